@@ -1,0 +1,3 @@
+const project = (name: string, root: string) => ({ test: { name, root, testTimeout: 30_000 } });
+
+export default [project('core', 'packages/core'), project('testkit', 'packages/testkit'), project('cli', 'apps/cli')];
