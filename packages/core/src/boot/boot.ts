@@ -1,0 +1,72 @@
+// Loads the bundle's chunks through V8's code cache, on the main thread and as the worker's first file.
+// Node 20 has no compile cache of its own.
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { Script } from 'node:vm';
+import { isMainThread, threadId, workerData } from 'node:worker_threads';
+import { crc32 } from 'node:zlib';
+
+/** A hash of the sources, set by the build. */
+declare const BUILD_ID: string;
+
+const UNUSED_MS = 30 * 24 * 3600 * 1000;
+const base = process.env.XDG_CACHE_HOME || `${process.env.HOME}/.cache`;
+const root = `${base}/tarn/code`;
+const folder = `${root}/${BUILD_ID}-${process.version}-${process.arch}`;
+const modules = new Map<string, { exports: unknown }>();
+const uncached = new Map<string, Script>();
+
+/** The cache is executable code, so it counts only in a folder that nobody else can write to. */
+function isPrivate(): boolean {
+  const { uid, mode } = statSync(folder);
+  return uid === process.getuid?.() && (mode & 0o077) === 0;
+}
+
+function readCache(name: string): Buffer | undefined {
+  try {
+    const file = readFileSync(`${folder}/${name}.bin`);
+    // V8 trusts these bytes and can crash on damaged ones.
+    return isPrivate() && file.readUInt32LE() === crc32(file.subarray(8)) ? file.subarray(8) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Runs at exit, when the cache also covers the functions that were compiled on first use. */
+function writeCaches(): void {
+  if (!uncached.size || !base.startsWith('/') || !crc32) return;
+  try {
+    if (mkdirSync(folder, { recursive: true, mode: 0o700 })) {
+      for (const old of readdirSync(root).map((name) => `${root}/${name}`)) {
+        if (Date.now() - statSync(old).mtimeMs > UNUSED_MS) rmSync(old, { recursive: true });
+      }
+    }
+    for (const [name, script] of uncached) {
+      const file = Buffer.concat([Buffer.alloc(8), script.createCachedData()]);
+      file.writeUInt32LE(crc32(file.subarray(8)));
+      const temporary = `${folder}/${name}.${process.pid}.${threadId}`;
+      writeFileSync(temporary, file, { mode: 0o600 });
+      renameSync(temporary, `${folder}/${name}.bin`);
+    }
+  } catch {
+    // Without a cache Tarn only starts more slowly.
+  }
+}
+
+export function load(name: string): unknown {
+  let module = modules.get(name);
+  if (module) return module.exports;
+  module = { exports: {} };
+  modules.set(name, module);
+
+  const filename = `${__dirname}/${name}`;
+  const cachedData = readCache(name);
+  const source = `(function(exports,require,module,__filename,__dirname){${readFileSync(filename, 'utf8')}\n})`;
+  const script = new Script(source, { filename, cachedData });
+  if (!cachedData || script.cachedDataRejected) uncached.set(name, script);
+  const requireChunk = (id: string) => (id.startsWith('./') ? load(id.slice(2)) : require(id));
+  script.runInThisContext()(module.exports, requireChunk, module, filename, __dirname);
+  return module.exports;
+}
+
+process.on('exit', writeCaches);
+if (!isMainThread && require.main === module) load(workerData);

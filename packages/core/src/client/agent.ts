@@ -1,0 +1,124 @@
+import { Worker } from 'node:worker_threads';
+import { EventEmitter } from 'eventemitter3';
+import { bareResult, messageOf, UsageError } from '../protocol/failure.ts';
+import type {
+  AgentOptions,
+  Answers,
+  Command,
+  CoreMessage,
+  Event,
+  HostMessage,
+  Image,
+  Result,
+  SessionInfo,
+} from '../protocol/index.ts';
+import { addTotals } from '../protocol/totals.ts';
+
+/** The vendor SDKs read these by themselves and would send them to any address, so the worker must not see them. */
+const SDK_VARIABLE = /^(OPENAI|ANTHROPIC)_/;
+const CLOSE_LIMIT_MS = 3000;
+
+/** The host's end of the channel to one session, which runs in a worker thread. */
+export class Agent extends EventEmitter<{ event: [Event] }> {
+  /** Set by the time `createAgent` resolves. */
+  info!: SessionInfo;
+  readonly #worker: Worker;
+  readonly #pending = new Map<number, { resolve(answer: never): void; reject(error: Error): void }>();
+  readonly #exited: Promise<void>;
+  #lastId = 0;
+  #death: Error | undefined;
+  /** What the running turn has used, for the result if the worker dies. */
+  #spent = bareResult('failed', '');
+
+  constructor(env: NodeJS.ProcessEnv) {
+    super();
+    this.#worker = new Worker(`${import.meta.dirname}/boot.cjs`, {
+      workerData: 'worker.cjs',
+      env: Object.fromEntries(Object.entries(env).filter(([name, value]) => value && !SDK_VARIABLE.test(name))),
+      execArgv: [],
+      // Nothing that a library logs may reach the terminal.
+      stdout: true,
+      stderr: true,
+      // The default lets garbage pile up to tens of megabytes over a long run.
+      resourceLimits: { maxYoungGenerationSizeMb: 4 },
+    });
+    this.#worker.on('message', (message: CoreMessage) => this.#receive(message));
+    this.#worker.on('error', (error) => {
+      this.#death ??= new Error(`Tarn's core crashed: ${messageOf(error)}`);
+    });
+    this.#exited = new Promise((resolve) => {
+      this.#worker.on('exit', (code) => {
+        this.#death ??= new Error(code ? `Tarn's core stopped with code ${code}.` : 'The agent is closed.');
+        for (const { reject } of this.#pending.values()) reject(this.#death);
+        this.#pending.clear();
+        resolve();
+      });
+    });
+  }
+
+  send<C extends Command>(command: C): Promise<Answers[C['type']]> {
+    if (this.#death) return Promise.reject(this.#death);
+    return new Promise((resolve, reject) => {
+      const id = ++this.#lastId;
+      this.#worker.postMessage({ id, command } satisfies HostMessage);
+      this.#pending.set(id, { resolve, reject });
+    });
+  }
+
+  /** Runs one turn, after any that are already waiting. A failure is a result too. */
+  async prompt(text: string, images?: Image[]): Promise<Result> {
+    try {
+      return await this.send({ type: 'prompt', text, images });
+    } catch (error) {
+      if (error instanceof UsageError) throw error;
+      const result = { ...this.#spent, text: messageOf(error), sessionId: this.info.sessionId };
+      this.#receive({ events: [{ ...result, id: -1, parent: null, agent: 'main', time: Date.now() }] });
+      return result;
+    }
+  }
+
+  /** Adds a message to the running turn before its next step. Resolves to false if the turn ends first. */
+  steer(text: string, images?: Image[]): Promise<boolean> {
+    return this.send({ type: 'steer', text, images }).catch(() => false);
+  }
+
+  async interrupt(): Promise<void> {
+    await this.send({ type: 'interrupt' }).catch(() => {});
+  }
+
+  /** Interrupts the turn, stops every command and ends the worker. */
+  async close(): Promise<void> {
+    const stuck = setTimeout(() => this.#worker.terminate(), CLOSE_LIMIT_MS);
+    this.send({ type: 'close' }).catch(() => {});
+    await this.#exited;
+    clearTimeout(stuck);
+  }
+
+  #receive(message: CoreMessage): void {
+    if ('events' in message) {
+      for (const event of message.events) {
+        if (event.type === 'result') this.#spent = bareResult('failed', '');
+        if (event.type === 'reply') Object.assign(this.#spent, addTotals(this.#spent, event)).steps++;
+        this.emit('event', event);
+      }
+      return;
+    }
+    const pending = this.#pending.get(message.id);
+    this.#pending.delete(message.id);
+    if ('error' in message) pending?.reject(new (message.usage ? UsageError : Error)(message.error));
+    else pending?.resolve(message.answer as never);
+  }
+}
+
+/** Starts a session. Rejects with a `UsageError` if the options or the configuration are wrong. */
+export async function createAgent(options: AgentOptions = {}): Promise<Agent> {
+  const env = { ...(options.env ?? process.env) };
+  const agent = new Agent(env);
+  try {
+    agent.info = await agent.send({ type: 'open', options: { ...options, env } });
+    return agent;
+  } catch (error) {
+    await agent.close();
+    throw error;
+  }
+}

@@ -1,0 +1,14 @@
+import { userInfo } from 'node:os';
+import { isAbsolute, join } from 'node:path';
+
+export type Env = Record<string, string | undefined>;
+
+export const homeFolder = (env: Env): string => env.HOME || userInfo().homedir;
+
+const xdg = (env: Env, variable: string, fallback: string) => {
+  const named = env[variable];
+  return join(named && isAbsolute(named) ? named : join(homeFolder(env), fallback), 'tarn');
+};
+
+export const userConfigFile = (env: Env): string => join(xdg(env, 'XDG_CONFIG_HOME', '.config'), 'config.json');
+export const dataFolder = (env: Env): string => xdg(env, 'XDG_DATA_HOME', '.local/share');

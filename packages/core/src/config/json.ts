@@ -1,0 +1,26 @@
+import { findNodeAtLocation, type ParseError, parse, parseTree, printParseErrorCode } from 'jsonc-parser';
+import { UsageError } from '../protocol/failure.ts';
+import type { Document } from './read-file.ts';
+
+const LENIENT = { allowTrailingComma: true, allowEmptyContent: true };
+
+export function parseDocument(text: string, path: string): Document {
+  const lineAt = (offset: number) => text.slice(0, offset).split(/\r\n?|\n/).length;
+  const errors: ParseError[] = [];
+  const value: unknown = parse(text, errors, LENIENT);
+  const [first] = errors;
+  if (first) {
+    const cause = printParseErrorCode(first.error)
+      .replace(/\B[A-Z]/g, ' $&')
+      .toLowerCase();
+    throw new UsageError(`${path}:${lineAt(first.offset)}: not valid JSON: ${cause}.`);
+  }
+  return {
+    value,
+    lineOf(location) {
+      const tree = parseTree(text, [], LENIENT);
+      const node = tree && findNodeAtLocation(tree, location);
+      return node && lineAt(node.offset);
+    },
+  };
+}

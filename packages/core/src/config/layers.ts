@@ -1,0 +1,77 @@
+import { statSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import type { AgentOptions } from '../protocol/index.ts';
+import { keyVariables, PROVIDERS, urlVariables } from '../providers/table.ts';
+import { type Env, userConfigFile } from './folders.ts';
+import type { Config } from './schema.ts';
+
+/** Settings from one source. Earlier layers win. */
+export interface Layer {
+  source: string;
+  config: Config;
+  /** Found in the launch folder, and so perhaps written by a stranger. */
+  found?: boolean;
+}
+
+export interface Picked<T> {
+  value: T;
+  layer: Layer;
+}
+
+export function pick<T>(layers: Layer[], read: (config: Config) => T | undefined): Picked<T> | undefined {
+  for (const layer of layers) {
+    const value = read(layer.config);
+    if (value !== undefined) return { value, layer };
+  }
+  return undefined;
+}
+
+/** An example's stand-in for a key, such as `your_openai_api_key`, counts as no key. */
+export const realKey = (key = ''): string | undefined =>
+  /^$|(^|[-_ ])your[-_ ].*(key|token)|^<.*>$|^\$\{?\w+\}?$/i.test(key.trim()) ? undefined : key.trim();
+
+const isFile = (path: string) => statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
+
+function variableLayers(env: Env, describe: (variable: string) => string, found?: boolean): Layer[] {
+  return Object.keys(PROVIDERS).flatMap((name) => {
+    const layers = (field: 'api_key' | 'base_url', variables: string[]) =>
+      variables.flatMap((variable) => {
+        const value = env[variable]?.trim();
+        return value
+          ? { source: describe(variable), found, config: { model_providers: { [name]: { [field]: value } } } }
+          : [];
+      });
+    return [...layers('api_key', keyVariables(name)), ...layers('base_url', urlVariables(name))];
+  });
+}
+
+export async function loadLayers(options: AgentOptions, launchDir: string, env: Env) {
+  const layers: Layer[] = [];
+  const warnings: string[] = [];
+  // The schema and the parsers load only if there is a file to read.
+  const addFile = async (path: string, found?: boolean) => {
+    const file = await (await import('./read-file.ts')).readConfigFile(path);
+    layers.push({ source: path, config: file.config, found });
+    warnings.push(...file.warnings);
+  };
+
+  const named = options.configFile ?? env.TRAE_CONFIG_FILE;
+  const local = ['json', 'yaml', 'yml'].map((ending) => join(launchDir, `trae_config.${ending}`)).filter(isFile);
+  if (named) await addFile(resolve(launchDir, named));
+  else if (local[0]) await addFile(local[0], true);
+  if (!named && local[1]) warnings.push(`Using ${local[0]}, and ignoring ${local[1]}.`);
+  if (isFile(userConfigFile(env))) await addFile(userConfigFile(env));
+  layers.push(...variableLayers(env, (variable) => `$${variable}`));
+
+  const dotenv = join(launchDir, '.env');
+  if (isFile(dotenv)) {
+    const [{ parse }, { readText }] = await Promise.all([import('dotenv'), import('./read-text.ts')]);
+    try {
+      layers.push(...variableLayers(parse(readText(dotenv)), (variable) => `${variable} in ${dotenv}`, true));
+    } catch (error) {
+      // The file belongs to the project, and may have nothing to do with Tarn.
+      warnings.push((error as Error).message);
+    }
+  }
+  return { layers, warnings };
+}

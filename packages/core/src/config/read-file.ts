@@ -1,0 +1,34 @@
+import { UsageError } from '../protocol/failure.ts';
+import { canonicalName } from '../providers/table.ts';
+import { readText } from './read-text.ts';
+import { Config, ENTRY_FIELDS, FIELDS, INFO_FIELDS } from './schema.ts';
+
+/** A parsed file, which can say on which line a value stands. */
+export interface Document {
+  value: unknown;
+  lineOf(path: (string | number)[]): number | undefined;
+}
+
+function unknownKeys(config: Config): string[] {
+  const extra = (value: object, known: object, prefix = '') =>
+    Object.keys(value).flatMap((key) => (key in known || key === '$schema' ? [] : prefix + key));
+  const within = (name: 'model_providers' | 'model_info', known: object) =>
+    Object.entries(config[name] ?? {}).flatMap(([key, entry]) => extra(entry, known, `${name}.${key}.`));
+  return [...extra(config, FIELDS), ...within('model_providers', ENTRY_FIELDS), ...within('model_info', INFO_FIELDS)];
+}
+
+export async function readConfigFile(path: string): Promise<{ config: Config; warnings: string[] }> {
+  const { parseDocument } = /\.ya?ml$/i.test(path) ? await import('./yaml.ts') : await import('./json.ts');
+  const document = parseDocument(readText(path), path);
+  const { data: config, error } = Config.safeParse(document.value ?? {});
+  if (!config) {
+    const problems = error.issues.map((issue) => {
+      const line = document.lineOf(issue.path as string[]) ?? 1;
+      return `${path}:${line}: ${issue.path.join('.') || 'the whole file'}: ${issue.message}`;
+    });
+    throw new UsageError(problems.join('\n'));
+  }
+  const warnings = unknownKeys(config).map((key) => `${path}: Tarn has no setting "${key}", and ignores it.`);
+  const entries = Object.entries(config.model_providers ?? {}).map(([name, entry]) => [canonicalName(name), entry]);
+  return { config: { ...config, model_providers: Object.fromEntries(entries) }, warnings };
+}

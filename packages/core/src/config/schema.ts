@@ -1,0 +1,75 @@
+import * as z from 'zod';
+import { MODES, PROFILES } from '../protocol/names.ts';
+import { APIS } from '../providers/table.ts';
+
+// People quote numbers, capitalise names, and write null or "" for "not set".
+const fromText = <T extends z.ZodType>(convert: (text: string) => unknown, schema: T) =>
+  z.preprocess((value) => (typeof value === 'string' ? convert(value.trim()) : value), schema);
+const number = (schema: z.ZodNumber) => fromText((text) => (Number.isNaN(Number(text)) ? text : Number(text)), schema);
+const choice = <const T extends readonly string[]>(names: T) => fromText((text) => text.toLowerCase(), z.enum(names));
+const flag = fromText((text) => ({ true: true, false: false })[text.toLowerCase()] ?? text, z.boolean());
+const text = z.string().trim();
+const positive = number(z.number().int().positive());
+const amount = number(z.number().nonnegative());
+const isSet = (value: unknown) => value !== null && value !== '';
+
+/** Keeps unknown keys, so that they can be reported. */
+const section = <Shape extends z.ZodRawShape>(shape: Shape) =>
+  z.preprocess(
+    (value) =>
+      typeof value === 'object' && value && !Array.isArray(value)
+        ? Object.fromEntries(Object.entries(value).flatMap(([k, v]) => (isSet(v) ? [[k.trim().toLowerCase(), v]] : [])))
+        : value,
+    z.object(shape).partial().loose(),
+  );
+
+export const ENTRY_FIELDS = {
+  /** The built-in provider that an entry with a name of its own stands for. */
+  provider: text,
+  api: choice(APIS),
+  model: text,
+  api_key: text,
+  base_url: text,
+  headers: z.record(z.string(), text),
+  max_tokens: positive,
+  max_completion_tokens: positive,
+  max_tokens_field: choice(['max_tokens', 'max_completion_tokens']),
+  max_retries: number(z.number().int().nonnegative()),
+  timeout: number(z.number().positive().max(86_400)),
+  reasoning_effort: choice(['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max']),
+  temperature: amount,
+  top_p: amount,
+  top_k: amount,
+  stop_sequences: z.array(z.string()),
+  parallel_tool_calls: flag,
+  extra_body: z.record(z.string(), z.unknown()),
+  api_version: z.unknown(),
+  candidate_count: z.unknown(),
+  supports_tool_calling: z.unknown(),
+};
+
+const price = { input: amount, output: amount, cache_read: amount.optional(), cache_write: amount.optional() };
+export const INFO_FIELDS = {
+  context_window: positive,
+  max_output: positive,
+  price: z.strictObject(price),
+  long_price: z.strictObject({ above: positive, ...price }),
+  vision: flag,
+  reasoning: z.union([flag, z.literal('budget')]),
+};
+
+export const FIELDS = {
+  default_provider: text,
+  max_steps: positive,
+  max_cost: number(z.number().positive()),
+  profile: choice(PROFILES),
+  mode: choice(MODES),
+  enable_lakeview: flag,
+  lakeview_config: section({ model_provider: text, model_name: text }),
+  model_providers: z.record(z.string(), section(ENTRY_FIELDS)),
+  model_info: z.record(z.string(), section(INFO_FIELDS)),
+};
+
+export const Config = section(FIELDS);
+export type Config = z.infer<typeof Config>;
+export type ProviderEntry = NonNullable<Config['model_providers']>[string];

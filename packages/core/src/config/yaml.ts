@@ -1,0 +1,52 @@
+import { isNode, LineCounter, parseDocument as parseYaml } from 'yaml';
+import * as z from 'zod';
+import { UsageError } from '../protocol/failure.ts';
+import type { Document } from './read-file.ts';
+
+const Table = z.record(z.string(), z.looseObject({}));
+
+/** Trae's YAML layout, in which an agent names a model and the model names a provider. */
+const TraeLayout = z.looseObject({
+  model_providers: Table.optional(),
+  models: Table,
+  agents: z.object({ trae_agent: z.looseObject({ model: z.string() }) }),
+  lakeview: z.object({ model: z.string() }).nullish(),
+});
+
+export function parseDocument(text: string, path: string): Document {
+  const lineCounter = new LineCounter();
+  const yaml = parseYaml(text, { lineCounter, prettyErrors: false, merge: true });
+  const lineOf = (...location: (string | number)[]) => {
+    const node = yaml.getIn(location, true);
+    return isNode(node) && node.range ? lineCounter.linePos(node.range[0]).line : undefined;
+  };
+  const [first] = yaml.errors;
+  if (first)
+    throw new UsageError(`${path}:${lineCounter.linePos(first.pos[0]).line}: not valid YAML: ${first.message}.`);
+
+  const value: unknown = yaml.toJS();
+  const trae = TraeLayout.safeParse(value).data;
+  if (!trae) return { value, lineOf: (location) => lineOf(...location) };
+
+  const { models, agents, lakeview, model_providers = {}, ...rest } = trae;
+  const { model: alias, tools: _, ...agent } = agents.trae_agent;
+  if (!models[alias]) {
+    throw new UsageError(`${path}:${lineOf('agents', 'trae_agent', 'model')}: there is no "${alias}" under "models".`);
+  }
+  const { model_provider, ...settings } = models[alias];
+  const provider = String(model_provider);
+  const summarizer = lakeview && models[lakeview.model];
+  return {
+    value: {
+      ...rest,
+      ...agent,
+      default_provider: model_provider,
+      model_providers: { ...model_providers, [provider]: { ...model_providers[provider], ...settings } },
+      lakeview_config: summarizer ? { model_provider: summarizer.model_provider, model_name: summarizer.model } : null,
+    },
+    lineOf: (location) =>
+      lineOf(...location) ??
+      lineOf('models', alias, ...location.slice(2)) ??
+      lineOf('agents', 'trae_agent', ...location),
+  };
+}

@@ -1,0 +1,49 @@
+import { structuredPatch } from 'diff';
+import type { FileChange } from '../protocol/index.ts';
+import { clip } from '../text/wording.ts';
+import { lineNumbers, lineStart, linesOf, toText } from './bytes.ts';
+
+const CONTEXT = 3;
+const DIFF_CHARS = 100_000;
+const BLOCK = 4096;
+
+/** How many characters two strings share at their start or at their end, up to `limit`. */
+function sharedLength(a: string, b: string, limit: number, fromEnd: boolean): number {
+  const part = (text: string, at: number, size: number) =>
+    fromEnd ? text.slice(text.length - at - size, text.length - at) : text.slice(at, at + size);
+  let at = 0;
+  for (const size of [BLOCK, 1]) while (at + size <= limit && part(a, at, size) === part(b, at, size)) at += size;
+  return at;
+}
+
+function wholeHunk(before: string, after: string) {
+  const marked = (sign: string, text: string) => linesOf(text).map((line) => sign + line.replace(/\n$/, ''));
+  const [removed, added] = [marked('-', before), marked('+', after)];
+  return { oldStart: 1, oldLines: removed.length, newStart: 1, newLines: added.length, lines: [...removed, ...added] };
+}
+
+/** The difference between two versions of a file's bytes. Only the part that changed is compared line by line. */
+export function describeChange(path: string, before: string, after: string): FileChange {
+  const shorter = Math.min(before.length, after.length);
+  const head = sharedLength(before, after, shorter, false);
+  let start = lineStart(before, head);
+  for (let i = 0; i < CONTEXT; i++) start = lineStart(before, start - 1);
+  let end = before.length - sharedLength(before, after, shorter - head, true);
+  for (let i = 0; i <= CONTEXT; i++) end = before.indexOf('\n', end) + 1 || before.length;
+
+  const [old, next] = [before.slice(start, end), after.slice(start, end + after.length - before.length)];
+  const options = { context: CONTEXT, maxEditLength: 1000 };
+  const hunks = (old && next && structuredPatch('', '', old, next, '', '', options)?.hunks) || [wholeHunk(old, next)];
+  const skipped = (lineNumbers(before, [start])[0] ?? 1) - 1;
+  const range = (first: number, lines: number) => `${first + skipped - (lines ? 0 : 1)},${lines}`;
+  const lines = hunks.flatMap((hunk) => hunk.lines);
+  const diff = hunks
+    .map((h) => `@@ -${range(h.oldStart, h.oldLines)} +${range(h.newStart, h.newLines)} @@\n${h.lines.join('\n')}`)
+    .join('\n');
+  return {
+    path,
+    added: lines.filter((line) => line[0] === '+').length,
+    removed: lines.filter((line) => line[0] === '-').length,
+    diff: clip(toText(diff.slice(0, 4 * DIFF_CHARS)), DIFF_CHARS),
+  };
+}

@@ -1,0 +1,88 @@
+// Finding and replacing text. All strings here hold one byte per character (see bytes.ts).
+import { endingAt, lineNumbers, linesOf, toBytes } from './bytes.ts';
+import { nearestLines } from './nearest.ts';
+
+const LOOKALIKES = new Map(
+  Object.entries({ '‘': "'", '’': "'", '“': '"', '”': '"', '–': '-', '—': '-', '\u00a0': ' ' }).map(
+    ([fancy, plain]) => [toBytes(fancy), plain],
+  ),
+);
+const CARRIAGE_RETURN = /\r(?=\n)/g;
+/** Also trailing blanks and typographic marks. Never indentation, which has meaning. */
+const LOOSE = new RegExp(`(?<![ \\t])[ \\t]+\\r?(?=\\n)|\\r(?=\\n)|${[...LOOKALIKES.keys()].join('|')}`, 'g');
+
+const fold = (text: string, ignored: RegExp) => text.replace(ignored, (found) => LOOKALIKES.get(found) ?? '');
+
+/** Turns ascending offsets in the folded text into offsets in the true one. */
+function unfolder(text: string, ignored: RegExp): (offset: number) => number {
+  const folds = text.matchAll(ignored);
+  let next = folds.next().value;
+  let shift = 0;
+  return (offset) => {
+    for (; next && next.index < offset + shift; next = folds.next().value) {
+      shift += next[0].length - (LOOKALIKES.has(next[0]) ? 1 : 0);
+    }
+    return offset + shift;
+  };
+}
+
+function find(text: string, old: string, ignored: RegExp, overlapping: boolean): [number, number][] {
+  const [haystack, needle] = [fold(text, ignored), fold(old, ignored)];
+  const [toStart, toEnd] = [unfolder(text, ignored), unfolder(text, ignored)];
+  const spans: [number, number][] = [];
+  for (
+    let at = haystack.indexOf(needle);
+    at >= 0;
+    at = haystack.indexOf(needle, at + (overlapping ? 1 : needle.length))
+  ) {
+    spans.push([toStart(at), toEnd(at + needle.length)]);
+  }
+  return spans;
+}
+
+/**
+ * What takes the place of `span`, which matched `old`. Lines that `next` leaves as they were at either end keep their
+ * true bytes, and the others take the ending of the line that they replace.
+ */
+export function rewrite(span: string, old: string, next: string, ending: string): string {
+  const [actual, before, after] = [span, fold(old, CARRIAGE_RETURN), fold(next, CARRIAGE_RETURN)].map(linesOf) as [
+    string[],
+    string[],
+    string[],
+  ];
+  const shared = Math.min(before.length, after.length);
+  let head = 0;
+  while (head < shared && before[head] === after[head]) head++;
+  let tail = 0;
+  while (head + tail < shared && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
+  const middle = after.slice(head, after.length - tail).map((line, i) => {
+    const replaced = actual[Math.max(0, Math.min(head + i, actual.length - tail - 1))] ?? '';
+    return line.replace('\n', replaced.match(/\r?\n$/)?.[0] ?? ending);
+  });
+  return [...actual.slice(0, head), ...middle, ...actual.slice(actual.length - tail)].join('');
+}
+
+export function replaceText(text: string, old: string, next: string, all: boolean): { text: string; times: number } {
+  // A model that spells out carriage returns means to change them.
+  const literal = old.includes('\r') && text.includes(old);
+  const attempts = literal ? [/(?!)/g] : [CARRIAGE_RETURN, LOOSE];
+  let spans: [number, number][] = [];
+  for (const ignored of attempts) if (!spans.length) spans = find(text, old, ignored, !all);
+
+  if (!spans.length) throw new Error(`old_str was not found. ${nearestLines(text, old)}`);
+  if (spans.length > 1 && !all) {
+    const lines = lineNumbers(
+      text,
+      spans.slice(0, 10).map(([start]) => start),
+    ).join(', ');
+    throw new Error(`old_str matches ${spans.length} places (lines ${lines}). Include more of the surrounding text.`);
+  }
+  const parts: string[] = [];
+  let done = 0;
+  for (const [start, end] of spans) {
+    const ending = next.includes('\n') ? endingAt(text, end - 1) : '';
+    parts.push(text.slice(done, start), literal ? next : rewrite(text.slice(start, end), old, next, ending));
+    done = end;
+  }
+  return { text: parts.join('') + text.slice(done), times: spans.length };
+}

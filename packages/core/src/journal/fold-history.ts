@@ -1,0 +1,90 @@
+import { callsOf } from '../protocol/blocks.ts';
+import type { Block, Call, Durable, EventOf, Image, ToolSchema } from '../protocol/index.ts';
+
+export interface ToolMessage {
+  role: 'tool';
+  callId: string;
+  text: string;
+  isError?: boolean;
+  images?: Image[];
+}
+export type Message =
+  | { role: 'user'; text: string; images?: Image[] }
+  | { role: 'assistant'; author: string; blocks: Block[] }
+  | ToolMessage;
+
+/** Whose private blocks these are: only the same model, reached the same way, takes them back. */
+export const authorOf = (of: { provider: string; api: string; model: string }): string =>
+  `${of.provider} ${of.api} ${of.model}`;
+
+export const UNKNOWN_OUTCOME =
+  'Tarn stopped before this call reported back, so its outcome is unknown. Check its effects before repeating it.';
+
+/** Blocks that any model accepts. */
+export const portable = (blocks: Block[]): Block[] =>
+  blocks.flatMap(({ raw: _, ...block }) => (block.type === 'reasoning' ? [] : block));
+
+export function withoutImages(message: Message, why: string): Message {
+  if (message.role === 'assistant' || !message.images?.length) return message;
+  return { ...message, images: undefined, text: `${message.text}\n[The image is not shown: ${why}.]` };
+}
+
+/**
+ * The conversation as the model sees it, folded from journal entries. Whatever entries are missing or damaged, every
+ * call has exactly one result, straight after its reply, and no message is blank.
+ */
+export class History {
+  system = '';
+  tools: ToolSchema[] = [];
+  messages: Message[] = [];
+  readonly callIds = new Set<string>();
+  /** Calls of the last reply that have no result yet, each with the message that stands in for it. */
+  readonly #open = new Map<string, { call: Call; message: ToolMessage }>();
+
+  get openCalls(): Call[] {
+    return [...this.#open.values()].map(({ call }) => call);
+  }
+
+  apply(event: Durable): void {
+    if (event.type === 'context') {
+      this.system = event.system;
+      this.tools = event.tools;
+      this.#withdraw('reasoning');
+    } else if (event.type === 'user') {
+      this.#open.clear();
+      this.messages.push({ role: 'user', text: event.text, images: event.images });
+    } else if (event.type === 'reply') {
+      this.#addReply(event);
+    } else if (event.type === 'tool_result') {
+      const { text, isError, images } = event;
+      const open = this.#open.get(event.callId);
+      if (open) Object.assign(open.message, { text: text.trim() ? text : '(no output)', isError, images });
+      this.#open.delete(event.callId);
+    } else if (event.type === 'withdrawal') {
+      this.#withdraw(event.content);
+    }
+  }
+
+  #addReply(reply: EventOf<'reply'>): void {
+    const blocks = reply.blocks.filter((block) => block.type !== 'text' || block.text.trim());
+    // Reasoning that led to nothing is unfinished, and APIs refuse it.
+    while (blocks.at(-1)?.type === 'reasoning') blocks.pop();
+    if (!blocks.length) return;
+    this.#open.clear();
+    this.messages.push({ role: 'assistant', author: authorOf(reply), blocks });
+    for (const call of callsOf(blocks)) {
+      const message: ToolMessage = { role: 'tool', callId: call.id, text: UNKNOWN_OUTCOME, isError: true };
+      this.callIds.add(call.id);
+      this.#open.set(call.id, { call, message });
+      this.messages.push(message);
+    }
+  }
+
+  /** Reasoning is bound to everything before it, so any other change to the past withdraws it too. */
+  #withdraw(content: 'images' | 'reasoning'): void {
+    this.messages = this.messages.map((message) => {
+      if (message.role === 'assistant') return { ...message, blocks: portable(message.blocks) };
+      return content === 'images' ? withoutImages(message, 'the provider rejected it') : message;
+    });
+  }
+}

@@ -1,0 +1,37 @@
+// Sessions are stored as DATA/sessions/PROJECT/ID.jsonl, so that a folder's latest is found without opening any.
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { UsageError } from '../protocol/failure.ts';
+
+const list = (folder: string) => (existsSync(folder) ? readdirSync(folder) : []);
+
+function projectFolder(data: string, cwd: string): string {
+  let hash = 0xcbf29ce484222325n; // FNV-1a, which spares start-up the loading of node:crypto
+  for (const byte of Buffer.from(cwd)) hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
+  return join(data, 'sessions', `${basename(cwd).replace(/\W/g, '_').slice(0, 40)}-${hash.toString(36)}`);
+}
+
+export function newSession(data: string, cwd: string): { sessionId: string; path: string } {
+  const day = new Date().toISOString().slice(0, 10).replaceAll('-', '');
+  const sessionId = `${day}-${Math.random().toString(36).slice(2, 10)}`;
+  return { sessionId, path: join(projectFolder(data, cwd), `${sessionId}.jsonl`) };
+}
+
+export function latestSession(data: string, cwd: string): string {
+  const folder = projectFolder(data, cwd);
+  const [latest] = list(folder)
+    .filter((name) => name.endsWith('.jsonl'))
+    .map((name) => ({ path: join(folder, name), time: statSync(join(folder, name)).mtimeMs }))
+    .sort((a, b) => b.time - a.time);
+  if (!latest) throw new UsageError(`There is no session to continue in ${cwd}.`);
+  return latest.path;
+}
+
+export function findSession(data: string, sessionId: string): string {
+  const root = join(data, 'sessions');
+  const path = list(root)
+    .map((project) => join(root, project, `${basename(sessionId)}.jsonl`))
+    .find((candidate) => existsSync(candidate));
+  if (!path) throw new UsageError(`There is no session "${sessionId}". Use -c to continue this folder's latest.`);
+  return path;
+}

@@ -1,0 +1,46 @@
+import { readFileSync } from 'node:fs';
+import { Durable, type Entry, Envelope, type EventOf } from '../protocol/events.ts';
+import { UsageError } from '../protocol/failure.ts';
+import { FORMAT_VERSION } from './journal.ts';
+
+export interface StoredSession {
+  path: string;
+  header: EventOf<'session'>;
+  entries: Entry[];
+  /** The numbers of the lines that could not be read. */
+  damaged: number[];
+  /** Whether the last line lacks its newline. */
+  torn: boolean;
+}
+
+function parseLine(line: string): unknown {
+  try {
+    // After a power cut, a file can hold NULs where a write never reached the disk.
+    return JSON.parse(line.slice(line.lastIndexOf('\0') + 1));
+  } catch {
+    return undefined;
+  }
+}
+
+const isEntry = (value: unknown): value is Entry =>
+  Envelope.safeParse(value).success && Durable.safeParse(value).success;
+
+export function readJournal(path: string): StoredSession {
+  const lines = readFileSync(path, 'utf8').split('\n');
+  const entries: Entry[] = [];
+  const damaged: number[] = [];
+  for (const [index, line] of lines.entries()) {
+    const value = parseLine(line);
+    if (!isEntry(value)) {
+      if (line.trim()) damaged.push(index + 1);
+    } else if (value.id > (entries.at(-1)?.id ?? 0)) {
+      entries.push(value);
+    }
+  }
+  const header = entries[0];
+  if (header?.type !== 'session') throw new UsageError(`${path} does not start with a session record.`);
+  if (header.version > FORMAT_VERSION) {
+    throw new UsageError(`${path} was written by a newer Tarn (format ${header.version}). Upgrade to open it.`);
+  }
+  return { path, header, entries, damaged, torn: lines.at(-1) !== '' };
+}

@@ -1,0 +1,89 @@
+import * as z from 'zod';
+import { parseArguments } from '../protocol/blocks.ts';
+import { messageOf } from '../protocol/failure.ts';
+import type { Call, EventOf, Stop, ToolOutput } from '../protocol/index.ts';
+import { clip } from '../text/wording.ts';
+import { findTool } from '../tools/profiles.ts';
+import type { Tool } from '../tools/tool.ts';
+import type { Turn } from './turn.ts';
+
+/** A last guard. Each tool cuts its own output more usefully, and sooner. */
+const TEXT_LIMIT = 60_000;
+const SPLIT = 'If the content is long, split it: write a short file first, then add to it in further calls.';
+
+type Plan = { call: Call } & ({ tool: Tool; input: unknown } | { tool?: undefined; output: ToolOutput });
+
+const failure = (headline: string, text: string): ToolOutput => ({ text, headline, isError: true });
+
+/** Checks a call. Broken arguments are never repaired: a guess could run half a command. */
+function plan(call: Call, stop: Stop, tools: Tool[]): Plan {
+  const refuse = (headline: string, why: string) => ({ call, output: failure(headline, `Not run: ${why}`) });
+  if (stop === 'length') return refuse('cut off', `your reply reached the output limit. ${SPLIT}`);
+  if (stop === 'refusal') return refuse('not run', 'the reply was stopped as a refusal.');
+  const tool = findTool(tools, call.name);
+  if (!tool)
+    return refuse('unknown tool', `there is no tool "${call.name}". Use ${tools.map(({ name }) => name).join(', ')}.`);
+  let given: Record<string, unknown>;
+  try {
+    given = parseArguments(call);
+  } catch (error) {
+    const sent = call.arguments.length > 400 ? `…${call.arguments.slice(-400)}` : call.arguments;
+    return refuse(
+      'bad arguments',
+      `the arguments must be one valid JSON object (${messageOf(error)}). You sent: ${sent}\n${SPLIT}`,
+    );
+  }
+  // Models trained on strict schemas write null for what they leave out.
+  const parsed = tool.input.safeParse(Object.fromEntries(Object.entries(given).filter(([, value]) => value !== null)));
+  return parsed.success
+    ? { call, tool, input: parsed.data }
+    : refuse('bad arguments', `\n${z.prettifyError(parsed.error)}`);
+}
+
+async function execute(turn: Turn, planned: Plan, subject: string): Promise<ToolOutput> {
+  if (!planned.tool) return planned.output;
+  const { call, tool, input } = planned;
+  const { signal } = turn.context;
+  try {
+    for (const access of tool.access(input)) {
+      const reason = signal.aborted ? undefined : await turn.refusal(access, { callId: call.id, name: call.name });
+      if (!reason || signal.aborted) continue;
+      turn.tally.denied.push({ tool: call.name, subject, reason });
+      return failure('denied', `Denied: ${reason}. Do not try another way to the same end; say what you need.`);
+    }
+    if (signal.aborted) return failure('not run', 'Not run: the user interrupted the turn.');
+    const progress = (tail: string) => turn.emit({ type: 'tool_progress', callId: call.id, tail });
+    return await tool.run(input, { ...turn.context, progress });
+  } catch (error) {
+    return signal.aborted ? failure('interrupted', 'Interrupted by the user.') : failure('failed', messageOf(error));
+  }
+}
+
+/** The one wrapper round every tool: it asks the policy, caps the output and records the call and its result. */
+async function perform(turn: Turn, planned: Plan): Promise<EventOf<'tool_result'>> {
+  const { id: callId, name } = planned.call;
+  const subject = planned.tool ? clip(planned.tool.subject(planned.input), 2000) : '';
+  turn.record({ type: 'tool_call', callId, name, subject });
+  const started = Date.now();
+  const output = await execute(turn, planned, subject);
+  if (output.change) turn.context.memory.unverified = true;
+  const text = clip(output.text, TEXT_LIMIT);
+  return turn.record({ type: 'tool_result', callId, name, ...output, text, ms: Date.now() - started });
+}
+
+const onlyReads = (planned: Plan) =>
+  planned.tool && !planned.tool.serial && planned.tool.access(planned.input).every(({ kind }) => kind === 'read');
+
+/** Gives every call a result. Neighbours that only read run together; the rest run in order. */
+export async function runCalls(turn: Turn, calls: Call[], stop: Stop): Promise<EventOf<'tool_result'>[]> {
+  // `task_done` judges the work of the whole reply, wherever in it the model put the call.
+  const last = (call: Call) => Number(call.name === 'task_done');
+  const plans = calls.toSorted((a, b) => last(a) - last(b)).map((call) => plan(call, stop, turn.tools));
+  const results: EventOf<'tool_result'>[] = [];
+  while (plans.length) {
+    const readers = plans.findIndex((planned) => !onlyReads(planned));
+    const batch = plans.splice(0, readers < 0 ? plans.length : readers || 1);
+    results.push(...(await Promise.all(batch.map((planned) => perform(turn, planned)))));
+  }
+  return results;
+}

@@ -1,0 +1,68 @@
+import * as z from 'zod';
+
+/** What a provider needs back, unchanged, when a block is replayed: signatures, item ids, encrypted reasoning. */
+const raw = z.record(z.string(), z.unknown()).optional();
+
+export const Call = z.object({
+  type: z.literal('call'),
+  id: z.string(),
+  name: z.string(),
+  /** As the model wrote them, so not always valid JSON. */
+  arguments: z.string(),
+  raw,
+});
+export type Call = z.infer<typeof Call>;
+
+export const Block = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('text'), text: z.string(), raw }),
+  z.object({ type: z.literal('reasoning'), text: z.string(), raw }),
+  Call,
+]);
+export type Block = z.infer<typeof Block>;
+
+export const Image = z.object({
+  mediaType: z.enum(['image/png', 'image/jpeg', 'image/gif', 'image/webp']),
+  base64: z.string(),
+});
+export type Image = z.infer<typeof Image>;
+
+/** Tokens. The four counts do not overlap, and `output` includes reasoning. */
+export const Usage = z.object({ input: z.number(), output: z.number(), cacheRead: z.number(), cacheWrite: z.number() });
+export type Usage = z.infer<typeof Usage>;
+
+export const Stop = z.enum(['end', 'length', 'pause', 'refusal', 'interrupted']);
+export type Stop = z.infer<typeof Stop>;
+
+export const ToolSchema = z.object({
+  name: z.string(),
+  description: z.string(),
+  parameters: z.record(z.string(), z.unknown()),
+});
+export type ToolSchema = z.infer<typeof ToolSchema>;
+
+export const FileChange = z.object({
+  path: z.string(),
+  added: z.number(),
+  removed: z.number(),
+  /** Unified hunks, without file headers. */
+  diff: z.string(),
+});
+export type FileChange = z.infer<typeof FileChange>;
+
+export const ToolOutput = z.object({
+  /** What the model reads. */
+  text: z.string(),
+  /** A few words for people, such as "3 matches". */
+  headline: z.string(),
+  isError: z.boolean().optional(),
+  images: z.array(Image).optional(),
+  change: FileChange.optional(),
+  exitCode: z.number().optional(),
+});
+export type ToolOutput = z.infer<typeof ToolOutput>;
+
+export const Access = z.discriminatedUnion('kind', [
+  z.object({ kind: z.enum(['read', 'write']), path: z.string() }),
+  z.object({ kind: z.literal('run'), command: z.string() }),
+]);
+export type Access = z.infer<typeof Access>;

@@ -1,0 +1,81 @@
+import * as z from 'zod';
+import { Access, Block, Image, Stop, ToolOutput, ToolSchema, Usage } from './content.ts';
+import { PROFILES } from './names.ts';
+
+const event = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
+  z.object({ type: z.literal(type), ...shape });
+
+const costUsd = z.number().nullable();
+
+export const Denial = z.object({ tool: z.string(), subject: z.string(), reason: z.string() });
+export type Denial = z.infer<typeof Denial>;
+
+export const Result = event('result', {
+  status: z.enum(['done', 'failed', 'limit', 'blocked', 'interrupted']),
+  /** The answer, or why there is none. */
+  text: z.string(),
+  /** Null if the run failed before it had a session. */
+  sessionId: z.string().nullable(),
+  steps: z.number(),
+  usage: Usage,
+  costUsd,
+  denied: z.array(Denial),
+});
+export type Result = z.infer<typeof Result>;
+
+/** Events that go into the journal. */
+export const Durable = z.discriminatedUnion('type', [
+  event('session', { version: z.number(), sessionId: z.string(), cwd: z.string() }),
+  /** The fixed start of every request that follows. */
+  event('context', { profile: z.enum(PROFILES), system: z.string(), tools: z.array(ToolSchema) }),
+  event('user', {
+    text: z.string(),
+    images: z.array(Image).optional(),
+    /** `tarn` marks a correction that the loop gives the model. */
+    origin: z.enum(['prompt', 'steer', 'tarn']),
+  }),
+  event('reply', {
+    step: z.number(),
+    provider: z.string(),
+    model: z.string(),
+    api: z.string(),
+    blocks: z.array(Block),
+    stop: Stop,
+    /** The provider's own word for why it stopped. */
+    finishReason: z.string().optional(),
+    usage: Usage,
+    costUsd,
+    ms: z.number(),
+  }),
+  event('tool_call', { callId: z.string(), name: z.string(), subject: z.string() }),
+  event('tool_result', { callId: z.string(), name: z.string(), ms: z.number(), ...ToolOutput.shape }),
+  /** Voids the deltas since `step_start`. */
+  event('retry', { attempt: z.number(), maxRetries: z.number(), delayMs: z.number(), reason: z.string() }),
+  /** The provider refused earlier content, which later requests leave out. */
+  event('withdrawal', { content: z.enum(['images', 'reasoning']), reason: z.string() }),
+  Result,
+]);
+export type Durable = z.infer<typeof Durable>;
+
+/** Events that matter only while they happen. */
+export const Live = z.discriminatedUnion('type', [
+  event('step_start', { step: z.number() }),
+  event('text_delta', { text: z.string() }),
+  event('reasoning_delta', { text: z.string() }),
+  /** The last lines that a running command has printed; each replaces the one before. */
+  event('tool_progress', { callId: z.string(), tail: z.string() }),
+  event('approval_request', { callId: z.string(), name: z.string(), access: Access, reason: z.string() }),
+]);
+export type Live = z.infer<typeof Live>;
+
+export const Envelope = z.object({
+  id: z.number(),
+  parent: z.number().nullable(),
+  agent: z.string(),
+  time: z.number(),
+});
+
+/** One line of a journal. */
+export type Entry = Durable & z.infer<typeof Envelope>;
+export type Event = Entry | Live;
+export type EventOf<Type extends Event['type']> = Extract<Durable | Live, { type: Type }>;

@@ -1,0 +1,4 @@
+export * from './commands.ts';
+export * from './content.ts';
+export * from './events.ts';
+export * from './options.ts';

@@ -1,0 +1,35 @@
+import * as z from 'zod';
+import { MODES, PROFILES } from './names.ts';
+
+export const ScriptedReply = z.object({
+  text: z.string().optional(),
+  calls: z.array(z.object({ name: z.string(), input: z.record(z.string(), z.unknown()) })).optional(),
+});
+export type ScriptedReply = z.infer<typeof ScriptedReply>;
+
+export const AgentOptions = z.strictObject({
+  /** Where the agent works. Default: `launchDir`. */
+  cwd: z.string().optional(),
+  /** Where `trae_config.json` and `.env` are looked for. Default: `cwd`, or else the process's folder. */
+  launchDir: z.string().optional(),
+  /** Default: the process's environment. */
+  env: z.record(z.string(), z.string().optional()).optional(),
+  configFile: z.string().optional(),
+  provider: z.string().optional(),
+  model: z.string().optional(),
+  baseUrl: z.string().optional(),
+  apiKey: z.string().optional(),
+  maxSteps: z.int().positive().optional(),
+  maxCost: z.number().positive().optional(),
+  profile: z.enum(PROFILES).optional(),
+  /** The profile to use when neither `profile` nor the configuration names one. */
+  defaultProfile: z.enum(PROFILES).optional(),
+  mode: z.enum(MODES).optional(),
+  /** A session id, or `true` for the latest session of `cwd`. */
+  resume: z.union([z.string(), z.literal(true)]).optional(),
+  /** Whether the host answers `approval_request`. If not, whatever would ask is denied. */
+  approvals: z.boolean().optional(),
+  /** Replies to play in place of a model. The tools stay real. */
+  script: z.array(ScriptedReply).optional(),
+});
+export type AgentOptions = z.infer<typeof AgentOptions>;

@@ -1,0 +1,85 @@
+import type { Message } from '../journal/fold-history.ts';
+import type { Block, Stop, ToolSchema, Usage } from '../protocol/index.ts';
+import type { ModelInfo } from './catalog.ts';
+import type { Api, Provider } from './table.ts';
+
+/** Everything needed to reach one model. */
+export interface Endpoint {
+  provider: string;
+  row: Provider;
+  api: Api;
+  baseUrl: string;
+  apiKey?: string;
+  headers: Record<string, string>;
+  model: string;
+  info: ModelInfo;
+  maxTokens?: number;
+  maxRetries: number;
+  /** The longest silence to sit through. */
+  timeoutMs: number;
+  effort?: string;
+  /** Request fields from the configuration, laid over the adapter's own. Null removes a field. */
+  body: Record<string, unknown>;
+}
+
+export interface ModelRequest {
+  sessionId: string;
+  system: string;
+  tools: ToolSchema[];
+  messages: Message[];
+}
+
+export interface Reply {
+  blocks: Block[];
+  stop: Stop;
+  finishReason?: string;
+  usage: Usage;
+  costUsd: number | null;
+}
+
+export type OnDelta = (kind: 'text' | 'reasoning', text: string) => void;
+
+export interface Model {
+  provider: string;
+  model: string;
+  api: string;
+  maxRetries: number;
+  /** One attempt. Rejects with a `ProviderError`; if aborted, resolves with what had been said. */
+  ask(request: ModelRequest, onDelta: OnDelta, signal: AbortSignal): Promise<Reply>;
+}
+
+/** A reply as it is being put together from a stream. */
+export interface Draft {
+  blocks: Block[];
+  usage: Usage;
+  /** Set when the provider has said why the reply ends. */
+  stop?: Stop;
+  finishReason?: string;
+  /** Set if the provider reports it. */
+  costUsd?: number;
+}
+
+/** One wire format. */
+export interface Adapter<StreamEvent extends object = object> {
+  body(endpoint: Endpoint, request: ModelRequest): object;
+  send(endpoint: Endpoint, body: object, transport: Transport): PromiseLike<AsyncIterable<StreamEvent>>;
+  /** Gives the function that folds one stream's events into `draft`. */
+  decoder(draft: Draft, onDelta: OnDelta, endpoint: Endpoint): (event: StreamEvent) => void;
+}
+
+export interface Transport {
+  fetch: typeof fetch;
+  signal: AbortSignal;
+}
+
+/** Retries and timeouts are Tarn's, where the user can see them. */
+export const sdkOptions = (endpoint: Endpoint, transport: Transport) =>
+  ({
+    baseURL: endpoint.baseUrl,
+    apiKey: endpoint.apiKey ?? 'none',
+    defaultHeaders: endpoint.headers,
+    fetch: transport.fetch,
+    maxRetries: 0,
+    timeout: 2 ** 31 - 1,
+    logLevel: 'off',
+  }) as const;

@@ -1,0 +1,89 @@
+import { closeSync, constants, openSync, readSync } from 'node:fs';
+import { Socket, type SocketConstructorOpts } from 'node:net';
+import { join } from 'node:path';
+import { within } from '../loop/within.ts';
+import { KILLED, type Launch, type Process } from './process.ts';
+
+const { O_RDONLY, O_WRONLY, O_RDWR, O_NONBLOCK } = constants;
+/** How long to wait for a straggler, such as the `tee` in `> >(tee log)`, before it counts as a job. */
+const STRAGGLER_MS = 100;
+const buffer = Buffer.allocUnsafe(2 ** 16);
+
+/** Reads what a FIFO holds right now. True if its writers are all gone. */
+function drain(fd: number, onData: Launch['onData']): boolean {
+  try {
+    // Bounded, since a process in the background may keep it full.
+    for (let reads = 0; reads < 32; reads++) {
+      const length = readSync(fd, buffer);
+      if (!length) return true;
+      onData(buffer.subarray(0, length));
+    }
+  } catch {
+    // EAGAIN: empty, but still open somewhere.
+  }
+  return false;
+}
+
+/** Each command writes to a FIFO of its own, so what it leaves running never mixes into another's output. */
+export async function startPiped({ supervisor, id, input, onData }: Launch): Promise<Process> {
+  const [output, stdinName] = [await supervisor.takeFifo(), input ? await supervisor.takeFifo() : ''];
+  const open = (name: string, flags: number) => openSync(join(supervisor.folder, name), flags | O_NONBLOCK);
+  const fd = open(output, O_RDONLY);
+  // Held until the command exits, so that the FIFO cannot read as ended before the command has opened it.
+  const placeholder = open(output, O_WRONLY);
+  const onread = { buffer, callback: (length: number) => void onData(buffer.subarray(0, length)) };
+  const reader = new Socket({ fd, writable: false, onread } as SocketConstructorOpts).on('error', () => {});
+  const stdin = input ? new Socket({ fd: open(stdinName, O_RDWR), readable: false }).on('error', () => {}) : undefined;
+  const closed = new Promise((resolve) => reader.on('close', resolve));
+
+  let group: number | undefined;
+  let inGroup = true;
+  let giveUp = () => {};
+  const abandoned = new Promise<undefined>((resolve) => (giveUp = () => resolve(undefined)));
+  const report = supervisor.ask(`run ${id} ${output} ${stdinName}`, (pid) => (group = pid));
+  const setInGroup = (alive: boolean) => {
+    inGroup = alive;
+    if (group) supervisor.watchGroup(group, alive);
+  };
+
+  const exited = Promise.race([report, abandoned]).then(async (words) => {
+    closeSync(placeholder);
+    setInGroup(words?.[1] === '0');
+    if (drain(fd, onData)) {
+      reader.destroy();
+      if (!inGroup) supervisor.returnFifo(output);
+    } else {
+      await within(STRAGGLER_MS, closed);
+    }
+    return words ? Number(words[0]) : KILLED;
+  });
+
+  return {
+    exited,
+    group: () => group,
+    async lingers() {
+      if (inGroup) setInGroup((await supervisor.ask(`alive ${group}`))?.[0] === '0');
+      if (inGroup || !reader.destroyed) return true;
+      stdin?.destroy();
+      return false;
+    },
+    write(text) {
+      if (!stdin) throw new Error('This job has no input. Start the command with background or tty to type into it.');
+      // As on a terminal, Ctrl+D ends the input.
+      if (text.endsWith('\x04')) stdin.write(text.slice(0, -1), () => stdin.destroy());
+      else stdin.write(text);
+    },
+    async stop() {
+      // Stopping a command that has not quite started would miss it.
+      for (let tries = 0; !group && !supervisor.failure && tries < 500; tries++) await within(2, report);
+      await supervisor.ask(`stop ${id} ${inGroup ? (group ?? '') : ''}`);
+      // No report comes if the command killed the subshell that waited for it.
+      await within(STRAGGLER_MS, report);
+      giveUp();
+      await exited;
+      setInGroup(false);
+      reader.destroy();
+      stdin?.destroy();
+    },
+  };
+}

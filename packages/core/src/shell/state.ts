@@ -1,0 +1,77 @@
+// Every command runs in a fresh bash. What persists between them is this data: a script restores it before the
+// command, and an exit trap saves it after.
+import { readFileSync, rmSync } from 'node:fs';
+
+export interface ShellState {
+  cwd: string;
+  env: Record<string, string>;
+  /** As `declare -f` prints them. */
+  functions: string;
+}
+
+/** Variables that describe one process, not the session. */
+const TRANSIENT = /^(_|SHLVL|PWD|TERM|COLUMNS|LINES|SHELLOPTS|BASHOPTS|TARN_JOB_\w+)$/;
+const NAME = /^[A-Za-z_]\w*$/;
+
+/**
+ * The text for `bash -c`. The command comes from a file, so that `pkill -f` cannot match the shell's own arguments,
+ * and this is one line, so that bash's messages number the command's lines from 1.
+ */
+export const BOOT =
+  '. "$1"; set --; eval "$__tarn_command"; { __tarn_status=$?; __tarn_save; exit $__tarn_status; } 2>/dev/null';
+
+const quote = (text: string) => `'${text.replaceAll("'", "'\\''")}'`;
+
+/** Uses builtins alone, since a fork would double the cost of a step. The trap covers `exit`, `set -e` and TERM. */
+const saver = (path: string) => `__tarn_save() {
+  set +aeuxC; unset -f __tarn_save; __tarn_save() { :; }
+  local IFS=$' \\t\\n' __tarn_name
+  builtin compgen -e >${quote(`${path}.names`)}
+  {
+    builtin printf '%s\\0' "$PWD"; builtin declare -f; builtin printf '\\0'
+    while builtin read -r __tarn_name; do builtin printf '%s=%s\\0' "$__tarn_name" "\${!__tarn_name}"; done <${quote(`${path}.names`)}
+    builtin printf end
+  } >${quote(path)}
+}
+trap '{ __tarn_save; } 2>/dev/null' EXIT`;
+
+/** The script that BOOT reads. `inherited` is the environment that bash starts with. */
+export function commandScript(
+  command: string,
+  state: ShellState,
+  inherited: ShellState['env'],
+  saveTo?: string,
+): string {
+  const lasting = (env: ShellState['env']) =>
+    Object.keys(env).filter((name) => NAME.test(name) && !TRANSIENT.test(name));
+  const changed = lasting(state.env).filter((name) => state.env[name] !== inherited[name]);
+  return [
+    `cd -- ${quote(state.cwd)} || exit`,
+    `unset -v OLDPWD ${lasting(inherited)
+      .filter((name) => !(name in state.env))
+      .join(' ')}`,
+    ...changed.map((name) => `export ${name}=${quote(state.env[name] ?? '')}`),
+    `__tarn_command=${quote(command)}`,
+    // Functions such as nvm's parse only with extglob.
+    state.functions && `shopt -s extglob\n${state.functions}\nshopt -u extglob`,
+    saveTo ? saver(saveTo) : '__tarn_save() { :; }',
+  ].join('\n');
+}
+
+/** Undefined if the shell was killed or replaced before it could save. */
+export function takeSavedState(path: string): ShellState | undefined {
+  try {
+    const [cwd, functions = '', ...variables] = readFileSync(path, 'utf8').split('\0');
+    if (!cwd || variables.pop() !== 'end') return undefined;
+    const pairs = variables.map((pair) => [pair.slice(0, pair.indexOf('=')), pair.slice(pair.indexOf('=') + 1)]);
+    return {
+      cwd,
+      env: Object.fromEntries(pairs),
+      functions: functions.replace(/^__tarn_save \(\) \n\{ \n.*\n\}\n/m, ''),
+    };
+  } catch {
+    return undefined;
+  } finally {
+    for (const file of [path, `${path}.names`]) rmSync(file, { force: true });
+  }
+}

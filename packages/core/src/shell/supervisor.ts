@@ -1,0 +1,102 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { BOOT } from './state.ts';
+import script from './supervisor.sh?raw';
+
+/** How to confine commands. Each sandbox gets a supervisor of its own. */
+export interface Sandbox {
+  /** Tells one specification from another. */
+  name: string;
+  /** The words to put before a command. The supervisor's `folder` must be writable inside, at the same path. */
+  prefix(folder: string): string[];
+}
+
+export const NO_SANDBOX: Sandbox = { name: 'none', prefix: () => [] };
+
+/** The Node side of supervisor.sh. Its stdin closes when Tarn ends in any way, and it then ends all it started. */
+export class Supervisor {
+  readonly folder = mkdtempSync(join(tmpdir(), 'tarn-'));
+  readonly mark = `TARN_JOB_${this.folder.slice(-6)}`;
+  readonly prefix: string[];
+  readonly env: Record<string, string>;
+  readonly exited: Promise<void>;
+  /** Why it is gone, once it is. */
+  failure: string | undefined;
+  readonly #child: ChildProcess;
+  readonly #listeners = new Map<string, (words: string[] | undefined) => void>();
+  readonly #freeFifos: string[] = [];
+  readonly #groups = new Set<number>();
+  #lastRequest = 0;
+
+  constructor(sandbox: Sandbox, env: Record<string, string>) {
+    this.prefix = sandbox.prefix(this.folder);
+    this.env = env;
+    const path = join(this.folder, 'supervisor');
+    writeFileSync(path, script);
+    // -p keeps the user's exported functions and BASH_ENV out of the supervisor. Being detached, it has no terminal.
+    const [program = '', ...args] = [...this.prefix, 'bash', '--norc', '-p', path, this.folder, this.mark, BOOT];
+    this.#child = spawn(program, args, { cwd: '/', env, detached: true });
+
+    let [partial, errors] = ['', ''];
+    this.#child.stdin?.on('error', () => {});
+    this.#child.stderr?.on('data', (data) => (errors += data));
+    this.#child.stdout?.setEncoding('utf8').on('data', (data: string) => {
+      const lines = (partial + data).split('\n');
+      partial = lines.pop() ?? '';
+      for (const [request = '', ...words] of lines.map((line) => line.split(' ')))
+        this.#listeners.get(request)?.(words);
+    });
+    this.exited = new Promise<string>((resolve) => {
+      this.#child.on('error', (error) => resolve(`${program} could not be started (${error.message})`));
+      this.#child.on('exit', () => resolve(errors.trim() || 'the shell was killed'));
+    }).then((failure) => {
+      this.failure = failure;
+      for (const listener of this.#listeners.values()) listener(undefined);
+      rmSync(this.folder, { recursive: true, force: true });
+    });
+  }
+
+  /** Resolves with the answer's words, or with undefined if the supervisor is gone. */
+  ask(line: string, onStarted?: (pid: number) => void): Promise<string[] | undefined> {
+    if (this.failure) return Promise.resolve(undefined);
+    const request = String(++this.#lastRequest);
+    this.#child.stdin?.write(`${request} ${line}\n`);
+    return new Promise((resolve) => {
+      this.#listeners.set(request, (words) => {
+        if (words?.[0] === 'started') return onStarted?.(Number(words[1]));
+        this.#listeners.delete(request);
+        resolve(words);
+      });
+    });
+  }
+
+  /** Says whether a finished command's process group still has members that must end with Tarn. */
+  watchGroup(pid: number, watched: boolean): void {
+    if (watched === this.#groups.has(pid)) return;
+    if (watched) this.#groups.add(pid);
+    else this.#groups.delete(pid);
+    void this.ask(`groups ${[...this.#groups].join(' ')}`);
+  }
+
+  /** The name of a FIFO in `folder` that nobody has open. Node cannot make one, so they are made here and reused. */
+  async takeFifo(): Promise<string> {
+    const free = this.#freeFifos.pop();
+    if (free) return free;
+    const name = `fifo-${this.#lastRequest}`;
+    if ((await this.ask(`fifo ${name}`))?.[0] !== '0') {
+      throw new Error(`The shell is not available: ${this.failure ?? `mkfifo failed in ${this.folder}`}.`);
+    }
+    return name;
+  }
+
+  returnFifo(name: string): void {
+    this.#freeFifos.push(name);
+  }
+
+  close(): Promise<void> {
+    this.#child.stdin?.end();
+    return this.exited;
+  }
+}

@@ -1,0 +1,25 @@
+import type { Profile } from '../protocol/names.ts';
+import { bash, plainBash } from './bash.ts';
+import { editFile } from './edit-file.ts';
+import { job } from './job.ts';
+import { listFiles } from './list-files.ts';
+import { readFile } from './read-file.ts';
+import { ripgrep } from './ripgrep.ts';
+import { sequentialThinking } from './sequential-thinking.ts';
+import { strReplaceEditor } from './str-replace-editor.ts';
+import { taskDone } from './task-done.ts';
+import type { Tool } from './tool.ts';
+import { writeFile } from './write-file.ts';
+
+/** Each schema costs tokens in every request, so a profile holds only what its job needs. */
+export const TOOLS: Record<Profile, Tool[]> = {
+  default: [readFile, listFiles, editFile, writeFile, ripgrep, bash, job],
+  trae: [strReplaceEditor, plainBash, sequentialThinking, taskDone],
+  minimal: [readFile, listFiles, editFile],
+};
+
+const plain = (name: string) => name.toLowerCase().replaceAll('_', '');
+
+/** Ignores case and underscores, as Trae does. */
+export const findTool = (tools: Tool[], name: string): Tool | undefined =>
+  tools.find((tool) => plain(tool.name) === plain(name));

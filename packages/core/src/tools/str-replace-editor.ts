@@ -1,0 +1,56 @@
+import { statSync } from 'node:fs';
+import * as z from 'zod';
+import type { ToolOutput } from '../protocol/index.ts';
+import { clip } from '../text/wording.ts';
+import { defineTool } from './tool.ts';
+
+function required<T>(value: T | undefined, name: string): T {
+  if (value === undefined) throw new Error(`This command needs ${name}.`);
+  return value;
+}
+
+/** Users of this tool expect to see an edit in its surroundings. */
+const echoed = (output: ToolOutput): ToolOutput =>
+  output.change ? { ...output, text: `${output.text}\n${clip(output.change.diff, 4000)}` } : output;
+
+export const strReplaceEditor = defineTool({
+  name: 'str_replace_based_edit_tool',
+  description: `View and edit files.
+view: numbered lines (up to 2000 a call), an image, or two levels of a folder.
+create: write file_text to a file that does not exist yet.
+str_replace: replace old_str, which must match exactly one place, with new_str.
+insert: add new_str after line insert_line (0 is the top).`,
+  input: z.object({
+    command: z.enum(['view', 'create', 'str_replace', 'insert']),
+    path: z.string(),
+    file_text: z.string().optional(),
+    old_str: z.string().optional(),
+    new_str: z.string().optional(),
+    insert_line: z.int().min(0).optional(),
+    view_range: z.array(z.int()).length(2).optional().describe('First and last line; -1 is the end'),
+  }),
+  subject: ({ command, path }) => `${command} ${path}`,
+  access: ({ command, path }) => [{ kind: command === 'view' ? 'read' : 'write', path }],
+  async run({ command, path, file_text, old_str, new_str, insert_line, view_range }, { workspace, signal }) {
+    const files = await import('../files/engine.ts');
+    switch (command) {
+      case 'view': {
+        if (statSync(workspace.resolve(path), { throwIfNoEntry: false })?.isDirectory()) {
+          return files.listFiles(workspace, { path, glob: '!.*', signal }, 2);
+        }
+        const [first = 1, last = -1] = view_range ?? [];
+        if (first < 1 || (last !== -1 && last < first))
+          throw new Error('view_range must be [first, last], from line 1.');
+        return files.viewFile(workspace, path, { first, limit: last === -1 ? undefined : last - first + 1, signal });
+      }
+      case 'create':
+        return files.createFile(workspace, path, required(file_text, 'file_text'));
+      case 'str_replace':
+        return echoed(files.replaceInFile(workspace, path, required(old_str || undefined, 'old_str'), new_str ?? ''));
+      case 'insert':
+        return echoed(
+          files.insertLines(workspace, path, required(insert_line, 'insert_line'), required(new_str, 'new_str')),
+        );
+    }
+  },
+});

@@ -1,0 +1,52 @@
+import * as z from 'zod';
+import type { Workspace } from '../files/workspace.ts';
+import type { Access, ToolOutput, ToolSchema } from '../protocol/index.ts';
+import type { Shell } from '../shell/shell.ts';
+
+/** What the tools of one turn share. */
+export interface TurnMemory {
+  /** Files have changed since a command last succeeded. */
+  unverified?: boolean;
+  askedToVerify?: boolean;
+  /** Set when the model has declared the task done. */
+  summary?: string;
+  thoughts?: { count: number; branches: Set<string> };
+}
+
+export interface ToolContext {
+  workspace: Workspace;
+  /** Loads and starts on first use. */
+  shell(): Promise<Shell>;
+  memory: TurnMemory;
+  signal: AbortSignal;
+  /** Shows people the last lines of a call that is still running. */
+  progress(tail: string): void;
+}
+
+export interface Tool<Input extends z.ZodType = z.ZodType> {
+  name: string;
+  description: string;
+  input: Input;
+  /** The command or path that stands for a call. */
+  subject(input: z.output<Input>): string;
+  /** The policy decides; a tool never asks. Calls that only read run together. */
+  access(input: z.output<Input>): Access[];
+  /** Runs in order even though it only reads. */
+  serial?: boolean;
+  /** Whatever it throws goes to the model as an error. */
+  run(input: z.output<Input>, context: ToolContext): Promise<ToolOutput>;
+}
+
+export const defineTool = <Input extends z.ZodType>(tool: Tool<Input>): Tool<Input> => tool;
+
+export function schemaOf({ name, description, input }: Tool): ToolSchema {
+  const { $schema: _, ...parameters } = z.toJSONSchema(input, {
+    io: 'input',
+    // zod spells out the range of a safe integer, which costs tokens and says nothing.
+    override({ jsonSchema }) {
+      if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+      if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+    },
+  });
+  return { name, description, parameters };
+}

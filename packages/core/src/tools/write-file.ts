@@ -1,0 +1,14 @@
+import * as z from 'zod';
+import { defineTool } from './tool.ts';
+
+export const writeFile = defineTool({
+  name: 'write_file',
+  description:
+    'Create a file and its folders, or overwrite one that you have read. To change part of a file, use edit_file.',
+  input: z.object({ path: z.string(), content: z.string() }),
+  subject: ({ path }) => path,
+  access: ({ path }) => [{ kind: 'write', path }],
+  async run({ path, content }, { workspace }) {
+    return (await import('../files/engine.ts')).writeFile(workspace, path, content);
+  },
+});

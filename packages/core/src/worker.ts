@@ -1,0 +1,48 @@
+// The core's end of the channel: validates each command, hands it to the session and answers it.
+import { parentPort } from 'node:worker_threads';
+import * as z from 'zod';
+import { openSession } from './loop/open-session.ts';
+import { Outbox } from './loop/outbox.ts';
+import { Session } from './loop/session.ts';
+import { type Answers, Command, type HostMessage } from './protocol/commands.ts';
+import { messageOf, UsageError } from './protocol/failure.ts';
+
+// Each schema here checks a few small values; compiling it first would cost more than it saves.
+z.config({ jitless: true });
+
+const outbox = new Outbox((message) => parentPort?.postMessage(message));
+let session: Session | undefined;
+
+async function handle(command: Command): Promise<Answers[keyof Answers]> {
+  if (command.type === 'close') {
+    await session?.close();
+    // After the answers that closing settled have been posted.
+    setImmediate(() => process.exit(0));
+    return undefined;
+  }
+  if (command.type === 'open') {
+    session ??= new Session(await openSession(command.options, (event) => outbox.emit(event)));
+    return session.info;
+  }
+  if (!session) throw new UsageError('Send `open` first.');
+  switch (command.type) {
+    case 'prompt':
+      return session.prompt(command);
+    case 'steer':
+      return session.steer(command);
+    case 'interrupt':
+      return void session.interrupt();
+    case 'approve':
+      return void session.approve(command);
+  }
+}
+
+parentPort?.on('message', async ({ id, command }: HostMessage) => {
+  try {
+    const parsed = Command.safeParse(command);
+    if (!parsed.success) throw new UsageError(z.prettifyError(parsed.error));
+    outbox.answer({ id, answer: await handle(parsed.data) });
+  } catch (error) {
+    outbox.answer({ id, error: messageOf(error), usage: error instanceof UsageError });
+  }
+});
