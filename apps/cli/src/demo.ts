@@ -1,0 +1,58 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import type { ScriptedReply } from '@tarn/core';
+import { runHeadless } from './headless.ts';
+import { say } from './streams.ts';
+
+const FILES = {
+  'csv.mjs': `export function splitRow(row) {
+  const parts = row.split(',');
+  const fields = [];
+  for (let i = 0; i < parts.length - 1; i++) {
+    fields.push(parts[i].trim());
+  }
+  return fields;
+}
+`,
+  'csv.test.mjs': `import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { splitRow } from './csv.mjs';
+
+test('keeps every field', () => {
+  assert.deepEqual(splitRow('a, b, c'), ['a', 'b', 'c']);
+});
+`,
+};
+
+const step = (text: string, name: string, input: Record<string, unknown>) => ({ text, calls: [{ name, input }] });
+
+const SCRIPT: ScriptedReply[] = [
+  step('First I will see how the test fails.', 'bash', { command: 'node --test' }),
+  step('The last field is missing. Where is a row split?', 'ripgrep', { pattern: 'splitRow' }),
+  step('', 'read_file', { path: 'csv.mjs' }),
+  step('The loop stops one field early.', 'edit_file', {
+    path: 'csv.mjs',
+    old_str: 'parts.length - 1',
+    new_str: 'parts.length',
+  }),
+  step('Now the test again.', 'bash', { command: 'node --test' }),
+  {
+    text: '`splitRow` dropped the last field, because its loop stopped one short. I fixed the bound in csv.mjs, and the test passes.',
+  },
+];
+
+export async function demo(): Promise<number> {
+  const cwd = mkdtempSync(join(tmpdir(), 'tarn-demo-'));
+  for (const [name, content] of Object.entries(FILES)) writeFileSync(join(cwd, name), content);
+  say('This is a demo: the model is a fixed script, not an AI. The tools are real, and work in a temporary project.');
+  say('\n> fix the failing test\n');
+  // It reads none of the user's configuration and leaves no session behind.
+  const own = join(cwd, '.tarn');
+  const env = { PATH: `${dirname(process.execPath)}:${process.env.PATH}`, HOME: own };
+  try {
+    return await runHeadless('fix the failing test', { cwd, env, script: SCRIPT }, 'text');
+  } finally {
+    rmSync(cwd, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,96 @@
+import { MODES, PROFILES, UsageError } from '@tarn/core';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { version } from '../../../package.json' with { type: 'json' };
+import { agentOptions, type Flags } from './flags.ts';
+import { runHeadless } from './headless.ts';
+import { OUTPUTS } from './reporter.ts';
+import { withStdin } from './stdin.ts';
+
+const positive = (whole: boolean) => (text: string) => {
+  const value = Number(text);
+  if (value > 0 && (whole ? Number.isSafeInteger(value) : Number.isFinite(value))) return value;
+  throw new InvalidArgumentError(`It must be a positive ${whole ? 'whole ' : ''}number.`);
+};
+
+/** `short` gives the flags Trae's letters, under which -p is the provider. */
+function addSettings(command: Command, short: boolean): Command {
+  const flag = (letter: string, name: string) => (short ? `-${letter}, ${name}` : name);
+  return command
+    .option(flag('p', '--provider <name>'), 'anthropic, openai, openrouter, ollama, ... (default: the one with a key)')
+    .option(flag('m', '--model <id>'), "the model (default: the provider's)")
+    .option('--base-url <url>', "the provider's address")
+    .option(flag('k', '--api-key <key>'), 'the key; other users can see it in ps, so prefer a variable')
+    .option('--config-file <path>', 'read this in place of ./trae_config.json')
+    .option(flag('w', '--working-dir <path>'), 'the folder to work in')
+    .option('--max-steps <n>', 'model replies allowed in a turn (default: 200)', positive(true))
+    .option('--max-cost <dollars>', 'stop once this much has been spent', positive(false))
+    .addOption(new Option('--profile <name>', 'the set of tools').choices(PROFILES))
+    .addOption(new Option('--mode <mode>', 'what runs without a question (default: auto)').choices(MODES));
+}
+
+function addRunFlags(command: Command): Command {
+  return command
+    .addOption(new Option('--output <format>', 'what goes to stdout').choices(OUTPUTS).default('text'))
+    .addOption(new Option('-c, --continue', "continue this folder's latest session").conflicts('resume'))
+    .option('--resume <id>', 'continue the session with this id')
+    .option('--stdin', 'wait for stdin to end, however slow it is');
+}
+
+/** A prompt such as "- fix this" is no flag. The space put before it here is trimmed off again. */
+export const protectPrompts = (args: string[]): string[] =>
+  args.map((arg) => (/^-[^=]*\s/.test(arg) ? ` ${arg}` : arg));
+
+export function buildProgram(setExitCode: (code: number) => void): Command {
+  const program = new Command('tarn')
+    .description('A light, fast coding agent for the terminal.')
+    .version(version)
+    .enablePositionalOptions()
+    .exitOverride()
+    .configureOutput({ outputError: () => {} })
+    .argument('[prompt...]')
+    .option('-p, --print [prompt]', 'run one turn and print the answer; piped stdin is appended');
+  addRunFlags(addSettings(program, false)).action(async (words: string[], flags: Flags & { print?: string | true }) => {
+    if (flags.print === undefined) {
+      if (words.length)
+        throw new UsageError(`There is no command "${words[0]}". To run a prompt, use tarn -p "PROMPT".`);
+      return program.outputHelp();
+    }
+    const typed = [flags.print === true ? [] : flags.print, words].flat().join(' ');
+    setExitCode(await runHeadless(await withStdin(typed, flags.stdin), agentOptions(flags), flags.output));
+  });
+  /** Flags count on either side of a command's name. */
+  const flagsOf = (command: Command): Flags => ({
+    ...command.opts<Flags>(),
+    ...Object.fromEntries(
+      Object.entries(program.opts()).filter(([key]) => command.getOptionValueSource(key) !== 'cli'),
+    ),
+  });
+
+  const run = program.command('run').description("carry out a task alone, with Trae's tools").argument('[task...]');
+  addRunFlags(addSettings(run, true)).action(async (words: string[]) => {
+    const flags = flagsOf(run);
+    const task = words.length && !flags.stdin ? words.join(' ').trim() : await withStdin(words.join(' '), true);
+    setExitCode(await runHeadless(task, { ...agentOptions(flags), defaultProfile: 'trae' }, flags.output));
+  });
+
+  const showConfig = program.command('show-config').description('show every setting and where it comes from');
+  addSettings(showConfig, true).action(async () =>
+    (await import('./inspect.ts')).showConfig(agentOptions(flagsOf(showConfig))),
+  );
+
+  program
+    .command('tools')
+    .description('list the tools and the profiles that have them')
+    .action(async () => (await import('./inspect.ts')).showTools());
+
+  const doctor = program.command('doctor').description('check that everything a run needs is working');
+  addSettings(doctor, true).action(async () =>
+    setExitCode(await (await import('./inspect.ts')).doctor(agentOptions(flagsOf(doctor)))),
+  );
+
+  program
+    .command('demo')
+    .description('watch a scripted model fix a bug with the real tools; needs no key')
+    .action(async () => setExitCode(await (await import('./demo.ts')).demo()));
+  return program;
+}

@@ -1,0 +1,33 @@
+import { printable } from '@tarn/core';
+
+const used = new Set<NodeJS.WriteStream>();
+const closing = new AbortController();
+
+/** Aborts when stdout's reader has gone, as `head` does. */
+export const stdoutClosed = closing.signal;
+
+/** Node sets a stream up when it is first named, which takes a few milliseconds, so this is done only to write. */
+function write(name: 'stdout' | 'stderr', text: string): void {
+  const stream = process[name];
+  if (!used.has(stream)) used.add(stream.on('error', () => name === 'stdout' && closing.abort()));
+  stream.write(text);
+}
+
+export const print = (text: string): void => write('stdout', `${printable(text)}\n`);
+
+/** JSON escapes the C0 controls, but leaves these, on which terminals and line splitters also act. */
+export const printJson = (value: unknown): void =>
+  write(
+    'stdout',
+    `${JSON.stringify(value).replace(/[\x7f-\x9f\u2028\u2029]/g, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, '0')}`)}\n`,
+  );
+
+/** Progress and diagnostics. */
+export function say(text: string, style?: 'dim' | 'red'): void {
+  const code = style && process.stderr.isTTY && !process.env.NO_COLOR && { dim: 2, red: 31 }[style];
+  write('stderr', code ? `\x1b[${code}m${printable(text)}\x1b[0m\n` : `${printable(text)}\n`);
+}
+
+/** Exiting sooner would cut off what a slow reader has not yet taken. */
+export const flushed = (): Promise<unknown> =>
+  Promise.all([...used].map((stream) => new Promise((resolve) => stream.write('', resolve))));
