@@ -1,0 +1,4 @@
+export * from './failing-test.ts';
+export * from './model-server.ts';
+export * from './project.ts';
+export * from './script.ts';

@@ -1,0 +1,99 @@
+import { once } from 'node:events';
+import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from 'node:http';
+import { createServer as createSecureServer } from 'node:https';
+import type { AddressInfo } from 'node:net';
+import { play, sendError } from './play.ts';
+import type { Json, Script } from './script.ts';
+import { anthropic } from './wires/anthropic.ts';
+import { chat } from './wires/chat.ts';
+import { responses } from './wires/responses.ts';
+import { Refusal, refuseIf, type Wire } from './wires/wire.ts';
+
+const WIRES: Record<string, Wire> = { '/v1/messages': anthropic, '/responses': responses, '/chat/completions': chat };
+/** How JSON.stringify writes half a surrogate pair. It writes whole pairs as they are. */
+const LONE_SURROGATE = /(?<!\\)(\\\\)*\\ud[89a-f]/;
+
+export interface ServerOptions {
+  /** The provider whose quirks and rules to follow. */
+  service?: string;
+  /** What `/models` lists. If given, any other model gets a 404. */
+  models?: string[];
+  tls?: { key: Buffer; cert: Buffer };
+}
+
+export interface Request {
+  path: string;
+  headers: IncomingHttpHeaders;
+  body: Json;
+  bytes: number;
+  /** By `performance.now()`. */
+  at: number;
+}
+
+/** A scripted model on loopback that speaks the three wire formats, and refuses what the real APIs would. */
+export class ModelServer {
+  url = '';
+  script: Script;
+  /** Those that were accepted. */
+  readonly requests: Request[] = [];
+  /** Why each of the others got a 400. */
+  readonly refusals: string[] = [];
+  readonly #options: ServerOptions;
+  readonly #issued = new Map<string, string>();
+  readonly #server;
+  #wire = anthropic;
+
+  constructor(script: Script, options: ServerOptions = {}) {
+    this.script = script;
+    this.#options = options;
+    const handle = (request: IncomingMessage, response: ServerResponse) => {
+      this.#answer(request, response).catch((error) => {
+        if (request.readableAborted) return;
+        this.refusals.push(error instanceof Refusal ? error.message : error.stack);
+        sendError(response, { status: 400, error: { message: error.message } });
+      });
+    };
+    this.#server = options.tls ? createSecureServer(options.tls, handle) : createServer({ noDelay: true }, handle);
+  }
+
+  async listen(): Promise<this> {
+    await once(this.#server.listen(0, '127.0.0.1'), 'listening');
+    this.url = `${this.#options.tls ? 'https' : 'http'}://127.0.0.1:${(this.#server.address() as AddressInfo).port}`;
+    return this;
+  }
+
+  /** What the model has been told by its tools, as of the last request. */
+  get toolResults(): string[] {
+    return this.#wire.toolResults(this.requests.at(-1)?.body);
+  }
+
+  close(): void {
+    this.#server.close().closeAllConnections();
+  }
+
+  async #answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const at = performance.now();
+    const { service = 'openai_compatible', models } = this.#options;
+    const path = request.url ?? '';
+    const wire = Object.entries(WIRES).find(([ending]) => path.endsWith(ending))?.[1];
+    if (path.endsWith('/models') && models)
+      return sendError(response, { status: 200, body: { data: models.map((id) => ({ id })) } });
+    if (!wire) return sendError(response, { status: 404, error: { message: 'Not found' } });
+
+    const raw = Buffer.concat(await request.toArray());
+    const text = raw.toString();
+    const body = JSON.parse(text);
+    if (models && !models.includes(body.model)) {
+      return sendError(response, { status: 404, error: { code: 'model_not_found', message: `model: ${body.model}` } });
+    }
+    refuseIf(text.includes('\\ud') && LONE_SURROGATE.test(text), 'The request body is not valid JSON: lone surrogate.');
+    const n = this.requests.length;
+    const exchange = { body, service, serial: n + 1, issued: this.#issued };
+    wire.check(exchange);
+    this.#wire = wire;
+    this.requests.push({ path, headers: request.headers, body, bytes: raw.length, at });
+    const reply = typeof this.script === 'function' ? await this.script(n, body) : this.script[n];
+    if (reply === undefined) throw new Refusal(`The script has no reply for request ${n + 1}.`);
+    await play(response, typeof reply === 'string' ? { text: reply } : reply, wire, exchange);
+  }
+}

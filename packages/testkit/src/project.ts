@@ -1,0 +1,121 @@
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import type { Json } from './script.ts';
+
+export type Files = Record<string, string | Buffer | object>;
+
+export interface Run {
+  code: number | null;
+  stdout: string;
+  stderr: string;
+}
+
+export interface RunOptions {
+  env?: Record<string, string | undefined>;
+  /** Text for stdin, or null to leave it open and silent. */
+  stdin?: string | null;
+}
+
+/** A scratch project, home and temporary folder, with an environment that inherits nothing. */
+export class Project {
+  readonly root = realpathSync(mkdtempSync(join(tmpdir(), 'testkit-')));
+  readonly cwd = join(this.root, 'project');
+  readonly home = join(this.root, 'home');
+  readonly env: Record<string, string | undefined> = {
+    PATH: `${dirname(process.execPath)}:/usr/bin:/bin`,
+    HOME: this.home,
+    TMPDIR: join(this.root, 'tmp'),
+    LANG: 'C.UTF-8',
+  };
+  /** The `tarn` to run. */
+  bin: string;
+  readonly #children: ChildProcessWithoutNullStreams[] = [];
+
+  constructor(bin: string, files: Files = {}) {
+    this.bin = bin;
+    for (const name of ['project', 'home', 'tmp']) mkdirSync(join(this.root, name));
+    this.write(files);
+  }
+
+  path(name: string): string {
+    return join(this.cwd, name);
+  }
+
+  write(files: Files): void {
+    for (const [name, content] of Object.entries(files)) {
+      mkdirSync(dirname(this.path(name)), { recursive: true });
+      writeFileSync(
+        this.path(name),
+        typeof content === 'string' || Buffer.isBuffer(content) ? content : JSON.stringify(content),
+      );
+    }
+  }
+
+  /** Writes the user's own configuration. */
+  configure(config: object): void {
+    this.write({ '../home/.config/tarn/config.json': config });
+  }
+
+  read(name: string): string {
+    return readFileSync(this.path(name), 'utf8');
+  }
+
+  journalPaths(): string[] {
+    const all = readdirSync(this.home, { recursive: true }) as string[];
+    return all.filter((name) => /sessions.*\.jsonl$/.test(name)).map((name) => join(this.home, name));
+  }
+
+  journal(): Json[] {
+    return jsonLines(readFileSync(this.journalPaths()[0] ?? '', 'utf8'));
+  }
+
+  start(args: string[], { env, stdin = '' }: RunOptions = {}): ChildProcessWithoutNullStreams & { done: Promise<Run> } {
+    const child = spawn(process.execPath, [this.bin, ...args], { cwd: this.cwd, env: { ...this.env, ...env } });
+    this.#children.push(child);
+    child.stdin.on('error', () => {});
+    if (stdin !== null) child.stdin.end(stdin);
+    const run: Run = { code: null, stdout: '', stderr: '' };
+    for (const name of ['stdout', 'stderr'] as const)
+      child[name].setEncoding('utf8').on('data', (data) => (run[name] += data));
+    return Object.assign(child, {
+      done: new Promise<Run>((resolve) => child.on('close', (code) => resolve({ ...run, code }))),
+    });
+  }
+
+  run(args: string[], options?: RunOptions): Promise<Run> {
+    return this.start(args, options).done;
+  }
+
+  /** The command lines of the live processes that were started with this project's home. Linux only. */
+  processes(): string[] {
+    return readdirSync('/proc').flatMap((pid) => {
+      try {
+        const ours = readFileSync(`/proc/${pid}/environ`, 'latin1').includes(`HOME=${this.home}\0`);
+        return ours ? readFileSync(`/proc/${pid}/cmdline`, 'utf8').replaceAll('\0', ' ').trim() : [];
+      } catch {
+        return [];
+      }
+    });
+  }
+
+  remove(): void {
+    for (const child of this.#children) child.kill('SIGKILL');
+    rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
+
+export const jsonLines = (text: string): Json[] =>
+  text
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => JSON.parse(line));
+
+export const FAKE_KEY = 'sk-fake-0123456789abcdefghijklmn';
+
+/** The variables that point a provider at a loopback server. */
+export const providerEnv = (provider: string, url: string): Record<string, string> => ({
+  [`${provider.toUpperCase()}_API_KEY`]: FAKE_KEY,
+  [`${provider.toUpperCase()}_BASE_URL`]: provider === 'anthropic' ? url : `${url}/v1`,
+});

@@ -1,0 +1,56 @@
+// Fixtures that clean up after the test that made them.
+import { createRequire } from 'node:module';
+import { fileURLToPath } from 'node:url';
+import type { Agent, AgentOptions, Event } from '@tarn/core';
+import { expect, onTestFinished } from 'vitest';
+import { ModelServer, type ServerOptions } from './model-server.ts';
+import { type Files, Project, providerEnv } from './project.ts';
+import type { Script } from './script.ts';
+
+export * from './index.ts';
+
+export const REPOSITORY = fileURLToPath(new URL('../../..', import.meta.url));
+/** One provider for each wire format. */
+export const WIRES = ['anthropic', 'openai', 'deepseek'];
+
+export function scratchProject(files?: Files): Project {
+  const project = new Project(`${REPOSITORY}bin/tarn.js`, files);
+  onTestFinished(() => project.remove());
+  return project;
+}
+
+/** The test fails if the server has had to refuse a request, unless the test takes that out of `refusals`. */
+export async function modelServer(script: Script, options?: ServerOptions): Promise<ModelServer> {
+  const server = await new ModelServer(script, options).listen();
+  onTestFinished(() => {
+    server.close();
+    expect(server.refusals).toEqual([]);
+  });
+  return server;
+}
+
+interface SetupOptions extends ServerOptions {
+  provider?: string;
+  files?: Files;
+  /** The provider's entry in the user's configuration. */
+  entry?: object;
+}
+
+/** A project whose environment points one provider at a scripted server. */
+export async function setup(script: Script, { provider = 'anthropic', files, entry, ...options }: SetupOptions = {}) {
+  const server = await modelServer(script, { service: provider, ...options });
+  const project = scratchProject(files);
+  Object.assign(project.env, providerEnv(provider, server.url));
+  if (entry) project.configure({ model_providers: { [provider]: entry } });
+  return { server, project };
+}
+
+/** An agent from the built core, with every event that it sends. */
+export async function embed(project: Project, options?: AgentOptions): Promise<{ agent: Agent; events: Event[] }> {
+  const core: typeof import('@tarn/core') = createRequire(import.meta.url)(`${REPOSITORY}dist/core.cjs`);
+  const agent = await core.createAgent({ cwd: project.cwd, env: project.env, ...options });
+  onTestFinished(() => agent.close());
+  const events: Event[] = [];
+  agent.on('event', (event) => events.push(event));
+  return { agent, events };
+}
