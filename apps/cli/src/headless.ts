@@ -29,7 +29,7 @@ export async function runHeadless(prompt: string, options: AgentOptions, output:
   });
   try {
     const result = stopping ? bareResult('interrupted', 'Interrupted.') : await agent.prompt(prompt);
-    reporter.result(result);
+    if (!stdoutClosed.aborted) reporter.result(result);
     return EXIT_CODES[result.status];
   } finally {
     await agent.close();

@@ -13,6 +13,8 @@ const WIRES: Record<string, Wire> = { '/v1/messages': anthropic, '/responses': r
 /** How JSON.stringify writes half a surrogate pair. It writes whole pairs as they are. */
 const LONE_SURROGATE = /(?<!\\)(\\\\)*\\ud[89a-f]/;
 
+let lastSerial = 0;
+
 export interface ServerOptions {
   /** The provider whose quirks and rules to follow. */
   service?: string;
@@ -88,7 +90,7 @@ export class ModelServer {
     }
     refuseIf(text.includes('\\ud') && LONE_SURROGATE.test(text), 'The request body is not valid JSON: lone surrogate.');
     const n = this.requests.length;
-    const exchange = { body, service, serial: n + 1, issued: this.#issued };
+    const exchange = { body, service, serial: ++lastSerial, issued: this.#issued };
     wire.check(exchange);
     this.#wire = wire;
     this.requests.push({ path, headers: request.headers, body, bytes: raw.length, at });

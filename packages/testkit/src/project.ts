@@ -119,3 +119,9 @@ export const providerEnv = (provider: string, url: string): Record<string, strin
   [`${provider.toUpperCase()}_API_KEY`]: FAKE_KEY,
   [`${provider.toUpperCase()}_BASE_URL`]: provider === 'anthropic' ? url : `${url}/v1`,
 });
+
+/** One pixel. */
+export const PNG = Buffer.from(
+  'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==',
+  'base64',
+);

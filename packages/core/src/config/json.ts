@@ -1,7 +1,8 @@
-import { findNodeAtLocation, type ParseError, parse, parseTree, printParseErrorCode } from 'jsonc-parser';
+import { type ParseError, parse, parseTree, printParseErrorCode } from 'jsonc-parser';
 import { UsageError } from '../protocol/failure.ts';
 import type { Document } from './read-file.ts';
 
+const sameKey = (a: unknown, b: unknown) => String(a).toLowerCase() === String(b).toLowerCase();
 const LENIENT = { allowTrailingComma: true, allowEmptyContent: true };
 
 export function parseDocument(text: string, path: string): Document {
@@ -18,8 +19,11 @@ export function parseDocument(text: string, path: string): Document {
   return {
     value,
     lineOf(location) {
-      const tree = parseTree(text, [], LENIENT);
-      const node = tree && findNodeAtLocation(tree, location);
+      let node = parseTree(text, [], LENIENT);
+      for (const key of location) {
+        const named = node?.children?.find(({ children }) => sameKey(children?.[0]?.value, key));
+        node = named?.children?.[1] ?? node;
+      }
       return node && lineAt(node.offset);
     },
   };

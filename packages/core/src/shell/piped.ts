@@ -41,14 +41,10 @@ export async function startPiped({ supervisor, id, input, onData }: Launch): Pro
   let giveUp = () => {};
   const abandoned = new Promise<undefined>((resolve) => (giveUp = () => resolve(undefined)));
   const report = supervisor.ask(`run ${id} ${output} ${stdinName}`, (pid) => (group = pid));
-  const setInGroup = (alive: boolean) => {
-    inGroup = alive;
-    if (group) supervisor.watchGroup(group, alive);
-  };
 
   const exited = Promise.race([report, abandoned]).then(async (words) => {
     closeSync(placeholder);
-    setInGroup(words?.[1] === '0');
+    inGroup = words?.[1] === '0';
     if (drain(fd, onData)) {
       reader.destroy();
       if (!inGroup) supervisor.returnFifo(output);
@@ -62,7 +58,7 @@ export async function startPiped({ supervisor, id, input, onData }: Launch): Pro
     exited,
     group: () => group,
     async lingers() {
-      if (inGroup) setInGroup((await supervisor.ask(`alive ${group}`))?.[0] === '0');
+      inGroup &&= (await supervisor.ask(`lingers ${group}`))?.[0] === '0';
       if (inGroup || !reader.destroyed) return true;
       stdin?.destroy();
       return false;
@@ -81,7 +77,7 @@ export async function startPiped({ supervisor, id, input, onData }: Launch): Pro
       await within(STRAGGLER_MS, report);
       giveUp();
       await exited;
-      setInGroup(false);
+      inGroup = false;
       reader.destroy();
       stdin?.destroy();
     },

@@ -10,7 +10,7 @@ export interface ShellState {
 }
 
 /** Variables that describe one process, not the session. */
-const TRANSIENT = /^(_|SHLVL|PWD|TERM|COLUMNS|LINES|SHELLOPTS|BASHOPTS|TARN_JOB_\w+)$/;
+const TRANSIENT = /^(_|SHLVL|PWD|OLDPWD|TERM|COLUMNS|LINES|SHELLOPTS|BASHOPTS|TARN_JOB_\w+)$/;
 const NAME = /^[A-Za-z_]\w*$/;
 
 /**
@@ -47,7 +47,8 @@ export function commandScript(
   const changed = lasting(state.env).filter((name) => state.env[name] !== inherited[name]);
   return [
     `cd -- ${quote(state.cwd)} || exit`,
-    `unset -v OLDPWD ${lasting(inherited)
+    `export OLDPWD=${quote(state.env.OLDPWD ?? state.cwd)}`,
+    `unset -v ${lasting(inherited)
       .filter((name) => !(name in state.env))
       .join(' ')}`,
     ...changed.map((name) => `export ${name}=${quote(state.env[name] ?? '')}`),

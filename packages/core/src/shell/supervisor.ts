@@ -27,7 +27,6 @@ export class Supervisor {
   readonly #child: ChildProcess;
   readonly #listeners = new Map<string, (words: string[] | undefined) => void>();
   readonly #freeFifos: string[] = [];
-  readonly #groups = new Set<number>();
   #lastRequest = 0;
 
   constructor(sandbox: Sandbox, env: Record<string, string>) {
@@ -70,14 +69,6 @@ export class Supervisor {
         resolve(words);
       });
     });
-  }
-
-  /** Says whether a finished command's process group still has members that must end with Tarn. */
-  watchGroup(pid: number, watched: boolean): void {
-    if (watched === this.#groups.has(pid)) return;
-    if (watched) this.#groups.add(pid);
-    else this.#groups.delete(pid);
-    void this.ask(`groups ${[...this.#groups].join(' ')}`);
   }
 
   /** The name of a FIFO in `folder` that nobody has open. Node cannot make one, so they are made here and reused. */

@@ -22,7 +22,7 @@ function checkReplay(message: Json, { service, issued, body }: Exchange): void {
   const thinking = issued.get(body.model + first?.id);
   if (service === 'groq' || service === 'openai') refuseFields(message, ['reasoning_content', 'reasoning_details']);
   if (service === 'deepseek') {
-    const wrong = typeof message.reasoning_content !== 'string' || (thinking && message.reasoning_content !== thinking);
+    const wrong = !['', thinking ?? ''].includes(message.reasoning_content);
     refuseIf(wrong, 'The reasoning_content in the thinking mode must be passed back to the API.');
   }
   if (service === 'openrouter' && thinking) {
