@@ -22,6 +22,7 @@ export function sendError(response: ServerResponse, { status = 500, error, body,
 /** Sends one reply, with its faults and its timing. */
 export async function play(response: ServerResponse, reply: Reply, wire: Wire, exchange: Exchange): Promise<void> {
   if (reply.delayMs) await sleep(reply.delayMs, undefined, { ref: false });
+  if (reply.fault === 'reset') return void response.destroy();
   if (reply.status) return sendError(response, reply);
   const { content, closing } = reply.events ? { content: reply.events, closing: [] } : wire.events(reply, exchange);
   const { fault, overMs = 0, bytesPerWrite } = reply;

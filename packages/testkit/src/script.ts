@@ -27,9 +27,9 @@ export interface Reply {
   /**
    * What goes wrong just before the stream's closing events. `cut` resets the socket, `close` ends it cleanly,
    * `stall` goes silent, `pings` sends only keep-alives, and `error` sends an error event.
-   * `hold` sends everything, and then never closes.
+   * `hold` sends everything, and then never closes. `reset` drops the socket before any answer.
    */
-  fault?: 'cut' | 'close' | 'stall' | 'pings' | 'error' | 'hold';
+  fault?: 'cut' | 'close' | 'stall' | 'pings' | 'error' | 'hold' | 'reset';
   /** The wait before the first byte. */
   delayMs?: number;
   /** Spread the events over this time. */

@@ -35,14 +35,23 @@ export async function httpRequest(url: string, { body, signal, ...options }: Htt
   if (!agents.has(key)) agents.set(key, createAgent(protocol === 'https:', proxy));
   const agent = await agents.get(key);
   const send = protocol === 'https:' ? (await import('node:https')).request : request;
+  let answered = false;
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
     // A request that still waits for a proxy's tunnel does not notice the signal.
     signal.addEventListener('abort', () => reject(connectionError(new Error('no answer in time'), host)));
-    send(url, { ...options, agent, signal }, resolve)
-      .on('error', (error) => reject(connectionError(error, proxy ? `${host} through ${new URL(proxy).host}` : host)))
-      .end(body);
+    const attempt = () => {
+      const sent = send(url, { ...options, agent, signal }, resolve);
+      sent.end(body).on('error', (error: NodeJS.ErrnoException) => {
+        // The server closed an idle socket just as it was reused, as llama.cpp does after every reply.
+        const stale = sent.reusedSocket && !answered && (error.code === 'ECONNRESET' || error.code === 'EPIPE');
+        if (stale) attempt();
+        else reject(connectionError(error, proxy ? `${host} through ${new URL(proxy).host}` : host));
+      });
+    };
+    attempt();
   });
 
+  answered = true;
   const status = response.statusCode ?? 0;
   if (status < 300) return response;
   const details = await readBody(response);

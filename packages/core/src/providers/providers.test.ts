@@ -196,6 +196,11 @@ describe.each(WIRES)('retries on %s', (provider) => {
   });
 });
 
+test('a kept-alive socket that the server has dropped costs no retry', async () => {
+  const { result, retries } = await ask([bash('true'), { fault: 'reset' }, 'ok']);
+  expect([result.text, retries]).toEqual(['ok', []]);
+});
+
 describe('waiting', () => {
   test('R3 retry-after is announced and honoured, unless it is absurd', async () => {
     const { retries, server } = await ask([{ status: 429, headers: { 'retry-after': '2' } }, 'ok']);
