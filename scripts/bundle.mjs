@@ -35,7 +35,7 @@ async function bundleThread(input, buildId) {
       entryFileNames: '[name].cjs',
       chunkFileNames: '[name]-[hash].cjs',
       dynamicImportInCjs: false,
-      minify: !process.env.TARN_DEBUG_BUILD,
+      minify: true,
       comments: false,
     },
   });

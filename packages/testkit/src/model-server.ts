@@ -20,6 +20,8 @@ export interface ServerOptions {
   service?: string;
   /** What `/models` lists. If given, any other model gets a 404. */
   models?: string[];
+  /** For benchmarks: checks nothing and keeps only the last body, so that the server's own time stays small. */
+  unchecked?: boolean;
   tls?: { key: Buffer; cert: Buffer };
 }
 
@@ -91,7 +93,9 @@ export class ModelServer {
     refuseIf(text.includes('\\ud') && LONE_SURROGATE.test(text), 'The request body is not valid JSON: lone surrogate.');
     const n = this.requests.length;
     const exchange = { body, service, serial: ++lastSerial, issued: this.#issued };
-    wire.check(exchange);
+    const previous = this.requests.at(-1);
+    if (!this.#options.unchecked) wire.check(exchange);
+    else if (previous) previous.body = undefined;
     this.#wire = wire;
     this.requests.push({ path, headers: request.headers, body, bytes: raw.length, at });
     const reply = typeof this.script === 'function' ? await this.script(n, body) : this.script[n];

@@ -39,8 +39,8 @@ export class Agent extends EventEmitter<{ event: [Event] }> {
       // Nothing that a library logs may reach the terminal.
       stdout: true,
       stderr: true,
-      // The default lets garbage pile up to tens of megabytes over a long run.
-      resourceLimits: { maxYoungGenerationSizeMb: 4 },
+      // V8 grows a heap more eagerly the higher its limit is, and the defaults pile up tens of megabytes of garbage.
+      resourceLimits: { maxYoungGenerationSizeMb: 4, maxOldGenerationSizeMb: 1000 },
     });
     this.#worker.on('message', (message: CoreMessage) => this.#receive(message));
     this.#worker.on('error', (error) => {

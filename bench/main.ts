@@ -1,0 +1,16 @@
+// Times the built program against the scripted model: npm run bench [-- SUITE...]
+import { cpus } from 'node:os';
+import { headless } from './headless.ts';
+import type { Suite } from './measure.ts';
+import { tools } from './tools.ts';
+
+const SUITES: Record<string, Suite> = { headless, tools };
+
+console.log(
+  `Node ${process.version}, ${cpus().length} cores, ${cpus()[0]?.model}\n\n| Measure | Result |\n| --- | --- |`,
+);
+for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SUITES)) {
+  const suite = SUITES[name];
+  if (!suite) throw new Error(`There is no suite "${name}". Choose from: ${Object.keys(SUITES).join(', ')}.`);
+  for await (const [measure, result] of suite()) console.log(`| ${measure} | ${result} |`);
+}

@@ -1,0 +1,49 @@
+import { readFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { type Files, ModelServer, Project, providerEnv, type Script } from '@tarn/testkit';
+
+/** Yields the rows of the table. */
+export type Suite = () => AsyncGenerator<[measure: string, result: string]>;
+
+export const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
+export const ms = (value: number): string => `${value.toFixed(value < 20 ? 1 : 0)} ms`;
+export const mb = (value: number): string => `${value.toFixed(0)} MB`;
+
+/** A field of /proc/PID/status in megabytes, or 0 once the process is gone. */
+export function memoryOf(pid: number | undefined, field: 'VmHWM' | 'VmRSS'): number {
+  try {
+    return Number(new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1] ?? 0) / 1024;
+  } catch {
+    return 0;
+  }
+}
+
+export const newProject = (files?: Files): Project => new Project(resolve('bin/tarn.js'), files);
+
+export async function serve(project: Project, script: Script, provider = 'anthropic'): Promise<ModelServer> {
+  const server = await new ModelServer(script, { service: provider, unchecked: true }).listen();
+  Object.assign(project.env, providerEnv(provider, server.url));
+  return server;
+}
+
+/** Runs Tarn to its end. A step is the time from one request to the next. */
+export async function timeRun(project: Project, script: Script, args = ['-p', 'go'], provider = 'anthropic') {
+  const server = await serve(project, script, provider);
+  const started = performance.now();
+  const child = project.start(['--provider', provider, '--max-steps', '100000', ...args]);
+  let peak = 0;
+  const sampler = setInterval(() => (peak = Math.max(peak, memoryOf(child.pid, 'VmHWM'))), 5);
+  const { code, stderr } = await child.done;
+  const exit = performance.now() - started;
+  clearInterval(sampler);
+  server.close();
+  if (code !== 0) throw new Error(`Tarn exited with ${code}: ${stderr.slice(-500)}`);
+  const times = server.requests.map(({ at }) => at);
+  return {
+    first: (times[0] ?? 0) - started,
+    exit,
+    peak,
+    steps: times.slice(1).map((at, i) => at - (times[i] ?? 0)),
+    server,
+  };
+}

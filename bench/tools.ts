@@ -1,0 +1,46 @@
+import { bash, call, type Files, type Reply } from '@tarn/testkit';
+import { mb, median, ms, newProject, type Suite, timeRun } from './measure.ts';
+
+const source = (lines: number) =>
+  Array.from({ length: lines }, (_, i) => `export const value${i} = compute(${i}, 'text');\n`).join('');
+
+export const tree = (files: number): Files =>
+  Object.fromEntries(
+    Array.from({ length: files }, (_, i) => [`pkg${i % 40}/src/part${i % 500}/file${i}.ts`, source(20)]),
+  );
+
+/** The median time of each call, over five rounds in one run. */
+async function timeCalls(files: Files, round: (n: number) => Reply[]): Promise<string> {
+  const project = newProject(files);
+  const rounds = [0, 1, 2, 3, 4].map(round);
+  const { steps } = await timeRun(project, [...rounds.flat(), 'ok']);
+  project.remove();
+  const size = steps.length / rounds.length;
+  return round(0)
+    .map((_, kind) => ms(median(steps.filter((_, i) => i % size === kind))))
+    .join(', ');
+}
+
+export const tools: Suite = async function* () {
+  for (const size of [1, 10]) {
+    const edit = (old_str: string) => call('edit_file', { path: 'f.ts', old_str, new_str: `${old_str}/* x */` });
+    const round = (n: number) => [
+      call('read_file', { path: 'f.ts', offset: 9000 + n, limit: 100 }),
+      edit(`value${9000 + n} =`),
+      edit(`valve${n} = compute(`),
+    ];
+    yield [`${size} MB file: read, edit, failed edit`, await timeCalls({ 'f.ts': source(size * 21_500) }, round)];
+  }
+  for (const files of [10_000, 100_000]) {
+    const round = (n: number) => [
+      call('ripgrep', { pattern: `absent${n}` }),
+      call('list_files', { glob: `*${n}.ts` }),
+      call('list_files'),
+    ];
+    yield [`${files} files: search, list by glob, list all`, await timeCalls(tree(files), round)];
+  }
+  const project = newProject();
+  const { steps, peak } = await timeRun(project, [bash(`yes ${'x'.repeat(99)} | head -c 200000000`), 'ok']);
+  yield ['200 MB of command output: time, peak memory', `${ms(median(steps))}, ${mb(peak)}`];
+  project.remove();
+};
