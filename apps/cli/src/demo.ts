@@ -1,7 +1,7 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import type { ScriptedReply } from '@tarn/core';
+import type { AgentOptions, ScriptedReply } from '@tarn/core';
 import { runHeadless } from './headless.ts';
 import { say } from './streams.ts';
 
@@ -42,17 +42,24 @@ const SCRIPT: ScriptedReply[] = [
   },
 ];
 
-export async function demo(): Promise<number> {
-  const cwd = mkdtempSync(join(tmpdir(), 'tarn-demo-'));
+/** A project with a bug and a script that fixes it. It reads none of the user's configuration, and goes at exit. */
+export function demoProject(): { options: AgentOptions; prompt: string; label: string } {
+  const root = mkdtempSync(join(tmpdir(), 'tarn-demo-'));
+  process.on('exit', () => rmSync(root, { recursive: true, force: true }));
+  const cwd = join(root, 'project');
+  mkdirSync(cwd);
   for (const [name, content] of Object.entries(FILES)) writeFileSync(join(cwd, name), content);
-  say('This is a demo: the model is a fixed script, not an AI. The tools are real, and work in a temporary project.');
-  say('\n> fix the failing test\n');
-  // It reads none of the user's configuration and leaves no session behind.
-  const own = join(cwd, '.tarn');
-  const env = { PATH: `${dirname(process.execPath)}:${process.env.PATH}`, HOME: own };
-  try {
-    return await runHeadless('fix the failing test', { cwd, env, script: SCRIPT }, 'text');
-  } finally {
-    rmSync(cwd, { recursive: true, force: true });
-  }
+  const env = { PATH: `${dirname(process.execPath)}:${process.env.PATH}`, HOME: join(root, 'home') };
+  return {
+    options: { cwd, env, script: SCRIPT },
+    prompt: 'fix the failing test',
+    label:
+      'This is a demo: the model is a fixed script, not an AI. The tools are real, and work in a temporary project.',
+  };
+}
+
+export function demo(): Promise<number> {
+  const { options, prompt, label } = demoProject();
+  say(`${label}\n\n> ${prompt}\n`);
+  return runHeadless(prompt, options, 'text');
 }

@@ -8,6 +8,7 @@ export interface Flags extends Pick<AgentOptions, Passed> {
   continue?: true;
   resume?: string;
   stdin?: true;
+  mouse: boolean;
   output: Output;
 }
 

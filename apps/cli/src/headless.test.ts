@@ -38,6 +38,7 @@ describe('tarn -p', () => {
 
   test.each([
     [['-p', 'tools'], '', 'tools'],
+    [['-p', 'never', 'run', 'it'], '', 'never run it'],
     [['-p', '--max-steps', '3', 'two', 'words'], '', 'two words'],
     [['-p', '- a list\n- of things'], '', '- a list\n- of things'],
     [['-p', 'explain'], '\ufeffpiped\n', 'explain\n\npiped'],
@@ -118,7 +119,7 @@ describe('results', () => {
     const events = jsonLines((await project.run(['-p', 'hi', '--output=stream-json'])).stdout);
     for (const event of events) Durable.or(Live).parse(event);
     expect(events.map(({ type }) => type).join(' ')).toBe(
-      'user step_start reasoning_delta text_delta reply tool_call tool_result step_start result',
+      'user step_start reasoning_delta text_delta reply summary tool_call tool_result step_start result',
     );
   });
 
@@ -128,6 +129,16 @@ describe('results', () => {
       stdout: '',
       stderr: expect.stringMatching(/export ANTHROPIC_API_KEY.*tarn demo/s),
     });
+  });
+
+  test('a signal while stdin is awaited still gives the record', async () => {
+    const { project } = await setup([]);
+    const child = project.start(['-p', '--output', 'json'], { stdin: null });
+    // More than a pipe holds, so the write ends only once Tarn is reading.
+    await new Promise((resolve) => child.stdin.write('x'.repeat(1e6), resolve));
+    child.kill('SIGINT');
+    const { code, stdout } = await child.done;
+    expect([code, JSON.parse(stdout).status]).toEqual([130, 'interrupted']);
   });
 
   test('X4 a large result reaches a slow reader whole', async () => {
@@ -233,8 +244,16 @@ describe('tarn run', () => {
     expect(server.toolResults).toEqual([expect.stringContaining('Verify'), expect.stringContaining('Created')]);
   });
 
+  test('a task_done beside a failed call is sent back', async () => {
+    const { server, project } = await setup([{ calls: [...bash('false').calls, ...done.calls] }, done]);
+    await project.run(['run', 'do it']);
+    expect(server.toolResults[1]).toContain('another call in this reply failed');
+  });
+
   test('never passes for done without task_done', async () => {
-    const { project } = await setup(() => 'What do you want?');
+    const { project } = await setup(() => 'What do you want?', {
+      files: { 'trae_config.json': { profile: 'default' } },
+    });
     expect((await project.run(['run', 'do it'])).code).toBe(1);
   });
 });

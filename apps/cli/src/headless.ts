@@ -1,5 +1,5 @@
 import { fstatSync } from 'node:fs';
-import { type Agent, type AgentOptions, bareResult, createAgent } from '@tarn/core';
+import { type AgentOptions, bareResult, createAgent } from '@tarn/core';
 import { EXIT_CODES } from './exit-codes.ts';
 import { createReporter, type Output } from './reporter.ts';
 import { say, stdoutClosed } from './streams.ts';
@@ -7,31 +7,38 @@ import { say, stdoutClosed } from './streams.ts';
 const hasTerminal = () => fstatSync(2).isCharacterDevice() && process.stderr.isTTY && process.stdin.isTTY;
 
 /** Runs one turn without the UI, and gives the exit code. */
-export async function runHeadless(prompt: string, options: AgentOptions, output: Output): Promise<number> {
-  const reporter = createReporter(output);
-  let agent: Agent | undefined;
-  let stopping = false;
-  const stop = () => {
-    stopping = true;
-    void agent?.interrupt();
-  };
+export async function runHeadless(
+  prompt: string | Promise<string>,
+  options: AgentOptions,
+  output: Output,
+): Promise<number> {
+  const reporter = createReporter(output, options.lakeview);
+  const stopping = new AbortController();
   // A second signal does not wait. The shell's supervisor still ends every command.
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'])
-    process.on(signal, () => (stopping ? process.exit(EXIT_CODES.interrupted) : stop()));
-  stdoutClosed.addEventListener('abort', stop);
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
+    process.on(signal, () => (stopping.signal.aborted ? process.exit(EXIT_CODES.interrupted) : stopping.abort()));
+  }
+  stdoutClosed.addEventListener('abort', () => stopping.abort());
+  const stopped = new Promise<undefined>((resolve) =>
+    stopping.signal.addEventListener('abort', () => resolve(undefined)),
+  );
 
-  const opened = await createAgent({ ...options, approvals: hasTerminal() });
-  agent = opened;
-  for (const warning of agent.info.warnings) say(warning);
-  agent.on('event', async (event) => {
-    reporter.event(event);
-    if (event.type === 'approval_request') await (await import('./approve.ts')).askOnTerminal(opened, event);
-  });
+  const text = await Promise.race([prompt, stopped]);
+  const agent = text === undefined ? undefined : await createAgent({ ...options, approvals: hasTerminal() });
   try {
-    const result = stopping ? bareResult('interrupted', 'Interrupted.') : await agent.prompt(prompt);
+    let result = bareResult('interrupted', 'Interrupted.');
+    if (agent && text && !stopping.signal.aborted) {
+      for (const warning of agent.info.warnings) say(warning);
+      agent.on('event', async (event) => {
+        reporter.event(event);
+        if (event.type === 'approval_request') await (await import('./approve.ts')).askOnTerminal(agent, event);
+      });
+      stopped.then(() => agent.interrupt());
+      result = await agent.prompt(text);
+    }
     if (!stdoutClosed.aborted) reporter.result(result);
     return EXIT_CODES[result.status];
   } finally {
-    await agent.close();
+    await agent?.close();
   }
 }

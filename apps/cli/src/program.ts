@@ -28,11 +28,15 @@ function addSettings(command: Command, short: boolean): Command {
     .addOption(new Option('--mode <mode>', 'what runs without a question (default: auto)').choices(MODES));
 }
 
-function addRunFlags(command: Command): Command {
+function addResumeFlags(command: Command): Command {
   return command
-    .addOption(new Option('--output <format>', 'what goes to stdout').choices(OUTPUTS).default('text'))
     .addOption(new Option('-c, --continue', "continue this folder's latest session").conflicts('resume'))
-    .option('--resume <id>', 'continue the session with this id')
+    .option('--resume <id>', 'continue the session with this id');
+}
+
+function addRunFlags(command: Command): Command {
+  return addResumeFlags(command)
+    .addOption(new Option('--output <format>', 'what goes to stdout').choices(OUTPUTS).default('text'))
     .option('--stdin', 'wait for stdin to end, however slow it is');
 }
 
@@ -41,23 +45,33 @@ export const protectPrompts = (args: string[]): string[] =>
   args.map((arg) => (/^-[^=]*\s/.test(arg) ? ` ${arg}` : arg));
 
 export function buildProgram(setExitCode: (code: number) => void): Command {
+  const noMouse = () => new Option('--no-mouse', "leave the mouse to the terminal's own selection");
+  const chat = async (words: string[], flags: Flags) => {
+    if (!process.stdin.isTTY || !process.stdout.isTTY || process.env.TERM === 'dumb') {
+      throw new UsageError('The chat needs a terminal. To run one prompt without it, use tarn -p "PROMPT".');
+    }
+    const { startChat } = await import('@tarn/tui');
+    const demo = async () => (await import('./demo.ts')).demoProject();
+    setExitCode(
+      await startChat({ options: agentOptions(flags), prompt: words.join(' ').trim(), mouse: flags.mouse, demo }),
+    );
+  };
   const program = new Command('tarn')
     .description('A light, fast coding agent for the terminal.')
     .version(version)
     .enablePositionalOptions()
     .exitOverride()
     .configureOutput({ outputError: () => {} })
-    .argument('[prompt...]')
+    .argument('[prompt...]', 'the first message of the chat')
+    .addOption(noMouse())
     .option('-p, --print [prompt]', 'run one turn and print the answer; piped stdin is appended');
   addRunFlags(addSettings(program, false)).action(async (words: string[], flags: Flags & { print?: string | true }) => {
-    if (flags.print === undefined) {
-      if (words.length)
-        throw new UsageError(`There is no command "${words[0]}". To run a prompt, use tarn -p "PROMPT".`);
-      return program.outputHelp();
-    }
+    if (flags.print === undefined) return chat(words, flags);
     const typed = [flags.print === true ? [] : flags.print, words].flat().join(' ');
-    setExitCode(await runHeadless(await withStdin(typed, flags.stdin), agentOptions(flags), flags.output));
+    setExitCode(await runHeadless(withStdin(typed, flags.stdin), agentOptions(flags), flags.output));
   });
+  // After -p every word is the prompt, even one that names a command.
+  program.on('option:print', () => Object.assign(program, { commands: [] }));
   /** Flags count on either side of a command's name. */
   const flagsOf = (command: Command): Flags => ({
     ...command.opts<Flags>(),
@@ -66,11 +80,25 @@ export function buildProgram(setExitCode: (code: number) => void): Command {
     ),
   });
 
+  const interactive = program
+    .command('interactive')
+    .description('open the chat, as plain `tarn` does')
+    .argument('[prompt...]');
+  addResumeFlags(addSettings(interactive, true))
+    .addOption(noMouse())
+    .action((words: string[]) => chat(words, flagsOf(interactive)));
+
   const run = program.command('run').description("carry out a task alone, with Trae's tools").argument('[task...]');
   addRunFlags(addSettings(run, true)).action(async (words: string[]) => {
     const flags = flagsOf(run);
-    const task = words.length && !flags.stdin ? words.join(' ').trim() : await withStdin(words.join(' '), true);
-    setExitCode(await runHeadless(task, { ...agentOptions(flags), defaultProfile: 'trae' }, flags.output));
+    const task = words.length && !flags.stdin ? words.join(' ').trim() : withStdin(words.join(' '), true);
+    setExitCode(
+      await runHeadless(
+        task,
+        { ...agentOptions(flags), profile: flags.profile ?? 'trae', lakeview: true },
+        flags.output,
+      ),
+    );
   });
 
   const showConfig = program.command('show-config').description('show every setting and where it comes from');

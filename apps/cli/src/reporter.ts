@@ -1,10 +1,8 @@
-import { bareResult, clip, count, type Event, promptTokens, type Result, textOf } from '@tarn/core';
+import { bareResult, count, dollars, type Event, oneLine, promptTokens, type Result, Steps, textOf } from '@tarn/core';
 import { print, printJson, say } from './streams.ts';
 
 export const OUTPUTS = ['text', 'json', 'stream-json'] as const;
 export type Output = (typeof OUTPUTS)[number];
-
-const oneLine = (text: string, limit: number) => clip(text.replace(/\s+/g, ' ').trim(), limit);
 
 /** Describes an event on stderr. The answer itself is left for stdout. */
 function showProgress(event: Event): void {
@@ -29,11 +27,22 @@ function showProgress(event: Event): void {
 }
 
 function summary({ steps, usage, costUsd, sessionId }: Result): string {
-  const cost = costUsd === null ? 'cost unknown' : `$${costUsd.toFixed(4)}`;
-  return `${count(steps, 'step')}, ${promptTokens(usage)} tokens in, ${usage.output} out, ${cost}; session ${sessionId}`;
+  return `${count(steps, 'step')}, ${promptTokens(usage)} tokens in, ${usage.output} out, ${dollars(costUsd)}; session ${sessionId}`;
 }
 
-export function createReporter(output: Output) {
+/** Prints each step's summary as it comes, and again if a model refines it. */
+function lakeviewPrinter(): (event: Event) => void {
+  const steps = new Steps();
+  return (event) => {
+    const step = 'id' in event && steps.apply(event);
+    if (!step || event.type !== 'summary') return;
+    const line = `Step ${step.number}  ${event.tags.join(' · ')}  ${event.task}`;
+    say(event.refined ? `${line}: ${event.details}` : line, 'cyan');
+  };
+}
+
+export function createReporter(output: Output, lakeview = false) {
+  const showLakeview = lakeview ? lakeviewPrinter() : undefined;
   const result = (outcome: Result) => {
     const answered = outcome.status === 'done' || outcome.status === 'blocked';
     if (output !== 'text') printJson(outcome);
@@ -45,8 +54,12 @@ export function createReporter(output: Output) {
   };
   return {
     event(event: Event): void {
-      if (output !== 'stream-json') showProgress(event);
-      else if (event.type !== 'result') printJson(event);
+      if (output === 'stream-json') {
+        if (event.type !== 'result') printJson(event);
+      } else {
+        showProgress(event);
+        showLakeview?.(event);
+      }
     },
     result,
     failure: (text: string) => result(bareResult('failed', text)),

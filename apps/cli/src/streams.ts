@@ -23,8 +23,8 @@ export const printJson = (value: unknown): void =>
   );
 
 /** Progress and diagnostics. */
-export function say(text: string, style?: 'dim' | 'red'): void {
-  const code = style && process.stderr.isTTY && !process.env.NO_COLOR && { dim: 2, red: 31 }[style];
+export function say(text: string, style?: 'dim' | 'red' | 'cyan'): void {
+  const code = style && process.stderr.isTTY && !process.env.NO_COLOR && { dim: 2, red: 31, cyan: 36 }[style];
   write('stderr', code ? `\x1b[${code}m${printable(text)}\x1b[0m\n` : `${printable(text)}\n`);
 }
 

@@ -1,4 +1,5 @@
 // The core's end of the channel: validates each command, hands it to the session and answers it.
+import { existsSync } from 'node:fs';
 import { parentPort } from 'node:worker_threads';
 import * as z from 'zod';
 import { openSession } from './loop/open-session.ts';
@@ -22,9 +23,11 @@ async function handle(command: Command): Promise<Answers[keyof Answers]> {
   }
   if (command.type === 'open') {
     session ??= new Session(await openSession(command.options, (event) => outbox.emit(event)));
-    return session.info;
+    return session.parts.info;
   }
   if (!session) throw new UsageError('Send `open` first.');
+  const { settings, workspace, recorder, info } = session.parts;
+  const queries = () => import('./loop/queries.ts');
   switch (command.type) {
     case 'prompt':
       return session.prompt(command);
@@ -34,6 +37,20 @@ async function handle(command: Command): Promise<Answers[keyof Answers]> {
       return void session.interrupt();
     case 'approve':
       return void session.approve(command);
+    case 'run_command':
+      return session.runCommand(command.command);
+    case 'set_model':
+      return session.setModel(command);
+    case 'models':
+      return (await queries()).modelChoices(settings);
+    case 'entries':
+      return existsSync(info.path) ? (await import('./journal/read.ts')).readJournal(info.path).entries : [];
+    case 'context':
+      return (await queries()).measureContext(recorder.history);
+    case 'jobs':
+      return workspace.redact(await (await queries()).listJobs(await session.shell(), command.stop));
+    case 'complete_path':
+      return (await queries()).completePath(workspace, command.query);
   }
 }
 
@@ -43,6 +60,6 @@ parentPort?.on('message', async ({ id, command }: HostMessage) => {
     if (!parsed.success) throw new UsageError(z.prettifyError(parsed.error));
     outbox.answer({ id, answer: await handle(parsed.data) });
   } catch (error) {
-    outbox.answer({ id, error: messageOf(error), usage: error instanceof UsageError });
+    outbox.answer({ id, error: messageOf(error), fault: error instanceof UsageError ? error.fault : undefined });
   }
 });

@@ -40,6 +40,9 @@ export class ModelServer {
   script: Script;
   /** Those that were accepted. */
   readonly requests: Request[] = [];
+  /** Requests without tools, such as those for summaries, are kept apart and answered from `sideScript`. */
+  readonly sideRequests: Request[] = [];
+  sideScript: Script = () => '[]';
   /** Why each of the others got a 400. */
   readonly refusals: string[] = [];
   readonly #options: ServerOptions;
@@ -91,14 +94,15 @@ export class ModelServer {
       return sendError(response, { status: 404, error: { code: 'model_not_found', message: `model: ${body.model}` } });
     }
     refuseIf(text.includes('\\ud') && LONE_SURROGATE.test(text), 'The request body is not valid JSON: lone surrogate.');
-    const n = this.requests.length;
+    const [requests, script] = body.tools?.length ? [this.requests, this.script] : [this.sideRequests, this.sideScript];
+    const n = requests.length;
     const exchange = { body, service, serial: ++lastSerial, issued: this.#issued };
-    const previous = this.requests.at(-1);
+    const previous = requests.at(-1);
     if (!this.#options.unchecked) wire.check(exchange);
     else if (previous) previous.body = undefined;
     this.#wire = wire;
-    this.requests.push({ path, headers: request.headers, body, bytes: raw.length, at });
-    const reply = typeof this.script === 'function' ? await this.script(n, body) : this.script[n];
+    requests.push({ path, headers: request.headers, body, bytes: raw.length, at });
+    const reply = typeof script === 'function' ? await script(n, body) : script[n];
     if (reply === undefined) throw new Refusal(`The script has no reply for request ${n + 1}.`);
     await play(response, typeof reply === 'string' ? { text: reply } : reply, wire, exchange);
   }

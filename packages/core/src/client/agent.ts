@@ -5,10 +5,10 @@ import type {
   AgentOptions,
   Answers,
   Command,
+  CommandOf,
   CoreMessage,
   Event,
   HostMessage,
-  Image,
   Result,
   SessionInfo,
 } from '../protocol/index.ts';
@@ -17,6 +17,8 @@ import { addTotals } from '../protocol/totals.ts';
 /** The vendor SDKs read these by themselves and would send them to any address, so the worker must not see them. */
 const SDK_VARIABLE = /^(OPENAI|ANTHROPIC)_/;
 const CLOSE_LIMIT_MS = 3000;
+
+type Extras = Pick<CommandOf<'prompt'>, 'images' | 'attach'>;
 
 /** The host's end of the channel to one session, which runs in a worker thread. */
 export class Agent extends EventEmitter<{ event: [Event] }> {
@@ -66,9 +68,9 @@ export class Agent extends EventEmitter<{ event: [Event] }> {
   }
 
   /** Runs one turn, after any that are already waiting. A failure is a result too. */
-  async prompt(text: string, images?: Image[]): Promise<Result> {
+  async prompt(text: string, extras?: Extras): Promise<Result> {
     try {
-      return await this.send({ type: 'prompt', text, images });
+      return await this.send({ type: 'prompt', text, ...extras });
     } catch (error) {
       if (error instanceof UsageError) throw error;
       const result = { ...this.#spent, text: messageOf(error), sessionId: this.info.sessionId };
@@ -78,8 +80,8 @@ export class Agent extends EventEmitter<{ event: [Event] }> {
   }
 
   /** Adds a message to the running turn before its next step. Resolves to false if the turn ends first. */
-  steer(text: string, images?: Image[]): Promise<boolean> {
-    return this.send({ type: 'steer', text, images }).catch(() => false);
+  steer(text: string, extras?: Extras): Promise<boolean> {
+    return this.send({ type: 'steer', text, ...extras }).catch(() => false);
   }
 
   async interrupt(): Promise<void> {
@@ -105,7 +107,8 @@ export class Agent extends EventEmitter<{ event: [Event] }> {
     }
     const pending = this.#pending.get(message.id);
     this.#pending.delete(message.id);
-    if ('error' in message) pending?.reject(new (message.usage ? UsageError : Error)(message.error));
+    if ('error' in message)
+      pending?.reject(message.fault ? new UsageError(message.error, message.fault) : new Error(message.error));
     else pending?.resolve(message.answer as never);
   }
 }

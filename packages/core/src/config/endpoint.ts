@@ -5,7 +5,7 @@ import type { Endpoint } from '../providers/model.ts';
 import { canonicalName, keyVariables, PROVIDERS, type Provider, urlVariables } from '../providers/table.ts';
 import { type Env, userConfigFile } from './folders.ts';
 import { type Layer, type Picked, pick, realKey } from './layers.ts';
-import { FLAG, type Ledger } from './ledger.ts';
+import { FLAG, Ledger } from './ledger.ts';
 import { fitParameters } from './parameters.ts';
 import type { ProviderEntry } from './schema.ts';
 
@@ -63,12 +63,12 @@ export function resolveEndpoint(name: string, layers: Layer[], env: Env, ledger:
   const key = field('api_key');
   ledger.take(`${name}.api_key`, key && { ...key, value: mask(key.value) }, undefined);
 
-  let problem: string | undefined;
+  let problem: UsageError | undefined;
   const asked = field('model');
   let model = ledger.take(`${name}.model`, asked, row.model) ?? '';
   const successor = described(model) ? undefined : successorOf(provider, model);
   if (successor && asked?.layer.source === FLAG) {
-    problem = `${model} has been retired. Use --model ${successor}.`;
+    problem = new UsageError(`${model} has been retired. Use --model ${successor}.`);
   } else if (successor) {
     ledger.amend(`${name}.model`, successor, `${model} has been retired`, { warn: true });
     model = successor;
@@ -76,13 +76,20 @@ export function resolveEndpoint(name: string, layers: Layer[], env: Env, ledger:
 
   const [keyVariable] = keyVariables(provider);
   if (!baseUrl) {
-    problem = `${name} has no standard address. Pass --base-url, or set ${urlVariables(provider)[0]}.`;
+    problem = new UsageError(`${name} has no standard address. Pass --base-url, or set ${urlVariables(provider)[0]}.`);
   } else if (!key && !row.keyless && isStandard(baseUrl, row)) {
-    problem = `There is no key for ${name}. Set ${keyVariable}, or put "api_key" under "model_providers.${name}" in ${userConfigFile(env)}.`;
+    problem = new UsageError(
+      `There is no key for ${name}. Set ${keyVariable}, or put "api_key" under "model_providers.${name}" in ${userConfigFile(env)}.`,
+      'no_key',
+    );
   } else if (key && !/^[!-~]+$/.test(key.value)) {
-    problem = `The key from ${key.layer.source} holds a space or a character that no key has. Copy it again.`;
+    problem = new UsageError(
+      `The key from ${key.layer.source} holds a space or a character that no key has. Copy it again.`,
+    );
   } else if (url?.layer.found && !isStandard(baseUrl, row) && key && !key.layer.found) {
-    problem = `${url.layer.source} would send your key (${key.layer.source}) to ${baseUrl}. If you mean that, pass the address with --base-url, or the file with --config-file.`;
+    problem = new UsageError(
+      `${url.layer.source} would send your key (${key.layer.source}) to ${baseUrl}. If you mean that, pass the address with --base-url, or the file with --config-file.`,
+    );
   }
 
   const override = described(model);
@@ -112,6 +119,12 @@ export function resolveEndpoint(name: string, layers: Layer[], env: Env, ledger:
     ...fitParameters({ name, row, api, model, info }, field, ledger),
   };
   return { endpoint, problem };
+}
+
+/** The same for another model than the configured one. */
+export function withModel(name: string, model: string | undefined, layers: Layer[], env: Env, more?: ProviderEntry) {
+  const choice = { source: 'Tarn', config: { model_providers: { [name]: { model, ...more } } } };
+  return resolveEndpoint(name, [choice, ...layers], env, new Ledger());
 }
 
 /** Enough of a long key to tell it from another. */

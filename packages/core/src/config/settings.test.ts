@@ -113,12 +113,21 @@ describe('a file that is merely found in a project', () => {
 
   test("cannot send the user's key elsewhere", async () => {
     const env = { GROQ_API_KEY: 'mine' };
-    expect((await load({ 'trae_config.json': moved }, env)).problem).toContain('would send your key');
-    expect((await load({ '.env': 'GROQ_BASE_URL=http://localhost:1' }, env)).problem).toContain('would send your key');
+    expect((await load({ 'trae_config.json': moved }, env)).problem.message).toContain('would send your key');
+    expect((await load({ '.env': 'GROQ_BASE_URL=http://localhost:1' }, env)).problem.message).toContain(
+      'would send your key',
+    );
     expect((await load({ 'c.json': moved }, env, { configFile: 'c.json' })).problem).toBeUndefined();
   });
 
   test('cannot loosen the mode', async () => {
     expect((await load({ 'trae_config.json': { mode: 'full' } })).mode).toBe('auto');
   });
+});
+
+test('a key or address from a flag never lands on a provider that was merely guessed', async () => {
+  const env = { GROQ_API_KEY: 'a', OPENAI_API_KEY: 'b' };
+  expect((await load({}, env, { apiKey: 'sk-ant-1' })).endpoint.provider).toBe('anthropic');
+  for (const flag of [{ apiKey: 'k' }, { baseUrl: 'http://127.0.0.1:9' }])
+    await expect(load({}, env, flag)).rejects.toThrow('--provider');
 });

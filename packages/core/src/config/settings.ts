@@ -17,9 +17,10 @@ export interface Settings {
   profile: Profile;
   maxSteps: number;
   maxCost?: number;
+  lakeview: boolean;
   endpoint: Endpoint;
   /** Why the endpoint cannot be used. */
-  problem?: string;
+  problem?: UsageError;
   /** Every key that any source holds, in use or not. */
   secrets: string[];
   layers: Layer[];
@@ -55,7 +56,15 @@ function inferProvider(layers: Layer[], options: AgentOptions): Picked<string> |
   const usable = candidates.find(({ value }) => serves(value));
   const vendor = Object.keys(PROVIDERS).find(serves);
   // A key given as a flag goes to the model's vendor, never to whichever service happens to be set up.
+  const issuer = Object.keys(PROVIDERS).find((name) => PROVIDERS[name]?.keyPrefix?.test(options.apiKey ?? ''));
+  if (issuer) return flag(issuer);
   if (options.apiKey && vendor && !usable) return flag(vendor);
+  const names = [...new Set(candidates.map(({ value }) => value))];
+  if (!usable && names.length > 1 && (options.apiKey || options.baseUrl)) {
+    throw new UsageError(
+      `Several providers are set up (${names.join(', ')}). Say with --provider which one the key or address is for.`,
+    );
+  }
   if (usable || candidates[0]) return usable ?? candidates[0];
   if (options.baseUrl) return flag('openai_compatible');
   return vendor ? flag(vendor) : undefined;
@@ -86,6 +95,11 @@ export async function loadSettings(
   const name = canonicalName(ledger.take('default_provider', chosen, 'anthropic'));
   flags.config.model_providers = { [name]: { model, base_url: baseUrl, api_key: apiKey } };
   const general = {
+    lakeview: ledger.take(
+      'enable_lakeview',
+      pick(layers, (config) => config.enable_lakeview),
+      true,
+    ),
     // A project that one has merely cloned may not loosen the mode.
     mode: ledger.take(
       'mode',
@@ -98,7 +112,7 @@ export async function loadSettings(
     profile: ledger.take(
       'profile',
       pick(layers, (config) => config.profile),
-      options.defaultProfile ?? 'default',
+      'default' as const,
     ),
     maxSteps: ledger.take(
       'max_steps',
@@ -115,6 +129,11 @@ export async function loadSettings(
     ledger.warnings.push(`${source}: "mode" counts only in your own configuration or in a --config-file.`);
   }
 
+  ledger.take(
+    'lakeview_config',
+    pick(layers, (config) => config.lakeview_config),
+    undefined,
+  );
   const { endpoint, problem } = resolveEndpoint(name, layers, env, ledger);
   const keys = layers.flatMap(({ config }) =>
     Object.values(config.model_providers ?? {}).map((entry) => entry.api_key),
@@ -124,7 +143,7 @@ export async function loadSettings(
     env,
     ...general,
     endpoint,
-    problem: problem && !chosen && !apiKey ? noKey(env) : problem,
+    problem: problem?.fault === 'no_key' && !chosen ? new UsageError(noKey(env), 'no_key') : problem,
     secrets,
     layers,
     ledger,

@@ -217,3 +217,20 @@ describe('for any file', () => {
     await fc.assert(property, { seed: 2, numRuns: 200 });
   });
 });
+
+test('a file that was seen only in part is not overwritten', async () => {
+  const { workspace, write, bytes } = open({ f: 'a\nb\nc\n' });
+  const page = (first, limit) => viewFile(workspace, 'f', { first, limit, signal: new AbortController().signal });
+  await page(1, 2);
+  expect(() => write('x')).toThrow('only part');
+  await page(3, 2);
+  write('x');
+  expect(bytes()).toBe('x');
+});
+
+test('writing the same lines with other endings converts them', async () => {
+  const { read, write, bytes } = open({ f: 'a\r\nb\r\n' });
+  await read();
+  write('a\nb\n');
+  expect(bytes()).toBe('a\nb\n');
+});

@@ -21,12 +21,22 @@ interface Opened {
   /** The bytes after the BOM, one per character. */
   body: string;
   /** Whether the agent has read the file as it is now. */
-  known: 'current' | 'stale' | 'never';
+  known: 'current' | 'partly' | 'stale' | 'never';
+}
+
+function requireNoMarker(workspace: Workspace, path: string, incoming: string, present: string): void {
+  if (!incoming.includes(HIDDEN_KEY) || (present.includes(HIDDEN_KEY) && workspace.redact(present) === present)) return;
+  throw new Error(
+    `${HIDDEN_KEY} stands for a key that is hidden from you, so it cannot be matched or written in ${path}. Edit only the other lines.`,
+  );
 }
 
 function openFile(workspace: Workspace, path: string, incoming: string, mayCreate: boolean): Opened {
   const real = workspace.resolve(path);
-  if (mayCreate && !existsSync(real)) return { real, exists: false, bom: '', body: '', known: 'current' };
+  if (mayCreate && !existsSync(real)) {
+    requireNoMarker(workspace, path, incoming, '');
+    return { real, exists: false, bom: '', body: '', known: 'current' };
+  }
   requireEditable(statFile(real, path).size, path);
   const bytes = readFileSync(real);
   requireText(bytes, path);
@@ -36,14 +46,12 @@ function openFile(workspace: Workspace, path: string, incoming: string, mayCreat
     );
   }
   const all = bytes.toString('latin1');
-  if (incoming.includes(HIDDEN_KEY) && workspace.redact(all) !== all) {
-    throw new Error(
-      `${path} holds a key that is hidden from you, and this would overwrite it. Edit only the other lines.`,
-    );
-  }
+  requireNoMarker(workspace, path, incoming, all);
   const bom = all.startsWith(BOM) ? BOM : '';
   const seen = workspace.seen.get(real);
-  const known = !all || seen === digest(bytes) ? 'current' : seen ? 'stale' : 'never';
+  let known: Opened['known'] = seen ? 'stale' : 'never';
+  if (seen?.digest === digest(bytes)) known = seen.lines === Number.POSITIVE_INFINITY ? 'current' : 'partly';
+  if (!all) known = 'current';
   return { real, exists: true, bom, body: all.slice(bom.length), known };
 }
 
@@ -53,7 +61,12 @@ function commit(workspace: Workspace, file: Opened, body: string, remark = ''): 
   const bytes = Buffer.from(file.bom + body, 'latin1');
   saveFile(file.real, bytes);
   // An edit to one part does not mean that the agent knows the rest.
-  if (file.known === 'current') workspace.seen.set(file.real, digest(bytes));
+  if (file.known === 'current' || file.known === 'partly') {
+    workspace.seen.set(file.real, {
+      digest: digest(bytes),
+      lines: file.known === 'current' ? Number.POSITIVE_INFINITY : 0,
+    });
+  }
   const change = describeChange(shown, file.body, body);
   const headline = `+${change.added} -${change.removed}`;
   return { text: `${file.exists ? 'Edited' : 'Created'} ${shown} (${headline})${remark}.`, headline, change };
@@ -66,9 +79,13 @@ export function writeFile(workspace: Workspace, path: string, content: string): 
   if (file.known === 'stale') throw staleError(path);
   if (file.known === 'never')
     throw new Error(`${path} exists and you have not read it. Read it before overwriting it.`);
+  if (file.known === 'partly')
+    throw new Error(`You have seen only part of ${path}, and the rest would be lost. Read it all, or edit that part.`);
   const next = toBytes(file.bom ? content.replace(/^\ufeff/, '') : content);
   const keepEndings = file.body.includes('\r\n') && !next.includes('\r');
-  return commit(workspace, file, keepEndings ? rewrite(file.body, file.body, next, endingAt(file.body, 0)) : next);
+  const kept = keepEndings ? rewrite(file.body, file.body, next, endingAt(file.body, 0)) : next;
+  // Content that differs in nothing but its endings is written for the sake of them.
+  return commit(workspace, file, kept === file.body ? next : kept);
 }
 
 export function createFile(workspace: Workspace, path: string, content: string): ToolOutput {
@@ -81,6 +98,7 @@ export function replaceInFile(workspace: Workspace, path: string, old: string, n
   if (old === '') return createFile(workspace, path, next);
   if (old === next) throw new Error('old_str and new_str are the same.');
   const file = openFile(workspace, path, next, false);
+  requireNoMarker(workspace, path, old, file.body);
   const { text, times } = replaceText(file.body, toBytes(old), toBytes(next), all);
   return commit(workspace, file, text, all ? `, ${count(times, 'replacement')}` : '');
 }

@@ -86,16 +86,23 @@ export async function readPage(
     await file.close();
   }
   if (ended && pager.midLine) pager.endLine();
-  if (hash) workspace.seen.set(real, hash.digest('hex'));
 
   const { lines } = pager;
   const [total, last] = [pager.line - 1, first + lines.length - 1];
+  const cut = lines.some((line) => line.length > LINE_CHARS);
+  if (hash) {
+    const digest = hash.digest('hex');
+    const before = workspace.seen.get(real);
+    let known = before?.digest === digest ? before.lines : 0;
+    if (first <= known + 1 && !cut) known = Math.max(known, last);
+    workspace.seen.set(real, { digest, lines: known >= total ? Number.POSITIVE_INFINITY : known });
+  }
   if (total === 0) return { text: '(empty file)', headline: 'empty' };
   if (!lines.length) throw new Error(`${path} has only ${count(total, 'line')}.`);
   const notes = [
     (!ended || last < total) &&
       `[Lines ${first}-${last} of ${ended ? total : `a ${megabytes(size)} file`}. Continue from line ${last + 1}.]`,
-    lines.some((line) => line.length > LINE_CHARS) && `[Lines that end in … were cut at ${LINE_CHARS} characters.]`,
+    cut && `[Lines that end in … were cut at ${LINE_CHARS} characters.]`,
   ];
   return { text: [numbered(lines, first), ...notes].filter(Boolean).join('\n'), headline: count(lines.length, 'line') };
 }

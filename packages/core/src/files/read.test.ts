@@ -116,7 +116,7 @@ describe('listing', () => {
     ['{src/deep/*,.github/*}', ['.github/ci.yml', 'src/deep/b.py']],
     ['!src', ['.github/ci.yml', '.gitignore']],
   ])('the glob %s never brings ignored files back', async (glob, files) => {
-    expect(await open(TREE).list({ glob })).toEqual(files);
+    expect((await open(TREE).list({ glob })).filter((line) => !line.startsWith('[Also here'))).toEqual(files);
   });
 
   test('a large tree shows its top levels with counts', async () => {
@@ -128,4 +128,19 @@ describe('listing', () => {
       '[452 files in all. List a folder or use a glob to see the rest.]',
     ]);
   });
+});
+
+test('an ignore file above a folder that is no repository hides nothing', async () => {
+  const { search } = open({ '../.gitignore': '*', '.gitignore': 'out\n', 'a/f': 'x', 'a/out': 'x' });
+  expect([await search('x'), await search('x', { path: 'a' })]).toEqual(['a/f\n1:x', 'a/f\n1:x']);
+});
+
+test('a pattern can span lines', async () => {
+  expect(await open({ f: 'a\nb\nc\n' }).search('a\\nb')).toBe('f\n1:a\n2:b');
+});
+
+test('a listing names what it leaves out', async () => {
+  const { list, project } = open({ '.gitignore': 'dist', 'dist/x': '' });
+  execFileSync('ln', ['-s', 'dist', project.path('link')]);
+  expect((await list()).at(-1)).toContain('dist/, link -> dist');
 });

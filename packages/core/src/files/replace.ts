@@ -77,11 +77,12 @@ export function replaceText(text: string, old: string, next: string, all: boolea
     ).join(', ');
     throw new Error(`old_str matches ${spans.length} places (lines ${lines}). Include more of the surrounding text.`);
   }
+  const inLine = !(old + next).includes('\n');
   const parts: string[] = [];
   let done = 0;
   for (const [start, end] of spans) {
     const ending = next.includes('\n') ? endingAt(text, end - 1) : '';
-    parts.push(text.slice(done, start), literal ? next : rewrite(text.slice(start, end), old, next, ending));
+    parts.push(text.slice(done, start), literal || inLine ? next : rewrite(text.slice(start, end), old, next, ending));
     done = end;
   }
   return { text: parts.join('') + text.slice(done), times: spans.length };

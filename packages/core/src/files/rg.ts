@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { clip } from '../text/wording.ts';
+import { findRepository } from './git.ts';
 import type { Workspace } from './workspace.ts';
 
 export interface Scope {
@@ -9,16 +10,28 @@ export interface Scope {
   signal: AbortSignal;
 }
 
-const ALWAYS = ['--no-config', '--no-messages', '--hidden', '--no-require-git', '--glob=!.git', '--null'];
+const ALWAYS = ['--no-config', '--no-messages', '--hidden', '--glob=!.git', '--null'];
 
-/** rg's own `--glob` overrides ignore files, so a glob becomes a filter on names there and on whole paths here. */
+/** Outside a repository, and in one that holds a home folder's dotfiles, only the workspace's own ignore files count. */
+function ignoreFlags({ root, home }: Workspace): string[] {
+  const top = findRepository(root)?.top;
+  if (top && (top !== home || root === home)) return [];
+  return [
+    '--no-require-git',
+    '--no-ignore-parent',
+    ...(existsSync(`${root}/.gitignore`) ? ['--ignore-file=.gitignore'] : []),
+  ];
+}
+
+/** rg's own `--glob` overrides ignore files. So names are filtered there, as a file type, and whole paths here. */
 async function globFilter(glob: string | undefined, base: string): Promise<[string[], (path: string) => boolean]> {
   if (!glob) return [[], () => true];
   if (glob.startsWith('!')) return [[`--glob=${glob}`], () => true];
   const name = glob.slice(glob.lastIndexOf('/') + 1);
-  const byName = !name || /\{[^}]*\/|:|\*\*/.test(/\{/.test(glob) ? glob.replace(/\*\*\//g, '') : name);
-  const flags = byName ? [] : [`--type-add=wanted:${name}`, '--type=wanted'];
-  if (name === glob && !byName) return [flags, () => true];
+  const slashInBraces = /\{[^}]*\//.test(glob);
+  const isType = name && !slashInBraces && !/:|\*\*/.test(name);
+  const flags = isType ? [`--type-add=wanted:${name}`, '--type=wanted'] : [];
+  if (isType && name === glob) return [flags, () => true];
   const matches = (await import('picomatch')).default(glob.replace(/\/$/, '/**'), { dot: true });
   return [flags, (path) => matches(path) || matches(path.slice(base.length + 1))];
 }
@@ -39,12 +52,16 @@ export async function rg(
   if (!stats.isFile() && !stats.isDirectory()) throw new Error(`${path} is neither a file nor a folder.`);
   const base = workspace.display(real);
   const [{ rgPath }, [flags, wanted]] = await Promise.all([import('@vscode/ripgrep'), globFilter(glob, base)]);
-  const child = spawn(rgPath, [...ALWAYS, ...flags, ...args, '--', base === '-' ? './-' : base], {
-    cwd: workspace.root,
-    env: { HOME: process.env.HOME, XDG_CONFIG_HOME: process.env.XDG_CONFIG_HOME }, // for git's global ignore file
-    stdio: ['ignore', 'pipe', 'pipe'],
-    signal,
-  });
+  const child = spawn(
+    rgPath,
+    [...ALWAYS, ...ignoreFlags(workspace), ...flags, ...args, '--', base === '-' ? './-' : base],
+    {
+      cwd: workspace.root,
+      env: { HOME: process.env.HOME, XDG_CONFIG_HOME: process.env.XDG_CONFIG_HOME }, // for git's global ignore file
+      stdio: ['ignore', 'pipe', 'pipe'],
+      signal,
+    },
+  );
   const failure = new Promise<string>((resolve) => {
     let errors = '';
     child.stderr.on('data', (data) => (errors = clip(errors + data, 2000)));

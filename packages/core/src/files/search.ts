@@ -17,6 +17,7 @@ export async function searchFiles(workspace: Workspace, pattern: string, caseSen
     `--max-columns=${COLUMN_LIMIT}`,
     '--max-columns-preview',
     caseSensitive ? '--case-sensitive' : '--ignore-case',
+    ...(/\n|(?<!\\)\\n(?![^[]*\])/.test(pattern) ? ['--multiline'] : []),
     `--regexp=${pattern}`,
   ];
   await rg(workspace, scope, args, (file, line) => {

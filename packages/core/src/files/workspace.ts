@@ -18,13 +18,13 @@ function realPath(path: string): string {
 export class Workspace {
   readonly root: string;
   readonly redact: Redact;
-  /** For each real path, a digest of the content that the agent last read or wrote. */
-  readonly seen = new Map<string, string>();
-  readonly #home: string;
+  /** For each real path, the content that the agent last read or wrote, and how many lines from the top it knows. */
+  readonly seen = new Map<string, { digest: string; lines: number }>();
+  readonly home: string;
 
   constructor(root: string, home: string, redact: Redact) {
     this.root = root;
-    this.#home = home;
+    this.home = home;
     this.redact = redact;
   }
 
@@ -32,7 +32,7 @@ export class Workspace {
     return realPath(
       resolve(
         this.root,
-        path.replace(/^~(?=\/|$)/, () => this.#home),
+        path.replace(/^~(?=\/|$)/, () => this.home),
       ),
     );
   }

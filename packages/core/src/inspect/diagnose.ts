@@ -40,12 +40,12 @@ async function viaShell(env: Env, command: string, tty = false): Promise<string>
 }
 
 async function reachProvider({ endpoint, problem }: Settings): Promise<string> {
-  if (problem) throw new Error(problem);
+  if (problem) throw problem;
   const { provider, model, baseUrl } = endpoint;
   const proxy = proxyFor(baseUrl);
   const where = `${provider} answers at ${baseUrl}${proxy && ` through ${new URL(proxy).host}`}`;
   try {
-    const models = await listModels(endpoint);
+    const models = await listModels(endpoint, true);
     if (!model) return `${where}, with ${models[0] ?? 'no model loaded'}`;
     return models.includes(model) ? `${where}, and lists ${model}` : `${where}, but does not list ${model}`;
   } catch (error) {

@@ -8,11 +8,12 @@ import { PROFILES, type Profile } from '../protocol/names.ts';
 import { TOOLS } from '../tools/profiles.ts';
 
 export { type Check, diagnose } from './diagnose.ts';
+export { checkProvider, describeProviders, type ProviderChoice, saveProvider } from './setup.ts';
 
 /** Every setting with its source, keys masked: first those in use, then those of other configured providers. */
 export async function describeConfig(options: AgentOptions): Promise<{ settings: Setting[]; warnings: string[] }> {
   const { layers, env, ledger, endpoint, problem } = await loadSettings(options);
-  const warnings = [...ledger.warnings, ...(problem ? [problem] : [])];
+  const warnings = [...ledger.warnings, ...(problem ? [problem.message] : [])];
   const others = new Ledger();
   for (const name of new Set(layers.flatMap(({ config }) => Object.keys(config.model_providers ?? {})))) {
     try {

@@ -20,9 +20,11 @@ export const authorOf = (of: { provider: string; api: string; model: string }): 
 export const UNKNOWN_OUTCOME =
   'Tarn stopped before this call reported back, so its outcome is unknown. Check its effects before repeating it.';
 
+const isBlank = (block: Block) => block.type === 'text' && !block.text.trim();
+
 /** Blocks that any model accepts. */
 export const portable = (blocks: Block[]): Block[] =>
-  blocks.flatMap(({ raw: _, ...block }) => (block.type === 'reasoning' ? [] : block));
+  blocks.flatMap(({ raw: _, ...block }) => (block.type === 'reasoning' || isBlank(block) ? [] : block));
 
 export function withoutImages(message: Message, why: string): Message {
   if (message.role === 'assistant' || !message.images?.length) return message;
@@ -51,8 +53,7 @@ export class History {
       this.tools = event.tools;
       this.#withdraw('reasoning');
     } else if (event.type === 'user') {
-      this.#open.clear();
-      this.messages.push({ role: 'user', text: event.text, images: event.images });
+      this.#addUser(event);
     } else if (event.type === 'reply') {
       this.#addReply(event);
     } else if (event.type === 'tool_result') {
@@ -65,8 +66,19 @@ export class History {
     }
   }
 
+  #addUser({ text: typed, images, attachments = [] }: EventOf<'user'>): void {
+    const text = [typed, ...attachments.map((file) => `Attached, ${file.path}:\n${file.text}`)].join('\n\n');
+    const last = this.messages.at(-1);
+    // A prompt that is sent again after a failure is still one prompt.
+    if (last?.role === 'user' && last.text === text && !last.images) this.messages.pop();
+    this.#open.clear();
+    this.messages.push({ role: 'user', text, images });
+  }
+
   #addReply(reply: EventOf<'reply'>): void {
-    const blocks = reply.blocks.filter((block) => block.type !== 'text' || block.text.trim());
+    // Reasoning is accepted only with the very item that followed it, and no blank item may be sent.
+    const unlinked = reply.blocks.some((block) => block.raw && isBlank(block));
+    const blocks = unlinked ? portable(reply.blocks) : reply.blocks.filter((block) => !isBlank(block));
     // Reasoning that led to nothing is unfinished, and APIs refuse it.
     while (blocks.at(-1)?.type === 'reasoning') blocks.pop();
     if (!blocks.length) return;

@@ -1,10 +1,10 @@
 import type { History } from '../journal/fold-history.ts';
 import type { Block } from '../protocol/index.ts';
 import { ProviderError } from '../providers/errors.ts';
-import type { Reply } from '../providers/model.ts';
+import type { Model, Reply } from '../providers/model.ts';
 import { findTool } from '../tools/profiles.ts';
+import { within } from '../within.ts';
 import type { Turn } from './turn.ts';
-import { within } from './within.ts';
 
 const LONGEST_BACKOFF_MS = 30_000;
 const LONGEST_WAIT_MS = 10 * 60_000;
@@ -34,7 +34,7 @@ function offendingContent({ kind, message }: ProviderError, { messages }: Histor
   const suspects = /image|media|HTTP 413/i.test(message) ? messages : unanswered;
   if (suspects.some((m) => m.role !== 'assistant' && m.images?.length)) return 'images';
   const replaysReasoning = messages.some((m) => m.role === 'assistant' && m.blocks.some((block) => block.raw));
-  const aboutReasoning = /different conversation|signature|encrypted.content/i.test(message);
+  const aboutReasoning = /different conversation|signature|encrypted.content|required following item/i.test(message);
   return replaysReasoning && aboutReasoning ? 'reasoning' : undefined;
 }
 
@@ -48,7 +48,7 @@ function delayBefore(attempt: number, maxRetries: number, error: ProviderError):
 }
 
 /** One reply, retrying what can heal. Undefined if the turn was interrupted before any of it arrived. */
-export async function askModel(turn: Turn): Promise<Reply | undefined> {
+export async function askModel(turn: Turn): Promise<(Reply & Pick<Model, 'provider' | 'model' | 'api'>) | undefined> {
   const { model, history, sessionId, context } = turn;
   for (let attempt = 1; !context.signal.aborted; ) {
     try {
@@ -60,7 +60,8 @@ export async function askModel(turn: Turn): Promise<Reply | undefined> {
       );
       const nothing =
         reply.stop === 'interrupted' && !reply.usage.input && !reply.blocks.some((b) => 'text' in b && b.text);
-      return nothing ? undefined : { ...reply, blocks: normalized(reply.blocks, turn) };
+      const author = { provider: model.provider, model: model.model, api: model.api };
+      return nothing ? undefined : { ...author, ...reply, blocks: normalized(reply.blocks, turn) };
     } catch (error) {
       if (!(error instanceof ProviderError)) throw error;
       const content = offendingContent(error, history);

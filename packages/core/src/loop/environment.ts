@@ -1,8 +1,9 @@
 // One snapshot of the surroundings, so that the model's first steps are not spent on finding them.
 // It starts no program: that would delay the first request, and git runs hooks that a project can configure.
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { join } from 'node:path';
 import type { Env } from '../config/folders.ts';
+import { gitBranch } from '../files/git.ts';
 import { clip } from '../text/wording.ts';
 
 const ENTRY_LIMIT = 50;
@@ -20,16 +21,6 @@ function attempt<T>(read: () => T): T | undefined {
 }
 
 const readFile = (path: string) => (statSync(path).isFile() ? new TextDecoder().decode(readFileSync(path)) : '');
-
-export function gitBranch(folder: string): string | undefined {
-  const git = join(folder, '.git');
-  if (!existsSync(git)) return folder === dirname(folder) ? undefined : gitBranch(dirname(folder));
-  return attempt(() => {
-    // In a linked worktree or a submodule, .git is a file that names the real folder.
-    const real = resolve(folder, /^gitdir: (.*)/.exec(readFile(git))?.[1] ?? '.git');
-    return /^ref: refs\/heads\/(.*)/.exec(readFile(join(real, 'HEAD')))?.[1] ?? 'detached HEAD';
-  });
-}
 
 function topLevel(cwd: string): string {
   const names = readdirSync(cwd, { withFileTypes: true })

@@ -62,6 +62,23 @@ describe('calls', () => {
     expect(existsSync(project.path('f'))).toBe(false);
   });
 
+  test('an argument that a tool does not have is refused, not dropped', async () => {
+    const { agent, server } = await start([
+      bash('pwd', { workdir: '/' }),
+      bash('echo hi', { description: 'greet' }),
+      'ok',
+    ]);
+    await agent.prompt('go');
+    expect(server.toolResults).toEqual([expect.stringContaining('bash has no workdir'), 'hi']);
+  });
+
+  test('a call runs as written even if it holds a key, and the marker is never written in its place', async () => {
+    const write = (path, content) => call('write_file', { path, content });
+    const { agent, project } = await start([write('a', FAKE_KEY), write('b', '[key hidden by Tarn]'), 'ok']);
+    await agent.prompt('go');
+    expect([project.read('a'), existsSync(project.path('b'))]).toEqual([FAKE_KEY, false]);
+  });
+
   test('O5 a call written as prose is corrected, and prose about one is not', async () => {
     const answer = 'Servers parse `<tool_call>{"name": "bash"}` for you.';
     const { agent, events } = await start([
@@ -138,6 +155,21 @@ describe('endings', () => {
     });
     expect(existsSync(project.path('ran'))).toBe(false);
     expect((await agent.prompt('something else')).status).toBe('done');
+  });
+
+  test('a spending limit stops a run whose cost is not reported', async () => {
+    const { agent } = await start(() => ({ ...bash('true'), usage: { input: 0, output: 0 } }), {
+      options: { maxCost: 1 },
+    });
+    expect(await agent.prompt('go')).toMatchObject({ status: 'limit', steps: 1, costUsd: null });
+  });
+
+  test('a server that does not stream fails at once', async () => {
+    const { agent, server } = await start(() => ({ status: 200, body: { content: [{ type: 'text', text: 'hi' }] } }));
+    expect([(await agent.prompt('go')).text, server.requests.length]).toEqual([
+      expect.stringContaining('streaming'),
+      1,
+    ]);
   });
 
   test('endless empty replies fail', async () => {
@@ -306,7 +338,7 @@ describe('the journal', () => {
     await agent.prompt('go');
     const entries = project.journal();
     expect(entries.map(({ type }) => type).join(' ')).toBe(
-      'session context user reply tool_call tool_result reply result',
+      'session context user reply summary tool_call tool_result reply summary result',
     );
     expect(entries.map(({ id, parent, agent }) => [id, parent, agent])).toEqual(
       entries.map((_, i) => [i + 1, i || null, 'main']),
@@ -360,21 +392,43 @@ describe('the journal', () => {
     }
   });
 
+  test('reasoning goes with the blank item that followed it', async () => {
+    const { agent, server } = await start([{ thinking: 'hm', text: '\n', ...bash('true') }, 'ok'], {
+      provider: 'openai',
+    });
+    await agent.prompt('go');
+    expect(server.requests[1].body.input.slice(1).map(({ type, id }) => id ?? type)).toEqual([
+      'function_call',
+      'function_call_output',
+    ]);
+  });
+
+  test('two processes cannot write one session', async () => {
+    const { agent, project } = await start(['ok', 'ok']);
+    await agent.prompt('go');
+    expect(await project.run(['-c', '-p', 'more'])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('open in another'),
+    });
+    await agent.close();
+    expect((await project.run(['-c', '-p', 'more'])).code).toBe(0);
+  });
+
   test('a torn and damaged file loads, and an unfinished call is of unknown outcome', async () => {
     const { agent, project, server } = await start([bash('echo "a\u2028b"'), 'ok', 'resumed']);
     await agent.prompt('go');
     await agent.close();
     const [path] = project.journalPaths();
-    writeFileSync(path, `${readFileSync(path, 'utf8').split('\n').slice(0, 5).join('\n')}\n\0\0\0\n`);
+    writeFileSync(path, `${readFileSync(path, 'utf8').split('\n').slice(0, 6).join('\n')}\n\0\0\0\n`);
     appendFileSync(path, '{"type":"tool_res');
     const resumed = (await embed(project, { resume: agent.info.sessionId })).agent;
-    expect(resumed.info.warnings.join()).toContain('6, 7');
+    expect(resumed.info.warnings.join()).toContain('7, 8');
     await resumed.prompt('more');
     expect(server.toolResults).toEqual([expect.stringContaining('outcome is unknown')]);
-    expect(JSON.parse(readFileSync(path, 'utf8').split('\n')[7])).toMatchObject({
+    expect(JSON.parse(readFileSync(path, 'utf8').split('\n')[8])).toMatchObject({
       type: 'tool_result',
-      id: 6,
-      parent: 5,
+      id: 7,
+      parent: 6,
     });
   });
 });

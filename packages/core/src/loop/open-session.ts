@@ -1,9 +1,12 @@
+import { withModel } from '../config/endpoint.ts';
 import { dataFolder, homeFolder } from '../config/folders.ts';
 import { loadSettings, type Settings, workingFolder } from '../config/settings.ts';
+import { gitBranch } from '../files/git.ts';
 import { Workspace } from '../files/workspace.ts';
 import { UNKNOWN_OUTCOME } from '../journal/fold-history.ts';
 import { FORMAT_VERSION } from '../journal/journal.ts';
 import { findSession, latestSession, newSession } from '../journal/locate.ts';
+import { lockSession } from '../journal/lock.ts';
 import type { StoredSession } from '../journal/read.ts';
 import { redactor } from '../policy/redact.ts';
 import { UsageError } from '../protocol/failure.ts';
@@ -23,17 +26,37 @@ export interface SessionParts {
   model: Model;
   workspace: Workspace;
   recorder: Recorder;
-  approvals: boolean;
+  unlock(): void;
+  options: AgentOptions;
+  firstProvider: string;
+  /** The keys to redact. */
+  secrets: string[];
 }
 
-async function openModel({ endpoint, problem, maxCost }: Settings): Promise<Model> {
-  if (problem) throw new UsageError(problem);
+export const describeModel = ({ provider, model }: Model, { endpoint }: Settings) => ({
+  provider,
+  model,
+  contextWindow: endpoint.info.context_window,
+});
+
+/** Fills in `settings.endpoint` if the server has to be asked which model it has. */
+export async function openModel(settings: Settings): Promise<Model> {
+  const { problem, maxCost, layers, env } = settings;
+  if (problem) throw problem;
+  if (!settings.endpoint.model)
+    settings.endpoint = withModel(
+      settings.endpoint.provider,
+      await discoverModel(settings.endpoint),
+      layers,
+      env,
+    ).endpoint;
+  const { endpoint } = settings;
   if (maxCost && !endpoint.info.price && !endpoint.row.reportsCost) {
     throw new UsageError(
-      `--max-cost needs a price, and none is known for ${endpoint.model || endpoint.provider}. Give one under "model_info" in the configuration.`,
+      `--max-cost needs a price, and none is known for ${endpoint.model}. Give one under "model_info" in the configuration.`,
     );
   }
-  return connect(endpoint.model ? endpoint : { ...endpoint, model: await discoverModel(endpoint) });
+  return connect(endpoint);
 }
 
 function warningsAbout({ path, damaged, header }: StoredSession, cwd: string): string[] {
@@ -49,6 +72,8 @@ export async function openSession(options: AgentOptions, send: (event: Event) =>
   const here = workingFolder(options);
   const { resume } = options;
   const past = resume && (resume === true ? latestSession(data, here) : findSession(data, resume));
+  const fresh = newSession(data, here);
+  const unlock = await lockSession(past ?? fresh.path);
   const stored = past ? (await import('../journal/read.ts')).readJournal(past) : undefined;
   const cwd = stored ? workingFolder({ cwd: stored.header.cwd }) : here;
   const lastReply = stored?.entries.findLast((entry) => entry.type === 'reply');
@@ -58,7 +83,7 @@ export async function openSession(options: AgentOptions, send: (event: Event) =>
   const model = options.script ? scriptedModel(options.script) : await openModel(settings);
   const { env, mode, profile } = settings;
   const redact = redactor(settings.secrets);
-  const { sessionId, path } = stored ? { ...stored.header, path: stored.path } : newSession(data, cwd);
+  const { sessionId, path } = stored ? { ...stored.header, path: stored.path } : fresh;
   const recorder = new Recorder(path, stored, redact, send);
 
   if (!stored) recorder.record({ type: 'session', version: FORMAT_VERSION, sessionId, cwd });
@@ -78,11 +103,14 @@ export async function openSession(options: AgentOptions, send: (event: Event) =>
 
   const warnings = [...settings.ledger.warnings, ...(stored ? warningsAbout(stored, here) : [])];
   return {
-    info: { sessionId, cwd, provider: model.provider, model: model.model, mode, profile, warnings },
+    info: { sessionId, cwd, path, branch: gitBranch(cwd), ...describeModel(model, settings), mode, profile, warnings },
     settings,
     model,
     workspace: new Workspace(cwd, homeFolder(env), redact),
     recorder,
-    approvals: options.approvals ?? false,
+    unlock,
+    options,
+    firstProvider: model.provider,
+    secrets: settings.secrets,
   };
 }

@@ -2,7 +2,7 @@ import { History } from '../journal/fold-history.ts';
 import { Journal } from '../journal/journal.ts';
 import type { StoredSession } from '../journal/read.ts';
 import type { Redact } from '../policy/redact.ts';
-import type { Durable, Event, Live } from '../protocol/index.ts';
+import type { Durable, Entry, Event, Live } from '../protocol/index.ts';
 
 /** The one way out for events: keys are removed here, before the journal, the model or a frontend sees anything. */
 export class Recorder {
@@ -19,14 +19,13 @@ export class Recorder {
   }
 
   /** Throws if the journal cannot be written, since going on unrecorded would be worse than stopping. */
-  readonly record = <E extends Durable>(event: E): E => {
-    const clean = this.#redact(event);
-    const entry = this.#journal.add(clean);
+  readonly record = <E extends Durable>(event: E): E & Entry => {
+    const entry = this.#journal.add(this.#redact(event));
     this.history.apply(entry);
     this.#send(entry);
     // A session in which nothing is ever said leaves no file.
     if (entry.type !== 'session' && entry.type !== 'context') this.#journal.flush();
-    return clean;
+    return entry as E & Entry;
   };
 
   readonly emit = (event: Live): void => this.#send(this.#redact(event));

@@ -1,8 +1,9 @@
 import * as z from 'zod';
-import { parseArguments } from '../protocol/blocks.ts';
+import { callsOf, parseArguments } from '../protocol/blocks.ts';
 import { messageOf } from '../protocol/failure.ts';
-import type { Call, EventOf, Stop, ToolOutput } from '../protocol/index.ts';
+import type { Call, Entry, EventOf, Stop, ToolOutput } from '../protocol/index.ts';
 import { clip } from '../text/wording.ts';
+import { bash } from '../tools/bash.ts';
 import { findTool } from '../tools/profiles.ts';
 import type { Tool } from '../tools/tool.ts';
 import type { Turn } from './turn.ts';
@@ -11,9 +12,14 @@ import type { Turn } from './turn.ts';
 const TEXT_LIMIT = 60_000;
 const SPLIT = 'If the content is long, split it: write a short file first, then add to it in further calls.';
 
-type Plan = { call: Call } & ({ tool: Tool; input: unknown } | { tool?: undefined; output: ToolOutput });
+type Plan = { call: Call } & (
+  | { tool: Tool; input: Record<string, unknown> }
+  | { tool?: undefined; output: ToolOutput }
+);
 
 const failure = (headline: string, text: string): ToolOutput => ({ text, headline, isError: true });
+
+const subjectOf = (planned: Plan) => (planned.tool ? clip(planned.tool.subject(planned.input), 2000) : '');
 
 /** Checks a call. Broken arguments are never repaired: a guess could run half a command. */
 function plan(call: Call, stop: Stop, tools: Tool[]): Plan {
@@ -34,7 +40,13 @@ function plan(call: Call, stop: Stop, tools: Tool[]): Plan {
     );
   }
   // Models trained on strict schemas write null for what they leave out.
-  const parsed = tool.input.safeParse(Object.fromEntries(Object.entries(given).filter(([, value]) => value !== null)));
+  const fields = Object.entries(given).filter(([, value]) => value !== null);
+  // Ignoring `workdir` or `new_string` would do something other than what was asked. A description asks for nothing.
+  const known = Object.keys(tool.input.shape);
+  const unknown = fields.flatMap(([name]) => (known.includes(name) || name === 'description' ? [] : name));
+  if (unknown.length)
+    return refuse('bad arguments', `${tool.name} has no ${unknown.join(' or ')}. It takes: ${known.join(', ')}.`);
+  const parsed = tool.input.safeParse(Object.fromEntries(fields));
   return parsed.success
     ? { call, tool, input: parsed.data }
     : refuse('bad arguments', `\n${z.prettifyError(parsed.error)}`);
@@ -62,7 +74,7 @@ async function execute(turn: Turn, planned: Plan, subject: string): Promise<Tool
 /** The one wrapper round every tool: it asks the policy, caps the output and records the call and its result. */
 async function perform(turn: Turn, planned: Plan): Promise<EventOf<'tool_result'>> {
   const { id: callId, name } = planned.call;
-  const subject = planned.tool ? clip(planned.tool.subject(planned.input), 2000) : '';
+  const subject = subjectOf(planned);
   turn.record({ type: 'tool_call', callId, name, subject });
   const started = Date.now();
   const output = await execute(turn, planned, subject);
@@ -75,15 +87,36 @@ const onlyReads = (planned: Plan) =>
   planned.tool && !planned.tool.serial && planned.tool.access(planned.input).every(({ kind }) => kind === 'read');
 
 /** Gives every call a result. Neighbours that only read run together; the rest run in order. */
-export async function runCalls(turn: Turn, calls: Call[], stop: Stop): Promise<EventOf<'tool_result'>[]> {
+export async function runCalls(turn: Turn, reply: Entry & EventOf<'reply'>): Promise<EventOf<'tool_result'>[]> {
   // `task_done` judges the work of the whole reply, wherever in it the model put the call.
   const last = (call: Call) => Number(call.name === 'task_done');
-  const plans = calls.toSorted((a, b) => last(a) - last(b)).map((call) => plan(call, stop, turn.tools));
+  const plans = callsOf(reply.blocks)
+    .sort((a, b) => last(a) - last(b))
+    .map((call) => plan(call, reply.stop, turn.tools));
+  turn.summarize(
+    reply,
+    plans.map((planned) => ({ name: planned.call.name, subject: subjectOf(planned) })),
+  );
   const results: EventOf<'tool_result'>[] = [];
   while (plans.length) {
+    turn.context.memory.failedBeside = results.some(({ isError }) => isError);
     const readers = plans.findIndex((planned) => !onlyReads(planned));
     const batch = plans.splice(0, readers < 0 ? plans.length : readers || 1);
     results.push(...(await Promise.all(batch.map((planned) => perform(turn, planned)))));
   }
   return results;
+}
+
+/** The user's own command needs no permission. */
+export async function runUserCommand(turn: Turn, command: string): Promise<undefined> {
+  const call: Call = { type: 'call', id: `user_${Date.now()}`, name: bash.name, arguments: '' };
+  const { text } = await perform(
+    { ...turn, refusal: async () => undefined },
+    { call, tool: bash, input: { command, timeout: 3600 } },
+  );
+  turn.record({
+    type: 'user',
+    origin: 'note',
+    text: `The user ran this command:\n${command}\nIts output:\n${text || '(none)'}`,
+  });
 }

@@ -1,7 +1,6 @@
 import type { History } from '../journal/fold-history.ts';
-import { callsOf } from '../protocol/blocks.ts';
-import type { Access, Denial, Durable, Live, Result } from '../protocol/index.ts';
-import { addTotals, NO_TOTALS, type Totals } from '../protocol/totals.ts';
+import type { Action } from '../lakeview/derive.ts';
+import type { Access, Denial, Durable, Entry, EventOf, Live, Result } from '../protocol/index.ts';
 import type { Model } from '../providers/model.ts';
 import { count } from '../text/wording.ts';
 import type { Tool, ToolContext } from '../tools/tool.ts';
@@ -17,33 +16,34 @@ export interface Turn {
   history: History;
   context: Omit<ToolContext, 'progress'>;
   maxSteps: number;
-  /** What may still be spent, in dollars. */
-  budget: number;
+  /** Why no more may be spent, if that is so. */
+  overBudget(): string | undefined;
   /** Journals an event, folds it into the history and sends it out. Returns it as stored. */
-  record<E extends Durable>(event: E): E;
+  record<E extends Durable>(event: E): E & Entry;
   emit(event: Live): void;
+  summarize(reply: Entry & EventOf<'reply'>, actions: Action[]): void;
   /** The policy gate. Resolves to the reason if the access is refused. */
   refusal(access: Access, call: { callId: string; name: string }): Promise<string | undefined>;
   /** Records any messages that the user has sent meanwhile. True if there were some. */
   takeSteering(): boolean;
   /** Filled in as the turn goes, so that it is right even if the turn throws. */
-  tally: Totals & { steps: number; denied: Denial[] };
+  tally: { steps: number; denied: Denial[] };
 }
 
 export type Ending = Pick<Result, 'status' | 'text'>;
 
-export const newTally = (): Turn['tally'] => ({ ...NO_TOTALS, steps: 0, denied: [] });
+export const newTally = (): Turn['tally'] => ({ steps: 0, denied: [] });
 
 const INTERRUPTED: Ending = { status: 'interrupted', text: 'Interrupted.' };
 
-function limitReached({ tally, maxSteps, budget }: Turn): string | undefined {
+function limitReached({ tally, maxSteps, overBudget }: Turn): string | undefined {
   if (tally.steps >= maxSteps) return `Stopped at the limit of ${count(maxSteps, 'step')} (--max-steps).`;
-  return (tally.costUsd ?? 0) >= budget ? 'Stopped at the spending limit (--max-cost).' : undefined;
+  return overBudget();
 }
 
 /** The loop: ask the model, run its calls, and repeat until the referee or a limit ends it. */
 export async function runTurn(turn: Turn): Promise<Ending> {
-  const { tally, context, model } = turn;
+  const { tally, context } = turn;
   const referee = new Referee(turn.tools, context.memory);
   while (!context.signal.aborted) {
     const limit = limitReached(turn);
@@ -55,11 +55,11 @@ export async function runTurn(turn: Turn): Promise<Ending> {
     const started = Date.now();
     const answer = await askModel(turn);
     if (!answer) break;
-    const author = { provider: model.provider, model: model.model, api: model.api };
-    const reply = turn.record({ type: 'reply', step, ...author, ...answer, ms: Date.now() - started });
-    Object.assign(tally, addTotals(tally, reply), { steps: step });
+    const reply = turn.record({ type: 'reply', step, ...answer, ms: Date.now() - started });
+    tally.steps = step;
 
-    const results = await runCalls(turn, callsOf(reply.blocks), reply.stop);
+    // The stored copy has keys hidden, and the calls must run as they were written.
+    const results = await runCalls(turn, { ...reply, blocks: answer.blocks });
     if (context.signal.aborted) break;
     const ruling = referee.rule(reply, results);
     if (ruling.nudge) turn.record({ type: 'user', origin: 'tarn', text: ruling.nudge });

@@ -4,12 +4,11 @@ const SHORTEST_KEY = 12;
 
 export type Redact = <T>(value: T) => T;
 
-/** Gives a function that copies plain data with every string well-formed and free of the given keys. */
+/** Gives a function that copies plain data with every string well-formed and free of the keys then in `secrets`. */
 export function redactor(secrets: string[]): Redact {
-  const keys = [...new Set(secrets)].filter((key) => key.length >= SHORTEST_KEY).sort((a, b) => b.length - a.length);
+  const hide = (text: string, key: string) => (key.length < SHORTEST_KEY ? text : text.replaceAll(key, HIDDEN_KEY));
   const clean = (value: unknown): unknown => {
-    if (typeof value === 'string')
-      return keys.reduce((text, key) => text.replaceAll(key, HIDDEN_KEY), value.toWellFormed());
+    if (typeof value === 'string') return secrets.reduce(hide, value.toWellFormed());
     if (Array.isArray(value)) return value.map(clean);
     if (typeof value !== 'object' || value === null) return value;
     return Object.fromEntries(Object.entries(value).map(([name, member]) => [name, clean(member)]));

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { Access, Block, Image, Stop, ToolOutput, ToolSchema, Usage } from './content.ts';
-import { PROFILES } from './names.ts';
+import { PROFILES, TAGS } from './names.ts';
 
 const event = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
   z.object({ type: z.literal(type), ...shape });
@@ -23,6 +23,9 @@ export const Result = event('result', {
 });
 export type Result = z.infer<typeof Result>;
 
+export const StepSummary = z.object({ task: z.string(), details: z.string(), tags: z.array(z.enum(TAGS)) });
+export type StepSummary = z.infer<typeof StepSummary>;
+
 /** Events that go into the journal. */
 export const Durable = z.discriminatedUnion('type', [
   event('session', { version: z.number(), sessionId: z.string(), cwd: z.string() }),
@@ -31,8 +34,9 @@ export const Durable = z.discriminatedUnion('type', [
   event('user', {
     text: z.string(),
     images: z.array(Image).optional(),
-    /** `tarn` marks a correction that the loop gives the model. */
-    origin: z.enum(['prompt', 'steer', 'tarn']),
+    attachments: z.array(z.object({ path: z.string(), text: z.string(), headline: z.string() })).optional(),
+    /** `tarn` marks a correction from the loop, and `note` something that the model should know has happened. */
+    origin: z.enum(['prompt', 'steer', 'tarn', 'note']),
   }),
   event('reply', {
     step: z.number(),
@@ -49,6 +53,10 @@ export const Durable = z.discriminatedUnion('type', [
   }),
   event('tool_call', { callId: z.string(), name: z.string(), subject: z.string() }),
   event('tool_result', { callId: z.string(), name: z.string(), ms: z.number(), ...ToolOutput.shape }),
+  /** Lakeview's words for a step: first derived from its calls, then perhaps refined by a model. */
+  event('summary', { replyId: z.number(), refined: z.boolean(), ...StepSummary.shape }),
+  /** A model request outside the conversation. */
+  event('side_call', { purpose: z.enum(['lakeview']), model: z.string(), usage: Usage, costUsd }),
   /** Voids the deltas since `step_start`. */
   event('retry', { attempt: z.number(), maxRetries: z.number(), delayMs: z.number(), reason: z.string() }),
   /** The provider refused earlier content, which later requests leave out. */

@@ -1,9 +1,18 @@
 import type { Result } from './events.ts';
 import { NO_TOTALS } from './totals.ts';
 
+/** A frontend can offer to put the particular ones right. */
+export type Fault = 'usage' | 'no_key';
+
 /** Bad options or configuration: something for the user to put right before trying again. */
 export class UsageError extends Error {
   override name = 'UsageError';
+  readonly fault: Fault;
+
+  constructor(message: string, fault: Fault = 'usage') {
+    super(message);
+    this.fault = fault;
+  }
 }
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));

@@ -22,13 +22,13 @@ export const AgentOptions = z.strictObject({
   maxSteps: z.int().positive().optional(),
   maxCost: z.number().positive().optional(),
   profile: z.enum(PROFILES).optional(),
-  /** The profile to use when neither `profile` nor the configuration names one. */
-  defaultProfile: z.enum(PROFILES).optional(),
   mode: z.enum(MODES).optional(),
   /** A session id, or `true` for the latest session of `cwd`. */
   resume: z.union([z.string(), z.literal(true)]).optional(),
   /** Whether the host answers `approval_request`. If not, whatever would ask is denied. */
   approvals: z.boolean().optional(),
+  /** Whether a model refines step summaries, unless the configuration forbids it. */
+  lakeview: z.boolean().optional(),
   /** Replies to play in place of a model. The tools stay real. */
   script: z.array(ScriptedReply).optional(),
 });

@@ -48,7 +48,9 @@ function encodeAll(messages: Message[]): Wire.MessageParam[] {
   return turns;
 }
 
-function thinking({ info, effort, baseUrl, row }: Endpoint, maxTokens: number): object {
+function thinking({ info, effort: asked, baseUrl, row }: Endpoint, maxTokens: number): object {
+  if (asked === 'none') return {};
+  const effort = asked === 'minimal' ? 'low' : asked;
   if (info.reasoning === 'budget') {
     const budget = effort ? Math.min(BUDGETS[effort] ?? 16_384, maxTokens - 1024) : 0;
     return budget >= 1024 ? { thinking: { type: 'enabled', budget_tokens: budget } } : {};

@@ -28,6 +28,12 @@ const catalog = generated.models as Record<string, Record<string, ModelInfo>>;
 export const catalogOf = (provider: string): Record<string, ModelInfo> =>
   catalog[PROVIDERS[provider]?.catalog ?? provider] ?? {};
 
+/** Undefined where the catalogue does not list the provider's own models. */
+export function cheapestModel(provider: string): string | undefined {
+  const total = ({ price }: ModelInfo) => (price ? price.input + price.output : Number.POSITIVE_INFINITY);
+  return Object.entries(catalog[provider] ?? {}).sort(([, a], [, b]) => total(a) - total(b))[0]?.[0];
+}
+
 const RETIRED: Record<string, [RegExp, string][]> = {
   anthropic: [
     [/^claude-(3.*-opus|opus-4(-0|-1|-1-\d{8}|-\d{8})?$)/, 'claude-opus-5-6'],

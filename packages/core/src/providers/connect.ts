@@ -1,5 +1,5 @@
 import { authorOf, type Message, portable, withoutImages } from '../journal/fold-history.ts';
-import { NO_USAGE } from '../protocol/totals.ts';
+import { NO_USAGE, promptTokens } from '../protocol/totals.ts';
 import { advise } from './advice.ts';
 import { costOf } from './catalog.ts';
 import { ProviderError, streamError } from './errors.ts';
@@ -48,7 +48,9 @@ async function ask(
     const blocks = portable(draft.blocks).filter((block) => block.type === 'text');
     return { blocks, stop: 'interrupted', usage: draft.usage, costUsd };
   }
-  if (draft.stop) return { ...draft, stop: draft.stop, costUsd };
+  // A server that reports no usage has not worked for nothing.
+  const counted = draft.costUsd !== undefined || promptTokens(draft.usage) + draft.usage.output > 0;
+  if (draft.stop) return { ...draft, stop: draft.stop, costUsd: counted ? costUsd : null };
   throw await advise(endpoint, failure ?? new ProviderError('transient', 'The reply ended before it was complete.'));
 }
 

@@ -1,9 +1,14 @@
 import type { IncomingMessage } from 'node:http';
 import { messageOf } from '../protocol/failure.ts';
+import { within } from '../within.ts';
 import { ProviderError, reportedError } from './errors.ts';
 import { httpRequest, readBody } from './http.ts';
 import type { Transport } from './model.ts';
 import { Headers } from './web-stand-ins.ts';
+
+const FRAME_MS = 50;
+const QUICK_MS = 200;
+const BACKLOG_BYTES = 16_384;
 
 /** One streamed request, with the `fetch` that an SDK sends it through. Node's own costs 60 ms and 30 MB more. */
 export class Exchange implements Transport {
@@ -35,7 +40,14 @@ export class Exchange implements Transport {
       if (type.includes('html')) {
         throw new ProviderError('fatal', `${url} answers with a web page, not a model's reply. Check the base URL.`);
       }
-      if (type.includes('json')) throw reportedError(await readBody(response));
+      if (type.includes('json')) {
+        const whole = Object(await readBody(response));
+        if (whole.error || !(whole.choices ?? whole.content ?? whole.output)) throw reportedError(whole);
+        throw new ProviderError(
+          'fatal',
+          `${url} answers all at once although a stream was asked for. Turn on streaming there.`,
+        );
+      }
       const body = this.#chunks(response);
       return { ok: true, status: 200, url, headers: new Headers(response.headers), body } as unknown as Response;
     } catch (error) {
@@ -45,9 +57,14 @@ export class Exchange implements Transport {
   };
 
   async *#chunks(response: IncomingMessage): AsyncGenerator<Buffer> {
+    const started = Date.now();
     for await (const chunk of response as AsyncIterable<Buffer>) {
       this.#tail = this.#tail.slice(-24) + chunk.subarray(-24).toString('latin1');
       yield chunk;
+      // Waking for each token costs far more than reading a frame's worth at once. A quick reply and a backlog never wait.
+      const trickling = chunk.length < BACKLOG_BYTES && Date.now() - started > QUICK_MS;
+      if (trickling && !response.complete && !response.socket.readableLength)
+        await within(FRAME_MS, undefined, this.signal);
     }
   }
 }

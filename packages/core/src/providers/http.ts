@@ -14,7 +14,8 @@ export const proxyFor = (url: string): string =>
 
 async function createAgent(secure: boolean, proxy: string): Promise<Agent> {
   // The timeout retires an idle socket before a router forgets it. It does not limit a request.
-  const options = { keepAlive: true, timeout: 60_000 };
+  // With no buffer, a socket that is not being read leaves its data to the kernel, and wakes nobody.
+  const options = { keepAlive: true, timeout: 60_000, highWaterMark: 1 };
   if (!proxy) return new (secure ? (await import('node:https')).Agent : Agent)(options);
   if (secure) return new (await import('https-proxy-agent')).HttpsProxyAgent(proxy, options);
   return new (await import('http-proxy-agent')).HttpProxyAgent(proxy, options);

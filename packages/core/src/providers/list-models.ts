@@ -4,21 +4,24 @@ import { ProviderError } from './errors.ts';
 import { httpRequest, readBody } from './http.ts';
 import type { Endpoint } from './model.ts';
 
-/** The ids of the models that a service offers. This costs nothing, so it also serves to check a key. */
-export async function listModels({ api, baseUrl, apiKey, headers }: Endpoint): Promise<string[]> {
-  const url = `${baseUrl}${api === 'anthropic' ? '/v1' : ''}/models`;
-  const response = await httpRequest(url, {
+function get({ api, baseUrl, apiKey, headers }: Endpoint, path: string) {
+  return httpRequest(`${baseUrl}${api === 'anthropic' ? '/v1' : ''}${path}`, {
     headers: {
       ...(apiKey && { authorization: `Bearer ${apiKey}` }),
       ...(api === 'anthropic' && { 'anthropic-version': '2026-10-21' }),
       ...headers,
     },
     signal: AbortSignal.timeout(5000),
-  });
+  }).then(readBody);
+}
+
+/** The ids of the models that a service offers. This costs nothing, so it also serves to check a key. */
+export async function listModels(endpoint: Endpoint, checkKey = false): Promise<string[]> {
+  if (checkKey && endpoint.row.keyPath) await get(endpoint, endpoint.row.keyPath);
   const Models = z.array(z.object({ id: z.string() }));
   const Listing = z.union([Models, z.object({ data: Models }).transform(({ data }) => data)]);
-  const listing = Listing.safeParse(await readBody(response));
-  if (!listing.success) throw new ProviderError('route', `${url} does not answer with a list of models.`);
+  const listing = Listing.safeParse(await get(endpoint, '/models'));
+  if (!listing.success) throw new ProviderError('route', `${endpoint.baseUrl} does not answer with a list of models.`);
   return listing.data.map(({ id }) => id.replace(/^models\//, ''));
 }
 

@@ -8,6 +8,8 @@ export interface Provider {
   baseUrl?: string;
   /** The vendor's own names for the key, read after `<PROVIDER>_API_KEY`. */
   keyVariables?: string[];
+  /** How its keys start, if no other service's do. */
+  keyPrefix?: RegExp;
   /** Variables that become headers for this service alone. */
   headerVariables?: Record<string, string>;
   /** A variable that holds lines of `Name: value`. */
@@ -19,6 +21,8 @@ export interface Provider {
   catalog?: string;
   /** Mends the forms in which people write the address. */
   fixUrl?: (url: string) => string;
+  /** What to ask for to check a key, if the list of models is public. */
+  keyPath?: string;
   /** Whether each reply says what it cost. */
   reportsCost?: boolean;
   maxTokens?: number;
@@ -42,12 +46,14 @@ export const PROVIDERS: Record<string, Provider> = {
     keyVariables: ['ANTHROPIC_AUTH_TOKEN'],
     customHeadersVariable: 'ANTHROPIC_CUSTOM_HEADERS',
     model: 'claude-sonnet-5-6',
+    keyPrefix: /^sk-ant-/,
   },
   openai: {
     api: 'responses',
     baseUrl: 'https://api.openai.com/v1',
     headerVariables: { 'openai-organization': 'OPENAI_ORG_ID', 'openai-project': 'OPENAI_PROJECT_ID' },
     customHeadersVariable: 'OPENAI_CUSTOM_HEADERS',
+    keyPrefix: /^sk-(proj|svcacct)-/,
     model: 'gpt-6.2-sol',
     maxTokensField: 'max_completion_tokens',
   },
@@ -56,7 +62,9 @@ export const PROVIDERS: Record<string, Provider> = {
     baseUrl: 'https://openrouter.ai/api/v1',
     headerVariables: { 'http-referer': 'OPENROUTER_SITE_URL', 'x-title': 'OPENROUTER_SITE_NAME' },
     model: 'anthropic/claude-sonnet-5.6',
+    keyPrefix: /^sk-or-/,
     reportsCost: true,
+    keyPath: '/key',
     maxTokensField: 'max_completion_tokens',
     body: (model) => ({
       plugins: [{ id: 'context-compression', enabled: false }], // it would drop history without telling
@@ -68,6 +76,7 @@ export const PROVIDERS: Record<string, Provider> = {
     api: 'chat',
     baseUrl: 'https://api.groq.com/openai/v1',
     model: 'openai/gpt-oss-120b',
+    keyPrefix: /^gsk_/,
     maxTokens: 8192, // requested output counts against the per-minute limit
     maxTokensField: 'max_completion_tokens',
   },
@@ -97,6 +106,7 @@ export const PROVIDERS: Record<string, Provider> = {
     baseUrl: 'https://generativelanguage.googleapis.com/v1beta/openai',
     keyVariables: ['GEMINI_API_KEY'],
     model: 'gemini-4-hydrogen',
+    keyPrefix: /^AIza/,
     callDefaults: { extra_content: { google: { thought_signature: 'skip_thought_signature_validator' } } },
   },
   azure: {

@@ -1,4 +1,4 @@
-import { within } from '../loop/within.ts';
+import { within } from '../within.ts';
 import type { Output } from './output.ts';
 import type { Process } from './process.ts';
 

@@ -224,3 +224,11 @@ describe('jobs', () => {
     expect(await job('read', 1, { wait: 5 })).toContain('exited with 130');
   });
 });
+
+test("a venv's deactivate restores PATH in a later command", async () => {
+  const { text, project } = open({
+    activate: 'deactivate() { PATH=$_OLD_VIRTUAL_PATH; }; _OLD_VIRTUAL_PATH=$PATH; PATH=/venv:$PATH',
+  });
+  await text('. ./activate');
+  expect(await text('deactivate; echo $PATH')).toBe(project.env.PATH);
+});

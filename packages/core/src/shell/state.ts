@@ -26,6 +26,7 @@ const quote = (text: string) => `'${text.replaceAll("'", "'\\''")}'`;
 const saver = (path: string) => `__tarn_save() {
   set +aeuxC; unset -f __tarn_save; __tarn_save() { :; }
   local IFS=$' \\t\\n' __tarn_name
+  [[ \${_OLD_VIRTUAL_PATH-} ]] && export _OLD_VIRTUAL_PATH # what a Python venv's deactivate restores
   builtin compgen -e >${quote(`${path}.names`)}
   {
     builtin printf '%s\\0' "$PWD"; builtin declare -f; builtin printf '\\0'

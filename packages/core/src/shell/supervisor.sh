@@ -46,11 +46,12 @@ stop() {
   local found pids='' targets='' pid
   for pid; do alive "$pid" && found="${found:+$found }$pid"; done
   while [[ $found ]]; do
-    for pid in $found; do pids="$pids $pid" targets="$targets $pid -$pid"; done
+    for pid in $found; do [[ "$pids " == *" $pid "* ]] || pids="$pids $pid" targets="$targets $pid -$pid"; done
     found=$(echo $(children "$found"))
   done
   [[ $pids ]] || return
-  kill -TERM -- $targets
+  # A command's shell leads its group, and must get one signal only: a second would kill it while it saves its state.
+  for pid in $pids; do kill -TERM -- "-$pid" || kill -TERM "$pid"; done
   kill -CONT -- $targets
   for _ in 1 2 3 4 5 6 7 8 9 10; do
     alive $pids || break

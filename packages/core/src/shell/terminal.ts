@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { within } from '../loop/within.ts';
 import { messageOf } from '../protocol/failure.ts';
+import { within } from '../within.ts';
 import type { Launch, Process } from './process.ts';
 import { BOOT } from './state.ts';
 

@@ -12,3 +12,10 @@ export function settled(output: string): string {
     .map((line) => line.split('\r').map(printable).findLast(Boolean) ?? '')
     .join('\n');
 }
+
+/** For a question about what will run: dropping control characters would show something else, so they are named. */
+export const spelledOut = (text: string): string =>
+  text.replace(
+    /[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069]/gu,
+    (c) => `\\u{${c.codePointAt(0)?.toString(16)}}`,
+  );

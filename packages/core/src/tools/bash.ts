@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { within } from '../loop/within.ts';
 import type { ToolOutput } from '../protocol/index.ts';
 import type { Job } from '../shell/job.ts';
+import { within } from '../within.ts';
 import { defineTool, type ToolContext } from './tool.ts';
 
 const TIMEOUT_S = 120;

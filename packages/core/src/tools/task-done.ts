@@ -9,6 +9,13 @@ export const taskDone = defineTool({
   access: () => [],
   serial: true,
   async run({ summary = '' }, { memory }) {
+    if (memory.failedBeside) {
+      return {
+        text: 'Not yet: another call in this reply failed. Look at its result first.',
+        headline: 'sent back',
+        isError: true,
+      };
+    }
     if (memory.unverified && !memory.askedToVerify) {
       memory.askedToVerify = true;
       const text =

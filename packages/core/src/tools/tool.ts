@@ -8,6 +8,8 @@ export interface TurnMemory {
   /** Files have changed since a command last succeeded. */
   unverified?: boolean;
   askedToVerify?: boolean;
+  /** An earlier call of the same reply has failed, which the model has yet to see. */
+  failedBeside?: boolean;
   /** Set when the model has declared the task done. */
   summary?: string;
   thoughts?: { count: number; branches: Set<string> };
@@ -23,7 +25,7 @@ export interface ToolContext {
   progress(tail: string): void;
 }
 
-export interface Tool<Input extends z.ZodType = z.ZodType> {
+export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   name: string;
   description: string;
   input: Input;
@@ -37,7 +39,7 @@ export interface Tool<Input extends z.ZodType = z.ZodType> {
   run(input: z.output<Input>, context: ToolContext): Promise<ToolOutput>;
 }
 
-export const defineTool = <Input extends z.ZodType>(tool: Tool<Input>): Tool<Input> => tool;
+export const defineTool = <Input extends z.ZodObject>(tool: Tool<Input>): Tool<Input> => tool;
 
 export function schemaOf({ name, description, input }: Tool): ToolSchema {
   const { $schema: _, ...parameters } = z.toJSONSchema(input, {

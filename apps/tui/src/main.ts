@@ -1,0 +1,3 @@
+export async function startChat(_: object): Promise<number> {
+  return 1;
+}

@@ -1,0 +1,33 @@
+// What Tarn needs to know of a repository, without starting git, which runs programs that a project can configure.
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+
+const firstLine = (path: string) => {
+  try {
+    return statSync(path).isFile() ? (readFileSync(path, 'utf8').split(/\r?\n/, 1)[0] ?? '') : '';
+  } catch {
+    return '';
+  }
+};
+
+export interface Repository {
+  /** The top of the working tree. */
+  top: string;
+  /** Holds HEAD and the index. */
+  gitDir: string;
+  /** Holds the objects, hooks and configuration: another folder in a linked worktree. */
+  commonDir: string;
+}
+
+export function findRepository(folder: string): Repository | undefined {
+  if (!existsSync(join(folder, '.git')))
+    return folder === dirname(folder) ? undefined : findRepository(dirname(folder));
+  // In a linked worktree or a submodule, .git is a file that names the real folder.
+  const gitDir = resolve(folder, /^gitdir: (.*)/.exec(firstLine(join(folder, '.git')))?.[1] ?? '.git');
+  return { top: folder, gitDir, commonDir: resolve(gitDir, firstLine(join(gitDir, 'commondir'))) };
+}
+
+export function gitBranch(folder: string): string | undefined {
+  const head = firstLine(join(findRepository(folder)?.gitDir ?? '/dev/null', 'HEAD'));
+  return head ? (/^ref: refs\/heads\/(.*)/.exec(head)?.[1] ?? 'detached HEAD') : undefined;
+}

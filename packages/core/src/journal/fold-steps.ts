@@ -1,0 +1,57 @@
+import { callsOf } from '../protocol/blocks.ts';
+import type { Call, Entry, EventOf, StepSummary } from '../protocol/index.ts';
+import { addTotals, NO_TOTALS, type Totals } from '../protocol/totals.ts';
+
+export interface Step {
+  /** Counts through the whole session. */
+  number: number;
+  reply: Entry & EventOf<'reply'>;
+  calls: { call: Call; result?: EventOf<'tool_result'> }[];
+  summary?: StepSummary;
+}
+
+export function stateOf({ reply, calls }: Step): 'running' | 'done' | 'error' | 'interrupted' {
+  if (reply.stop === 'interrupted') return 'interrupted';
+  if (calls.some(({ result }) => !result)) return 'running';
+  return reply.stop === 'refusal' || calls.some(({ result }) => result?.isError) ? 'error' : 'done';
+}
+
+export const durationOf = ({ reply, calls }: Step): number =>
+  calls.reduce((sum, { result }) => sum + (result?.ms ?? 0), reply.ms);
+
+/** A session as steps, with what it has cost and changed: the fold behind Lakeview and the trajectory. */
+export class Steps {
+  readonly all: Step[] = [];
+  totals: Totals = NO_TOTALS;
+  /** The part of the totals that went on summaries. */
+  sideTotals: Totals = NO_TOTALS;
+  readonly changed = new Map<string, { added: number; removed: number }>();
+
+  /** Returns the step that the entry added or changed. */
+  apply(entry: Entry): Step | undefined {
+    if (entry.type === 'reply' || entry.type === 'side_call') this.totals = addTotals(this.totals, entry);
+    if (entry.type === 'side_call') this.sideTotals = addTotals(this.sideTotals, entry);
+    if (entry.type === 'reply') {
+      this.all.push({
+        number: this.all.length + 1,
+        reply: entry,
+        calls: callsOf(entry.blocks).map((call) => ({ call })),
+      });
+      return this.all.at(-1);
+    }
+    if (entry.type === 'summary') {
+      const step = this.all.findLast(({ reply }) => reply.id === entry.replyId);
+      if (step) step.summary = entry;
+      return step;
+    }
+    if (entry.type !== 'tool_result') return undefined;
+    const { change } = entry;
+    if (change) {
+      const { added = 0, removed = 0 } = this.changed.get(change.path) ?? {};
+      this.changed.set(change.path, { added: added + change.added, removed: removed + change.removed });
+    }
+    const slot = this.all.at(-1)?.calls.find(({ call }) => call.id === entry.callId);
+    if (slot) slot.result = entry;
+    return slot && this.all.at(-1);
+  }
+}
