@@ -1,3 +1,8 @@
 const project = (name: string, root: string) => ({ test: { name, root, testTimeout: 30_000 } });
 
-export default [project('core', 'packages/core'), project('testkit', 'packages/testkit'), project('cli', 'apps/cli')];
+export default [
+  project('core', 'packages/core'),
+  project('testkit', 'packages/testkit'),
+  project('cli', 'apps/cli'),
+  project('tui', 'apps/tui'),
+];

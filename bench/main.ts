@@ -1,10 +1,12 @@
 // Times the built program against the scripted model: npm run bench [-- SUITE...]
+
 import { cpus } from 'node:os';
+import { chat } from './chat.ts';
 import { headless } from './headless.ts';
 import type { Suite } from './measure.ts';
 import { tools } from './tools.ts';
 
-const SUITES: Record<string, Suite> = { headless, tools };
+const SUITES: Record<string, Suite> = { headless, tools, chat };
 
 console.log(
   `Node ${process.version}, ${cpus().length} cores, ${cpus()[0]?.model}\n\n| Measure | Result |\n| --- | --- |`,

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { build } from 'rolldown';
+import { replacePlugin } from 'rolldown/plugins';
 
 const STAND_INS = resolve('packages/core/src/providers/web-stand-ins.ts');
 const bundled = new Set();
@@ -15,18 +16,30 @@ const rawText = {
   },
 };
 
+const inkWithoutAwait = [
+  // Ink reads this through an import, which `define` leaves alone. Its development branches await at the top level.
+  replacePlugin({ "process.env['DEV']": '""' }, { delimiters: ['', ''] }),
+  { name: 'yoga', resolveId: { filter: { id: /^yoga-layout$/ }, handler: () => resolve('apps/tui/src/dock/yoga.ts') } },
+];
+
 /** CommonJS, because V8's code cache works on it in Node 20. Each dynamic import becomes a chunk that loads on use. */
 async function bundleThread(input, buildId) {
   const { output } = await build({
     input,
     platform: 'node',
     external: ['@vscode/ripgrep', 'node-pty'],
-    plugins: [rawText],
+    plugins: [rawText, inkWithoutAwait],
     resolve: { mainFields: ['module', 'main'] },
     treeshake: { moduleSideEffects: 'no-external' },
     transform: {
       target: 'node20',
-      define: { BUILD_ID: JSON.stringify(buildId) },
+      // Yoga would load its WebAssembly through `fetch` if it saw one, and so make Node load all of that.
+      define: {
+        BUILD_ID: JSON.stringify(buildId),
+        'process.env.NODE_ENV': '"production"',
+
+        fetch: 'undefined',
+      },
       inject: { Headers: [STAND_INS, 'Headers'], FormData: [STAND_INS, 'FormData'] },
     },
     output: {

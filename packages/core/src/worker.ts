@@ -1,7 +1,9 @@
 // The core's end of the channel: validates each command, hands it to the session and answers it.
+
 import { existsSync } from 'node:fs';
 import { parentPort } from 'node:worker_threads';
 import * as z from 'zod';
+import { gitBranch } from './files/git.ts';
 import { openSession } from './loop/open-session.ts';
 import { Outbox } from './loop/outbox.ts';
 import { Session } from './loop/session.ts';
@@ -41,6 +43,8 @@ async function handle(command: Command): Promise<Answers[keyof Answers]> {
       return session.runCommand(command.command);
     case 'set_model':
       return session.setModel(command);
+    case 'info':
+      return { ...info, branch: gitBranch(info.cwd) };
     case 'models':
       return (await queries()).modelChoices(settings);
     case 'entries':

@@ -71,6 +71,31 @@ export class Project {
     return jsonLines(readFileSync(this.journalPaths()[0] ?? '', 'utf8'));
   }
 
+  /** Repeats the steps of the stored session, less its last, as if it had run `times` as long. */
+  stretchJournal(times: number): void {
+    const entries = this.journal();
+    const [from, to] = [
+      entries.findIndex(({ type }) => type === 'reply'),
+      entries.findLastIndex(({ type }) => type === 'reply'),
+    ];
+    const round = (n: number) =>
+      jsonLines(
+        entries
+          .slice(from, to)
+          .map((entry) => JSON.stringify(entry).replace(/"(?:id|callId)":"/g, `$&r${n}_`))
+          .join('\n'),
+      );
+    const all = [
+      ...entries.slice(0, from),
+      ...Array.from({ length: times }, (_, n) => round(n)).flat(),
+      ...entries.slice(to),
+    ];
+    const lines = all.map((entry, i) =>
+      JSON.stringify({ ...entry, id: i + 1, parent: i || null, replyId: entry.replyId && i }),
+    );
+    writeFileSync(this.journalPaths()[0] ?? '', `${lines.join('\n')}\n`);
+  }
+
   start(args: string[], { env, stdin = '' }: RunOptions = {}): ChildProcessWithoutNullStreams & { done: Promise<Run> } {
     const child = spawn(process.execPath, [this.bin, ...args], { cwd: this.cwd, env: { ...this.env, ...env } });
     this.#children.push(child);

@@ -1,4 +1,5 @@
 // Fixtures that clean up after the test that made them.
+
 import { createRequire } from 'node:module';
 import { fileURLToPath } from 'node:url';
 import type { Agent, AgentOptions, Event } from '@tarn/core';
@@ -6,6 +7,7 @@ import { expect, onTestFinished } from 'vitest';
 import { ModelServer, type ServerOptions } from './model-server.ts';
 import { type Files, Project, providerEnv } from './project.ts';
 import type { Script } from './script.ts';
+import { TerminalApp, type TerminalOptions } from './terminal.ts';
 
 export * from './index.ts';
 
@@ -53,4 +55,21 @@ export async function embed(project: Project, options?: AgentOptions): Promise<{
   const events: Event[] = [];
   agent.on('event', (event) => events.push(event));
   return { agent, events };
+}
+
+export function onTerminal(project: Project, args?: string[], options?: TerminalOptions): TerminalApp {
+  const app = new TerminalApp(project, args, options);
+  onTestFinished(() => app.kill());
+  return app;
+}
+
+/** The chat, once it has a session. */
+export async function chat(
+  script: Script,
+  { args, ...options }: SetupOptions & TerminalOptions & { args?: string[] } = {},
+) {
+  const parts = await setup(script, options);
+  const app = onTerminal(parts.project, args, options);
+  await app.see('cache');
+  return { ...parts, app };
 }

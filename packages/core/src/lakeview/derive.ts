@@ -31,7 +31,11 @@ function classify({ name, subject }: Action, fixed: boolean): [Tag, string] {
 export function deriveSummary(text: string, actions: Action[], fixed: boolean): StepSummary {
   if (!actions.length) {
     return text.trim()
-      ? { tags: ['REPORT'], task: 'Reporting back', details: oneLine(text, 160) }
+      ? {
+          tags: ['REPORT'],
+          task: 'Reporting back',
+          details: oneLine(text.slice(0, 640).replace(/^#+ |\*\*|`/gm, ''), 160),
+        }
       : { tags: ['THINK'], task: 'Thinking it through', details: '' };
   }
   const kinds: [Tag, string][] = [];

@@ -20,6 +20,7 @@ export const Command = z.discriminatedUnion('type', [
   z.object({ type: z.literal('approve'), callId: z.string(), allow: z.boolean(), reason: z.string().optional() }),
   z.object({ type: z.literal('run_command'), command: z.string() }),
   z.object({ type: z.literal('set_model'), provider: z.string().optional(), model: z.string().optional() }),
+  z.object({ type: z.literal('info') }),
   z.object({ type: z.literal('models') }),
   z.object({ type: z.literal('entries') }),
   z.object({ type: z.literal('context') }),
@@ -62,6 +63,7 @@ export interface Answers {
   approve: undefined;
   run_command: undefined;
   set_model: SessionInfo;
+  info: SessionInfo;
   models: ModelChoice[];
   /** What the journal holds so far. */
   entries: Entry[];

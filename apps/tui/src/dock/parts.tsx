@@ -1,0 +1,99 @@
+import { oneLine } from '@tarn/core';
+import { Box, Text } from 'ink';
+import type { Option } from '../composer/composer.ts';
+import type { Draft } from '../composer/draft.ts';
+import { draftLines } from '../composer/layout.ts';
+import type { Dialog } from '../dialog.ts';
+import { pad, widthOf } from '../text/measure.ts';
+import { line, painted, textIn, wrap } from '../text/rows.ts';
+import { BOLD, CYAN, DIM, INVERSE, mix, paint, type Span } from '../text/style.ts';
+
+export const Line = ({ spans, width }: { spans: Span[]; width: number }) => (
+  <Text>{painted(line(spans, width).spans)}</Text>
+);
+
+interface Size {
+  width: number;
+  height: number;
+}
+
+export function Input({
+  draft,
+  width,
+  height,
+  placeholder = '',
+  secret,
+}: Size & { draft: Draft; placeholder?: string; secret?: boolean }) {
+  const hint = textIn(line([{ text: placeholder || ' ' }], width - 2).spans);
+  const empty = paint(paint(hint.slice(0, 1), INVERSE), DIM) + paint(hint.slice(1), DIM);
+  const text = draft.text ? draftLines(draft, width - 2, height, secret).join('\n  ') : empty;
+  return <Text>{paint('> ', mix(BOLD, CYAN)) + text}</Text>;
+}
+
+export function Options({ options, index, width, height }: Size & { options: Option<unknown>[]; index: number }) {
+  const top = Math.max(0, Math.min(index - (height >> 1), options.length - height));
+  const shown = options.slice(top, top + height).map((option) => ({ ...option, label: oneLine(option.label, 300) }));
+  const column = Math.min(width >> 1, Math.max(...shown.map(({ label }) => widthOf(label))));
+  const rows = shown.map(({ label, hint }, at) => {
+    const chosen = top + at === index;
+    const name = {
+      text: `${chosen ? '›' : ' '} ${hint ? pad(label, column) : label}`,
+      style: chosen ? mix(BOLD, CYAN) : undefined,
+    };
+    const place =
+      at === shown.length - 1 && options.length > height
+        ? [{ text: `${index + 1}/${options.length}`, style: DIM }]
+        : [];
+    return painted(line([name, { text: hint ? `  ${hint}` : '', style: DIM }], width, place).spans);
+  });
+  return <Text>{rows.join('\n') || paint('  Nothing matches.', DIM)}</Text>;
+}
+
+export function DialogBox({ dialog, width, height }: Size & { dialog: Dialog }) {
+  const { title, detail, options, secret } = dialog.question;
+  const rows = [
+    ...wrap({ text: title, style: BOLD }, width).slice(0, 2),
+    ...(detail ? wrap({ text: detail, style: DIM }, width).slice(0, 3) : []),
+  ];
+  return (
+    <Box flexDirection="column">
+      <Text>{rows.map(({ spans }) => painted(spans)).join('\n')}</Text>
+      {dialog.takesText && (
+        <Input
+          draft={dialog.draft}
+          width={width}
+          height={2}
+          secret={secret}
+          placeholder={options && 'type to search'}
+        />
+      )}
+      {options && (
+        <Options
+          options={dialog.options}
+          index={dialog.index}
+          width={width}
+          height={Math.max(4, height - rows.length)}
+        />
+      )}
+    </Box>
+  );
+}
+
+/** Each part has a full and a short form. Parts shorten, and then the last ones go, until the line fits. */
+export function Footer({ parts, width }: { parts: (Span & { short?: string })[]; width: number }) {
+  let shown = parts.filter(({ text }) => text);
+  const fits = () => widthOf(shown.map(({ text }) => text).join(' · ')) <= width;
+  for (let i = shown.length - 1; i >= 0 && !fits(); i--)
+    shown = shown.flatMap((part, at) =>
+      at !== i ? part : part.short === '' ? [] : { ...part, text: part.short ?? part.text },
+    );
+  return (
+    <Line
+      width={width}
+      spans={shown.flatMap(({ text, style = DIM }, at) => [
+        { text: at ? ' · ' : '', style: DIM },
+        { text, style },
+      ])}
+    />
+  );
+}

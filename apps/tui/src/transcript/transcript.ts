@@ -1,0 +1,115 @@
+import { type Event, type EventOf, oneLine, textOf } from '@tarn/core';
+import { duration } from '../text/measure.ts';
+import { RED, YELLOW } from '../text/style.ts';
+import { CallItem, note, Reasoning, userItem } from './items.ts';
+import { markdownItem, Prose } from './prose.ts';
+import { type Item, touch } from './viewport.ts';
+
+/** Folds events, live or stored, into the items of the conversation. */
+export class Transcript {
+  readonly items: Item[] = [];
+  readonly calls = new Map<string, CallItem>();
+  lastAnswer = '';
+  /** The items of the reply that is streaming, which a retry takes back. */
+  #streamed: Item[] = [];
+  /** The text that is streaming, and the stretch of `items` that shows it. */
+  #prose: { text: Prose; start: number; shown: Item[] } | undefined;
+  #reasoning: Reasoning | undefined;
+
+  add(item: Item): void {
+    this.items.push(item);
+  }
+
+  /** Brings the streaming text up to date. It is called once a frame, not for each delta. */
+  settle(): void {
+    const prose = this.#prose;
+    if (!prose?.text.stale) return;
+    const later = this.items.splice(prose.start).slice(prose.shown.length);
+    prose.shown = prose.text.items();
+    for (const item of [...prose.shown, ...later]) this.items.push(item);
+  }
+
+  apply(event: Event): void {
+    switch (event.type) {
+      case 'text_delta':
+        if (!this.#prose) this.#endBlock();
+        this.#prose ??= { text: new Prose(), start: this.items.length, shown: [] };
+        return this.#prose.text.add(event.text);
+      case 'reasoning_delta':
+        return this.#think(event.text);
+      case 'reply':
+        return this.#reply(event);
+      case 'retry':
+        this.#takeBack();
+        return this.add(
+          note(`Retry ${event.attempt} of ${event.maxRetries} in ${duration(event.delayMs)}. ${event.reason}`, YELLOW),
+        );
+      case 'user':
+        if (event.origin === 'prompt' || event.origin === 'steer') this.add(userItem(event));
+        if (event.origin === 'tarn') this.add(note(`Told the model: ${oneLine(event.text, 200)}`));
+        return;
+      case 'tool_call': {
+        const before = this.items.at(-1);
+        const item = new CallItem(event, !(before instanceof CallItem) || before.hasBody);
+        if (event.callId.startsWith('user_')) item.open = true;
+        this.calls.set(event.callId, item);
+        return this.add(item);
+      }
+      case 'tool_progress':
+      case 'tool_result':
+        return this.#report(event);
+      case 'withdrawal':
+        this.#takeBack();
+        return this.add(note(`Going on without the earlier ${event.content}. ${event.reason}`, YELLOW));
+      case 'result':
+        this.#takeBack();
+        if (event.status === 'done') this.lastAnswer = event.text;
+        else this.add(note(event.text, event.status === 'interrupted' ? undefined : RED));
+        return;
+      default:
+        return;
+    }
+  }
+
+  #think(text: string): void {
+    if (!this.#reasoning) {
+      this.#endBlock();
+      this.#reasoning = Object.assign(new Reasoning(''), { live: true });
+      this.#streamed.push(this.#reasoning);
+      this.add(this.#reasoning);
+    }
+    this.#reasoning.text += text;
+  }
+
+  #reply({ blocks }: EventOf<'reply'>): void {
+    this.#endBlock();
+    const [reasoning, text] = [textOf(blocks, 'reasoning').trim(), textOf(blocks).trim()];
+    if (!this.#streamed.length && reasoning) this.add(new Reasoning(reasoning));
+    if (!this.#streamed.length && text) this.add(markdownItem(text));
+    this.#streamed = [];
+    this.lastAnswer = text || this.lastAnswer;
+  }
+
+  #report(event: EventOf<'tool_progress' | 'tool_result'>): void {
+    const item = this.calls.get(event.callId);
+    if (!item) return;
+    touch(item);
+    Object.assign(item, event.type === 'tool_progress' ? { tail: event.tail } : { result: event, question: undefined });
+    if (item.result) this.calls.delete(event.callId);
+  }
+
+  #endBlock(): void {
+    this.settle();
+    this.#streamed = this.#streamed.concat(this.#prose?.shown ?? []);
+    if (this.#reasoning) this.#reasoning.live = false;
+    touch(this.#reasoning);
+    this.#prose = this.#reasoning = undefined;
+  }
+
+  #takeBack(): void {
+    this.#endBlock();
+    const voided = new Set(this.#streamed.splice(0));
+    const [first] = voided;
+    if (first) this.items.push(...this.items.splice(this.items.lastIndexOf(first)).filter((item) => !voided.has(item)));
+  }
+}

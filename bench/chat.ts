@@ -1,0 +1,124 @@
+import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { call, ctrl, KEYS, type Project, type Script, TerminalApp } from '@tarn/testkit';
+import { mb, median, memoryOf, ms, newProject, type Suite, serve } from './measure.ts';
+import { tree } from './tools.ts';
+
+const SECTION = (i: number) =>
+  `### Part ${i}\n\nA paragraph on \`thing${i}\` that has **weight** and runs on for long enough to be wrapped at least once on a terminal of the usual width.\n\n1. one\n2. two\n\n\`\`\`python\ndef f${i}(x):\n    return x + ${i}\n\`\`\`\n\n`;
+
+/** User and system time, which Linux counts in hundredths of a second. */
+function cpuMs({ pty }: TerminalApp): number {
+  const fields = readFileSync(`/proc/${pty.pid}/stat`, 'utf8').split(') ')[1]?.split(' ') ?? [];
+  return 10 * (Number(fields[11]) + Number(fields[12]));
+}
+
+async function open(project: Project, args: string[] = []) {
+  const started = performance.now();
+  const app = new TerminalApp(project, ['--max-steps', '100000', ...args], { columns: 120, rows: 40 });
+  await app.type('zq');
+  await app.see('> zq');
+  const echo = performance.now() - started;
+  await app.see('cache');
+  return { app, echo, ready: performance.now() - started };
+}
+
+/** From doing something until the screen shows `shown`, or else until it changes at all. */
+async function timed(app: TerminalApp, act: string | (() => void), shown?: string): Promise<number> {
+  await sleep(60);
+  const [started, before] = [performance.now(), app.output.length];
+  if (typeof act === 'string') app.pty.write(act);
+  else act();
+  await (shown ? app.see(shown) : app.until(() => app.output.length > before));
+  return performance.now() - started;
+}
+
+async function repeated(times: number, measure: (n: number) => Promise<number>): Promise<string> {
+  const values: number[] = [];
+  for (let n = 0; n < times; n++) values.push(await measure(n));
+  return ms(median(values));
+}
+
+async function leave(app: TerminalApp): Promise<void> {
+  app.pty.kill('SIGTERM');
+  await app.exited;
+}
+
+async function* startAndStream(): ReturnType<Suite> {
+  const project = newProject();
+  const script: Script = () => ({
+    text: `${Array.from({ length: 170 }, (_, i) => SECTION(i)).join('')}THE END`,
+    overMs: 10_000,
+  });
+  const server = await serve(project, script);
+  const echo = await repeated(9, async () => {
+    const { app, echo } = await open(project);
+    await leave(app);
+    return echo;
+  });
+  const { app } = await open(project);
+  await sleep(2000);
+  const before = cpuMs(app);
+  await sleep(5000);
+  const idle = cpuMs(app);
+  yield [
+    'Chat: start to echo, idle memory, CPU in 5 idle seconds',
+    [echo, mb(memoryOf(app.pty.pid, 'VmRSS')), ms(idle - before)].join(', '),
+  ];
+
+  const [written, texts] = [app.output.length, new Set<string>()];
+  await app.type(KEYS.enter);
+  await app.until(() => texts.add(app.lines.slice(0, -4).join()) && app.screen.includes('THE END'), 30_000);
+  const figures = [
+    ms(cpuMs(app) - idle),
+    `${Math.round(texts.size / 10)} a second`,
+    `${Math.round((app.output.length - written) / 1000)} KB`,
+  ];
+  yield ['Chat, 2,000 lines streamed in 10 s: CPU, frames, output', figures.join(', ')];
+  await leave(app);
+  server.close();
+  project.remove();
+}
+
+/** A stored session of any length, made by repeating the steps of a short real one. */
+async function longSession(project: Project, steps: number): Promise<void> {
+  const step = (n: number) => ({
+    text: `Looking at \`file${n}\`.`,
+    ...call('read_file', { path: 'f', offset: n + 1, limit: 20 }),
+  });
+  const server = await serve(project, (n) => (n < 10 ? step(n) : 'Finished.'));
+  await project.run(['-p', 'needle']);
+  server.close();
+  project.stretchJournal(steps / 10);
+}
+
+export const chat: Suite = async function* () {
+  yield* startAndStream();
+  for (const steps of [10, 1000, 10_000]) {
+    const project = newProject({ f: 'some line of text\n'.repeat(40) });
+    await longSession(project, steps);
+    await leave((await open(project, ['-c'])).app);
+    const { app, ready } = await open(project, ['-c']);
+    const figures = [
+      ms(ready),
+      await repeated(40, () => timed(app, 'a')),
+      await repeated(9, (n) => timed(app, n % 2 ? KEYS.ctrlEnd : KEYS.pageUp)),
+      await repeated(9, (n) => timed(app, () => app.resize(130 + n, 20))),
+      await app.type(ctrl('u'), ctrl('f')).then(async () => ms(await timed(app, 'needle', '> needle'))),
+      await app.type(KEYS.esc).then(async () => ms(await timed(app, ctrl('t'), 'Trajectory'))),
+    ];
+    yield [`Chat at ${steps} steps: resume, key, scroll, resize, search, trajectory`, figures.join(', ')];
+    await leave(app);
+    project.remove();
+  }
+  for (const files of [10_000, 100_000]) {
+    const project = newProject(tree(files));
+    const server = await serve(project, []);
+    const { app } = await open(project);
+    const figures = [await timed(app, ' @', '› pkg'), await timed(app, 'fl9871', '/file9871.ts')];
+    yield [`Chat, @ among ${files} files: first list, narrowed`, figures.map(ms).join(', ')];
+    await leave(app);
+    server.close();
+    project.remove();
+  }
+};

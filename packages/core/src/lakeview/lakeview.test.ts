@@ -1,0 +1,64 @@
+import { bash, call, embed, FAILING_TEST, setup } from '@tarn/testkit/vitest';
+import { expect, test, vi } from 'vitest';
+
+const summaries = (events, refined) => events.filter((event) => event.type === 'summary' && event.refined === refined);
+const idsIn = (body) => [...JSON.stringify(body.messages).matchAll(/Step (\d+):/g)].map(([, id]) => id);
+const answer = (body) =>
+  JSON.stringify(idsIn(body).map((id) => ({ id, task: 'Refined', details: 'd', tags: ['THINK', 'nonsense'] })));
+
+test('every step gets a free summary with its tags, and -p asks no model', async () => {
+  const { project, server } = await setup(FAILING_TEST.script, { files: FAILING_TEST.files });
+  await project.run(['-p', 'fix it']);
+  expect(summaries(project.journal(), false).flatMap(({ tags }) => tags)).toEqual([
+    'VERIFY_TEST',
+    'EXAMINE_CODE',
+    'EXAMINE_CODE',
+    'WRITE_FIX',
+    'VERIFY_FIX',
+    'REPORT',
+  ]);
+  expect(server.sideRequests).toEqual([]);
+});
+
+test('the cheapest model refines them off the turn, in batches, from little input, and is paid for', async () => {
+  const big = (n) => call('write_file', { path: `f${n}`, content: '漢'.repeat(9000) });
+  const { project, server } = await setup([big(0), big(1), big(2), big(3), 'ok', 'ok']);
+  let release: () => void;
+  const held = new Promise<void>((resolve) => (release = resolve));
+  server.sideScript = (_, body) => held.then(() => answer(body));
+  const { agent, events } = await embed(project, { lakeview: true });
+  expect((await agent.prompt('x'.repeat(5000))).status).toBe('done');
+  release();
+  await vi.waitFor(() => expect(summaries(events, true)).toHaveLength(5), 5000);
+  expect(server.sideRequests.map(({ body }) => [body.model, idsIn(body).length])).toEqual(
+    [1, 4].map((n) => [expect.stringContaining('haiku'), n]),
+  );
+  for (const { body } of server.sideRequests) {
+    expect(Buffer.byteLength(body.system[0].text + body.messages[0].content[0].text)).toBeLessThan(
+      2048 * idsIn(body).length,
+    );
+  }
+  expect(summaries(events, true)[0]).toMatchObject({ task: 'Refined', tags: ['THINK'] });
+  expect((await agent.prompt('more')).usage.input).toBe(300);
+});
+
+test('a failing summary model fails nothing, and is soon left alone', async () => {
+  const { project, server } = await setup((n) => (n < 8 ? bash(`sleep .03; echo ${n}`) : 'ok'));
+  server.sideScript = () => ({ status: 500 });
+  const { agent, events } = await embed(project, { lakeview: true });
+  expect((await agent.prompt('go')).status).toBe('done');
+  expect([server.sideRequests.length, events.some(({ type }) => type === 'retry')]).toEqual([3, false]);
+});
+
+test.each([
+  ['a local server', 'ollama', {}, undefined],
+  ['enable_lakeview: false', 'anthropic', { enable_lakeview: false }, undefined],
+  ['lakeview_config', 'ollama', { lakeview_config: { model_provider: 'ollama', model_name: 'tiny' } }, 'tiny'],
+])('`run` prints it live, with %s', async (_, provider, config, model) => {
+  const { project, server } = await setup([bash('ls; sleep .3'), call('task_done')], { provider });
+  project.configure(config);
+  server.sideScript = (_, body) => answer(body);
+  const { stderr } = await project.run(['run', 'go']);
+  expect(stderr).toContain('Step 1  EXAMINE_CODE  Looking around');
+  expect([server.sideRequests[0]?.body.model, stderr.includes('Refined')]).toEqual([model, Boolean(model)]);
+});

@@ -1,0 +1,124 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Unicode11Addon } from '@xterm/addon-unicode11';
+import xterm from '@xterm/headless';
+import { type IPty, spawn } from 'node-pty';
+import type { Project } from './project.ts';
+
+export const KEYS = {
+  enter: '\r',
+  esc: '\x1b',
+  tab: '\t',
+  up: '\x1b[A',
+  down: '\x1b[B',
+  left: '\x1b[D',
+  backspace: '\x7f',
+  pageUp: '\x1b[5~',
+  ctrlEnd: '\x1b[1;5F',
+  shiftEnter: '\x1b[13;2u',
+  shiftTab: '\x1b[Z',
+};
+export const ctrl = (letter: string): string => String.fromCharCode(letter.charCodeAt(0) - 96);
+
+export interface TerminalOptions {
+  columns?: number;
+  rows?: number;
+  env?: Record<string, string>;
+  /** Run this in place of Tarn, such as a shell that starts it. */
+  program?: string;
+}
+
+/** Tarn on a real pty, with a terminal emulator that shows what a person would see. */
+export class TerminalApp {
+  readonly pty: IPty;
+  readonly emulator: xterm.Terminal;
+  readonly exited: Promise<number>;
+  /** Every byte so far. */
+  output = '';
+  #waiters = new Set<() => void>();
+
+  constructor(
+    project: Project,
+    args: string[] = [],
+    { columns: cols = 80, rows = 24, env, program }: TerminalOptions = {},
+  ) {
+    this.emulator = new xterm.Terminal({ cols, rows, allowProposedApi: true });
+    this.emulator.loadAddon(new Unicode11Addon());
+    this.emulator.unicode.activeVersion = '11';
+    const options = { name: 'xterm-256color', cols, rows, cwd: project.cwd, env: { ...project.env, ...env } };
+    this.pty = program ? spawn(program, args, options) : spawn(process.execPath, [project.bin, ...args], options);
+    this.pty.onData((data) => {
+      this.output += data;
+      this.emulator.write(data, () => {
+        for (const check of this.#waiters) check();
+      });
+    });
+    this.exited = new Promise((resolve) =>
+      this.pty.onExit(({ exitCode }) => this.emulator.write('', () => resolve(exitCode))),
+    );
+  }
+
+  get lines(): string[] {
+    const { active } = this.emulator.buffer;
+    return Array.from(
+      { length: this.emulator.rows },
+      (_, y) =>
+        active
+          .getLine(active.viewportY + y)
+          ?.translateToString(true)
+          .trimEnd() ?? '',
+    );
+  }
+
+  get screen(): string {
+    return this.lines.join('\n');
+  }
+
+  /** What was last put on the clipboard through the terminal. */
+  get clipboard(): string {
+    return Buffer.from([...this.output.matchAll(/\x1b\]52;c;(.*?)\x07/g)].at(-1)?.[1] ?? '', 'base64').toString();
+  }
+
+  until(condition: () => unknown, limitMs = 15_000): Promise<void> {
+    return new Promise((resolve, reject) => {
+      const timer = setTimeout(() => {
+        this.#waiters.delete(check);
+        reject(new Error(`Gave up waiting for ${condition}. The screen:\n${this.screen}`));
+      }, limitMs);
+      const check = () => {
+        if (!condition()) return;
+        clearTimeout(timer);
+        this.#waiters.delete(check);
+        resolve();
+      };
+      this.#waiters.add(check);
+      check();
+    });
+  }
+
+  see(text: string | RegExp, limitMs?: number): Promise<void> {
+    const shown = () => (typeof text === 'string' ? this.screen.includes(text) : text.test(this.screen));
+    return this.until(Object.assign(shown, { toString: () => String(text) }), limitMs);
+  }
+
+  /** Each part arrives by itself, as keys do. */
+  async type(...parts: string[]): Promise<void> {
+    for (const part of parts) {
+      this.pty.write(part);
+      await sleep(part === KEYS.esc ? 120 : 15);
+    }
+  }
+
+  send(message: string): Promise<void> {
+    return this.type(message, KEYS.enter);
+  }
+
+  resize(columns: number, rows: number): void {
+    this.emulator.resize(columns, rows);
+    this.pty.resize(columns, rows);
+  }
+
+  async kill(): Promise<void> {
+    this.pty.kill('SIGKILL');
+    await this.exited;
+  }
+}
