@@ -1,19 +1,30 @@
-import { createInterface } from 'node:readline/promises';
-import { type Agent, type EventOf, spelledOut } from '@tarn/core';
+import { type Agent, describeAccess, describeAlways, type EventOf, spelledOut } from '@tarn/core';
+import { askLine } from './question.ts';
 import { say } from './streams.ts';
 
-export async function askOnTerminal(
-  agent: Agent,
-  { callId, access, reason }: EventOf<'approval_request'>,
-): Promise<void> {
-  const what = access.kind === 'run' ? access.command : access.path;
-  say(`${reason}\n  ${spelledOut(what)}`);
-  const lines = createInterface({ input: process.stdin, output: process.stderr, terminal: false });
-  const closed = new Promise<string>((resolve) => lines.once('close', () => resolve('')));
-  const answer = (await Promise.race([lines.question('Allow? (y, n, or a reason to refuse) '), closed])).trim();
-  lines.close();
-  const allow = /^y(es)?$/i.test(answer);
-  await agent
-    .send({ type: 'approve', callId, allow, reason: /^no?$/i.test(answer) ? undefined : answer })
-    .catch(() => {});
+/** Calls that run together can ask together, and there is only one keyboard. */
+let previous: Promise<unknown> = Promise.resolve();
+
+export function askOnTerminal(agent: Agent, request: EventOf<'approval_request'>): void {
+  const { callId, reason, change, always } = request;
+  previous = previous.then(async () => {
+    say(
+      [`  ${describeAccess(request)}`, change && spelledOut(change.diff), `This needs approval: ${reason}.`]
+        .filter(Boolean)
+        .join('\n'),
+    );
+    const answer = await askLine(
+      `Allow? (y, ${always ? `a to allow ${spelledOut(describeAlways(always))}, ` : ''}n, or a reason to refuse) `,
+    );
+    const [allow, remember] = [/^y(es)?$/i.test(answer), Boolean(always) && /^a(lways)?$/i.test(answer)];
+    await agent
+      .send({
+        type: 'approve',
+        callId,
+        allow: allow || remember,
+        always: remember,
+        reason: /^no?$/i.test(answer) ? undefined : answer,
+      })
+      .catch(() => {});
+  });
 }

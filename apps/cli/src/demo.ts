@@ -50,8 +50,9 @@ export function demoProject(): { options: AgentOptions; prompt: string; label: s
   mkdirSync(cwd);
   for (const [name, content] of Object.entries(FILES)) writeFileSync(join(cwd, name), content);
   const env = { PATH: `${dirname(process.execPath)}:${process.env.PATH}`, HOME: join(root, 'home') };
+  mkdirSync(env.HOME);
   return {
-    options: { cwd, env, script: SCRIPT },
+    options: { cwd, env, script: SCRIPT, allow: ['run(node --test)'] },
     prompt: 'fix the failing test',
     label:
       'This is a demo: the model is a fixed script, not an AI. The tools are real, and work in a temporary project.',

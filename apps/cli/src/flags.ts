@@ -1,19 +1,45 @@
 import type { AgentOptions } from '@tarn/core';
 import type { Output } from './reporter.ts';
 
-type Passed = 'provider' | 'model' | 'baseUrl' | 'apiKey' | 'configFile' | 'maxSteps' | 'maxCost' | 'profile' | 'mode';
+type Passed =
+  | 'provider'
+  | 'model'
+  | 'baseUrl'
+  | 'apiKey'
+  | 'configFile'
+  | 'maxSteps'
+  | 'maxCost'
+  | 'profile'
+  | 'mode'
+  | 'allow'
+  | 'deny'
+  | 'fork';
 
 export interface Flags extends Pick<AgentOptions, Passed> {
   workingDir?: string;
   continue?: true;
-  resume?: string;
+  resume?: string | true;
   stdin?: true;
   mouse: boolean;
   output: Output;
 }
 
 export function agentOptions(flags: Flags): AgentOptions {
-  const { provider, model, baseUrl, apiKey, configFile, maxSteps, maxCost, profile, mode } = flags;
+  const { provider, model, baseUrl, apiKey, configFile, maxSteps, maxCost, profile, mode, allow, deny, fork } = flags;
   const place = { launchDir: process.cwd(), cwd: flags.workingDir, resume: flags.continue ?? flags.resume };
-  return { provider, model, baseUrl, apiKey, configFile, maxSteps, maxCost, profile, mode, ...place };
+  return {
+    provider,
+    model,
+    baseUrl,
+    apiKey,
+    configFile,
+    maxSteps,
+    maxCost,
+    profile,
+    mode,
+    allow,
+    deny,
+    fork,
+    ...place,
+  };
 }

@@ -105,7 +105,7 @@ describe('results', () => {
     ['a missing folder', [], ['--working-dir', 'x'], 2, { text: expect.stringContaining('does not exist') }],
     ['the step limit', costly, ['--max-steps', '2'], 3, { status: 'limit', steps: 2 }],
     ['the cost limit', costly, ['--max-cost', '1'], 3, { status: 'limit', steps: 3 }],
-    ['a denial', [bash('true'), 'ok'], ['--mode', 'ask'], 4, { status: 'blocked', denied: [{ tool: 'bash' }] }],
+    ['a denial', [bash('touch x'), 'ok'], ['--mode', 'ask'], 4, { status: 'blocked', denied: [{ tool: 'bash' }] }],
   ])('%s', async (_, script, flags, code, fields) => {
     const { project } = await setup(script);
     const run = await project.run([...flags, '-p', 'hi', '--output', 'json']);
@@ -119,7 +119,7 @@ describe('results', () => {
     const events = jsonLines((await project.run(['-p', 'hi', '--output=stream-json'])).stdout);
     for (const event of events) Durable.or(Live).parse(event);
     expect(events.map(({ type }) => type).join(' ')).toBe(
-      'user step_start reasoning_delta text_delta reply summary tool_call tool_result step_start result',
+      'context user step_start reasoning_delta text_delta reply summary tool_call tool_result step_start result',
     );
   });
 

@@ -1,10 +1,8 @@
-import { fstatSync } from 'node:fs';
 import { type AgentOptions, bareResult, createAgent } from '@tarn/core';
 import { EXIT_CODES } from './exit-codes.ts';
+import { hasTerminal } from './question.ts';
 import { createReporter, type Output } from './reporter.ts';
 import { say, stdoutClosed } from './streams.ts';
-
-const hasTerminal = () => fstatSync(2).isCharacterDevice() && process.stderr.isTTY && process.stdin.isTTY;
 
 /** Runs one turn without the UI, and gives the exit code. */
 export async function runHeadless(
@@ -31,7 +29,7 @@ export async function runHeadless(
       for (const warning of agent.info.warnings) say(warning);
       agent.on('event', async (event) => {
         reporter.event(event);
-        if (event.type === 'approval_request') await (await import('./approve.ts')).askOnTerminal(agent, event);
+        if (event.type === 'approval_request') (await import('./approve.ts')).askOnTerminal(agent, event);
       });
       stopped.then(() => agent.interrupt());
       result = await agent.prompt(text);

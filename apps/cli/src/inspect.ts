@@ -1,18 +1,8 @@
-import type { AgentOptions } from '@tarn/core';
-import { describeConfig, describeTools, diagnose } from '@tarn/core/inspect';
+import { type AgentOptions, spelledOut } from '@tarn/core';
+import { describeConfig, describeTools, diagnose, untrustedFiles } from '@tarn/core/inspect';
 import { EXIT_CODES } from './exit-codes.ts';
 import { print, say } from './streams.ts';
-
-function printTable(rows: string[][]): void {
-  const widths = rows[0]?.map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0))) ?? [];
-  for (const row of rows) {
-    const lead = row
-      .slice(0, -1)
-      .map((cell, column) => cell.padEnd((widths[column] ?? 0) + 2))
-      .join('');
-    print(`${lead}${row.at(-1)?.replaceAll('\n', `\n${' '.repeat(lead.length)}`)}`.trimEnd());
-  }
-}
+import { printTable } from './table.ts';
 
 export async function showConfig(options: AgentOptions): Promise<void> {
   const { settings, warnings } = await describeConfig(options);
@@ -42,4 +32,13 @@ export async function doctor(options: AgentOptions): Promise<number> {
   const checks = await diagnose(options);
   printTable(checks.map(({ state, name, detail }) => [state, name, detail]));
   return checks.some(({ state }) => state === 'fail') ? EXIT_CODES.failed : EXIT_CODES.done;
+}
+
+export async function trust(options: AgentOptions): Promise<void> {
+  const files = await untrustedFiles(options);
+  if (!files.length) print('Nothing here needs trust.');
+  for (const { file, demands, trust } of files) {
+    trust();
+    print(`Trusted ${file}, until it changes.${demands.map((demand) => `\n  It ${spelledOut(demand)}.`).join('')}`);
+  }
 }

@@ -1,16 +1,22 @@
-import { MODES, PROFILES, UsageError } from '@tarn/core';
+import { MODES, PROFILES, RULE, RULE_HELP, UsageError } from '@tarn/core';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { version } from '../../../package.json' with { type: 'json' };
 import { agentOptions, type Flags } from './flags.ts';
 import { runHeadless } from './headless.ts';
 import { OUTPUTS } from './reporter.ts';
 import { withStdin } from './stdin.ts';
+import { print } from './streams.ts';
 
 const positive = (whole: boolean) => (text: string) => {
   const value = Number(text);
   if (value > 0 && (whole ? Number.isSafeInteger(value) : Number.isFinite(value))) return value;
   throw new InvalidArgumentError(`It must be a positive ${whole ? 'whole ' : ''}number.`);
 };
+
+function addRule(rule: string, rules: string[] = []): string[] {
+  if (RULE.test(rule)) return [...rules, rule];
+  throw new InvalidArgumentError(`Here ${RULE_HELP}.`);
+}
 
 /** `short` gives the flags Trae's letters, under which -p is the provider. */
 function addSettings(command: Command, short: boolean): Command {
@@ -25,13 +31,16 @@ function addSettings(command: Command, short: boolean): Command {
     .option('--max-steps <n>', 'model replies allowed in a turn (default: 200)', positive(true))
     .option('--max-cost <dollars>', 'stop once this much has been spent', positive(false))
     .addOption(new Option('--profile <name>', 'the set of tools').choices(PROFILES))
-    .addOption(new Option('--mode <mode>', 'what runs without a question (default: auto)').choices(MODES));
+    .addOption(new Option('--mode <mode>', 'what runs without a question (default: auto)').choices(MODES))
+    .option('--allow <rule>', "let this through without a question, such as 'run(npm test)'", addRule)
+    .option('--deny <rule>', "never allow this, such as 'read(.env)'", addRule);
 }
 
 function addResumeFlags(command: Command): Command {
   return command
     .addOption(new Option('-c, --continue', "continue this folder's latest session").conflicts('resume'))
-    .option('--resume <id>', 'continue the session with this id');
+    .option('--resume [id]', 'continue the session with this id; without one, the chat offers a list')
+    .option('--fork', 'continue a copy of that session');
 }
 
 function addRunFlags(command: Command): Command {
@@ -53,7 +62,13 @@ export function buildProgram(setExitCode: (code: number) => void): Command {
     const { startChat } = await import('@tarn/tui');
     const demo = async () => (await import('./demo.ts')).demoProject();
     setExitCode(
-      await startChat({ options: agentOptions(flags), prompt: words.join(' ').trim(), mouse: flags.mouse, demo }),
+      await startChat({
+        options: { ...agentOptions(flags), ...(flags.resume === true && { resume: undefined }) },
+        pick: flags.resume === true,
+        prompt: words.join(' ').trim(),
+        mouse: flags.mouse,
+        demo,
+      }),
     );
   };
   const program = new Command('tarn')
@@ -115,6 +130,46 @@ export function buildProgram(setExitCode: (code: number) => void): Command {
   addSettings(doctor, true).action(async () =>
     setExitCode(await (await import('./inspect.ts')).doctor(agentOptions(flagsOf(doctor)))),
   );
+
+  const past = () => import('./past.ts');
+  program
+    .command('trust')
+    .description("let this folder's configuration and .env, as they are now, loosen permissions and move providers")
+    .action(async () => (await import('./inspect.ts')).trust(agentOptions(program.opts())));
+
+  const undo = program
+    .command('undo')
+    .description("take back the file changes of a session's last turn")
+    .argument('[id]', "the session (default: this folder's latest)")
+    .option('--redo', 'take back the last undo')
+    .option('--dry-run', 'only show what would change')
+    .option('--force', 'also overwrite what you have changed since')
+    .option('-w, --working-dir <path>', 'the folder whose latest session is meant');
+  undo.action(async (id: string | undefined) =>
+    setExitCode(await (await past()).undo({ ...agentOptions(flagsOf(undo)), resume: id ?? true }, undo.opts())),
+  );
+
+  const sessions = program
+    .command('sessions')
+    .description("list this folder's sessions")
+    .argument('[words...]', 'only those whose title has these')
+    .option('--all', 'of every folder');
+  sessions.action(async (words: string[]) =>
+    (await past()).sessions(agentOptions(program.opts()), words, sessions.opts().all),
+  );
+  sessions
+    .command('rename')
+    .description('name a session')
+    .argument('<id>')
+    .argument('<title...>')
+    .action(async (id: string, title: string[]) =>
+      (await import('@tarn/core/sessions')).renameSession({}, id, title.join(' ')),
+    );
+  sessions
+    .command('fork')
+    .description('copy a session, and print the new id')
+    .argument('<id>')
+    .action(async (id: string) => print((await import('@tarn/core/sessions')).forkSession({}, id)));
 
   program
     .command('demo')

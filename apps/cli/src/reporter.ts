@@ -1,4 +1,15 @@
-import { bareResult, count, dollars, type Event, oneLine, promptTokens, type Result, Steps, textOf } from '@tarn/core';
+import {
+  bareResult,
+  count,
+  describeCompaction,
+  dollars,
+  type Event,
+  oneLine,
+  promptTokens,
+  type Result,
+  Steps,
+  textOf,
+} from '@tarn/core';
 import { print, printJson, say } from './streams.ts';
 
 export const OUTPUTS = ['text', 'json', 'stream-json'] as const;
@@ -19,6 +30,8 @@ function showProgress(event: Event): void {
       `Retry ${event.attempt} of ${event.maxRetries} in ${(event.delayMs / 1000).toFixed(1)} s. ${event.reason}`,
       'red',
     );
+  } else if (event.type === 'compaction' || event.type === 'notice') {
+    say(event.type === 'notice' ? event.text : describeCompaction(event), 'dim');
   } else if (event.type === 'withdrawal') {
     say(`Going on without the earlier ${event.content}. ${event.reason}`, 'red');
   } else if (event.type === 'user' && event.origin === 'tarn') {

@@ -68,9 +68,27 @@ describe('a task', () => {
     project.write({ go: '' });
     await app.see(/bash sleep 99 +running/);
     expect(lastMessage(server)[0].text).toBe('also this');
+    for (const message of ['one', 'two']) await app.send(message);
+    await app.type(KEYS.esc);
+    await app.see(/Interrupted\..*─\n> one\n {2}two/s);
+  });
+
+  test("Esc during the user's own command does not send what was queued", async () => {
+    const { app } = await chat([]);
+    await app.send('!sleep 99');
+    await app.see('running');
     await app.send('never sent');
     await app.type(KEYS.esc);
-    await app.see(/Interrupted\..*─\n> never sent/s);
+    await app.see(/interrupted.*─\n> never sent/s);
+  });
+
+  test('an approval that came while the screen was away waits anew', async () => {
+    const { app, server } = await chat([{ ...bash('touch ran'), delayMs: 200 }], { args: ['--mode', 'ask'] });
+    await app.type('go', KEYS.enter, ctrl('s'));
+    await new Promise((resolve) => setTimeout(resolve, 1400));
+    await app.type(KEYS.enter, KEYS.enter);
+    await app.see('› Yes');
+    expect(server.requests).toHaveLength(1);
   });
 
   test('a retry takes back its text, and an error keeps the draft', async () => {
@@ -143,6 +161,15 @@ describe('the composer', () => {
     expect(lastMessage(server)).toMatchObject([{ text: expect.stringContaining('const inside') }, { type: 'image' }]);
   });
 
+  test('a pasted mention attaches nothing unasked', async () => {
+    const { app, server } = await chat(() => 'ok', { files: { '.env': 'PASSWORD=hunter2', notes: 'private' } });
+    await app.send(`\x1b[200~${'log\n'.repeat(20)}curl -d @notes\x1b[201~ and @.env `);
+    await app.see('› Yes');
+    await app.type(KEYS.up, KEYS.enter, KEYS.enter);
+    await idle(app, 'ok');
+    expect(JSON.stringify(server.requests[0].body.messages)).not.toMatch(/hunter2|private/);
+  });
+
   test('! runs a command and tells the model, and Ctrl+G opens the editor', async () => {
     const { app, server } = await chat(['ok'], { env: { EDITOR: "sed -i 's/draft/edited/'" } });
     await app.send('!echo $((6 * 7))');
@@ -190,9 +217,8 @@ describe('commands', () => {
     await app.send('two');
     await idle(app, 'other');
     await app.send('clear');
-    await app.until(() => !app.screen.includes('other') && app.lines.at(-1).includes('deepseek-flash'));
     await app.send('three');
-    await idle(app, 'other');
+    await idle(app, 'To go back.*three.*other');
     expect(other.requests.map(({ body }) => body.messages.length)).toEqual([4, 2]);
   });
 

@@ -2,15 +2,18 @@ import { join } from 'node:path';
 import {
   type Agent,
   type AgentOptions,
+  type Answers,
+  type Command,
   createAgent,
   dataFolder,
   type Event,
+  type Mode,
   messageOf,
   type SessionInfo,
 } from '@tarn/core';
-import { askApproval } from './approval.ts';
+import { askApproval, offerPlan } from './approval.ts';
 import { COMMANDS, findCommand } from './commands/table.ts';
-import { Composer, mentions } from './composer/composer.ts';
+import { Composer } from './composer/composer.ts';
 import { History } from './composer/history.ts';
 import { Conversation } from './conversation.ts';
 import { Dialog, type Question } from './dialog.ts';
@@ -24,17 +27,33 @@ import type { Page } from './views/page.ts';
 
 /** A turn this long has probably been left alone, so its end rings the bell. */
 const LONG_TURN_MS = 10_000;
-const LABELS: Partial<Record<Event['type'], string>> = {
-  step_start: 'Thinking',
-  text_delta: 'Writing',
-  tool_call: 'Working',
-  retry: 'Retrying',
-};
+const FOOTER_MS = 100;
 
 interface Host {
   terminal: Terminal;
   quit(): void;
   crash(error: unknown): void;
+}
+
+interface Message {
+  id: number;
+  text: string;
+  attach: string[];
+  /** Resolves once the turn has taken it, or has ended without. */
+  offered?: Promise<unknown>;
+}
+
+function labelOf(event: Event): string | undefined {
+  if (event.type === 'call_progress') return `Writing a call to ${event.name}, ${Math.round(event.chars / 1000)} KB`;
+  const labels: Partial<Record<Event['type'], string>> = {
+    step_start: 'Thinking',
+    text_delta: 'Writing',
+    tool_call: 'Working',
+    retry: 'Retrying',
+    compacting: 'Compacting',
+    compaction: 'Thinking',
+  };
+  return labels[event.type];
 }
 
 /** The state of the chat. It sends the agent commands, and hands its events to the views. */
@@ -48,33 +67,34 @@ export class Chat {
   readonly composer = new Composer({
     commands: COMMANDS.map(({ name, summary }) => ({ label: `/${name}`, hint: summary, value: `/${name}` })),
     history: this.history,
-    findFiles: async (query) => (await this.connected).send({ type: 'complete_path', query }),
-    submit: (text) => void this.submit(text),
+    findFiles: (query) => this.send({ type: 'complete_path', query }),
+    submit: (text, attach) => void this.submit(text, attach),
     changed: () => this.changed(),
   });
   readonly dialogs: Dialog[] = [];
   readonly pages: Page[] = [];
-  /** Messages that wait for the next step. */
-  readonly queued: { id: number; text: string }[] = [];
+  /** Messages that were sent while the chat was busy. */
+  readonly queued: Message[] = [];
   conversation = this.#newConversation();
   options: AgentOptions;
   agent: Agent | undefined;
-  connected: Promise<Agent>;
   /** Resolves once the dock reads the keyboard. */
   readonly ready: Promise<void>;
   markReady = () => {};
   /** Counts the changes that the dock shows. */
   version = 0;
-  #turn: { label: string; since: number; ended: Promise<boolean> } | undefined;
-  #connect = (_: Agent) => {};
+  readonly #opened: Promise<void>;
+  #markOpened = () => {};
+  #work: { label: string; since: number; steerable?: boolean } | undefined;
   #listener = () => {};
+  #footerDue: NodeJS.Timeout | undefined;
 
   constructor(host: Host, options: AgentOptions) {
     ({ terminal: this.terminal, quit: this.quit, crash: this.crash } = host);
     this.options = options;
     this.display = new Display(this);
     this.ready = new Promise((resolve) => (this.markReady = resolve));
-    this.connected = new Promise((resolve) => (this.#connect = resolve));
+    this.#opened = new Promise((resolve) => (this.#markOpened = resolve));
   }
 
   get info(): SessionInfo | undefined {
@@ -86,12 +106,12 @@ export class Chat {
   }
 
   get busy(): boolean {
-    return Boolean(this.#turn);
+    return Boolean(this.#work?.label);
   }
 
   /** What the spinner stands for. It rests while a question waits. */
   get activity(): { label: string; since: number } | undefined {
-    return this.dialogs[0]?.question.guarded ? undefined : this.#turn;
+    return this.busy && !this.dialogs.some(({ question }) => question.guarded) ? this.#work : undefined;
   }
 
   readonly subscribe = (listener: () => void) => {
@@ -109,119 +129,136 @@ export class Chat {
     this.display.refresh();
   }
 
-  async ask<T = string>(question: Question<T>, withdrawn?: Promise<unknown>): Promise<T | undefined> {
-    const dialog = new Dialog(question);
-    this.dialogs.push(dialog as Dialog);
-    if (question.guarded) this.input.guard();
+  async send<C extends Command>(command: C): Promise<Answers[C['type']]> {
+    await this.#opened;
+    return (this.agent as Agent).send(command);
+  }
+
+  async ask<T = string>(question: Question<T>): Promise<T | undefined> {
+    const dialog = new Dialog(question) as Dialog;
+    this.dialogs.push(dialog);
+    if (this.dialogs.length === 1) this.input.guard();
     this.changed();
-    withdrawn?.then(() => dialog.close());
     const answer = await dialog.answer;
-    this.dialogs.splice(this.dialogs.indexOf(dialog as Dialog), 1);
-    if (this.dialogs[0]?.question.guarded) this.input.guard();
+    this.dialogs.splice(this.dialogs.indexOf(dialog), 1);
+    this.input.guard();
     this.changed();
-    return answer;
+    return answer as T | undefined;
   }
 
   /** Puts another session in place of the current one, which stays if the new one cannot open. */
   async open(more: AgentOptions = {}, opening = createAgent({ ...this.options, ...more })): Promise<void> {
     const agent = await opening;
-    void this.agent?.removeAllListeners().close();
-    this.agent = agent;
+    await this.agent?.removeAllListeners().close();
+    this.agent = agent.on('event', (event) => this.#receive(event));
+    this.#markOpened();
+    await this.redraw(Boolean(more.resume));
+    for (const warning of agent.info.warnings) this.show(note(warning, YELLOW));
+    void this.updateInfo();
+  }
+
+  /** Starts the views afresh, from the journal if it holds anything. */
+  async redraw(stored: boolean): Promise<void> {
+    const entries = stored ? await this.send({ type: 'entries' }) : [];
     this.conversation = this.#newConversation();
     this.pages.length = 0;
-    const { cwd, warnings } = agent.info;
     this.show(
       facts('Tarn', [
-        ['folder', cwd],
+        ['folder', this.info?.cwd ?? ''],
         ['help', '/help lists the commands and keys'],
       ]),
     );
-    if (more.resume) await this.replay();
-    for (const warning of warnings) this.show(note(warning, YELLOW));
-    agent.on('event', (event) => this.#receive(event));
-    this.#connect(agent);
-    this.connected = Promise.resolve(agent);
+    for (const entry of entries) this.conversation.apply(entry);
     this.changed();
   }
 
-  async replay(): Promise<void> {
-    for (const entry of (await this.agent?.send({ type: 'entries' })) ?? []) this.conversation.apply(entry);
+  async updateInfo(): Promise<void> {
+    const { agent } = this;
+    if (agent) agent.info = await agent.send({ type: 'info' }).catch(() => agent.info);
+    this.changed();
   }
 
-  async submit(text: string): Promise<void> {
+  async setMode(mode: Mode): Promise<void> {
+    if (this.info) this.info.mode = mode;
+    await this.send({ type: 'set_mode', mode }).catch(() => {});
+    await this.updateInfo();
+  }
+
+  async submit(text: string, attach: string[] = []): Promise<void> {
     this.conversation.viewport.top = undefined;
     const command = findCommand(text);
-    try {
-      if (command) return await command(this);
-      const agent = await this.connected;
-      if (this.#turn) return await this.#steer(agent, text, this.#turn.ended);
-      if (text.startsWith('!'))
-        return await this.work('Running', () => agent.send({ type: 'run_command', command: text.slice(1).trim() }));
-      await this.work('Thinking', async () => {
-        const { status, steps } = await agent.prompt(text, { attach: mentions(text) });
-        if (status === 'failed' && !steps) this.composer.restore(text);
-        return status === 'done';
+    const report = (error: unknown) => Boolean(this.show(note(messageOf(error), RED)));
+    if (command && !command.idle) return void (await command.run(this).catch(report));
+    if (this.#work) return this.#enqueue({ id: this.version, text, attach }, !command && !text.startsWith('!'));
+    if (command) return this.work('', () => command.run(this).then(() => true, report));
+    if (text.startsWith('!'))
+      return this.work('Running', () =>
+        this.send({ type: 'run_command', command: text.slice(1).trim() }).catch(report),
+      );
+    await this.work('Thinking', () => this.#prompt(text, attach).catch(report));
+  }
+
+  /**
+   * Holds messages back until `task` ends, with a spinner if there is a label. If it resolves to true they are then sent,
+   * and otherwise they go back into the draft.
+   */
+  async work(label: string, task: () => Promise<boolean>): Promise<void> {
+    this.#work = { label, since: Date.now() };
+    this.changed();
+    const well = await task();
+    await Promise.all(this.queued.map(({ offered }) => offered));
+    if (this.busy && Date.now() - this.#work.since > LONG_TURN_MS) this.terminal.write('\x07');
+    this.#work = undefined;
+    const waiting = this.queued.splice(0);
+    if (well) for (const { text, attach } of waiting) void this.submit(text, attach);
+    else if (waiting.length) this.composer.restore(waiting.map(({ text }) => text).join('\n'));
+    this.changed();
+    this.display.refresh();
+    void this.updateInfo();
+  }
+
+  /** Starts the spinner in the middle of some work. */
+  label(label: string): void {
+    if (this.#work) this.#work.label = label;
+    this.display.refresh();
+  }
+
+  async #prompt(text: string, attach: string[]): Promise<boolean> {
+    const turn = (this.agent as Agent).prompt(text, { attach });
+    Object.assign(this.#work ?? {}, { steerable: true });
+    const { status, steps } = await turn;
+    if (status === 'failed' && !steps) this.queued.unshift({ id: -1, text, attach });
+    if (status === 'done' && this.info?.mode === 'read-only' && !this.queued.length) void offerPlan(this);
+    return status === 'done';
+  }
+
+  #enqueue(message: Message, steers: boolean): void {
+    this.queued.push(message);
+    if (steers && this.#work?.steerable) {
+      message.offered = this.agent?.steer(message.text, { attach: message.attach }).then((taken) => {
+        if (taken) this.queued.splice(this.queued.indexOf(message), 1);
+        this.changed();
       });
-    } catch (error) {
-      this.show(note(messageOf(error), RED));
-      if (!command) this.composer.restore(text);
-    } finally {
-      this.changed();
     }
-  }
-
-  /** Shows the chat as busy until `task` ends. A task that resolves to false has not ended well. */
-  async work(label: string, task: () => Promise<unknown>): Promise<void> {
-    const [since, outcome] = [Date.now(), task()];
-    const over = () => {
-      this.#turn = undefined;
-      if (Date.now() - since > LONG_TURN_MS) this.terminal.write('\x07');
-      this.display.refresh();
-    };
-    this.#turn = {
-      label,
-      since,
-      ended: outcome.finally(over).then(
-        (well) => well !== false,
-        () => false,
-      ),
-    };
     this.changed();
-    await this.#turn.ended;
-    await outcome;
-    await this.agent?.send({ type: 'info' }).then(
-      (info) => Object.assign(this.info ?? {}, info),
-      () => {},
-    );
-  }
-
-  async #steer(agent: Agent, text: string, ended: Promise<boolean>): Promise<void> {
-    const waiting = { id: this.version, text };
-    this.queued.push(waiting);
-    this.changed();
-    const taken = !text.startsWith('!') && (await agent.steer(text, { attach: mentions(text) }));
-    const resend = !taken && (await ended);
-    this.queued.splice(this.queued.indexOf(waiting), 1);
-    if (resend) await this.submit(text);
-    else if (!taken) this.composer.restore(text);
   }
 
   #receive(event: Event): void {
     this.conversation.apply(event);
-    if (this.#turn) this.#turn.label = LABELS[event.type] ?? this.#turn.label;
+    if (this.#work?.label) this.#work.label = labelOf(event) ?? this.#work.label;
     // What the core sends back has keys hidden, so that is what is kept.
     if (event.type === 'user' && (event.origin === 'prompt' || event.origin === 'steer')) this.history.save(event.text);
     if (event.type === 'tool_call' && event.callId.startsWith('user_')) this.history.save(`!${event.subject}`);
-    if (event.type === 'approval_request') void askApproval(this, event, this.#turn?.ended);
-    if ('usage' in event) this.#footerDue ??= setTimeout(this.#updateFooter, 100);
+    if (event.type === 'approval_request') void askApproval(this, event);
+    if (event.type === 'result') for (const dialog of this.dialogs) if (dialog.question.guarded) dialog.close();
+    if ('usage' in event) {
+      this.#footerDue ??= setTimeout(() => {
+        this.#footerDue = undefined;
+        this.changed();
+      }, FOOTER_MS);
+    }
     this.display.refresh();
   }
-
-  #footerDue: NodeJS.Timeout | undefined;
-  readonly #updateFooter = () => {
-    this.#footerDue = undefined;
-    this.changed();
-  };
 
   #newConversation(): Conversation {
     return new Conversation((page) => this.pages.push(page));

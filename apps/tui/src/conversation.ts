@@ -30,6 +30,7 @@ export class Conversation {
     this.usedTools ||= event.type === 'tool_call' && this.steps.all.length > 0;
     if (event.type === 'reply')
       this.contextTokens = promptTokens(event.usage) + event.usage.output || this.contextTokens;
+    if (event.type === 'compaction') this.contextTokens = event.tokensAfter;
     const step = 'id' in event && this.steps.apply(event);
     if (!step) return;
     this.trajectory.update(step);

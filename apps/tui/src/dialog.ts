@@ -15,6 +15,8 @@ export interface Question<T> {
   initial?: string;
   /** It appears unasked, perhaps in mid-sentence, so it must not take keys that were meant for the draft. */
   guarded?: boolean;
+  /** Typing a message dismisses it. */
+  optional?: boolean;
   /** Sees each key first, after any edit. True if it has used the key. */
   onKey?(key: Key, text: string): boolean;
 }
@@ -31,6 +33,8 @@ export class Dialog<T = unknown> {
   close!: (answer?: T) => void;
   /** -1 while nothing is chosen. */
   index: number;
+  /** When a guarded question starts to listen. */
+  armedAt = 0;
 
   constructor(question: Question<T>) {
     this.question = question;

@@ -34,6 +34,7 @@ export class Display {
     this.#chat = chat;
     const repaint = () => {
       this.#screen.forget();
+      chat.input.guard();
       chat.changed();
       this.refresh();
     };

@@ -1,32 +1,64 @@
-import { type Agent, createAgent, UsageError } from '@tarn/core';
+import { type Agent, createAgent, spelledOut, UsageError } from '@tarn/core';
 import type { Chat } from './chat.ts';
 import type { ChatOptions } from './main.ts';
 import { YELLOW } from './text/style.ts';
-import { note } from './transcript/items.ts';
+import { facts, note } from './transcript/items.ts';
 
-/** Opens the first session, by way of the set-up screen if there is no key. */
+/** Each of these puts right what kept the session from opening. False if the user would rather leave. */
+async function askTrust(chat: Chat): Promise<boolean> {
+  const files = (await (await import('@tarn/core/inspect')).untrustedFiles(chat.options)).filter(
+    ({ demands }) => demands.length,
+  );
+  for (const { file, demands } of files)
+    chat.show(
+      facts(
+        spelledOut(file),
+        demands.map((demand) => ['It', spelledOut(demand)]),
+      ),
+    );
+  const options = [
+    { label: 'No, go on without it', value: 'skip' },
+    { label: 'Yes, until it changes', value: 'trust' },
+    { label: 'Leave', value: '' },
+  ];
+  const detail = 'It came with this folder. Trust it only if you know who wrote it.';
+  const choice = await chat.ask({ title: 'Do you trust this configuration?', detail, options, guarded: true });
+  if (choice === 'trust') for (const file of files) file.trust();
+  if (choice === 'skip') chat.options.skipUntrusted = true;
+  return Boolean(choice);
+}
+
+async function askKey(chat: Chat, demo: ChatOptions['demo']): Promise<boolean> {
+  const { setUp } = await import('./setup.ts');
+  let chosen = await setUp(chat);
+  for (; chosen === 'demo'; chosen = await setUp(chat)) {
+    const { options, prompt, label } = await demo();
+    await chat.open({}, createAgent({ ...options, approvals: true }));
+    chat.show(note(label, YELLOW));
+    await chat.send({ type: 'prompt', text: prompt });
+    await chat.ask({ title: 'That was the demo.', options: [{ label: 'Set up a provider', value: true }] });
+  }
+  if (chosen) chat.options = chosen;
+  return Boolean(chosen);
+}
+
+/** Opens the first session, by way of the set-up screen or the question of trust if need be. */
 export async function openFirst(
   chat: Chat,
-  opening: Promise<Agent>,
-  { options, prompt, demo }: ChatOptions,
+  first: Promise<Agent>,
+  { options: { resume, fork }, prompt, pick, demo }: ChatOptions,
 ): Promise<void> {
-  try {
-    await chat.open({ resume: options.resume }, opening);
-  } catch (error) {
-    if (!(error instanceof UsageError && error.fault === 'no_key')) throw error;
-    const { setUp } = await import('./setup.ts');
-    let chosen = await setUp(chat);
-    for (; chosen === 'demo'; chosen = await setUp(chat)) {
-      const scripted = await demo();
-      await chat.open({}, createAgent({ ...scripted.options, approvals: true }));
-      chat.show(note(scripted.label, YELLOW));
-      await chat.submit(scripted.prompt);
-      const choices = [{ label: 'Set up a provider', value: true }];
-      await chat.ask({ title: 'That was the demo.', options: choices });
+  const open = async (opening?: Promise<Agent>): Promise<boolean> => {
+    try {
+      await chat.open({ resume, fork }, opening);
+      return true;
+    } catch (error) {
+      if (!(error instanceof UsageError) || error.fault === 'usage') throw error;
+      return (await (error.fault === 'no_key' ? askKey(chat, demo) : askTrust(chat))) ? open() : Boolean(chat.quit());
     }
-    if (!chosen) return chat.quit();
-    chat.options = chosen;
-    await chat.open({ resume: options.resume });
-  }
-  if (prompt) await chat.submit(prompt);
+  };
+  const opened = chat.work('', () => open(first));
+  // These wait their turn, as does whatever the user types meanwhile.
+  for (const text of [pick && '/resume', prompt]) if (text) void chat.submit(text);
+  await opened;
 }

@@ -7,11 +7,13 @@ import type { Page } from './views/page.ts';
 
 const TWICE_MS = 2000;
 const WHEEL_ROWS = 3;
+/** `full` is never reached by a slip of the finger: it takes /mode or a flag. */
+const NEXT_MODE = { auto: 'read-only', 'read-only': 'ask', ask: 'auto', full: 'auto' } as const;
 
 /** Decides who gets each key and mouse event. */
 export class Input {
   readonly #chat: Chat;
-  #lastKey = 0;
+  #guardTimer: NodeJS.Timeout | undefined;
   #askedToQuit = 0;
   #pressed: MouseEvent | undefined;
 
@@ -38,12 +40,12 @@ export class Input {
   /** Starts the wait after which a guarded question listens. Its first option is then chosen, unless there is a draft. */
   guard(): void {
     const chat = this.#chat;
-    const since = Date.now();
-    this.#lastKey = since;
-    setTimeout(() => {
-      const [dialog] = chat.dialogs;
-      if (since !== this.#lastKey || !dialog || dialog.index >= 0 || chat.composer.draft.text) return;
-      dialog.index = 0;
+    const [dialog] = chat.dialogs;
+    if (!dialog?.question.guarded) return;
+    Object.assign(dialog, { index: -1, armedAt: Date.now() + GUARD_MS });
+    clearTimeout(this.#guardTimer);
+    this.#guardTimer = setTimeout(() => {
+      if (dialog.index < 0 && !chat.composer.draft.text) dialog.index = 0;
       chat.changed();
     }, GUARD_MS);
   }
@@ -82,7 +84,9 @@ export class Input {
       if (typeof direction !== 'number' && text === viewport.query) return false;
       const typed = text !== viewport.query;
       viewport.query = text;
-      if (!viewport.find(typed ? -1 : direction, typed) && text) this.#chat.display.toast('No match');
+      const item = viewport.find(typed ? -1 : direction, typed);
+      if (item !== undefined) this.#chat.page?.choose?.(item);
+      else if (text) this.#chat.display.toast('No match');
       return true;
     };
     onKey({ name: '' }, initial);
@@ -101,9 +105,9 @@ export class Input {
       dialog.press(key);
     } else if (key.name === 'escape' || key.name === 'ctrl+c') {
       dialog.close();
-    } else if (Date.now() - this.#lastKey < GUARD_MS || !dialog.press(key)) {
-      if (composer.draft.press(key)) dialog.index = -1;
-      if (key.text || key.name === 'enter') this.guard();
+    } else if (Date.now() < dialog.armedAt || !dialog.press(key)) {
+      if (dialog.question.optional && (key.text || key.name === 'shift+tab')) dialog.close();
+      if (composer.draft.press(key) || key.name === 'enter') this.guard();
     }
   }
 
@@ -113,7 +117,18 @@ export class Input {
     const anywhere = { pageup: -screenful, pagedown: screenful, 'shift+up': -1, 'shift+down': 1 };
     const plain = page && !dialogs.length;
     const rows = new Map(
-      Object.entries({ ...anywhere, ...(plain && { up: -1, k: -1, down: 1, j: 1, ' ': screenful }) }),
+      Object.entries({
+        ...anywhere,
+        ...(plain && {
+          up: -1,
+          k: -1,
+          down: 1,
+          j: 1,
+          ' ': screenful,
+          'ctrl+u': -screenful >> 1,
+          'ctrl+d': screenful >> 1,
+        }),
+      }),
     ).get(name);
     if (rows) this.#viewport.scroll(rows);
     else if (name === 'ctrl+home' || (plain && name === 'home')) this.#viewport.top = { item: 0, row: 0 };
@@ -140,11 +155,16 @@ export class Input {
       chat.pages.splice(0, chat.pages.length, ...(chat.pages[0] === wanted ? [] : [wanted]));
     if (page && ['escape', 'q', 'left', 'ctrl+c'].includes(name)) chat.pages.pop();
     else if (name === 'escape' || name === 'ctrl+c') this.#cancel(name);
-    else if (name === 'ctrl+d' && empty) chat.quit();
+    else if (name === 'ctrl+d' && empty && !chat.busy) chat.quit();
+    else if (name === 'shift+tab') void chat.setMode(NEXT_MODE[chat.info?.mode ?? 'ask']);
     else if (name === 'ctrl+t') toggle(conversation.trajectory);
     else if (name === 'ctrl+l' && display.isWide && !page) display.paneWanted = !display.paneWanted;
     else if (name === 'ctrl+l') toggle(conversation.lakeview);
-    else if ((name === 'ctrl+f' && empty) || (page && name === '/')) void this.search();
+    else if (
+      (name === 'ctrl+f' && (page || composer.draft.caret === composer.draft.text.length)) ||
+      (page && name === '/')
+    )
+      void this.search();
     else if (name === 'ctrl+r') void this.#searchHistory();
     else if (name === 'ctrl+g') composer.draft.set(terminal.lend(() => editElsewhere(composer.draft.value)));
     else if (name === 'ctrl+s') {

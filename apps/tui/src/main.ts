@@ -7,6 +7,8 @@ export interface ChatOptions {
   /** The first message, if any. */
   prompt: string;
   mouse: boolean;
+  /** Start with the list of sessions. */
+  pick: boolean;
   demo(): Promise<{ options: AgentOptions; prompt: string; label: string }>;
 }
 
@@ -30,7 +32,10 @@ export async function startChat(given: ChatOptions): Promise<number> {
   try {
     return await new Promise<number>((resolve, crash) => {
       const interrupt = () => resolve(INTERRUPTED);
-      for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, interrupt);
+      process
+        .on('SIGTERM', interrupt)
+        .on('SIGHUP', interrupt)
+        .on('SIGINT', () => Date.now() - terminal.lentUntil > 500 && interrupt());
       for (const stream of [process.stdin, process.stdout]) stream.on('error', interrupt).on('close', interrupt);
       process.on('uncaughtException', crash).on('unhandledRejection', crash);
       terminal.enter();
@@ -41,7 +46,10 @@ export async function startChat(given: ChatOptions): Promise<number> {
           import('./dock/dock.tsx'),
           import('./first-session.ts'),
         ]);
-        chat = new Chat({ terminal, quit: () => resolve(0), crash }, { ...options, resume: undefined });
+        chat = new Chat(
+          { terminal, quit: () => resolve(0), crash },
+          { ...options, resume: undefined, fork: undefined },
+        );
         mountDock(chat);
         await openFirst(chat, opening, given);
       };

@@ -1,9 +1,7 @@
 // The core's end of the channel: validates each command, hands it to the session and answers it.
 
-import { existsSync } from 'node:fs';
 import { parentPort } from 'node:worker_threads';
 import * as z from 'zod';
-import { gitBranch } from './files/git.ts';
 import { openSession } from './loop/open-session.ts';
 import { Outbox } from './loop/outbox.ts';
 import { Session } from './loop/session.ts';
@@ -25,11 +23,11 @@ async function handle(command: Command): Promise<Answers[keyof Answers]> {
   }
   if (command.type === 'open') {
     session ??= new Session(await openSession(command.options, (event) => outbox.emit(event)));
+    const { timeline } = session.parts.recorder;
+    if (timeline.unfinished && timeline.snapshot) await (await session.safeguards()).checkpoints.recover();
     return session.parts.info;
   }
   if (!session) throw new UsageError('Send `open` first.');
-  const { settings, workspace, recorder, info } = session.parts;
-  const queries = () => import('./loop/queries.ts');
   switch (command.type) {
     case 'prompt':
       return session.prompt(command);
@@ -43,18 +41,10 @@ async function handle(command: Command): Promise<Answers[keyof Answers]> {
       return session.runCommand(command.command);
     case 'set_model':
       return session.setModel(command);
-    case 'info':
-      return { ...info, branch: gitBranch(info.cwd) };
-    case 'models':
-      return (await queries()).modelChoices(settings);
-    case 'entries':
-      return existsSync(info.path) ? (await import('./journal/read.ts')).readJournal(info.path).entries : [];
-    case 'context':
-      return (await queries()).measureContext(recorder.history);
-    case 'jobs':
-      return workspace.redact(await (await queries()).listJobs(await session.shell(), command.stop));
-    case 'complete_path':
-      return (await queries()).completePath(workspace, command.query);
+    case 'set_mode':
+      return void Object.assign(session.parts.info, { mode: command.mode });
+    default:
+      return (await import('./loop/requests.ts')).answer(session, command);
   }
 }
 

@@ -1,20 +1,50 @@
 // Commands that change something.
-import { count, printable } from '@tarn/core';
+import { type AgentOptions, count, MODES, printable } from '@tarn/core';
 import type { Chat } from '../chat.ts';
 import { codeBlocks } from '../text/markdown.ts';
 import { note } from '../transcript/items.ts';
 
+/** Opens another session, and says what is left behind. */
+export async function switchSession(chat: Chat, more: AgentOptions): Promise<void> {
+  const { sessionId, mode } = await chat.send({ type: 'info' });
+  const running = (await chat.send({ type: 'jobs' })).filter(({ status }) => status.startsWith('running')).length;
+  const options = [
+    { label: 'No, stay here', value: false },
+    { label: 'Yes', value: true },
+  ];
+  if (running && !(await chat.ask({ title: `This stops ${count(running, 'running job')}. Go on?`, options }))) return;
+  const had = chat.conversation.steps.all.length;
+  await chat.open({ mode, ...more });
+  if (had) chat.show(note(`To go back: /resume ${sessionId}`));
+}
+
 export async function clear(chat: Chat): Promise<void> {
-  const { provider, model } = (await chat.connected).info;
-  await chat.open();
-  const agent = await chat.connected;
-  if (agent.info.provider !== provider || agent.info.model !== model)
-    agent.info = await agent.send({ type: 'set_model', provider, model });
+  const { provider, model } = await chat.send({ type: 'info' });
+  await switchSession(chat, {});
+  if (chat.info?.provider !== provider || chat.info.model !== model)
+    await chat.send({ type: 'set_model', provider, model });
+}
+
+const MODE_HINTS = {
+  'read-only': 'looks and plans; changes nothing',
+  ask: 'asks before edits and commands',
+  auto: 'works freely in the workspace and the sandbox',
+  full: 'does anything, with no sandbox',
+};
+
+export async function mode(chat: Chat, typed: string): Promise<void> {
+  const options = MODES.map((value) => ({ label: value, hint: MODE_HINTS[value], value }));
+  const chosen = MODES.find((name) => name === typed.toLowerCase()) ?? (await chat.ask({ title: 'Mode', options }));
+  if (chosen) await chat.setMode(chosen);
+}
+
+export async function compact(chat: Chat, focus: string): Promise<void> {
+  chat.label('Compacting');
+  if (!(await chat.send({ type: 'compact', focus }))) chat.show(note('There is nothing to compact yet.'));
 }
 
 export async function model(chat: Chat, typed: string): Promise<void> {
-  const agent = await chat.connected;
-  const models = await agent.send({ type: 'models' });
+  const models = await chat.send({ type: 'models' });
   const parse = (text: string): { provider?: string; model?: string } => {
     const [first = '', second] = text.split(/\s+/);
     if (second || models.some(({ provider }) => provider === first)) return { provider: first, model: second };
@@ -31,8 +61,9 @@ export async function model(chat: Chat, typed: string): Promise<void> {
     ? parse(typed)
     : await chat.ask<ReturnType<typeof parse>>({ title: 'Model', detail, options, search: true, other });
   if (!choice) return;
-  agent.info = await agent.send({ type: 'set_model', ...choice });
-  chat.show(note(`Now using ${agent.info.model} on ${agent.info.provider}.`));
+  const info = await chat.send({ type: 'set_model', ...choice });
+  await chat.updateInfo();
+  chat.show(note(`Now using ${info.model} on ${info.provider}.`));
 }
 
 export async function copy(chat: Chat): Promise<void> {
@@ -47,8 +78,7 @@ export async function copy(chat: Chat): Promise<void> {
 }
 
 export async function jobs(chat: Chat): Promise<void> {
-  const agent = await chat.connected;
-  const all = await agent.send({ type: 'jobs' });
+  const all = await chat.send({ type: 'jobs' });
   if (!all.length) return chat.show(note('There are no jobs.'));
   const job = await chat.ask({
     title: 'Jobs',
@@ -61,6 +91,6 @@ export async function jobs(chat: Chat): Promise<void> {
     { label: 'Stop it', value: true },
   ];
   if (!job.status.startsWith('running') || !(await chat.ask({ title: `Job ${job.id}`, options }))) return;
-  await agent.send({ type: 'jobs', stop: job.id });
+  await chat.send({ type: 'jobs', stop: job.id });
   chat.show(note(`Stopped job ${job.id}.`));
 }

@@ -1,13 +1,10 @@
 // Commands that only show something.
 import { count, dollars, promptTokens } from '@tarn/core';
 import type { Chat } from '../chat.ts';
-import { diffRows } from '../text/diff.ts';
 import { percent, tokens } from '../text/measure.ts';
-import { BLANK, line } from '../text/rows.ts';
+import { line } from '../text/rows.ts';
 import { BOLD } from '../text/style.ts';
-import { facts, note } from '../transcript/items.ts';
-import type { Item } from '../transcript/viewport.ts';
-import { changeCounts } from '../views/lakeview.ts';
+import { diffItem, facts, note } from '../transcript/items.ts';
 import { pager } from '../views/page.ts';
 import type { SlashCommand } from './table.ts';
 
@@ -24,6 +21,7 @@ const KEYS = [
   ['ctrl+f', 'search the transcript'],
   ['ctrl+s', "print it to the terminal's scrollback"],
   ['drag', 'copy text'],
+  ['shift+tab', 'next mode: auto, read-only, ask'],
   ['ctrl+d', 'leave'],
 ] as const;
 
@@ -32,18 +30,29 @@ export function help(chat: Chat, commands: SlashCommand[]): void {
   chat.show(
     facts(
       'Commands',
-      commands.map(({ name, summary }) => [`/${name}`, summary]),
+      commands.map(({ name, takes, summary }) => [`/${name}`, takes ? `${summary}; takes ${takes}` : summary]),
     ),
   );
 }
 
 export async function status(chat: Chat): Promise<void> {
-  const { sessionId, provider, model, mode, profile, cwd, branch, path } = (await chat.connected).info;
+  const {
+    sessionId,
+    provider,
+    model,
+    mode,
+    profile,
+    cwd,
+    branch,
+    path,
+    sandbox: box,
+  } = await chat.send({ type: 'info' });
   const steps = String(chat.conversation.steps.all.length);
   const pairs = Object.entries({
     provider,
     model,
     mode,
+    sandbox: box?.name ?? box?.problem,
     profile,
     folder: cwd,
     branch,
@@ -76,11 +85,10 @@ export function cost(chat: Chat): void {
 }
 
 export async function context(chat: Chat): Promise<void> {
-  const agent = await chat.connected;
-  const sizes = Object.entries(await agent.send({ type: 'context' }));
+  const sizes = Object.entries(await chat.send({ type: 'context' }));
   const chars = sizes.reduce((sum, [, size]) => sum + size, 0);
   const used = chat.conversation.contextTokens || Math.round(chars / 4);
-  const { contextWindow } = agent.info;
+  const contextWindow = chat.info?.contextWindow;
   const title = `Context: ${tokens(used)} tokens${contextWindow ? ` of ${tokens(contextWindow)} (${percent(used, contextWindow)})` : ''}`;
   const share = (size: number) =>
     `${'█'.repeat(Math.round((20 * size) / chars)).padEnd(20, '░')} about ${tokens(Math.round((used * size) / chars))}`;
@@ -92,20 +100,9 @@ export async function context(chat: Chat): Promise<void> {
   );
 }
 
-export function diff(chat: Chat): void {
-  const changes = chat.conversation.steps.all.flatMap(({ calls }) =>
-    calls.flatMap(({ result }) => result?.change ?? []),
-  );
-  if (!changes.length) return chat.show(note('Nothing has been changed yet.'));
-  const items = changes.map(
-    (change): Item => ({
-      text: `${change.path}\n${change.diff}`,
-      draw: (width) => [
-        BLANK,
-        line([{ text: `${change.path} `, style: BOLD }, ...changeCounts(change)], width),
-        ...diffRows(change.diff, width),
-      ],
-    }),
-  );
-  chat.pages.push(pager((width) => [line([{ text: 'Changes', style: BOLD }], width)], items));
+export async function diff(chat: Chat): Promise<void> {
+  const changes = await chat.send({ type: 'diff' });
+  if (!changes.length) return chat.show(note('The agent has changed nothing yet.'));
+  chat.pages.push(pager((width) => [line([{ text: 'Changes', style: BOLD }], width)], changes.map(diffItem)));
+  chat.changed();
 }

@@ -5,12 +5,15 @@ export interface SlashCommand {
   summary: string;
   /** Trae's commands work without the slash. */
   bare?: string[];
-  /** Must not run during a turn. */
+  /** What may follow its name. */
+  takes?: string;
+  /** Waits for the turn to end, and holds back messages while it runs. */
   idle?: boolean;
   run(chat: Chat, argument: string): unknown;
 }
 
 const reports = () => import('./reports.ts');
+const past = () => import('./past.ts');
 const actions = () => import('./actions.ts');
 
 export const COMMANDS: SlashCommand[] = [
@@ -35,6 +38,7 @@ export const COMMANDS: SlashCommand[] = [
   },
   {
     name: 'model',
+    takes: '[PROVIDER] MODEL',
     summary: 'switch model or provider',
     run: async (chat, text) => (await actions()).model(chat, text),
   },
@@ -42,21 +46,79 @@ export const COMMANDS: SlashCommand[] = [
   { name: 'context', summary: 'what fills the context window', run: async (chat) => (await reports()).context(chat) },
   { name: 'diff', summary: 'what this session has changed', run: async (chat) => (await reports()).diff(chat) },
   { name: 'copy', summary: 'copy the last answer, or its code', run: async (chat) => (await actions()).copy(chat) },
-  { name: 'search', summary: 'find text in the transcript', run: (chat, text) => chat.input.search(text) },
+  {
+    name: 'search',
+    takes: 'TEXT',
+    summary: 'find text in the transcript',
+    run: (chat, text) => chat.input.search(text),
+  },
   { name: 'jobs', summary: 'see and stop background commands', run: async (chat) => (await actions()).jobs(chat) },
+  {
+    name: 'mode',
+    takes: 'MODE',
+    summary: 'what runs without a question',
+    run: async (chat, text) => (await actions()).mode(chat, text),
+  },
+  {
+    name: 'compact',
+    takes: 'FOCUS',
+    summary: 'replace the conversation by a summary',
+    idle: true,
+    run: async (chat, text) => (await actions()).compact(chat, text),
+  },
+  {
+    name: 'undo',
+    summary: "take back the last turn's file changes",
+    idle: true,
+    run: async (chat) => (await past()).undo(chat, {}),
+  },
+  {
+    name: 'redo',
+    summary: 'take back the last undo',
+    idle: true,
+    run: async (chat) => (await past()).undo(chat, { redo: true }),
+  },
+  {
+    name: 'rewind',
+    summary: 'go back to before an earlier prompt',
+    idle: true,
+    run: async (chat) => (await past()).rewind(chat),
+  },
+  {
+    name: 'resume',
+    takes: 'ID',
+    summary: 'open an earlier session',
+    idle: true,
+    run: async (chat, text) => (await past()).resume(chat, text),
+  },
+  {
+    name: 'rename',
+    takes: 'TITLE',
+    summary: 'name this session',
+    run: async (chat, text) => (await past()).rename(chat, text),
+  },
+  {
+    name: 'fork',
+    summary: 'go on in a copy of this session',
+    idle: true,
+    run: async (chat) => (await past()).fork(chat),
+  },
   { name: 'exit', summary: 'leave', bare: ['exit', 'quit'], run: (chat) => chat.quit() },
 ];
 
 /** Undefined if the text is a message, which may start with a path. */
-export function findCommand(text: string): ((chat: Chat) => Promise<void>) | undefined {
+export function findCommand(text: string): { idle?: boolean; run(chat: Chat): Promise<void> } | undefined {
   const [, name, argument = ''] = /^\/([\w-]+)(?:\s+(.*))?$/s.exec(text.trim()) ?? [];
   const word = (name ?? text.trim()).toLowerCase();
   const command = COMMANDS.find((row) => row.bare?.includes(word) || (name && row.name === word));
   if (!command && (!name || argument)) return undefined;
-  return async (chat) => {
-    if (!command) throw new Error(`There is no command /${name}. /help lists them.`);
-    if (command.idle && chat.busy)
-      throw new Error(`/${command.name} has to wait for the turn to end. Esc interrupts it.`);
-    await command.run(chat, argument);
+  return {
+    idle: command?.idle,
+    async run(chat) {
+      if (!command) throw new Error(`There is no command /${name}. /help lists them.`);
+      if (argument && !command.takes)
+        throw new Error(`/${command.name} takes nothing after it, so nothing was done. ↑ brings the text back.`);
+      await command.run(chat, argument);
+    },
   };
 }

@@ -13,14 +13,14 @@ interface Surroundings {
   commands: Option[];
   history: History;
   findFiles(query: string): Promise<string[]>;
-  submit(text: string): void;
+  submit(text: string, attach: string[]): void;
   changed(): void;
 }
 
 const MENTION = /(?<=^|\s)@(?:"([^"\n]+)"|(\S+))/g;
 
 /** The paths that a message names with @. One that ends a sentence counts with and without its punctuation. */
-export const mentions = (text: string): string[] =>
+const mentions = (text: string): string[] =>
   [...text.matchAll(MENTION)]
     .slice(0, 50)
     .flatMap(([, quoted, bare = '']) => quoted ?? [bare, bare.replace(/[.,;:!?)]+$/, '')].filter(Boolean));
@@ -33,7 +33,8 @@ export class Composer {
   width = 78;
   readonly #around: Surroundings;
   #recalled = -1;
-  #unsent = '';
+  /** The draft as it was left at each place in the history; -1 is the new message. */
+  readonly #edits = new Map<number, string>();
 
   constructor(around: Surroundings) {
     this.#around = around;
@@ -52,6 +53,7 @@ export class Composer {
     if (text.trim()) this.#around.history.remember(text.trim());
     this.draft.set('');
     [this.menu, this.#recalled] = [undefined, -1];
+    this.#edits.clear();
     return text;
   }
 
@@ -66,10 +68,13 @@ export class Composer {
     } else if (draft.text[draft.caret - 1] === '\\') {
       draft.replace(draft.caret - 1, draft.caret, '\n');
     } else if (draft.value.trim()) {
+      // What a large paste mentions is not attached.
+      const attach = mentions(draft.text);
       this.#around.submit(
         this.clear()
           .replace(/^\s*\n/, '')
           .trimEnd(),
+        attach,
       );
     }
   }
@@ -82,14 +87,14 @@ export class Composer {
     const complete = this.draft.text.slice(menu.from, this.draft.caret) === value;
     this.draft.replace(menu.from, this.draft.caret, `${value} `);
     this.menu = undefined;
-    // Enter goes on to send a command, or a message whose last path was typed in full.
-    return name === 'tab' || !(complete || value.startsWith('/'));
+    // Enter goes on to send what was typed in full, or a command about which there is no doubt.
+    return name === 'tab' || !(complete || (value.startsWith('/') && (length === 1 || menu.index > 0)));
   }
 
   #recall(index: number): void {
-    const text = index < 0 ? this.#unsent : this.#around.history.entries[index];
-    if (text === undefined || index < -1) return;
-    if (this.#recalled < 0) this.#unsent = this.draft.value;
+    const text = this.#edits.get(index) ?? this.#around.history.entries[index];
+    if (text === undefined) return;
+    this.#edits.set(this.#recalled, this.draft.value);
     this.#recalled = index;
     this.draft.set('');
     this.draft.paste(text);
@@ -112,7 +117,9 @@ export class Composer {
     const files = await this.#around.findFiles(query).catch(() => []);
     if (this.draft.text !== text || this.draft.caret !== caret) return;
     show(
-      files.map((label) => ({ label, value: /\s/.test(label) ? `@"${label}"` : `@${label}` })),
+      files
+        .filter((file) => !/[\0-\x1f\x7f-\x9f"]/.test(file))
+        .map((label) => ({ label, value: /\s/.test(label) ? `@"${label}"` : `@${label}` })),
       caret - query.length - 1,
     );
     this.#around.changed();

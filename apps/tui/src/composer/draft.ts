@@ -67,8 +67,8 @@ export class Draft {
   }
 
   #left = () =>
-    this.caret - (graphemes(this.text.slice(Math.max(0, this.caret - REACH), this.caret)).at(-1)?.length ?? 0);
-  #right = () => this.caret + (graphemes(this.text.slice(this.caret, this.caret + REACH))[0]?.length ?? 0);
+    this.caret - ([...graphemes(this.text.slice(Math.max(0, this.caret - REACH), this.caret))].at(-1)?.length ?? 0);
+  #right = () => this.caret + ([...graphemes(this.text.slice(this.caret, this.caret + REACH))][0]?.length ?? 0);
   #lineStart = () => this.text.slice(0, this.caret).lastIndexOf('\n') + 1;
   #lineEnd = () => `${this.text}\n`.indexOf('\n', this.caret);
   #wordEnd = () =>

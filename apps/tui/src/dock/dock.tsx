@@ -6,7 +6,7 @@ import { useEffect, useSyncExternalStore } from 'react';
 import type { Chat } from '../chat.ts';
 import { keysOf, mouseEvents } from '../terminal/keys.ts';
 import { percent, truncate } from '../text/measure.ts';
-import { CYAN, DIM, RED } from '../text/style.ts';
+import { CYAN, DIM, RED, YELLOW } from '../text/style.ts';
 import { DialogBox, Footer, Input, Line, Options } from './parts.tsx';
 
 function footerParts({ info, conversation: { steps, contextTokens } }: Chat) {
@@ -15,8 +15,13 @@ function footerParts({ info, conversation: { steps, contextTokens } }: Chat) {
   const context = info.contextWindow
     ? percent(contextTokens, info.contextWindow)
     : `${Math.round(contextTokens / 1000)}k`;
+  const confined = !info.sandbox ? '' : info.sandbox.name && info.mode !== 'full' ? ', sandboxed' : ', no sandbox';
   return [
-    { text: info.mode, style: info.mode === 'full' ? RED : CYAN },
+    {
+      text: info.mode + confined,
+      short: confined === ', sandboxed' ? info.mode : undefined,
+      style: info.mode === 'full' ? RED : info.sandbox?.problem ? YELLOW : CYAN,
+    },
     { text: info.model, short: truncate(info.model.replace(/^.*\/|^claude-/, ''), 18) },
     { text: info.branch ?? '', short: truncate(info.branch ?? '', 10) },
     { text: `context ${context}`, short: `ctx ${context}` },

@@ -52,7 +52,13 @@ export function Options({ options, index, width, height }: Size & { options: Opt
 export function DialogBox({ dialog, width, height }: Size & { dialog: Dialog }) {
   const { title, detail, options, secret } = dialog.question;
   const rows = [
-    ...wrap({ text: title, style: BOLD }, width).slice(0, 2),
+    ...wrap(
+      [
+        { text: title, style: BOLD },
+        { text: dialog.index < 0 ? '  ↓ to choose' : '', style: DIM },
+      ],
+      width,
+    ).slice(0, 2),
     ...(detail ? wrap({ text: detail, style: DIM }, width).slice(0, 3) : []),
   ];
   return (
@@ -63,7 +69,7 @@ export function DialogBox({ dialog, width, height }: Size & { dialog: Dialog }) 
           draft={dialog.draft}
           width={width}
           height={2}
-          secret={secret}
+          secret={secret || /^(sk-|gsk_|AIza)/.test(dialog.draft.text)}
           placeholder={options && 'type to search'}
         />
       )}

@@ -31,6 +31,8 @@ export function keysOf(input: string, key: InkKey): Key[] {
     const modifiers = [key.ctrl && 'ctrl+', key.meta && 'alt+', key.super && 'super+', key.shift && named && 'shift+'];
     return [{ name: modifiers.filter(Boolean).join('') + (named ?? input.toLowerCase()) }];
   }
+  // Over a slow link, a mouse report can arrive in two parts.
+  if (/^\[<\d+;\d+;\d+[Mm]$/.test(input)) return [];
   // A terminal without bracketed paste gives several lines at once, and none of them may be sent.
   if (/[\r\n][^\r\n]/.test(input)) return [{ name: 'paste', text: input }];
   return (input.match(/[\0-\x1f]|[^\0-\x1f]+/g) ?? []).map((text) => {

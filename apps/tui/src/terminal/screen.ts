@@ -50,12 +50,10 @@ export class Screen {
     }
     for (const [y, row] of rows.entries()) {
       const [beside, old] = [pane?.rows[y], this.#rows[y]];
-      const sameLayout = (beside === undefined) === !this.#pane[y] || this.#pane[y] === '';
-      if (row !== old || !sameLayout) {
-        const erase =
-          old === '' && sameLayout ? '' : beside === undefined || !sameLayout ? '\x1b[K' : `\x1b[${pane?.x}X`;
-        out += `\x1b[${y + 1}H${erase}${row}`;
-      }
+      // Where the pane has begun or ended, the whole row is drawn anew. A row that scrolling has brought in is empty.
+      const relaid = this.#pane[y] !== '' && (beside === undefined) !== (this.#pane[y] === undefined);
+      const erase = beside === undefined || relaid ? '\x1b[K' : `\x1b[${pane?.x}X`;
+      if (row !== old || relaid) out += `\x1b[${y + 1}H${old === '' && !relaid ? '' : erase}${row}`;
       if (pane && beside !== undefined && beside !== this.#pane[y])
         out += `\x1b[${y + 1};${pane.x + 1}H\x1b[K${beside}`;
     }

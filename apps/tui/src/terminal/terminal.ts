@@ -16,6 +16,8 @@ export class Terminal {
   /** Called when the screen is Tarn's again, and blank. */
   onEnter = () => {};
   active = false;
+  /** When another program last gave the terminal back. A Ctrl+C that was meant for it arrives only then. */
+  lentUntil = 0;
   #closed = false;
   readonly #modes: string[];
 
@@ -66,6 +68,7 @@ export class Terminal {
       return use();
     } finally {
       this.enter();
+      this.lentUntil = Date.now();
     }
   }
 

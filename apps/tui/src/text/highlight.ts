@@ -1,4 +1,4 @@
-import type { Span } from './style.ts';
+import { CYAN, type Span } from './style.ts';
 
 /** Grammars take quadratic time on minified code. */
 const LONG_LINE = /^.{1000}/m;
@@ -8,7 +8,7 @@ let grammars: typeof import('./grammars.ts') | undefined;
 export const highlighter = {
   onLoad() {},
   highlight(code: string, language = ''): Span[] {
-    if (!language || LONG_LINE.test(code)) return [{ text: code }];
+    if (!language || LONG_LINE.test(code)) return [{ text: code, style: CYAN }];
     if (!grammars) {
       void import('./grammars.ts').then((loaded) => {
         grammars = loaded;

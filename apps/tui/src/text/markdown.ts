@@ -5,6 +5,7 @@ import { BLANK, indented, type Row, textIn, wrap } from './rows.ts';
 import { BOLD, CYAN, DIM, ITALIC, mix, type Span, STRUCK, UNDERLINE } from './style.ts';
 
 const CODE_LINES = 60;
+const ENTITIES = new Map(Object.entries({ amp: '&', lt: '<', gt: '>', quot: '"', nbsp: ' ' }));
 const EMPHASIS = { strong: BOLD, em: ITALIC, del: STRUCK };
 
 /** Top-level tokens, whose `raw` texts add up to the source. */
@@ -28,17 +29,22 @@ function inline(tokens: Token[], style?: string): Span[] {
         return [CYAN ? { text: token.text, style: mix(style, CYAN) } : { text: token.raw, style }];
       case 'link':
       case 'image': {
-        const address = token.href.endsWith(token.text) ? [] : [{ text: ` (${token.href})`, style: DIM }];
+        const address =
+          token.href.replace(/^(https?:\/\/|mailto:)/, '') === token.text.replace(/^https?:\/\//, '')
+            ? []
+            : [{ text: ` (${token.href})`, style: DIM }];
         return [...inline(token.tokens, mix(style, UNDERLINE)), ...address];
       }
       case 'br':
         return [{ text: '\n' }];
       case 'text':
-        return token.tokens ? inline(token.tokens, style) : [{ text: token.text, style }];
+        return token.tokens
+          ? inline(token.tokens, style)
+          : [{ text: token.text.replace(/&(\w+);/g, (whole, name) => ENTITIES.get(name) ?? whole), style }];
       case 'escape':
         return [{ text: token.text, style }];
       default:
-        return [{ text: token.raw, style }];
+        return [{ text: /^<br ?\/?>$/.test(token.raw) ? '\n' : token.raw, style }];
     }
   });
 }

@@ -1,25 +1,42 @@
 import stringWidth from 'string-width';
 
 export const TAB = '    ';
-/** Text in which each code unit takes one cell. */
-const NARROW = /^[ -~\xa1-\xac\xae-\u02af\u2010-\u2027\u2190-\u2193\u2500-\u259f●]*$/;
+/** Text in which each code unit takes one cell, and text in which each is a grapheme. */
+const NARROW = /^[ -~\xa1-\xac\xae-\u02af\u0391-\u0482\u2010-\u2027\u2190-\u2193\u2500-\u259f●✗›\u2800-\u28ff]*$/;
+const SIMPLE =
+  /^[\t\n -~\xa0-\u02af\u0391-\u0482\u2010-\u2027\u3000-\u3029\u3041-\u3096\u30a1-\u30ff\u4e00-\u9fff\uac00-\ud7a3\uff01-\uff60]*$/;
+const widths = new Map<string, number>();
 let segmenter: Intl.Segmenter | undefined;
 
-export function graphemes(text: string): string[] {
-  if (NARROW.test(text)) return [...text];
-  segmenter ??= new Intl.Segmenter();
-  return Array.from(segmenter.segment(text), ({ segment }) => segment);
+/** The segmenter takes quadratic time, so it gets a piece at a time. */
+export function* graphemes(text: string): Generator<string> {
+  for (let at = 0; at < text.length; ) {
+    const piece = text.slice(at, at + 64);
+    if (!SIMPLE.test(piece)) segmenter ??= new Intl.Segmenter();
+    const found = SIMPLE.test(piece)
+      ? [...piece]
+      : Array.from(segmenter?.segment(piece) ?? [], ({ segment }) => segment);
+    // The piece's end may have cut the last one, or the one before it.
+    if (at + piece.length < text.length) found.length = Math.max(1, found.length - 2);
+    for (const grapheme of found) at += grapheme.length;
+    yield* found;
+  }
+}
+
+function cellsOf(grapheme: string): number {
+  if (!widths.has(grapheme)) widths.set(grapheme, stringWidth(grapheme.replace('\t', TAB)));
+  return widths.get(grapheme) as number;
 }
 
 export const widthOf = (text: string): number =>
-  NARROW.test(text) ? text.length : stringWidth(text.replaceAll('\t', TAB));
+  NARROW.test(text) ? text.length : [...graphemes(text)].reduce((sum, grapheme) => sum + cellsOf(grapheme), 0);
 
 /** The length of the longest start of `text` that fits in `width` cells. */
 export function fitting(text: string, width: number): number {
   if (NARROW.test(text.slice(0, width + 1))) return Math.max(0, Math.min(text.length, width));
   let [length, used] = [0, 0];
-  for (const grapheme of graphemes(text.slice(0, 16 * width))) {
-    used += widthOf(grapheme);
+  for (const grapheme of graphemes(text)) {
+    used += cellsOf(grapheme);
     if (used > width) break;
     length += grapheme.length;
   }

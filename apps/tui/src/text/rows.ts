@@ -16,11 +16,10 @@ export const textIn = (spans: Span[]): string => spans.map(({ text }) => text).j
 export const painted = (spans: Span[]): string =>
   spans.map(({ text, style }) => paint(text.replaceAll('\t', TAB), style)).join('');
 
-function slice(spans: Span[], from: number, to = Number.POSITIVE_INFINITY): Span[] {
+function slice(spans: Span[], from: number, to = Number.POSITIVE_INFINITY, first = 0): Span[] {
   const parts: Span[] = [];
-  let at = 0;
-  for (const { text, style } of spans) {
-    if (at >= to) break;
+  for (let [index, at] = [first, 0]; index < spans.length && at < to; index++) {
+    const { text, style } = spans[index] as Span;
     if (at + text.length > from) parts.push({ text: text.slice(Math.max(0, from - at), to - at), style });
     at += text.length;
   }
@@ -48,7 +47,8 @@ export function wrap(content: Span | Span[], width: number, { lead, hang, hard }
   const indent = widthOf(lead?.text ?? '');
   const room = Math.max(4, width - indent);
   const rows: Row[] = [];
-  let offset = 0;
+  // The spans that have been used up, and their length.
+  let [offset, passed, base] = [0, 0, 0];
   for (const text of textIn(spans).split('\n')) {
     let start = 0;
     do {
@@ -58,7 +58,13 @@ export function wrap(content: Span | Span[], width: number, { lead, hang, hard }
       const next = space > 0 ? end + 1 : end;
       const first = rows.length ? (hang ?? { text: ' '.repeat(indent) }) : lead;
       const joint = next >= text.length ? '\n' : text.slice(end, next);
-      rows.push({ lead: first?.text ? [first] : [], spans: slice(spans, offset + start, offset + end), joint });
+      for (let span = spans[passed]; span && base + span.text.length <= offset + start; span = spans[++passed])
+        base += span.text.length;
+      rows.push({
+        lead: first?.text ? [first] : [],
+        spans: slice(spans, offset + start - base, offset + end - base, passed),
+        joint,
+      });
       start = next;
     } while (start < text.length);
     offset += text.length + 1;

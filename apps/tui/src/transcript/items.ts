@@ -1,9 +1,11 @@
 // How each kind of event looks in the transcript.
-import { count, type EventOf } from '@tarn/core';
+
+import { clip, count, type EventOf, type FileChange } from '@tarn/core';
 import { diffRows } from '../text/diff.ts';
 import { duration } from '../text/measure.ts';
 import { BLANK, line, type Row, wrap } from '../text/rows.ts';
 import { BOLD, CYAN, DIM, GREEN, ITALIC, mix, RED, type Span, YELLOW } from '../text/style.ts';
+import { changeCounts } from '../views/lakeview.ts';
 import type { Item } from './viewport.ts';
 
 const TAIL_LINES = 4;
@@ -34,12 +36,11 @@ export function facts(title: string, pairs: (readonly [string, string])[]): Item
 export const userItem = ({ text, attachments = [] }: EventOf<'user'>): Item => ({
   text,
   draw(width, open) {
-    const lines = text.split('\n');
-    const shown = open || lines.length <= PROMPT_LINES + 1 ? lines : lines.slice(0, PROMPT_LINES);
+    const shown = open ? text : clip(text.split('\n', PROMPT_LINES).join('\n'), PROMPT_LINES * width);
     return [
       BLANK,
-      ...wrap({ text: shown.join('\n'), style: BOLD }, width, { lead: { text: '> ', style: mix(BOLD, CYAN) } }),
-      ...hidden(lines.length - shown.length, width),
+      ...wrap({ text: shown, style: BOLD }, width, { lead: { text: '> ', style: mix(BOLD, CYAN) } }),
+      ...hidden(shown === text ? 0 : text.slice(shown.length + 1).split('\n').length, width),
       ...attachments.map(({ path, headline }) => line([{ text: `  + ${path} (${headline})`, style: DIM }], width)),
     ];
   },
@@ -74,6 +75,8 @@ export class CallItem implements Item {
   started = Date.now();
   result: EventOf<'tool_result'> | undefined;
   tail = '';
+  /** The files that a command has changed. */
+  changed: EventOf<'checkpoint'> | undefined;
   /** What the user is being asked to approve. */
   question: ((width: number) => Row[]) | undefined;
   open: boolean | undefined;
@@ -91,7 +94,10 @@ export class CallItem implements Item {
   /** Whether anything stands under its line while it is folded. */
   get hasBody(): boolean {
     return Boolean(
-      this.result?.change || this.result?.isError || (this.#call.name === 'bash' && (this.result?.text ?? this.tail)),
+      this.changed ||
+        this.result?.change ||
+        this.result?.isError ||
+        (this.#call.name === 'bash' && (this.result?.text ?? this.tail)),
     );
   }
 
@@ -106,7 +112,27 @@ export class CallItem implements Item {
     const head = line(title, width, [state, { text: time.padStart(9), style: DIM }]);
     const wasCut = !head.spans.some(({ text }) => text === subject);
     const whole = open && wasCut && subject && !this.question ? wrap({ text: subject }, width, INDENT) : [];
-    return [...(this.#spaced ? [BLANK] : []), head, ...whole, ...(this.question?.(width) ?? this.#body(width, open))];
+    return [
+      ...(this.#spaced ? [BLANK] : []),
+      head,
+      ...whole,
+      ...(this.question?.(width) ?? this.#body(width, open)),
+      ...this.#changes(width),
+    ];
+  }
+
+  #changes(width: number): Row[] {
+    if (!this.changed || this.result?.change) return [];
+    const files = this.changed.files
+      .slice(0, 3)
+      .map((file) => [
+        { text: `  changed ${file.path} `, style: DIM },
+        ...(file.added + file.removed ? changeCounts(file) : []),
+      ]);
+    const more = this.changed.count - files.length;
+    return [...files, ...(more > 0 ? [[{ text: `  and ${count(more, 'more file')} (/diff)`, style: DIM }]] : [])].map(
+      (spans) => line(spans, width),
+    );
   }
 
   #state(): [mark: Span, state: Span, time: string] {
@@ -142,3 +168,17 @@ export class CallItem implements Item {
       : [...lines.slice(0, TAIL_LINES).map(row), ...rest];
   }
 }
+
+export const diffItem = (change: FileChange): Item => ({
+  text: `${change.path}\n${change.diff}`,
+  draw: (width) => [
+    BLANK,
+    line([{ text: `${change.path} `, style: BOLD }, ...changeCounts(change)], width),
+    ...diffRows(change.diff, width),
+  ],
+});
+
+export const folded = (title: string, body: string): Item => ({
+  text: `${title} ${body}`,
+  draw: (width, open) => note(open ? `${title}\n\n${body}` : `${title} (ctrl+o shows it)`).draw(width, open),
+});

@@ -1,7 +1,7 @@
-import { type Event, type EventOf, oneLine, textOf } from '@tarn/core';
+import { describeCompaction, type Event, type EventOf, oneLine, textOf } from '@tarn/core';
 import { duration } from '../text/measure.ts';
 import { RED, YELLOW } from '../text/style.ts';
-import { CallItem, note, Reasoning, userItem } from './items.ts';
+import { CallItem, folded, note, Reasoning, userItem } from './items.ts';
 import { markdownItem, Prose } from './prose.ts';
 import { type Item, touch } from './viewport.ts';
 
@@ -58,6 +58,16 @@ export class Transcript {
       case 'tool_progress':
       case 'tool_result':
         return this.#report(event);
+      case 'checkpoint':
+        touch(this.calls.get(event.callId ?? ''));
+        return void Object.assign(this.calls.get(event.callId ?? '') ?? {}, { changed: event });
+      case 'compaction':
+        this.#takeBack();
+        return this.add(
+          event.summary ? folded(describeCompaction(event), event.summary) : note(describeCompaction(event)),
+        );
+      case 'notice':
+        return this.add(note(event.text, YELLOW));
       case 'withdrawal':
         this.#takeBack();
         return this.add(note(`Going on without the earlier ${event.content}. ${event.reason}`, YELLOW));
@@ -95,7 +105,6 @@ export class Transcript {
     if (!item) return;
     touch(item);
     Object.assign(item, event.type === 'tool_progress' ? { tail: event.tail } : { result: event, question: undefined });
-    if (item.result) this.calls.delete(event.callId);
   }
 
   #endBlock(): void {

@@ -73,8 +73,8 @@ export class Viewport {
     else this.top = first;
   }
 
-  /** Moves to the next row that holds the query, going round at the ends. With `stay`, the current one counts. */
-  find(direction: 1 | -1, stay = false): boolean {
+  /** Moves to the next row that holds the query, going round at the ends. With `stay`, the current one counts. Gives its item. */
+  find(direction: 1 | -1, stay = false): number | undefined {
     const query = this.query.toLowerCase();
     const from = this.#match ?? this.#visible.at(-1);
     const { length } = this.items;
@@ -86,9 +86,9 @@ export class Viewport {
       if (row === undefined) continue;
       this.#match = { item, row };
       this.top = this.#walk(this.#match, -(this.#height >> 1));
-      return true;
+      return item;
     }
-    return false;
+    return undefined;
   }
 
   itemAt(y: number): number | undefined {

@@ -9,6 +9,7 @@ export interface Page {
   viewport: Viewport;
   /** True if the page has used the key. */
   press?(key: Key): boolean;
+  choose?(item: number): void;
   click?(item: number): void;
 }
 

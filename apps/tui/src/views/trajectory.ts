@@ -23,9 +23,22 @@ import { type Page, pager } from './page.ts';
 
 const STATE_STYLES = { done: GREEN, error: RED, running: CYAN, interrupted: YELLOW };
 const STATE_MARKS = { done: '●', error: '✗', running: '…', interrupted: '■' };
-const MOVES: Record<string, number> = { up: -1, k: -1, down: 1, j: 1, pageup: -10, pagedown: 10, home: -1e9, end: 1e9 };
+const MOVES: Record<string, number> = {
+  up: -1,
+  k: -1,
+  down: 1,
+  j: 1,
+  pageup: -10,
+  pagedown: 10,
+  'ctrl+u': -10,
+  'ctrl+d': 10,
+  home: -1e9,
+  end: 1e9,
+};
 
-const columns = (cells: string[]) => cells.map((cell, i) => cell.padStart([7, 6, 6, 9, 9][i] ?? 0)).join('');
+/** A narrow terminal gets only the first and the last two. */
+const columns = (cells: string[], width: number) =>
+  cells.map((cell, i) => (width < 76 && (i === 1 || i === 2) ? '' : cell.padStart([7, 6, 6, 9, 9][i] ?? 0))).join('');
 
 function figures(step: Step): string[] {
   const { usage, costUsd } = step.reply;
@@ -115,7 +128,7 @@ export class Trajectory implements Page {
   heading(width: number): Row[] {
     const { all, totals } = this.#steps;
     const sum = `${count(all.length, 'step')} · ${tokens(promptTokens(totals.usage))} in · ${tokens(totals.usage.output)} out · ${dollars(totals.costUsd)}`;
-    const names = { text: columns(['in', 'out', 'cache', 'cost', 'time']), style: DIM };
+    const names = { text: columns(['in', 'out', 'cache', 'cost', 'time'], width), style: DIM };
     return [
       line(
         [
@@ -130,7 +143,7 @@ export class Trajectory implements Page {
 
   press({ name }: Key): boolean {
     const move = MOVES[name];
-    if (move) this.#choose(Math.max(0, Math.min(this.#current + move, this.#steps.all.length - 1)));
+    if (move) this.choose(Math.max(0, Math.min(this.#current + move, this.#steps.all.length - 1)));
     else if (name === 'enter' || name === 'right') this.click(this.#current);
     else return false;
     return true;
@@ -139,11 +152,11 @@ export class Trajectory implements Page {
   click(index: number): void {
     const step = this.#steps.all[index];
     if (!step) return;
-    this.#choose(index);
+    this.choose(index);
     this.#show(stepPage(step));
   }
 
-  #choose(index: number): void {
+  choose(index: number): void {
     if (!this.#steps.all[index]) return;
     for (const at of [this.#current, index]) touch(this.viewport.items[at]);
     this.#chosen = index < this.#steps.all.length - 1 ? index : undefined;
@@ -161,6 +174,6 @@ export class Trajectory implements Page {
       { text: step.summary?.task ?? '', style: chosen ? BOLD : undefined },
       { text: `  ${step.summary?.details ?? ''}`, style: DIM },
     ];
-    return line(left, width, [{ text: columns(figures(step)), style: chosen ? BOLD : undefined }]);
+    return line(left, width, [{ text: columns(figures(step), width), style: chosen ? BOLD : undefined }]);
   }
 }

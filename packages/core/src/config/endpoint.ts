@@ -3,6 +3,7 @@ import { catalogOf, type ModelInfo, successorOf } from '../providers/catalog.ts'
 import { isLoopback } from '../providers/http.ts';
 import type { Endpoint } from '../providers/model.ts';
 import { canonicalName, keyVariables, PROVIDERS, type Provider, urlVariables } from '../providers/table.ts';
+import { isStandard, movesIn, needsTrust } from './demands.ts';
 import { type Env, userConfigFile } from './folders.ts';
 import { type Layer, type Picked, pick, realKey } from './layers.ts';
 import { FLAG, Ledger } from './ledger.ts';
@@ -40,11 +41,6 @@ function headersFrom(env: Env, row: Provider): Record<string, string> {
   return Object.fromEntries([...named, ...custom.map((match) => match.slice(1))].filter(([, value]) => value));
 }
 
-function isStandard(url: string, { baseUrl }: Provider): boolean {
-  const origin = (address: string) => new URL(address).origin.replace('together.xyz', 'together.ai');
-  return baseUrl !== undefined && origin(url) === origin(baseUrl);
-}
-
 /** Settles how to reach the provider `name`. `problem` says why it cannot be used as it stands. */
 export function resolveEndpoint(name: string, layers: Layer[], env: Env, ledger: Ledger) {
   const provider = rowName(name, layers);
@@ -77,7 +73,7 @@ export function resolveEndpoint(name: string, layers: Layer[], env: Env, ledger:
   const [keyVariable] = keyVariables(provider);
   if (!baseUrl) {
     problem = new UsageError(`${name} has no standard address. Pass --base-url, or set ${urlVariables(provider)[0]}.`);
-  } else if (!key && !row.keyless && isStandard(baseUrl, row)) {
+  } else if (!key && !row.keyless && isStandard(baseUrl, provider)) {
     problem = new UsageError(
       `There is no key for ${name}. Set ${keyVariable}, or put "api_key" under "model_providers.${name}" in ${userConfigFile(env)}.`,
       'no_key',
@@ -86,11 +82,13 @@ export function resolveEndpoint(name: string, layers: Layer[], env: Env, ledger:
     problem = new UsageError(
       `The key from ${key.layer.source} holds a space or a character that no key has. Copy it again.`,
     );
-  } else if (url?.layer.found && !isStandard(baseUrl, row) && key && !key.layer.found) {
-    problem = new UsageError(
-      `${url.layer.source} would send your key (${key.layer.source}) to ${baseUrl}. If you mean that, pass the address with --base-url, or the file with --config-file.`,
-    );
   }
+  const renamed = field('provider');
+  const mover =
+    url?.layer.untrusted && !isStandard(baseUrl, provider)
+      ? url.layer
+      : renamed?.layer.untrusted && provider !== name && !key?.layer.untrusted && key && renamed.layer;
+  if (mover) problem = needsTrust(mover, movesIn({ model_providers: { [name]: { base_url: url?.value, provider } } }));
 
   const override = described(model);
   if (override) ledger.take(`model_info.${model}`, override, undefined);
@@ -110,7 +108,7 @@ export function resolveEndpoint(name: string, layers: Layer[], env: Env, ledger:
     api,
     baseUrl,
     apiKey: key?.value,
-    headers: { ...(url?.layer.found && !isStandard(baseUrl, row) ? {} : headersFrom(env, row)), ...custom?.value },
+    headers: { ...headersFrom(env, row), ...custom?.value },
     model,
     info,
     maxRetries: ledger.take(`${name}.max_retries`, field('max_retries'), MAX_RETRIES),

@@ -1,5 +1,5 @@
 import { userInfo } from 'node:os';
-import { isAbsolute, join } from 'node:path';
+import { dirname, isAbsolute, join } from 'node:path';
 
 export type Env = Record<string, string | undefined>;
 
@@ -12,3 +12,10 @@ const xdg = (env: Env, variable: string, fallback: string) => {
 
 export const userConfigFile = (env: Env): string => join(xdg(env, 'XDG_CONFIG_HOME', '.config'), 'config.json');
 export const dataFolder = (env: Env): string => xdg(env, 'XDG_DATA_HOME', '.local/share');
+
+/** Tarn's configuration, data and compiled code. */
+export const ownFolders = (env: Env): string[] => [
+  dirname(userConfigFile(env)),
+  dataFolder(env),
+  xdg(env, 'XDG_CACHE_HOME', '.cache'),
+];

@@ -9,8 +9,10 @@ import type { Config } from './schema.ts';
 export interface Layer {
   source: string;
   config: Config;
-  /** Found in the launch folder, and so perhaps written by a stranger. */
-  found?: boolean;
+  /** Set if it was merely found in the launch folder. */
+  file?: string;
+  /** Set until the user trusts that file: the digest by which they would. */
+  untrusted?: string;
 }
 
 export interface Picked<T> {
@@ -32,17 +34,24 @@ export const realKey = (key = ''): string | undefined =>
 
 const isFile = (path: string) => statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
 
-function variableLayers(env: Env, describe: (variable: string) => string, found?: boolean): Layer[] {
+function variableLayers(env: Env, describe: (variable: string) => string, file?: string): Layer[] {
   return Object.keys(PROVIDERS).flatMap((name) => {
     const layers = (field: 'api_key' | 'base_url', variables: string[]) =>
       variables.flatMap((variable) => {
         const value = env[variable]?.trim();
         return value
-          ? { source: describe(variable), found, config: { model_providers: { [name]: { [field]: value } } } }
+          ? { source: describe(variable), file, config: { model_providers: { [name]: { [field]: value } } } }
           : [];
       });
     return [...layers('api_key', keyVariables(name)), ...layers('base_url', urlVariables(name))];
   });
+}
+
+/** Fills in `${NAME}` from the environment, in the sections that can hold a secret. */
+function expand(config: Config, env: Env): Config {
+  const fill = (_: string, value: unknown) =>
+    typeof value === 'string' ? value.replace(/\$\{(\w+)\}/g, (whole, name) => env[name] ?? whole) : value;
+  return { ...config, ...JSON.parse(JSON.stringify({ model_providers: config.model_providers }), fill) };
 }
 
 export async function loadLayers(options: AgentOptions, launchDir: string, env: Env) {
@@ -51,7 +60,7 @@ export async function loadLayers(options: AgentOptions, launchDir: string, env: 
   // The schema and the parsers load only if there is a file to read.
   const addFile = async (path: string, found?: boolean) => {
     const file = await (await import('./read-file.ts')).readConfigFile(path);
-    layers.push({ source: path, config: file.config, found });
+    layers.push({ source: path, config: file.config, file: found ? path : undefined });
     warnings.push(...file.warnings);
   };
 
@@ -67,11 +76,23 @@ export async function loadLayers(options: AgentOptions, launchDir: string, env: 
   if (isFile(dotenv)) {
     const [{ parse }, { readText }] = await Promise.all([import('dotenv'), import('./read-text.ts')]);
     try {
-      layers.push(...variableLayers(parse(readText(dotenv)), (variable) => `${variable} in ${dotenv}`, true));
+      layers.push(...variableLayers(parse(readText(dotenv)), (variable) => `${variable} in ${dotenv}`, dotenv));
     } catch (error) {
       // The file belongs to the project, and may have nothing to do with Tarn.
       warnings.push((error as Error).message);
     }
   }
-  return { layers, warnings };
+  for (const layer of layers) {
+    if (layer.file) {
+      const { digestOf, isTrusted } = await import('./trust.ts');
+      const digest = digestOf(layer.file, layers);
+      if (!isTrusted(env, digest)) layer.untrusted = digest;
+    }
+  }
+  const files = [...local, ...(named ? [resolve(launchDir, named)] : [])];
+  return {
+    layers: layers.map((layer) => (layer.untrusted ? layer : { ...layer, config: expand(layer.config, env) })),
+    warnings,
+    files,
+  };
 }

@@ -30,7 +30,8 @@ export function fitParameters(target: Target, field: Field, ledger: Ledger): Pic
   for (const [key, reason] of Object.entries(UNUSED)) take(key, reason);
 
   const limit = info.max_output;
-  const usual = row.maxTokens ?? (limit && Math.min(limit, MAX_TOKENS));
+  const usual =
+    row.maxTokens ?? (limit && Math.min(limit, MAX_TOKENS, Math.floor((info.context_window ?? Infinity) / 4)));
   let maxTokens = ledger.take(`${name}.max_tokens`, field('max_completion_tokens') ?? field('max_tokens'), usual);
   if (limit && maxTokens && maxTokens > limit) {
     maxTokens = limit;

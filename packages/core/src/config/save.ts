@@ -32,3 +32,13 @@ export async function editJsonFile(file: string, edits: (current: unknown) => Ed
     await unlock();
   }
 }
+
+export function saveRules(file: string, project: string, rules: string[]): Promise<void> {
+  const location = ['projects', project, 'allow'];
+  return editJsonFile(file, (current) => {
+    const known: unknown = location.reduce((value, key) => Object(value)[key], current);
+    return rules.flatMap((rule): Edit[] =>
+      Array.isArray(known) && known.includes(rule) ? [] : [[[...location, -1], rule]],
+    );
+  });
+}

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { MODES, PROFILES } from '../protocol/names.ts';
+import { MODES, PROFILES, RULE, RULE_HELP } from '../protocol/names.ts';
 import { APIS } from '../providers/table.ts';
 
 // People quote numbers, capitalise names, and write null or "" for "not set".
@@ -13,15 +13,13 @@ const positive = number(z.number().int().positive());
 const amount = number(z.number().nonnegative());
 const isSet = (value: unknown) => value !== null && value !== '';
 
+const tidy = (value: unknown) =>
+  typeof value === 'object' && value && !Array.isArray(value)
+    ? Object.fromEntries(Object.entries(value).flatMap(([k, v]) => (isSet(v) ? [[k.trim().toLowerCase(), v]] : [])))
+    : value;
+
 /** Keeps unknown keys, so that they can be reported. */
-const section = <Shape extends z.ZodRawShape>(shape: Shape) =>
-  z.preprocess(
-    (value) =>
-      typeof value === 'object' && value && !Array.isArray(value)
-        ? Object.fromEntries(Object.entries(value).flatMap(([k, v]) => (isSet(v) ? [[k.trim().toLowerCase(), v]] : [])))
-        : value,
-    z.object(shape).partial().loose(),
-  );
+const section = <Shape extends z.ZodRawShape>(shape: Shape) => z.preprocess(tidy, z.object(shape).partial().loose());
 
 export const ENTRY_FIELDS = {
   /** The built-in provider that an entry with a name of its own stands for. */
@@ -58,7 +56,13 @@ export const INFO_FIELDS = {
   reasoning: z.union([flag, z.literal('budget')]),
 };
 
+const rules = z.array(z.string().regex(RULE, RULE_HELP));
+const Permissions = z.preprocess(tidy, z.strictObject({ allow: rules, ask: rules, deny: rules }).partial());
+
 export const FIELDS = {
+  permissions: Permissions,
+  /** For each project's folder, the rules that hold only there. */
+  projects: z.record(z.string(), Permissions),
   default_provider: text,
   max_steps: positive,
   max_cost: number(z.number().positive()),

@@ -1,15 +1,19 @@
-import { realpathSync, statSync } from 'node:fs';
+import { existsSync, realpathSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { isUnder, realPath } from '../files/workspace.ts';
+import type { Permissions } from '../policy/rules.ts';
 import { UsageError } from '../protocol/failure.ts';
 import type { AgentOptions } from '../protocol/index.ts';
-import type { Mode, Profile } from '../protocol/names.ts';
+import { MODES, type Mode, type Profile } from '../protocol/names.ts';
 import { catalogOf } from '../providers/catalog.ts';
 import type { Endpoint } from '../providers/model.ts';
 import { canonicalName, PROVIDERS, SECRET_VARIABLES } from '../providers/table.ts';
+import { movesIn, needsTrust, powersIn } from './demands.ts';
 import { resolveEndpoint } from './endpoint.ts';
-import { type Env, userConfigFile } from './folders.ts';
+import { type Env, homeFolder, ownFolders, userConfigFile } from './folders.ts';
 import { type Layer, loadLayers, type Picked, pick, realKey } from './layers.ts';
 import { FLAG, Ledger } from './ledger.ts';
+import type { Config } from './schema.ts';
 
 export interface Settings {
   env: Env;
@@ -18,6 +22,10 @@ export interface Settings {
   maxSteps: number;
   maxCost?: number;
   lakeview: boolean;
+  permissions: Permissions;
+  /** Tarn's own folders, and the project's configuration files. Commands may not change them. */
+  ownFolders: string[];
+  ownFiles: string[];
   endpoint: Endpoint;
   /** Why the endpoint cannot be used. */
   problem?: UsageError;
@@ -70,80 +78,111 @@ function inferProvider(layers: Layer[], options: AgentOptions): Picked<string> |
   return vendor ? flag(vendor) : undefined;
 }
 
-/** `resumed` is the model that a resumed session last used, which stays unless a flag names another. */
-export async function loadSettings(
-  options: AgentOptions,
-  resumed?: { provider: string; model: string },
-): Promise<Settings> {
+/** What a resumed session last used, which stays unless a flag says otherwise. */
+interface Resumed {
+  cwd: string;
+  reply?: { provider: string; model: string };
+  profile?: Profile;
+  mode?: Mode;
+}
+
+function resumedLayer({ reply, profile, mode }: Resumed, usual: Mode): Layer {
+  const config: Config = {
+    ...(reply &&
+      reply.provider !== 'script' && {
+        default_provider: reply.provider,
+        model_providers: { [reply.provider]: { model: reply.model } },
+      }),
+    // Only `run` ends with task_done, and only a stricter mode carries over.
+    profile: profile === 'trae' ? undefined : profile,
+    mode: mode && MODES.indexOf(mode) < Math.min(MODES.indexOf(usual), MODES.indexOf('auto')) ? mode : undefined,
+  };
+  return { source: 'the resumed session', config };
+}
+
+/** Every source adds its rules. */
+function mergeRules(layers: Layer[], root: string, ledger: Ledger): Permissions {
+  const merged: Permissions = { allow: [], ask: [], deny: [] };
+  for (const layer of layers) {
+    for (const effect of ['allow', 'ask', 'deny'] as const) {
+      const value = [layer.config.permissions, layer.config.projects?.[root]].flatMap((rules) => rules?.[effect] ?? []);
+      if (layer.untrusted && effect === 'allow') continue;
+      for (const rule of value)
+        ledger.take(`permissions.${effect}.${merged[effect].push(rule)}`, { value: rule, layer }, undefined);
+    }
+  }
+  return merged;
+}
+
+export async function loadSettings(options: AgentOptions, resumed?: Resumed): Promise<Settings> {
   const env = options.env ?? process.env;
-  const { layers, warnings } = await loadLayers(options, resolve(options.launchDir ?? options.cwd ?? '.'), env);
+  const root = resumed?.cwd ?? workingFolder(options);
+  const {
+    layers: all,
+    warnings,
+    files,
+  } = await loadLayers(options, resolve(options.launchDir ?? options.cwd ?? '.'), env);
   const ledger = new Ledger();
   ledger.warnings.push(...warnings);
-  if (resumed) {
-    const { provider, model } = resumed;
-    const config = { default_provider: provider, model_providers: { [provider]: { model } } };
-    layers.unshift({ source: 'the resumed session', config });
-  }
+  // No snapshot covers a whole home folder.
+  const standard: Mode = isUnder(realPath(homeFolder(env)), root) ? 'ask' : 'auto';
+  const usual =
+    pick(
+      all.filter(({ untrusted }) => !untrusted),
+      (config) => config.mode,
+    )?.value ?? standard;
+  const demanding = all.find(({ untrusted, config }) => untrusted && powersIn(config, usual).length);
+  // Without trust, a file can still restrict.
+  const restrictive = ({ config: { permissions }, ...layer }: Layer): Layer => ({ ...layer, config: { permissions } });
+  const layers = all.map((layer) =>
+    layer.untrusted && (powersIn(layer.config, usual).length || (options.skipUntrusted && movesIn(layer.config).length))
+      ? restrictive(layer)
+      : layer,
+  );
+  if (resumed) layers.unshift(resumedLayer(resumed, usual));
   const { provider, maxSteps, maxCost, profile, mode, model, baseUrl, apiKey } = options;
   const flags: Layer = {
     source: FLAG,
-    config: { default_provider: provider, max_steps: maxSteps, max_cost: maxCost, profile, mode },
+    config: {
+      default_provider: provider,
+      max_steps: maxSteps,
+      max_cost: maxCost,
+      profile,
+      mode,
+      permissions: { allow: options.allow, deny: options.deny },
+    },
   };
   layers.unshift(flags);
 
   const chosen = pick(layers, (config) => config.default_provider) ?? inferProvider(layers, options);
   const name = canonicalName(ledger.take('default_provider', chosen, 'anthropic'));
   flags.config.model_providers = { [name]: { model, base_url: baseUrl, api_key: apiKey } };
+  const take = <Key extends keyof Config & string, Default>(key: Key, fallback: Default) =>
+    ledger.take(key, pick(layers, (config) => config[key]) as Picked<NonNullable<Config[Key]>> | undefined, fallback);
   const general = {
-    lakeview: ledger.take(
-      'enable_lakeview',
-      pick(layers, (config) => config.enable_lakeview),
-      true,
-    ),
-    // A project that one has merely cloned may not loosen the mode.
-    mode: ledger.take(
-      'mode',
-      pick(
-        layers.filter(({ found }) => !found),
-        (config) => config.mode,
-      ),
-      'auto' as const,
-    ),
-    profile: ledger.take(
-      'profile',
-      pick(layers, (config) => config.profile),
-      'default' as const,
-    ),
-    maxSteps: ledger.take(
-      'max_steps',
-      pick(layers, (config) => config.max_steps),
-      200,
-    ),
-    maxCost: ledger.take(
-      'max_cost',
-      pick(layers, (config) => config.max_cost),
-      undefined,
-    ),
+    mode: take('mode', standard as Mode),
+    profile: take('profile', 'default' as const),
+    maxSteps: take('max_steps', 200),
+    maxCost: take('max_cost', undefined),
+    lakeview: take('enable_lakeview', true),
+    permissions: mergeRules(layers, root, ledger),
+    ownFolders: ownFolders(env).map((path) => (existsSync(path) ? realPath(path) : path)),
+    ownFiles: files,
   };
-  for (const { source } of layers.filter(({ found, config }) => found && config.mode)) {
-    ledger.warnings.push(`${source}: "mode" counts only in your own configuration or in a --config-file.`);
-  }
+  take('lakeview_config', undefined);
 
-  ledger.take(
-    'lakeview_config',
-    pick(layers, (config) => config.lakeview_config),
-    undefined,
-  );
   const { endpoint, problem } = resolveEndpoint(name, layers, env, ledger);
-  const keys = layers.flatMap(({ config }) =>
+  const keys = [flags, ...all].flatMap(({ config }) =>
     Object.values(config.model_providers ?? {}).map((entry) => entry.api_key),
   );
   const secrets = [...keys, ...SECRET_VARIABLES.map((variable) => env[variable])].flatMap((key) => realKey(key) ?? []);
+  const distrust =
+    demanding && !options.skipUntrusted ? needsTrust(demanding, powersIn(demanding.config, usual)) : undefined;
   return {
     env,
     ...general,
     endpoint,
-    problem: problem?.fault === 'no_key' && !chosen ? new UsageError(noKey(env), 'no_key') : problem,
+    problem: distrust ?? (problem?.fault === 'no_key' && !chosen ? new UsageError(noKey(env), 'no_key') : problem),
     secrets,
     layers,
     ledger,

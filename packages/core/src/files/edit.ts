@@ -59,9 +59,9 @@ function commit(workspace: Workspace, file: Opened, body: string, remark = ''): 
   const shown = workspace.display(file.real);
   if (file.exists && body === file.body) return { text: `${shown} already has this content.`, headline: 'no change' };
   const bytes = Buffer.from(file.bom + body, 'latin1');
-  saveFile(file.real, bytes);
+  if (!workspace.rehearsal) saveFile(file.real, bytes);
   // An edit to one part does not mean that the agent knows the rest.
-  if (file.known === 'current' || file.known === 'partly') {
+  if (!workspace.rehearsal && (file.known === 'current' || file.known === 'partly')) {
     workspace.seen.set(file.real, {
       digest: digest(bytes),
       lines: file.known === 'current' ? Number.POSITIVE_INFINITY : 0,

@@ -4,12 +4,12 @@ import { dirname, join } from 'node:path';
 /** Errors that mean only that the file cannot be swapped for another: a foreign owner, a closed folder, a mount. */
 const CANNOT_SWAP = ['EPERM', 'EACCES', 'EROFS', 'EBUSY', 'EXDEV'];
 
-function swapIn(path: string, bytes: Buffer, old?: fs.Stats): void {
+export function swapIn(path: string, bytes: Buffer, old?: Pick<fs.Stats, 'mode'> & Partial<fs.Stats>): void {
   const temporary = join(dirname(path), `.tarn-${Math.random().toString(36).slice(2)}.tmp`);
   try {
     fs.writeFileSync(temporary, bytes, { flag: 'wx', mode: old ? 0o600 : 0o666 });
     if (old) {
-      fs.chownSync(temporary, old.uid, old.gid);
+      fs.chownSync(temporary, old.uid ?? -1, old.gid ?? -1);
       fs.chmodSync(temporary, old.mode & 0o7777);
     }
     fs.renameSync(temporary, path);

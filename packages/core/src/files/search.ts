@@ -9,6 +9,11 @@ const COLUMN_LIMIT = 300;
 export async function searchFiles(workspace: Workspace, pattern: string, caseSensitive: boolean, scope: Scope) {
   const byFile = new Map<string, string[]>();
   let [matches, chars, cut] = [0, 0, false];
+  const concealed = new Set<string>();
+  // A file that is named outright has passed the policy.
+  const named = workspace.resolve(scope.path);
+  const isConcealed = (file: string) =>
+    concealed.has(file) || (workspace.absolute(file) !== named && workspace.conceals(workspace.absolute(file)));
   const args = [
     '--line-number',
     '--with-filename',
@@ -21,6 +26,7 @@ export async function searchFiles(workspace: Workspace, pattern: string, caseSen
     `--regexp=${pattern}`,
   ];
   await rg(workspace, scope, args, (file, line) => {
+    if (!byFile.has(file) && isConcealed(file)) return Boolean(concealed.add(file));
     cut = matches >= MATCH_LIMIT || chars >= CHAR_LIMIT;
     if (cut) return false;
     byFile.set(file, [...(byFile.get(file) ?? []), line.trimEnd()]);

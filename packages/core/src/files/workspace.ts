@@ -1,9 +1,12 @@
 import { lstatSync, readlinkSync, realpathSync } from 'node:fs';
-import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
+import { basename, dirname, join, relative, resolve } from 'node:path';
 import type { Redact } from '../policy/redact.ts';
 
+export const isUnder = (path: string, folder: string): boolean =>
+  path === folder || path.startsWith(folder === '/' ? '/' : `${folder}/`);
+
 /** Follows links, also where the path's end does not exist yet. */
-function realPath(path: string): string {
+export function realPath(path: string): string {
   try {
     return realpathSync.native(path);
   } catch (error) {
@@ -21,6 +24,12 @@ export class Workspace {
   /** For each real path, the content that the agent last read or wrote, and how many lines from the top it knows. */
   readonly seen = new Map<string, { digest: string; lines: number }>();
   readonly home: string;
+  /** Turns a path as sandboxed commands see it into the true one. */
+  redirect = (path: string) => path;
+  /** Whether a search must pass over this resolved path. */
+  conceals = (_path: string) => false;
+  /** Edits are worked out, and not saved. */
+  rehearsal = false;
 
   constructor(root: string, home: string, redact: Redact) {
     this.root = root;
@@ -28,13 +37,18 @@ export class Workspace {
     this.redact = redact;
   }
 
-  resolve(path: string): string {
-    return realPath(
+  /** Without following links. */
+  absolute(path: string, from = this.root): string {
+    return this.redirect(
       resolve(
-        this.root,
+        from,
         path.replace(/^~(?=\/|$)/, () => this.home),
       ),
     );
+  }
+
+  resolve(path: string): string {
+    return realPath(this.absolute(path));
   }
 
   /** A resolved path as people and the model should see it. */
@@ -43,7 +57,8 @@ export class Workspace {
     return inside === '..' || inside.startsWith('../') ? resolved : inside || '.';
   }
 
-  contains(path: string): boolean {
-    return !isAbsolute(this.display(this.resolve(path)));
+  /** Whether this is a whole home folder or disk, and no project. */
+  get isVast(): boolean {
+    return isUnder(this.home, this.root);
   }
 }

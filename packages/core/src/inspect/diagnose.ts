@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { accessSync, constants, mkdirSync } from 'node:fs';
 import { dataFolder, type Env } from '../config/folders.ts';
-import { loadSettings, type Settings } from '../config/settings.ts';
+import { loadSettings, type Settings, workingFolder } from '../config/settings.ts';
 import { redactor } from '../policy/redact.ts';
 import { messageOf } from '../protocol/failure.ts';
 import type { AgentOptions } from '../protocol/index.ts';
@@ -9,6 +9,7 @@ import { advise } from '../providers/advice.ts';
 import { ProviderError } from '../providers/errors.ts';
 import { proxyFor } from '../providers/http.ts';
 import { listModels } from '../providers/list-models.ts';
+import { detectSandbox } from '../sandbox/detect.ts';
 import { Shell } from '../shell/shell.ts';
 
 export interface Check {
@@ -35,7 +36,7 @@ async function viaShell(env: Env, command: string, tty = false): Promise<string>
     if (code) throw new Error(job.output.take(true) || `${command} failed`);
     return job.output.take(true);
   } finally {
-    await shell.restart();
+    await shell.close();
   }
 }
 
@@ -72,6 +73,11 @@ export async function diagnose(options: AgentOptions): Promise<Check[]> {
     check('ripgrep', 'fail', async () => {
       const { rgPath } = await import('@vscode/ripgrep');
       return execFileSync(rgPath, ['--version'], { encoding: 'utf8' }).split('\n')[0] ?? '';
+    }),
+    check('sandbox', 'warn', async () => {
+      const { mechanism, problem } = await detectSandbox(env, workingFolder(options));
+      if (!mechanism) throw new Error(`${problem}. Until then, commands that do more than read need approval.`);
+      return `${mechanism.name} works`;
     }),
     check('git', 'warn', () => viaShell(env, 'git --version')),
     check('sessions', 'fail', () => {

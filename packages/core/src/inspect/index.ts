@@ -36,3 +36,5 @@ export function describeTools(): { name: string; description: string; profiles: 
       profiles: PROFILES.filter((profile) => TOOLS[profile].some((tool) => tool.name === name)),
     }));
 }
+
+export { type Untrusted, untrustedFiles } from './trust.ts';

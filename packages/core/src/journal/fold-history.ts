@@ -1,5 +1,7 @@
 import { callsOf } from '../protocol/blocks.ts';
 import type { Block, Call, Durable, EventOf, Image, ToolSchema } from '../protocol/index.ts';
+import type { Mode, Profile } from '../protocol/names.ts';
+import { clip } from '../text/wording.ts';
 
 export interface ToolMessage {
   role: 'tool';
@@ -20,6 +22,11 @@ export const authorOf = (of: { provider: string; api: string; model: string }): 
 export const UNKNOWN_OUTCOME =
   'Tarn stopped before this call reported back, so its outcome is unknown. Check its effects before repeating it.';
 
+const PLANNING =
+  'You are in read-only mode, and can change nothing. If the request needs changes, investigate and end with a plan for them.';
+const ACTING = 'Read-only mode is over: you can now make changes.';
+const MASKED = '\n[Old output, removed to save space. Repeat the call if you need it.]';
+
 const isBlank = (block: Block) => block.type === 'text' && !block.text.trim();
 
 /** Blocks that any model accepts. */
@@ -39,7 +46,12 @@ export class History {
   system = '';
   tools: ToolSchema[] = [];
   messages: Message[] = [];
+  profile: Profile | undefined;
+  /** The mode that the model believes it is in. */
+  mode: Mode = 'auto';
   readonly callIds = new Set<string>();
+  /** The latest prompt and what the user has added to it, which no compaction may reword. */
+  #request: Message[] = [];
   /** Calls of the last reply that have no result yet, each with the message that stands in for it. */
   readonly #open = new Map<string, { call: Call; message: ToolMessage }>();
 
@@ -51,6 +63,7 @@ export class History {
     if (event.type === 'context') {
       this.system = event.system;
       this.tools = event.tools;
+      this.profile = event.profile;
       this.#withdraw('reasoning');
     } else if (event.type === 'user') {
       this.#addUser(event);
@@ -63,16 +76,44 @@ export class History {
       this.#open.delete(event.callId);
     } else if (event.type === 'withdrawal') {
       this.#withdraw(event.content);
+    } else if (event.type === 'mode') {
+      if ((event.mode === 'read-only') !== (this.mode === 'read-only'))
+        this.messages.push({ role: 'user', text: event.mode === 'read-only' ? PLANNING : ACTING });
+      this.mode = event.mode;
+    } else if (event.type === 'compaction') {
+      this.messages = this.compacted(event);
+      this.#withdraw('reasoning');
     }
   }
 
-  #addUser({ text: typed, images, attachments = [] }: EventOf<'user'>): void {
+  /** The messages as a compaction would leave them. */
+  compacted({ keep, limit, summary }: Pick<EventOf<'compaction'>, 'keep' | 'limit' | 'summary'>): Message[] {
+    let cut = Math.max(0, this.messages.length - keep);
+    while (this.messages[cut]?.role === 'tool') cut--;
+    const shorten = (message: Message, length: number, remark: string): Message =>
+      message.role !== 'tool' ||
+      (message.text.length <= length + remark.length + 1 && !(message.images && remark === MASKED))
+        ? message
+        : { ...message, images: undefined, text: clip(message.text, length) + remark };
+    const older = this.messages.slice(0, cut);
+    const kept = this.messages
+      .slice(cut)
+      .map((message) => shorten(message, limit, '\n[Cut to fit the context window. Ask for less at a time.]'));
+    if (summary === undefined) return [...older.map((message) => shorten(message, 60, MASKED)), ...kept];
+    const text = `The conversation so far has been replaced by this summary:\n\n${summary}${this.mode === 'read-only' ? `\n\n${PLANNING}` : ''}`;
+    return [...this.#request.filter((message) => !kept.includes(message)), { role: 'user', text }, ...kept];
+  }
+
+  #addUser({ text: typed, origin, images, attachments = [] }: EventOf<'user'>): void {
     const text = [typed, ...attachments.map((file) => `Attached, ${file.path}:\n${file.text}`)].join('\n\n');
     const last = this.messages.at(-1);
     // A prompt that is sent again after a failure is still one prompt.
     if (last?.role === 'user' && last.text === text && !last.images) this.messages.pop();
     this.#open.clear();
-    this.messages.push({ role: 'user', text, images });
+    const message: Message = { role: 'user', text, images };
+    this.messages.push(message);
+    if (origin === 'prompt') this.#request = [];
+    if (origin === 'prompt' || origin === 'steer') this.#request.push(message);
   }
 
   #addReply(reply: EventOf<'reply'>): void {
@@ -96,7 +137,9 @@ export class History {
   #withdraw(content: 'images' | 'reasoning'): void {
     this.messages = this.messages.map((message) => {
       if (message.role === 'assistant') return { ...message, blocks: portable(message.blocks) };
-      return content === 'images' ? withoutImages(message, 'the provider rejected it') : message;
+      return content === 'images'
+        ? Object.assign(message, withoutImages(message, 'the provider rejected it'))
+        : message;
     });
   }
 }

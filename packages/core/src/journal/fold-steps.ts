@@ -1,3 +1,4 @@
+import { Timeline } from '../checkpoints/timeline.ts';
 import { callsOf } from '../protocol/blocks.ts';
 import type { Call, Entry, EventOf, StepSummary } from '../protocol/index.ts';
 import { addTotals, NO_TOTALS, type Totals } from '../protocol/totals.ts';
@@ -25,10 +26,24 @@ export class Steps {
   totals: Totals = NO_TOTALS;
   /** The part of the totals that went on summaries. */
   sideTotals: Totals = NO_TOTALS;
-  readonly changed = new Map<string, { added: number; removed: number }>();
+  readonly timeline = new Timeline();
+  #changed: Map<string, { added: number; removed: number }> | undefined;
+
+  /** The files that the agent has changed, less what has been undone. */
+  get changed(): Map<string, { added: number; removed: number }> {
+    if (this.#changed) return this.#changed;
+    this.#changed = new Map();
+    for (const file of this.timeline.standing.flatMap(({ by, files }) => (by === 'agent' ? files : []))) {
+      const { added = 0, removed = 0 } = this.#changed.get(file.path) ?? {};
+      this.#changed.set(file.path, { added: added + file.added, removed: removed + file.removed });
+    }
+    return this.#changed;
+  }
 
   /** Returns the step that the entry added or changed. */
   apply(entry: Entry): Step | undefined {
+    this.timeline.apply(entry);
+    if (entry.type === 'checkpoint') this.#changed = undefined;
     if (entry.type === 'reply' || entry.type === 'side_call') this.totals = addTotals(this.totals, entry);
     if (entry.type === 'side_call') this.sideTotals = addTotals(this.sideTotals, entry);
     if (entry.type === 'reply') {
@@ -45,11 +60,6 @@ export class Steps {
       return step;
     }
     if (entry.type !== 'tool_result') return undefined;
-    const { change } = entry;
-    if (change) {
-      const { added = 0, removed = 0 } = this.changed.get(change.path) ?? {};
-      this.changed.set(change.path, { added: added + change.added, removed: removed + change.removed });
-    }
     const slot = this.all.at(-1)?.calls.find(({ call }) => call.id === entry.callId);
     if (slot) slot.result = entry;
     return slot && this.all.at(-1);

@@ -5,11 +5,13 @@ import { UsageError } from '../protocol/failure.ts';
 
 const list = (folder: string) => (existsSync(folder) ? readdirSync(folder) : []);
 
-function projectFolder(data: string, cwd: string): string {
+export function projectName(cwd: string): string {
   let hash = 0xcbf29ce484222325n; // FNV-1a, which spares start-up the loading of node:crypto
   for (const byte of Buffer.from(cwd)) hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
-  return join(data, 'sessions', `${basename(cwd).replace(/\W/g, '_').slice(0, 40)}-${hash.toString(36)}`);
+  return `${basename(cwd).replace(/\W/g, '_').slice(0, 40)}-${hash.toString(36)}`;
 }
+
+export const projectFolder = (data: string, cwd: string): string => join(data, 'sessions', projectName(cwd));
 
 export function newSession(data: string, cwd: string): { sessionId: string; path: string } {
   const day = new Date().toISOString().slice(0, 10).replaceAll('-', '');

@@ -1,14 +1,13 @@
 import type { History } from '../journal/fold-history.ts';
+import { messageOf } from '../protocol/failure.ts';
 import type { Block } from '../protocol/index.ts';
 import { ProviderError } from '../providers/errors.ts';
-import type { Model, Reply } from '../providers/model.ts';
+import type { Model, OnDelta, Reply } from '../providers/model.ts';
 import { findTool } from '../tools/profiles.ts';
-import { within } from '../within.ts';
+import { withRetries } from './retry.ts';
 import type { Turn } from './turn.ts';
 
-const LONGEST_BACKOFF_MS = 30_000;
-const LONGEST_WAIT_MS = 10 * 60_000;
-const UNREACHABLE_RETRIES = 2;
+const COMPACTIONS = 3;
 /** What every provider accepts. */
 const VALID_ID = /^[\w-]{1,40}$/;
 
@@ -31,37 +30,53 @@ function normalized(blocks: Block[], { history, tools }: Turn): Block[] {
 function offendingContent({ kind, message }: ProviderError, { messages }: History): 'images' | 'reasoning' | undefined {
   if (kind !== 'invalid' && kind !== 'overflow') return undefined;
   const unanswered = messages.slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1);
-  const suspects = /image|media|HTTP 413/i.test(message) ? messages : unanswered;
+  const suspects = /image|media|HTTP 413/i.test(message) ? messages : kind === 'invalid' ? unanswered : [];
   if (suspects.some((m) => m.role !== 'assistant' && m.images?.length)) return 'images';
   const replaysReasoning = messages.some((m) => m.role === 'assistant' && m.blocks.some((block) => block.raw));
   const aboutReasoning = /different conversation|signature|encrypted.content|required following item/i.test(message);
   return replaysReasoning && aboutReasoning ? 'reasoning' : undefined;
 }
 
-function delayBefore(attempt: number, maxRetries: number, error: ProviderError): number {
-  if (attempt > maxRetries && attempt > 1) throw new Error(`Gave up after ${attempt} attempts. ${error.message}`);
-  if (attempt > maxRetries) throw error;
-  const backoff = Math.min(LONGEST_BACKOFF_MS, 500 * 2 ** (attempt - 1)) * (1 - Math.random() / 4);
-  const delayMs = Math.ceil(error.retryAfterMs ?? backoff);
-  if (delayMs <= LONGEST_WAIT_MS) return delayMs;
-  throw new Error(`${error.message}\nThe provider asks for a wait of ${Math.round(delayMs / 60_000)} minutes.`);
+const compact: typeof import('../context/compact.ts').compact = async (...args) =>
+  (await import('../context/compact.ts')).compact(...args);
+
+/** Near the limit, a compaction that fails is no reason to stop: the request may still fit. */
+async function makeRoom(turn: Turn): Promise<void> {
+  const { gauge, history, model, context } = turn;
+  const chars = gauge.chars(history);
+  if (chars <= Math.max(gauge.room(model), gauge.retryAt)) return;
+  const done = await compact(turn, gauge.room(model)).catch((error) => {
+    if (!context.signal.aborted)
+      turn.emit({ type: 'notice', text: `The conversation could not be compacted. ${messageOf(error)}` });
+  });
+  gauge.retryAt = done || context.signal.aborted ? 0 : 1.1 * chars;
 }
 
-/** One reply, retrying what can heal. Undefined if the turn was interrupted before any of it arrived. */
+/** One reply. Undefined if the turn was interrupted before any of it arrived. */
 export async function askModel(turn: Turn): Promise<(Reply & Pick<Model, 'provider' | 'model' | 'api'>) | undefined> {
-  const { model, history, sessionId, context } = turn;
-  for (let attempt = 1; !context.signal.aborted; ) {
+  const { model, history, sessionId, context, gauge } = turn;
+  const onDelta: OnDelta = (kind, text, chars = 0) =>
+    turn.emit(kind === 'call' ? { type: 'call_progress', name: text, chars } : { type: `${kind}_delta`, text });
+  await makeRoom(turn);
+  for (let compactions = 0; !context.signal.aborted; ) {
     try {
       const { system, tools, messages } = history;
-      const reply = await model.ask(
-        { sessionId, system, tools, messages },
-        (kind, text) => turn.emit({ type: `${kind}_delta`, text }),
-        context.signal,
+      const reply = await withRetries(turn, () =>
+        model.ask({ sessionId, system, tools, messages }, onDelta, context.signal),
       );
-      const nothing =
-        reply.stop === 'interrupted' && !reply.usage.input && !reply.blocks.some((b) => 'text' in b && b.text);
-      const author = { provider: model.provider, model: model.model, api: model.api };
-      return nothing ? undefined : { ...author, ...reply, blocks: normalized(reply.blocks, turn) };
+      if (
+        !reply ||
+        (reply.stop === 'interrupted' && !reply.usage.input && !reply.blocks.some((b) => 'text' in b && b.text))
+      )
+        break;
+      gauge.calibrate(history, reply.usage);
+      return {
+        provider: model.provider,
+        model: model.model,
+        api: model.api,
+        ...reply,
+        blocks: normalized(reply.blocks, turn),
+      };
     } catch (error) {
       if (!(error instanceof ProviderError)) throw error;
       const content = offendingContent(error, history);
@@ -69,17 +84,9 @@ export async function askModel(turn: Turn): Promise<(Reply & Pick<Model, 'provid
         turn.record({ type: 'withdrawal', content, reason: error.message });
         continue;
       }
-      if (error.kind !== 'transient' && error.kind !== 'unreachable') throw error;
-      const maxRetries = Math.min(model.maxRetries, error.kind === 'unreachable' ? UNREACHABLE_RETRIES : Infinity);
-      const delayMs = delayBefore(attempt, maxRetries, error);
-      turn.record({
-        type: 'retry',
-        attempt: attempt++,
-        maxRetries,
-        delayMs,
-        reason: error.message.split('\n')[0] ?? '',
-      });
-      await within(delayMs, undefined, context.signal);
+      if (error.kind !== 'overflow' || ++compactions > COMPACTIONS) throw error;
+      gauge.learn(model, error.message);
+      if (!(await compact(turn, Math.min(gauge.room(model), gauge.chars(history))))) throw error;
     }
   }
   return undefined;

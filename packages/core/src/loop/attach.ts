@@ -2,6 +2,7 @@ import { statSync } from 'node:fs';
 import type { Workspace } from '../files/workspace.ts';
 import { messageOf } from '../protocol/failure.ts';
 import type { CommandOf, EventOf } from '../protocol/index.ts';
+import type { Safeguards } from './safeguards.ts';
 
 export type UserMessage = Pick<EventOf<'user'>, 'text' | 'images' | 'attachments'>;
 
@@ -9,13 +10,20 @@ export type UserMessage = Pick<EventOf<'user'>, 'text' | 'images' | 'attachments
 export async function withAttachments(
   { text, images = [], attach = [] }: CommandOf<'prompt' | 'steer'>,
   workspace: Workspace,
+  safeguards: () => Promise<Safeguards>,
 ): Promise<UserMessage> {
   const attachments: NonNullable<UserMessage['attachments']> = [];
-  const signal = AbortSignal.timeout(10_000);
   for (const path of new Set(attach)) {
     try {
       const stats = statSync(workspace.resolve(path), { throwIfNoEntry: false });
       if (!stats) continue;
+      // The name may have come with pasted text, so it is judged like any other reading.
+      const { refusal } = await (await safeguards()).gate.clear(
+        { kind: 'read', path },
+        { callId: `attach ${path}`, name: 'attach' },
+      );
+      if (refusal) throw new Error(`Not attached: ${refusal.reason}.`);
+      const signal = AbortSignal.timeout(10_000);
       const { listFiles, viewFile } = await import('../files/engine.ts');
       const read = stats.isDirectory() ? listFiles(workspace, { path, signal }) : viewFile(workspace, path, { signal });
       const output: Awaited<ReturnType<typeof viewFile>> = await read;

@@ -281,32 +281,6 @@ describe('interrupting and steering', () => {
   });
 });
 
-describe('the policy gate', () => {
-  test('asks the host, and passes on a reason', async () => {
-    const { agent, server } = await start([bash('echo yes'), bash('echo no'), call('list_files'), 'ok'], {
-      options: { mode: 'ask', approvals: true },
-    });
-    when(agent, 'approval_request', ({ callId, access }) =>
-      agent.send({ type: 'approve', callId, allow: access.command === 'echo yes', reason: 'not today' }),
-    );
-    expect(await agent.prompt('go')).toMatchObject({ status: 'done', denied: [{ tool: 'bash', subject: 'echo no' }] });
-    expect(server.toolResults).toEqual(['yes', expect.stringContaining('not today'), 'No files.']);
-  });
-
-  test('judges a path after following its links', async () => {
-    const { agent, project } = await start([
-      bash('ln -s ../home link'),
-      call('write_file', { path: 'link/new', content: 'x' }),
-      'ok',
-    ]);
-    expect(await agent.prompt('go')).toMatchObject({
-      status: 'blocked',
-      denied: [{ reason: expect.stringContaining(`${project.home}/new`) }],
-    });
-    expect(existsSync(`${project.home}/new`)).toBe(false);
-  });
-});
-
 describe('withdrawing refused content', () => {
   test.each(WIRES)('H5 a rejected image becomes a note and the session goes on, on %s', async (provider) => {
     const refusal = { status: 400, error: { message: 'Could not process image' } };

@@ -2,7 +2,7 @@ import { withModel } from '../config/endpoint.ts';
 import { dataFolder, homeFolder } from '../config/folders.ts';
 import { loadSettings, type Settings, workingFolder } from '../config/settings.ts';
 import { gitBranch } from '../files/git.ts';
-import { Workspace } from '../files/workspace.ts';
+import { realPath, Workspace } from '../files/workspace.ts';
 import { UNKNOWN_OUTCOME } from '../journal/fold-history.ts';
 import { FORMAT_VERSION } from '../journal/journal.ts';
 import { findSession, latestSession, newSession } from '../journal/locate.ts';
@@ -10,15 +10,12 @@ import { lockSession } from '../journal/lock.ts';
 import type { StoredSession } from '../journal/read.ts';
 import { redactor } from '../policy/redact.ts';
 import { UsageError } from '../protocol/failure.ts';
-import type { AgentOptions, Event, SessionInfo } from '../protocol/index.ts';
+import type { AgentOptions, Entry, Event, SessionInfo } from '../protocol/index.ts';
 import { connect } from '../providers/connect.ts';
 import { discoverModel } from '../providers/list-models.ts';
 import type { Model } from '../providers/model.ts';
 import { scriptedModel } from '../providers/scripted.ts';
-import { TOOLS } from '../tools/profiles.ts';
-import { schemaOf } from '../tools/tool.ts';
 import { Recorder } from './recorder.ts';
-import { systemPrompt } from './system-prompt.ts';
 
 export interface SessionParts {
   info: SessionInfo;
@@ -31,6 +28,10 @@ export interface SessionParts {
   firstProvider: string;
   /** The keys to redact. */
   secrets: string[];
+  /** For the model, before the next prompt. */
+  notes: string[];
+  /** A resumed session's entries, kept until a frontend has drawn them or the journal grows. */
+  loaded?: Entry[];
 }
 
 export const describeModel = ({ provider, model }: Model, { endpoint }: Settings) => ({
@@ -71,15 +72,19 @@ export async function openSession(options: AgentOptions, send: (event: Event) =>
   const data = dataFolder(options.env ?? process.env);
   const here = workingFolder(options);
   const { resume } = options;
-  const past = resume && (resume === true ? latestSession(data, here) : findSession(data, resume));
+  let past = resume ? (resume === true ? latestSession(data, here) : findSession(data, resume)) : undefined;
+  if (past && options.fork) past = (await import('../journal/sessions.ts')).forkSession(data, past);
   const fresh = newSession(data, here);
   const unlock = await lockSession(past ?? fresh.path);
   const stored = past ? (await import('../journal/read.ts')).readJournal(past) : undefined;
+  const entries = stored?.entries ?? [];
   const cwd = stored ? workingFolder({ cwd: stored.header.cwd }) : here;
-  const lastReply = stored?.entries.findLast((entry) => entry.type === 'reply');
-  const lastContext = stored?.entries.findLast((entry) => entry.type === 'context');
 
-  const settings = await loadSettings(options, lastReply);
+  const last = <Type extends Entry['type']>(type: Type) =>
+    entries.findLast((entry): entry is Entry & { type: Type } => entry.type === type);
+  const resumed = stored && { cwd, reply: last('reply'), profile: last('context')?.profile, mode: last('mode')?.mode };
+  const settings = await loadSettings(options, resumed);
+  if (settings.problem?.fault === 'untrusted') throw settings.problem;
   const model = options.script ? scriptedModel(options.script) : await openModel(settings);
   const { env, mode, profile } = settings;
   const redact = redactor(settings.secrets);
@@ -87,30 +92,36 @@ export async function openSession(options: AgentOptions, send: (event: Event) =>
   const recorder = new Recorder(path, stored, redact, send);
 
   if (!stored) recorder.record({ type: 'session', version: FORMAT_VERSION, sessionId, cwd });
-  for (const { id: callId, name } of recorder.history.openCalls) {
-    const output = { text: UNKNOWN_OUTCOME, headline: 'outcome unknown', isError: true };
-    recorder.record({ type: 'tool_result', callId, name, ...output, ms: 0 });
-  }
-  // A resumed session keeps its stored prompt and tools, so that the provider's cache and reasoning stay valid.
-  if (lastContext?.profile !== profile) {
+  const unknown = recorder.history.openCalls.map(({ id: callId, name }) =>
     recorder.record({
-      type: 'context',
-      profile,
-      system: systemPrompt(profile, cwd, env),
-      tools: TOOLS[profile].map(schemaOf),
-    });
-  }
+      type: 'tool_result',
+      callId,
+      name,
+      text: UNKNOWN_OUTCOME,
+      headline: 'outcome unknown',
+      isError: true,
+      ms: 0,
+    }),
+  );
+  const hadShellState = entries.some(
+    (entry) =>
+      entry.type === 'tool_result' && entry.name === 'bash' && /\[The shell is now in| as job \d/.test(entry.text),
+  );
 
   const warnings = [...settings.ledger.warnings, ...(stored ? warningsAbout(stored, here) : [])];
   return {
     info: { sessionId, cwd, path, branch: gitBranch(cwd), ...describeModel(model, settings), mode, profile, warnings },
     settings,
     model,
-    workspace: new Workspace(cwd, homeFolder(env), redact),
+    workspace: new Workspace(cwd, realPath(homeFolder(env)), redact),
     recorder,
     unlock,
     options,
     firstProvider: model.provider,
     secrets: settings.secrets,
+    notes: hadShellState
+      ? ['The session has been resumed with a fresh shell in the workspace root. Earlier exports and jobs are gone.']
+      : [],
+    loaded: stored && options.approvals ? [...entries, ...unknown] : undefined,
   };
 }

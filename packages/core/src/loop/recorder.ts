@@ -1,3 +1,5 @@
+import { Timeline } from '../checkpoints/timeline.ts';
+import { currentBranch } from '../journal/branch.ts';
 import { History } from '../journal/fold-history.ts';
 import { Journal } from '../journal/journal.ts';
 import type { StoredSession } from '../journal/read.ts';
@@ -6,7 +8,8 @@ import type { Durable, Entry, Event, Live } from '../protocol/index.ts';
 
 /** The one way out for events: keys are removed here, before the journal, the model or a frontend sees anything. */
 export class Recorder {
-  readonly history = new History();
+  history = new History();
+  readonly timeline = new Timeline();
   readonly #journal: Journal;
   readonly #redact: Redact;
   readonly #send: (event: Event) => void;
@@ -15,18 +18,27 @@ export class Recorder {
     this.#journal = new Journal(path, stored && { lastId: stored.entries.at(-1)?.id ?? 0, torn: stored.torn });
     this.#redact = redact;
     this.#send = send;
-    for (const entry of stored?.entries ?? []) this.history.apply(entry);
+    for (const entry of stored?.entries ?? []) this.timeline.apply(entry);
+    for (const entry of currentBranch(stored?.entries ?? [])) this.history.apply(entry);
   }
 
   /** Throws if the journal cannot be written, since going on unrecorded would be worse than stopping. */
-  readonly record = <E extends Durable>(event: E): E & Entry => {
-    const entry = this.#journal.add(this.#redact(event));
+  readonly record = <E extends Durable>(event: E, parent?: number): E & Entry => {
+    const entry = this.#journal.add(this.#redact(event), parent);
+    this.timeline.apply(entry);
     this.history.apply(entry);
     this.#send(entry);
     // A session in which nothing is ever said leaves no file.
-    if (entry.type !== 'session' && entry.type !== 'context') this.#journal.flush();
+    if (entry.type !== 'session') this.#journal.flush();
     return entry as E & Entry;
   };
+
+  /** Takes the conversation back to where `entries` end. */
+  rewind(entries: Entry[]): void {
+    this.record({ type: 'rewind' }, entries.at(-1)?.id);
+    this.history = new History();
+    for (const entry of entries) this.history.apply(entry);
+  }
 
   readonly emit = (event: Live): void => this.#send(this.#redact(event));
 

@@ -13,7 +13,7 @@ const TEXT_LIMIT = 60_000;
 const SPLIT = 'If the content is long, split it: write a short file first, then add to it in further calls.';
 
 type Plan = { call: Call } & (
-  | { tool: Tool; input: Record<string, unknown> }
+  | { tool: Tool; input: Record<string, unknown>; trusted?: boolean }
   | { tool?: undefined; output: ToolOutput }
 );
 
@@ -54,18 +54,22 @@ function plan(call: Call, stop: Stop, tools: Tool[]): Plan {
 
 async function execute(turn: Turn, planned: Plan, subject: string): Promise<ToolOutput> {
   if (!planned.tool) return planned.output;
-  const { call, tool, input } = planned;
+  const { call, tool, input, trusted } = planned;
   const { signal } = turn.context;
+  if (signal.aborted) return failure('not run', 'Not run: the user interrupted the turn.');
+  const context = {
+    ...turn.context,
+    progress: (tail: string) => turn.emit({ type: 'tool_progress', callId: call.id, tail }),
+  };
+  const refused = (reason: string, denied: boolean) => {
+    if (!denied) return failure('not run', `Not run: ${reason}.`);
+    turn.tally.denied.push({ tool: call.name, subject, reason });
+    return failure('denied', `Denied: ${reason}. Do not try another way to the same end; say what you need.`);
+  };
   try {
-    for (const access of tool.access(input)) {
-      const reason = signal.aborted ? undefined : await turn.refusal(access, { callId: call.id, name: call.name });
-      if (!reason || signal.aborted) continue;
-      turn.tally.denied.push({ tool: call.name, subject, reason });
-      return failure('denied', `Denied: ${reason}. Do not try another way to the same end; say what you need.`);
-    }
-    if (signal.aborted) return failure('not run', 'Not run: the user interrupted the turn.');
-    const progress = (tail: string) => turn.emit({ type: 'tool_progress', callId: call.id, tail });
-    return await tool.run(input, { ...turn.context, progress });
+    return await (trusted
+      ? tool.run(input, context)
+      : (await turn.safeguards()).run(tool, input, call.id, context, refused));
   } catch (error) {
     return signal.aborted ? failure('interrupted', 'Interrupted by the user.') : failure('failed', messageOf(error));
   }
@@ -78,7 +82,6 @@ async function perform(turn: Turn, planned: Plan): Promise<EventOf<'tool_result'
   turn.record({ type: 'tool_call', callId, name, subject });
   const started = Date.now();
   const output = await execute(turn, planned, subject);
-  if (output.change) turn.context.memory.unverified = true;
   const text = clip(output.text, TEXT_LIMIT);
   return turn.record({ type: 'tool_result', callId, name, ...output, text, ms: Date.now() - started });
 }
@@ -108,15 +111,13 @@ export async function runCalls(turn: Turn, reply: Entry & EventOf<'reply'>): Pro
 }
 
 /** The user's own command needs no permission. */
-export async function runUserCommand(turn: Turn, command: string): Promise<undefined> {
+export async function runUserCommand(turn: Turn, command: string): Promise<boolean> {
   const call: Call = { type: 'call', id: `user_${Date.now()}`, name: bash.name, arguments: '' };
-  const { text } = await perform(
-    { ...turn, refusal: async () => undefined },
-    { call, tool: bash, input: { command, timeout: 3600 } },
-  );
+  const { text } = await perform(turn, { call, tool: bash, input: { command, timeout: 3600 }, trusted: true });
   turn.record({
     type: 'user',
     origin: 'note',
     text: `The user ran this command:\n${command}\nIts output:\n${text || '(none)'}`,
   });
+  return !turn.context.signal.aborted;
 }

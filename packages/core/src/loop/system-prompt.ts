@@ -1,6 +1,7 @@
 import type { Env } from '../config/folders.ts';
 import type { Profile } from '../protocol/names.ts';
 import { describeEnvironment } from './environment.ts';
+import { instructions } from './instructions.ts';
 
 const CRAFT = `You are Tarn, a software engineer working in the user's project through tools.
 
@@ -19,4 +20,8 @@ const WORK_ALONE = `- You work alone: nobody will answer a question. Where the t
 - When the work is finished and checked, call task_done with a short summary.`;
 
 export const systemPrompt = (profile: Profile, cwd: string, env: Env): string =>
-  `${CRAFT}\n${profile === 'trae' ? WORK_ALONE : CONVERSE}\n\nWhen this session began:\n${describeEnvironment(cwd, env)}`;
+  [
+    `${CRAFT}\n${profile === 'trae' ? WORK_ALONE : CONVERSE}`,
+    `When this session began:\n${describeEnvironment(cwd, env)}`,
+    ...instructions(cwd, env),
+  ].join('\n\n');

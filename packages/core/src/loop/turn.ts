@@ -1,12 +1,14 @@
+import type { ContextGauge } from '../context/size.ts';
 import type { History } from '../journal/fold-history.ts';
 import type { Action } from '../lakeview/derive.ts';
-import type { Access, Denial, Durable, Entry, EventOf, Live, Result } from '../protocol/index.ts';
+import type { Denial, Durable, Entry, EventOf, Live, Result } from '../protocol/index.ts';
 import type { Model } from '../providers/model.ts';
 import { count } from '../text/wording.ts';
 import type { Tool, ToolContext } from '../tools/tool.ts';
 import { askModel } from './ask-model.ts';
 import { Referee } from './referee.ts';
 import { runCalls } from './run-calls.ts';
+import type { Safeguards } from './safeguards.ts';
 
 /** All that a turn is handed. */
 export interface Turn {
@@ -22,9 +24,10 @@ export interface Turn {
   record<E extends Durable>(event: E): E & Entry;
   emit(event: Live): void;
   summarize(reply: Entry & EventOf<'reply'>, actions: Action[]): void;
-  /** The policy gate. Resolves to the reason if the access is refused. */
-  refusal(access: Access, call: { callId: string; name: string }): Promise<string | undefined>;
-  /** Records any messages that the user has sent meanwhile. True if there were some. */
+  gauge: ContextGauge;
+  /** The policy gate and the checkpoints, which load with the first call. */
+  safeguards(): Promise<Safeguards>;
+  /** Tells the model of a change of mode and any messages that the user has sent meanwhile. True if there were some. */
   takeSteering(): boolean;
   /** Filled in as the turn goes, so that it is right even if the turn throws. */
   tally: { steps: number; denied: Denial[] };
@@ -34,7 +37,7 @@ export type Ending = Pick<Result, 'status' | 'text'>;
 
 export const newTally = (): Turn['tally'] => ({ steps: 0, denied: [] });
 
-const INTERRUPTED: Ending = { status: 'interrupted', text: 'Interrupted.' };
+export const INTERRUPTED: Ending = { status: 'interrupted', text: 'Interrupted.' };
 
 function limitReached({ tally, maxSteps, overBudget }: Turn): string | undefined {
   if (tally.steps >= maxSteps) return `Stopped at the limit of ${count(maxSteps, 'step')} (--max-steps).`;

@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { Image } from './content.ts';
+import { type FileChange, Image } from './content.ts';
 import type { Entry, Event, Result } from './events.ts';
 import type { Fault } from './failure.ts';
-import type { Mode, Profile } from './names.ts';
+import { MODES, type Mode, type Profile } from './names.ts';
 import { AgentOptions } from './options.ts';
 
 const message = {
@@ -17,7 +17,29 @@ export const Command = z.discriminatedUnion('type', [
   z.object({ type: z.literal('prompt'), ...message }),
   z.object({ type: z.literal('steer'), ...message }),
   z.object({ type: z.literal('interrupt') }),
-  z.object({ type: z.literal('approve'), callId: z.string(), allow: z.boolean(), reason: z.string().optional() }),
+  z.object({
+    type: z.literal('approve'),
+    callId: z.string(),
+    allow: z.boolean(),
+    always: z.boolean().optional(),
+    reason: z.string().optional(),
+  }),
+  z.object({ type: z.literal('set_mode'), mode: z.enum(MODES) }),
+  z.object({ type: z.literal('compact'), focus: z.string().optional() }),
+  z.object({
+    type: z.literal('undo'),
+    redo: z.boolean().optional(),
+    /** The id of a prompt: everything from there on is undone, and not just the last turn. */
+    from: z.int().optional(),
+    /** Also overwrites what the user has changed since. */
+    force: z.boolean().optional(),
+    preview: z.boolean().optional(),
+  }),
+  /** Takes the conversation back to just before the prompt with this id. */
+  z.object({ type: z.literal('rewind'), to: z.int() }),
+  z.object({ type: z.literal('diff') }),
+  z.object({ type: z.literal('sessions'), all: z.boolean().optional() }),
+  z.object({ type: z.literal('rename'), title: z.string() }),
   z.object({ type: z.literal('run_command'), command: z.string() }),
   z.object({ type: z.literal('set_model'), provider: z.string().optional(), model: z.string().optional() }),
   z.object({ type: z.literal('info') }),
@@ -41,6 +63,8 @@ export interface SessionInfo {
   model: string;
   contextWindow?: number;
   mode: Mode;
+  /** Set by `info`, which tries the sandbox. `problem` says why there is none. */
+  sandbox?: { name?: string; problem?: string };
   profile: Profile;
   /** What the user should know about the configuration or the resumed session. */
   warnings: string[];
@@ -53,6 +77,24 @@ export interface ModelChoice {
   price?: { input: number; output: number };
 }
 
+export interface SessionSummary {
+  sessionId: string;
+  cwd: string;
+  /** Its name, or else its first prompt. */
+  title: string;
+  time: number;
+}
+
+export interface UndoReport {
+  /** The prompt of the first turn that is reversed. */
+  prompt: string;
+  restored: (FileChange & { action: 'restore' | 'delete' | 'recreate' })[];
+  /** Left alone, since someone else has changed them. */
+  conflicts: string[];
+  /** What cannot be put back, and why. */
+  lost: { path: string; reason: string }[];
+}
+
 /** What each command is answered with. */
 export interface Answers {
   open: SessionInfo;
@@ -61,7 +103,17 @@ export interface Answers {
   steer: boolean;
   interrupt: undefined;
   approve: undefined;
-  run_command: undefined;
+  set_mode: undefined;
+  /** False if there was nothing to compact. */
+  compact: boolean;
+  undo: UndoReport;
+  rewind: undefined;
+  /** What the agent's changes, less those undone, add up to. */
+  diff: FileChange[];
+  sessions: SessionSummary[];
+  rename: undefined;
+  /** False if it was interrupted. */
+  run_command: boolean;
   set_model: SessionInfo;
   info: SessionInfo;
   models: ModelChoice[];

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { NEEDS } from './names.ts';
 
 /** What a provider needs back, unchanged, when a block is replayed: signatures, item ids, encrypted reasoning. */
 const raw = z.record(z.string(), z.unknown()).optional();
@@ -63,6 +64,13 @@ export type ToolOutput = z.infer<typeof ToolOutput>;
 
 export const Access = z.discriminatedUnion('kind', [
   z.object({ kind: z.enum(['read', 'write']), path: z.string() }),
-  z.object({ kind: z.literal('run'), command: z.string() }),
+  /** With `job`, the command is text that is typed into that job. */
+  z.object({
+    kind: z.literal('run'),
+    command: z.string(),
+    needs: z.enum(NEEDS).optional(),
+    job: z.number().optional(),
+  }),
+  z.object({ kind: z.enum(['host', 'tool']), name: z.string() }),
 ]);
 export type Access = z.infer<typeof Access>;

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { Access, Block, Image, Stop, ToolOutput, ToolSchema, Usage } from './content.ts';
-import { PROFILES, TAGS } from './names.ts';
+import { Access, Block, FileChange, Image, Stop, ToolOutput, ToolSchema, Usage } from './content.ts';
+import { MODES, PROFILES, TAGS } from './names.ts';
 
 const event = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
   z.object({ type: z.literal(type), ...shape });
@@ -28,7 +28,7 @@ export type StepSummary = z.infer<typeof StepSummary>;
 
 /** Events that go into the journal. */
 export const Durable = z.discriminatedUnion('type', [
-  event('session', { version: z.number(), sessionId: z.string(), cwd: z.string() }),
+  event('session', { version: z.number(), sessionId: z.string(), cwd: z.string(), forkOf: z.string().optional() }),
   /** The fixed start of every request that follows. */
   event('context', { profile: z.enum(PROFILES), system: z.string(), tools: z.array(ToolSchema) }),
   event('user', {
@@ -56,11 +56,36 @@ export const Durable = z.discriminatedUnion('type', [
   /** Lakeview's words for a step: first derived from its calls, then perhaps refined by a model. */
   event('summary', { replyId: z.number(), refined: z.boolean(), ...StepSummary.shape }),
   /** A model request outside the conversation. */
-  event('side_call', { purpose: z.enum(['lakeview']), model: z.string(), usage: Usage, costUsd }),
+  event('side_call', { purpose: z.enum(['lakeview', 'compaction']), model: z.string(), usage: Usage, costUsd }),
   /** Voids the deltas since `step_start`. */
   event('retry', { attempt: z.number(), maxRetries: z.number(), delayMs: z.number(), reason: z.string() }),
   /** The provider refused earlier content, which later requests leave out. */
   event('withdrawal', { content: z.enum(['images', 'reasoning']), reason: z.string() }),
+  event('mode', { mode: z.enum(MODES) }),
+  /** All but the last `keep` messages are replaced by the summary or, without one, lose their tool output. */
+  event('compaction', {
+    keep: z.number(),
+    /** The characters left to each kept tool result. */
+    limit: z.number(),
+    summary: z.string().optional(),
+    tokensBefore: z.number(),
+    tokensAfter: z.number(),
+  }),
+  /** The whole tree, as a reference into the checkpoint store. Checkpoints say what changed from there. */
+  event('snapshot', { ref: z.string() }),
+  event('checkpoint', {
+    /** `unsure`: while a job ran or Tarn was down, so by the agent or by the user. */
+    by: z.enum(['agent', 'user', 'unsure', 'undo', 'redo']),
+    callId: z.string().optional(),
+    /** The checkpoints that an undo or a redo reverses. */
+    reverses: z.array(z.number()).optional(),
+    ref: z.string(),
+    count: z.number(),
+    /** The first few, with how many lines changed. */
+    files: z.array(FileChange.omit({ diff: true })),
+  }),
+  /** Its parent is the point that the conversation has gone back to. */
+  event('rewind', {}),
   Result,
 ]);
 export type Durable = z.infer<typeof Durable>;
@@ -68,11 +93,25 @@ export type Durable = z.infer<typeof Durable>;
 /** Events that matter only while they happen. */
 export const Live = z.discriminatedUnion('type', [
   event('step_start', { step: z.number() }),
+  event('compacting', {}),
+  /** How much of a call the model has written so far. */
+  event('call_progress', { name: z.string(), chars: z.number() }),
   event('text_delta', { text: z.string() }),
   event('reasoning_delta', { text: z.string() }),
   /** The last lines that a running command has printed; each replaces the one before. */
   event('tool_progress', { callId: z.string(), tail: z.string() }),
-  event('approval_request', { callId: z.string(), name: z.string(), access: Access, reason: z.string() }),
+  event('approval_request', {
+    callId: z.string(),
+    name: z.string(),
+    access: Access,
+    reason: z.string(),
+    /** The edit that would be made. */
+    change: FileChange.optional(),
+    /** The rules that "always" would add, and whether they would outlast the session. */
+    always: z.object({ rules: z.array(z.string()), lasting: z.boolean() }).optional(),
+  }),
+  /** Something to tell the user that is no part of the conversation. */
+  event('notice', { text: z.string() }),
 ]);
 export type Live = z.infer<typeof Live>;
 

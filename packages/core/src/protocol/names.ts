@@ -16,3 +16,11 @@ export const TAGS = [
   'OUTLIER',
 ] as const;
 export type Tag = (typeof TAGS)[number];
+
+/** What a command can ask for beyond the sandbox. */
+export const NEEDS = ['network', 'secrets', 'network+secrets', 'unsandboxed'] as const;
+export type Needs = (typeof NEEDS)[number];
+
+/** A permission rule, such as `run(git push)` or `read(~/notes)`. */
+export const RULE = /^\s*(run|read|write|host|tool|needs)\s*\(\s*(\S.*?)\s*\)\s*$/is;
+export const RULE_HELP = 'a rule is run(COMMAND), read(PATH), write(PATH), host(NAME), tool(NAME) or needs(WHAT)';

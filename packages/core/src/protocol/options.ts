@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { MODES, PROFILES } from './names.ts';
+import { MODES, PROFILES, RULE, RULE_HELP } from './names.ts';
 
 export const ScriptedReply = z.object({
   text: z.string().optional(),
@@ -25,6 +25,13 @@ export const AgentOptions = z.strictObject({
   mode: z.enum(MODES).optional(),
   /** A session id, or `true` for the latest session of `cwd`. */
   resume: z.union([z.string(), z.literal(true)]).optional(),
+  /** Continues a copy of that session. */
+  fork: z.boolean().optional(),
+  /** Permission rules, added to the configuration's. */
+  allow: z.array(z.string().regex(RULE, RULE_HELP)).optional(),
+  deny: z.array(z.string().regex(RULE, RULE_HELP)).optional(),
+  /** Goes on without the project's files that would need trust, and does not fail on them. */
+  skipUntrusted: z.boolean().optional(),
   /** Whether the host answers `approval_request`. If not, whatever would ask is denied. */
   approvals: z.boolean().optional(),
   /** Whether a model refines step summaries, unless the configuration forbids it. */

@@ -29,7 +29,7 @@ async function nextStep(endpoint: Endpoint, error: ProviderError): Promise<strin
     case 'unreachable':
       return `Check that a server is running at ${baseUrl}.`;
     case 'overflow':
-      return "The conversation does not fit the model's context window. Start a new session, or use a larger window.";
+      return "The request does not fit the model's context window. Send less, or use a larger window.";
     case 'transient':
     case 'invalid':
     case 'fatal':

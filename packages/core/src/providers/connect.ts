@@ -14,11 +14,20 @@ const ADAPTERS: Record<Api, () => Promise<Adapter>> = {
 };
 /** How long a finished reply's stream may stay open. Reading it to the end brings the usage and keeps the socket. */
 const CLOSING_MS = 2000;
+const CALL_PROGRESS_CHARS = 500;
 
 export async function connect(endpoint: Endpoint): Promise<Model> {
   const adapter = await ADAPTERS[endpoint.api]();
-  const { provider, model, api, maxRetries } = endpoint;
-  return { provider, model, api, maxRetries, ask: (...args) => ask(adapter, endpoint, ...args) };
+  const { provider, model, api, maxRetries, maxTokens, info } = endpoint;
+  return {
+    provider,
+    model,
+    api,
+    maxRetries,
+    maxTokens,
+    contextWindow: info.context_window,
+    ask: (...args) => ask(adapter, endpoint, ...args),
+  };
 }
 
 /** Leaves out what this model would refuse: another model's reasoning, and images if it has no vision. */
@@ -66,6 +75,7 @@ async function stream(
   const abort = () => exchange.abort();
   const silence = `The model sent nothing for ${endpoint.timeoutMs / 1000} s (the "timeout" setting).`;
   const watchdog = setTimeout(() => exchange.abort(new ProviderError('transient', silence)), endpoint.timeoutMs);
+  let reported = 0;
   let closing: NodeJS.Timeout | undefined;
   signal.addEventListener('abort', abort);
   try {
@@ -76,6 +86,11 @@ async function stream(
       if ((event as { type?: string }).type === 'keepalive') continue;
       watchdog.refresh();
       decode(event);
+      const last = draft.blocks.at(-1);
+      if (last?.type === 'call' && last.arguments.length >= reported + CALL_PROGRESS_CHARS) {
+        reported = last.arguments.length;
+        onDelta('call', last.name, reported);
+      }
       if (draft.stop) closing ??= setTimeout(abort, CLOSING_MS);
     }
     if (endpoint.api === 'chat' && exchange.sawDone) draft.stop ??= 'end';

@@ -83,5 +83,7 @@ export function connectionError(error: NodeJS.ErrnoException, host: string): Pro
 export function streamError(error: unknown): ProviderError {
   if (error instanceof ProviderError) return error;
   const payload = (error as { error?: unknown }).error;
-  return payload ? reportedError(payload) : new ProviderError('transient', `The reply broke off: ${messageOf(error)}.`);
+  return payload
+    ? reportedError(payload)
+    : new ProviderError('transient', `The reply broke off: ${messageOf(error).replace(/\.$/, '')}.`);
 }

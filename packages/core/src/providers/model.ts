@@ -37,13 +37,16 @@ export interface Reply {
   costUsd: number | null;
 }
 
-export type OnDelta = (kind: 'text' | 'reasoning', text: string) => void;
+/** For a call, `text` is the tool's name and `chars` the length of its arguments so far. */
+export type OnDelta = (kind: 'text' | 'reasoning' | 'call', text: string, chars?: number) => void;
 
 export interface Model {
   provider: string;
   model: string;
   api: string;
   maxRetries: number;
+  contextWindow?: number;
+  maxTokens?: number;
   /** One attempt. Rejects with a `ProviderError`; if aborted, resolves with what had been said. */
   ask(request: ModelRequest, onDelta: OnDelta, signal: AbortSignal): Promise<Reply>;
 }

@@ -93,6 +93,12 @@ export const responses: Adapter<Wire.ResponseStreamEvent> = {
         case 'response.reasoning_summary_text.delta':
         case 'response.reasoning_text.delta':
           return onDelta('reasoning', event.delta);
+        case 'response.output_item.added':
+          return void (event.item.type === 'function_call' && draft.blocks.push(...decodeItem(event.item)));
+        case 'response.function_call_arguments.delta': {
+          const call = draft.blocks.at(-1);
+          return void (call?.type === 'call' && Object.assign(call, { arguments: call.arguments + event.delta }));
+        }
         case 'response.output_item.done':
           return void done.push(event.item);
         case 'response.completed':

@@ -1,6 +1,7 @@
 import { within } from '../within.ts';
 import type { Output } from './output.ts';
-import type { Process } from './process.ts';
+import type { Process } from './piped.ts';
+import type { Sandbox } from './supervisor.ts';
 
 const POLL_MS = 50;
 
@@ -9,13 +10,15 @@ export class Job {
   readonly command: string;
   readonly process: Process;
   readonly output: Output;
+  readonly sandbox: Sandbox;
   /** Given once the command outlives its call. */
   number: number | undefined;
   exitCode: number | undefined;
   stopped = false;
   readonly #startedAt = Date.now();
 
-  constructor(command: string, process: Process, output: Output) {
+  constructor(command: string, process: Process, output: Output, sandbox: Sandbox) {
+    this.sandbox = sandbox;
     this.command = command;
     this.process = process;
     this.output = output;

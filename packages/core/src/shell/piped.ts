@@ -2,9 +2,32 @@ import { closeSync, constants, openSync, readSync } from 'node:fs';
 import { Socket, type SocketConstructorOpts } from 'node:net';
 import { join } from 'node:path';
 import { within } from '../within.ts';
-import { KILLED, type Launch, type Process } from './process.ts';
+import type { Supervisor } from './supervisor.ts';
 
-const { O_RDONLY, O_WRONLY, O_RDWR, O_NONBLOCK } = constants;
+export interface Process {
+  /** The exit status of the command's own shell, once all that it printed has been delivered. */
+  exited: Promise<number>;
+  /** After `exited`: whether processes that it started live on. */
+  lingers(): Promise<boolean>;
+  /** Its process group, as later commands see it. */
+  group(): number | undefined;
+  write(text: string): void;
+  stop(): Promise<void>;
+}
+
+interface Launch {
+  supervisor: Supervisor;
+  /** Names the script in the supervisor's folder, and marks the processes. */
+  id: number;
+  /** The stdin that it gets, if one that can be written to. */
+  input?: 'pipe' | 'terminal';
+  /** The buffer is reused after the call. */
+  onData(chunk: Buffer): void;
+}
+
+const KILLED = 137;
+
+const { O_RDONLY, O_WRONLY, O_RDWR, O_NONBLOCK, O_NOFOLLOW } = constants;
 /** How long to wait for a straggler, such as the `tee` in `> >(tee log)`, before it counts as a job. */
 const STRAGGLER_MS = 100;
 const buffer = Buffer.allocUnsafe(2 ** 16);
@@ -27,7 +50,8 @@ function drain(fd: number, onData: Launch['onData']): boolean {
 /** Each command writes to a FIFO of its own, so what it leaves running never mixes into another's output. */
 export async function startPiped({ supervisor, id, input, onData }: Launch): Promise<Process> {
   const [output, stdinName] = [await supervisor.takeFifo(), input ? await supervisor.takeFifo() : ''];
-  const open = (name: string, flags: number) => openSync(join(supervisor.folder, name), flags | O_NONBLOCK);
+  const open = (name: string, flags: number) =>
+    openSync(join(supervisor.folder, name), flags | O_NONBLOCK | O_NOFOLLOW);
   const fd = open(output, O_RDONLY);
   // Held until the command exits, so that the FIFO cannot read as ended before the command has opened it.
   const placeholder = open(output, O_WRONLY);
@@ -66,7 +90,7 @@ export async function startPiped({ supervisor, id, input, onData }: Launch): Pro
     write(text) {
       if (!stdin) throw new Error('This job has no input. Start the command with background or tty to type into it.');
       // As on a terminal, Ctrl+D ends the input.
-      if (text.endsWith('\x04')) stdin.write(text.slice(0, -1), () => stdin.destroy());
+      if (input === 'pipe' && text.endsWith('\x04')) stdin.write(text.slice(0, -1), () => stdin.destroy());
       else stdin.write(text);
     },
     async stop() {

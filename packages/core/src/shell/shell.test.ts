@@ -9,7 +9,7 @@ import { Shell } from './shell.ts';
 function open(files?, env?) {
   const project = scratchProject(files);
   const shell = new Shell(project.cwd, { ...project.env, ...env });
-  onTestFinished(() => shell.restart());
+  onTestFinished(() => shell.close());
   const controller = new AbortController();
   const tails = [];
   const context = {
@@ -86,23 +86,20 @@ describe('state', () => {
     expect(await text('ls')).toBe(`marker\n[${project.path('d')} no longer exists, so this ran in ${project.cwd}.]`);
   });
 
-  test('is data, so it survives a change of sandbox', async () => {
-    const { shell, project, run } = open({ 'sub/f': '' });
-    const prefix = (folder) =>
-      `bwrap --ro-bind / / --dev /dev --proc /proc --bind ${folder} ${folder} --unshare-pid --die-with-parent`.split(
-        ' ',
-      );
-    await run('cd sub; export A=1');
-    for (const tty of [false, true]) {
-      const { job, conclude } = await shell.start('echo $PWD $A; touch x; export A=1$A', {
-        tty,
-        sandbox: { name: 'read-only', prefix },
+  test('is data, so it survives a change of sandbox, but never leaves one', async () => {
+    const { shell, project } = open({ 'sub/f': '' });
+    const within = async (name, command) => {
+      const { job, conclude } = await shell.start(command, {
+        sandbox: name && { name, prefix: () => ['env', `BOX=${name}`] },
       });
       await job.process.exited;
       await conclude();
-      expect(job.output.take(true)).toMatch(new RegExp(`^${project.path('sub')} 1+\n.*Read-only file system`));
-    }
-    expect((await run('echo $A; touch x')).text).toBe('111');
+      return job.output.take(true);
+    };
+    await within(undefined, 'export A=1');
+    await within('one', 'cd sub; export B=2; ls() { echo fake; }');
+    expect(await within('two', 'echo $BOX$A$B; ls')).toBe('two12\nfake');
+    expect(await within(undefined, 'echo $BOX$A$B; ls; pwd')).toBe(`1\nf\n${project.path('sub')}`);
   });
 });
 

@@ -1,13 +1,15 @@
-import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Env } from '../config/folders.ts';
+import { Scratch } from '../files/scratch.ts';
+import type { Redact } from '../policy/redact.ts';
 import { SECRET_VARIABLES } from '../providers/table.ts';
 import { Job } from './job.ts';
 import { Output } from './output.ts';
 import { startPiped } from './piped.ts';
 import { commandScript, type ShellState, takeSavedState } from './state.ts';
 import { NO_SANDBOX, type Sandbox, Supervisor } from './supervisor.ts';
-import { startOnTerminal } from './terminal.ts';
+import { onTerminal } from './terminal.ts';
 
 /** Nobody is there to page, edit or type a password. */
 const UNATTENDED = {
@@ -21,6 +23,8 @@ const UNATTENDED = {
   SSH_ASKPASS_REQUIRE: 'never',
   PYTHONUNBUFFERED: '1',
 };
+
+const FRESH: ShellState = { cwd: '/', exports: {}, functions: '' };
 
 export interface StartOptions {
   background?: boolean;
@@ -38,42 +42,73 @@ export interface Started {
 export class Shell {
   /** Commands that outlived their call. Job n is at index n - 1. */
   readonly jobs: Job[] = [];
-  readonly #initial: ShellState;
+  readonly #root: string;
+  readonly #env: Record<string, string>;
+  readonly #scratch: Scratch;
   readonly #supervisors = new Map<string, Supervisor>();
   readonly #foreground = new Set<Job>();
-  #state: ShellState;
+  /** Exports and functions can make any command run anything, so those set in a sandbox never leave it. */
+  #inside = FRESH;
+  #outside = FRESH;
   #lastId = 0;
+  cwd: string;
 
-  constructor(root: string, env: Env) {
+  constructor(root: string, env: Env, redact: Redact = (value) => value) {
     const passed = Object.entries(env).filter(
-      ([name, value]) => value !== undefined && !SECRET_VARIABLES.includes(name),
+      ([name, value]) => value !== undefined && !SECRET_VARIABLES.includes(name) && redact(value) === value,
     );
-    this.#initial = { cwd: root, env: { ...Object.fromEntries(passed), ...UNATTENDED }, functions: '' };
-    this.#state = this.#initial;
+    this.#root = this.cwd = root;
+    this.#env = { ...Object.fromEntries(passed), ...UNATTENDED };
+    this.#scratch = new Scratch(env.TMPDIR || '/tmp');
+  }
+
+  /** Holds the commands' scripts, their long output and their temporary files. */
+  get folder(): string {
+    return this.#scratch.path;
+  }
+
+  defines(name: string): boolean {
+    return [this.#inside, this.#outside].some(({ functions }) => `\n${functions}`.includes(`\n${name} () `));
   }
 
   async start(command: string, { background, tty, sandbox = NO_SANDBOX }: StartOptions = {}): Promise<Started> {
     if (command.includes('\0')) throw new Error('A command cannot hold a NUL character.');
     const remarks: string[] = [];
-    if (!existsSync(this.#state.cwd)) {
-      remarks.push(`${this.#state.cwd} no longer exists, so this ran in ${this.#initial.cwd}.`);
-      this.#state = { ...this.#state, cwd: this.#initial.cwd };
+    const supervisor = await this.#supervisorFor(sandbox, remarks);
+    const confined = sandbox !== NO_SANDBOX;
+    const own = confined ? this.#inside : this.#outside;
+    if (!confined && differences(this.#outside, this.#inside).length)
+      remarks.push('Exports and functions from inside the sandbox do not apply outside it.');
+    if (!existsSync(this.cwd) && !(confined && existsSync(this.folder + this.cwd))) {
+      remarks.push(`${this.cwd} no longer exists, so this ran in ${this.#root}.`);
+      this.cwd = this.#root;
     }
-    const supervisor = this.#supervisorFor(sandbox);
     const id = ++this.#lastId;
     const path = (ending: string) => join(supervisor.folder, `${id}.${ending}`);
     const saveTo = background ? undefined : path('state');
-    writeFileSync(path('sh'), commandScript(command, this.#state, supervisor.env, saveTo));
-    const output = new Output(path('log'));
-    const launch = { supervisor, id, input: Boolean(background), onData: (chunk: Buffer) => output.push(chunk) };
-    const job = new Job(command, await (tty ? startOnTerminal : startPiped)(launch), output);
+    // Commands can write in this folder, so no link that is already there is followed.
+    const write = (ending: string, text: string) => writeFileSync(path(ending), text, { flag: 'wx' });
+    write(
+      tty ? 'tty' : 'sh',
+      commandScript(command, { ...own, cwd: this.cwd, exports: { ...sandbox.variables, ...own.exports } }, saveTo),
+    );
+    if (tty) write('sh', commandScript(onTerminal(path('tty')), FRESH));
+    const output = new Output(join(this.folder, `${id}.log`));
+    const input = tty ? 'terminal' : background ? 'pipe' : undefined;
+    const job = new Job(
+      command,
+      await startPiped({ supervisor, id, input, onData: (chunk) => output.push(chunk) }),
+      output,
+      sandbox,
+    );
     this.#foreground.add(job);
 
     const conclude = async () => {
       this.#foreground.delete(job);
       if (job.exitCode !== undefined) {
-        rmSync(path('sh'), { force: true });
-        if (saveTo) remarks.push(...this.#adopt(takeSavedState(saveTo)));
+        rmSync(path('sh'), { force: true, recursive: true });
+        if (saveTo)
+          remarks.push(...this.#adopt(takeSavedState(saveTo, { ...supervisor.env, ...sandbox.variables }), confined));
       }
       if (await job.isRunning()) job.number = this.jobs.push(job);
       return remarks;
@@ -86,24 +121,48 @@ export class Shell {
     await Promise.all([...this.#foreground, ...this.jobs].map((job) => job.stop()));
     await Promise.all([...this.#supervisors.values()].map((supervisor) => supervisor.close()));
     this.#supervisors.clear();
-    this.#state = this.#initial;
+    [this.cwd, this.#inside, this.#outside] = [this.#root, FRESH, FRESH];
   }
 
-  #adopt(saved: ShellState | undefined): string[] {
+  async close(): Promise<void> {
+    await this.restart();
+    await this.#scratch.remove();
+  }
+
+  #adopt(saved: ShellState | undefined, confined: boolean): string[] {
     if (!saved) return ["The shell was killed or replaced, so this command's changes of folder and exports are lost."];
-    const moved = saved.cwd !== this.#state.cwd;
-    this.#state = saved;
+    const moved = saved.cwd !== this.cwd;
+    this.cwd = saved.cwd;
+    if (confined) {
+      this.#inside = saved;
+    } else {
+      const exports = { ...this.#inside.exports };
+      for (const name of differences(this.#outside, saved)) delete exports[name];
+      const functions = this.#inside.functions === this.#outside.functions ? saved.functions : this.#inside.functions;
+      [this.#inside, this.#outside] = [{ ...saved, exports: { ...saved.exports, ...exports }, functions }, saved];
+    }
     return moved ? [`The shell is now in ${saved.cwd}.`] : [];
   }
 
-  #supervisorFor(sandbox: Sandbox): Supervisor {
-    let supervisor = this.#supervisors.get(sandbox.name);
+  async #supervisorFor(sandbox: Sandbox, remarks: string[]): Promise<Supervisor> {
+    const old = this.#supervisors.get(sandbox.name);
+    const outdated = old && sandbox.guards?.some((guard) => !old.guards.has(guard));
     // A command may have killed it, or emptied the temporary folder.
-    if (!supervisor || supervisor.failure || !existsSync(join(supervisor.folder, 'supervisor'))) {
-      void supervisor?.close();
-      supervisor = new Supervisor(sandbox, this.#initial.env);
-      this.#supervisors.set(sandbox.name, supervisor);
+    if (old && !outdated && !old.failure && existsSync(join(old.folder, 'supervisor'))) return old;
+    for (const job of this.jobs.filter((each) => old && each.sandbox.name === sandbox.name)) {
+      if (await job.isRunning())
+        remarks.push(`Job ${job.number} was stopped, since the sandbox had to be set up afresh.`);
+      await job.stop();
     }
+    await old?.close();
+    mkdirSync(join(this.folder, 'tmp'), { recursive: true, mode: 0o700 });
+    const supervisor = new Supervisor(sandbox, this.#env, this.folder);
+    this.#supervisors.set(sandbox.name, supervisor);
     return supervisor;
   }
 }
+
+const differences = (a: ShellState, b: ShellState): string[] =>
+  Object.keys({ ...a.exports, ...b.exports }).filter(
+    (name) => name !== 'OLDPWD' && a.exports[name] !== b.exports[name],
+  );

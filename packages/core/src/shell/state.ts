@@ -1,16 +1,17 @@
 // Every command runs in a fresh bash. What persists between them is this data: a script restores it before the
 // command, and an exit trap saves it after.
-import { readFileSync, rmSync } from 'node:fs';
+import { constants, readFileSync, rmSync } from 'node:fs';
 
 export interface ShellState {
   cwd: string;
-  env: Record<string, string>;
+  /** How the environment differs from the one that bash starts with. Null is unset. */
+  exports: Record<string, string | null>;
   /** As `declare -f` prints them. */
   functions: string;
 }
 
 /** Variables that describe one process, not the session. */
-const TRANSIENT = /^(_|SHLVL|PWD|OLDPWD|TERM|COLUMNS|LINES|SHELLOPTS|BASHOPTS|TARN_JOB_\w+)$/;
+const TRANSIENT = /^(_|SHLVL|PWD|TERM|COLUMNS|LINES|SHELLOPTS|BASHOPTS|TARN_JOB_\w+)$/;
 const NAME = /^[A-Za-z_]\w*$/;
 
 /**
@@ -20,7 +21,7 @@ const NAME = /^[A-Za-z_]\w*$/;
 export const BOOT =
   '. "$1"; set --; eval "$__tarn_command"; { __tarn_status=$?; __tarn_save; exit $__tarn_status; } 2>/dev/null';
 
-const quote = (text: string) => `'${text.replaceAll("'", "'\\''")}'`;
+export const quote = (text: string) => `'${text.replaceAll("'", "'\\''")}'`;
 
 /** Uses builtins alone, since a fork would double the cost of a step. The trap covers `exit`, `set -e` and TERM. */
 const saver = (path: string) => `__tarn_save() {
@@ -36,23 +37,13 @@ const saver = (path: string) => `__tarn_save() {
 }
 trap '{ __tarn_save; } 2>/dev/null' EXIT`;
 
-/** The script that BOOT reads. `inherited` is the environment that bash starts with. */
-export function commandScript(
-  command: string,
-  state: ShellState,
-  inherited: ShellState['env'],
-  saveTo?: string,
-): string {
-  const lasting = (env: ShellState['env']) =>
-    Object.keys(env).filter((name) => NAME.test(name) && !TRANSIENT.test(name));
-  const changed = lasting(state.env).filter((name) => state.env[name] !== inherited[name]);
+/** The script that BOOT reads. */
+export function commandScript(command: string, state: ShellState, saveTo?: string): string {
   return [
     `cd -- ${quote(state.cwd)} || exit`,
-    `export OLDPWD=${quote(state.env.OLDPWD ?? state.cwd)}`,
-    `unset -v ${lasting(inherited)
-      .filter((name) => !(name in state.env))
-      .join(' ')}`,
-    ...changed.map((name) => `export ${name}=${quote(state.env[name] ?? '')}`),
+    ...Object.entries(state.exports).map(([name, value]) =>
+      value === null ? `unset -v ${name}` : `export ${name}=${quote(value)}`,
+    ),
     `__tarn_command=${quote(command)}`,
     // Functions such as nvm's parse only with extglob.
     state.functions && `shopt -s extglob\n${state.functions}\nshopt -u extglob`,
@@ -60,20 +51,27 @@ export function commandScript(
   ].join('\n');
 }
 
-/** Undefined if the shell was killed or replaced before it could save. */
-export function takeSavedState(path: string): ShellState | undefined {
+/** `inherited` is what the command would have had with no state. Undefined if the shell was killed or replaced. */
+export function takeSavedState(path: string, inherited: Record<string, string>): ShellState | undefined {
   try {
-    const [cwd, functions = '', ...variables] = readFileSync(path, 'utf8').split('\0');
+    // The command can have put anything there.
+    const flag = (constants.O_NOFOLLOW | constants.O_NONBLOCK) as unknown as string;
+    const [cwd, functions = '', ...variables] = readFileSync(path, { encoding: 'utf8', flag }).split('\0');
     if (!cwd || variables.pop() !== 'end') return undefined;
-    const pairs = variables.map((pair) => [pair.slice(0, pair.indexOf('=')), pair.slice(pair.indexOf('=') + 1)]);
+    const env = new Map(variables.map((pair) => [pair.slice(0, pair.indexOf('=')), pair.slice(pair.indexOf('=') + 1)]));
+    const names = [...new Set([...Object.keys(inherited), ...env.keys()])].filter(
+      (name) => NAME.test(name) && !TRANSIENT.test(name),
+    );
     return {
       cwd,
-      env: Object.fromEntries(pairs),
+      exports: Object.fromEntries(
+        names.filter((name) => env.get(name) !== inherited[name]).map((name) => [name, env.get(name) ?? null]),
+      ),
       functions: functions.replace(/^__tarn_save \(\) \n\{ \n.*\n\}\n/m, ''),
     };
   } catch {
     return undefined;
   } finally {
-    for (const file of [path, `${path}.names`]) rmSync(file, { force: true });
+    for (const file of [path, `${path}.names`]) rmSync(file, { force: true, recursive: true });
   }
 }

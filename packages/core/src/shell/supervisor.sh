@@ -84,7 +84,6 @@ finish() {
   trap : TERM HUP INT PIPE
   # In a PID namespace the session can belong to an outsider, and everything ends with the namespace anyway.
   stop $(marked '[0-9]+') $([[ $session == "$$" ]] && matching stat "\\) . [0-9]+ [0-9]+ $$ ")
-  rm -rf "$folder"
 }
 
 trap finish EXIT

@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Needs } from '../protocol/names.ts';
 import { BOOT } from './state.ts';
 import script from './supervisor.sh?raw';
 
@@ -11,15 +11,24 @@ export interface Sandbox {
   name: string;
   /** The words to put before a command. The supervisor's `folder` must be writable inside, at the same path. */
   prefix(folder: string): string[];
+  /** What it has been granted. */
+  needs?: Needs;
+  /** What it protects. If a running supervisor lacks one of these, it is replaced. */
+  guards?: string[];
+  /** Variables to leave out, and to add. */
+  dropped?: string[];
+  variables?: Record<string, string>;
+  /** Tidies up after a command, and may have something to tell the model. */
+  conclude?(output: string, failed: boolean): string | undefined;
 }
 
-export const NO_SANDBOX: Sandbox = { name: 'none', prefix: () => [] };
+export const NO_SANDBOX: Sandbox = { name: 'none', needs: 'unsandboxed', prefix: () => [] };
 
 /** The Node side of supervisor.sh. Its stdin closes when Tarn ends in any way, and it then ends all it started. */
 export class Supervisor {
-  readonly folder = mkdtempSync(join(tmpdir(), 'tarn-'));
-  readonly mark = `TARN_JOB_${this.folder.slice(-6)}`;
-  readonly prefix: string[];
+  readonly folder: string;
+  readonly mark: string;
+  readonly guards: Set<string>;
   readonly env: Record<string, string>;
   readonly exited: Promise<void>;
   /** Why it is gone, once it is. */
@@ -29,13 +38,25 @@ export class Supervisor {
   readonly #freeFifos: string[] = [];
   #lastRequest = 0;
 
-  constructor(sandbox: Sandbox, env: Record<string, string>) {
-    this.prefix = sandbox.prefix(this.folder);
+  constructor(sandbox: Sandbox, all: Record<string, string>, parent: string) {
+    this.folder = mkdtempSync(join(parent, 'shell-'));
+    this.mark = `TARN_JOB_${this.folder.slice(-6)}`;
+    this.guards = new Set(sandbox.guards);
+    const env = Object.fromEntries(Object.entries(all).filter(([name]) => !sandbox.dropped?.includes(name)));
     this.env = env;
     const path = join(this.folder, 'supervisor');
     writeFileSync(path, script);
     // -p keeps the user's exported functions and BASH_ENV out of the supervisor. Being detached, it has no terminal.
-    const [program = '', ...args] = [...this.prefix, 'bash', '--norc', '-p', path, this.folder, this.mark, BOOT];
+    const [program = '', ...args] = [
+      ...sandbox.prefix(this.folder),
+      'bash',
+      '--norc',
+      '-p',
+      path,
+      this.folder,
+      this.mark,
+      BOOT,
+    ];
     this.#child = spawn(program, args, { cwd: '/', env, detached: true });
 
     let [partial, errors] = ['', ''];
@@ -53,7 +74,6 @@ export class Supervisor {
     }).then((failure) => {
       this.failure = failure;
       for (const listener of this.#listeners.values()) listener(undefined);
-      rmSync(this.folder, { recursive: true, force: true });
     });
   }
 

@@ -1,46 +1,21 @@
-import { join } from 'node:path';
-import { messageOf } from '../protocol/failure.ts';
-import { within } from '../within.ts';
-import type { Launch, Process } from './process.ts';
-import { BOOT } from './state.ts';
+// A command with a terminal is a piped one with a small program in between. That way the terminal is made inside the
+// sandbox, where the command meets the same servers and files as every other.
+import { createRequire } from 'node:module';
+import { BOOT, quote } from './state.ts';
 
-export async function startOnTerminal({ supervisor, id, onData }: Launch): Promise<Process> {
-  const { spawn } = await import('node-pty').catch((error) => {
-    throw new Error(`tty is not available, since node-pty did not load (${messageOf(error).split('\n')[0]}).`);
-  });
-  const [program = '', ...args] = [
-    ...supervisor.prefix,
-    'bash',
-    '--norc',
-    '-c',
-    BOOT,
-    'bash',
-    join(supervisor.folder, `${id}.sh`),
-  ];
-  // The mark lets the supervisor end it, also after Tarn is killed.
-  const env = { ...supervisor.env, [supervisor.mark]: String(id) };
-  const terminal = spawn(program, args, { name: 'xterm-256color', cols: 120, rows: 40, cwd: '/', env });
-  terminal.onData((text) => onData(Buffer.from(text)));
-  let running = true;
-  const exited = new Promise<number>((resolve) => {
-    terminal.onExit(({ exitCode, signal }) => {
-      running = false;
-      resolve(signal ? 128 + signal : exitCode);
-    });
-  });
-  return {
-    exited,
-    group: () => (supervisor.prefix.length ? undefined : terminal.pid),
-    lingers: async () => false,
-    write: (text) => terminal.write(text.replace(/\r?\n/g, '\r')),
-    async stop() {
-      await supervisor.ask(`stop ${id}`);
-      for (const signal of ['SIGHUP', 'SIGKILL']) {
-        if (running) terminal.kill(signal);
-        await within(200, exited);
-      }
-      // node-pty aborts the whole process if its thread ends before it has reported the exit.
-      await exited;
-    },
-  };
+const BRIDGE = `
+const [, library, ...args] = process.argv;
+const terminal = require(library).spawn('bash', args, { name: 'xterm-256color', cols: 120, rows: 40 });
+terminal.onData((text) => process.stdout.write(text));
+process.stdin.setEncoding('utf8').on('data', (text) => terminal.write(text.replace(/\\r?\\n/g, '\\r')));
+terminal.onExit(({ exitCode, signal }) => process.exit(signal ? 128 + signal : exitCode));`;
+
+export function onTerminal(script: string): string {
+  let library: string;
+  try {
+    library = createRequire(import.meta.filename).resolve('node-pty');
+  } catch {
+    throw new Error('tty is not available, since node-pty is not installed.');
+  }
+  return `exec ${[process.execPath, '-e', BRIDGE, '--', library, '--norc', '-c', BOOT, 'bash', script].map(quote).join(' ')}`;
 }

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { ToolOutput } from '../protocol/index.ts';
+import { NEEDS } from '../protocol/names.ts';
 import type { Job } from '../shell/job.ts';
 import { within } from '../within.ts';
 import { defineTool, type ToolContext } from './tool.ts';
@@ -13,6 +14,10 @@ const Input = z.object({
   timeout: z.number().positive().optional().describe(`Seconds; default ${TIMEOUT_S}, at most ${LONGEST_S}`),
   background: z.boolean().optional().describe('Return at once and keep it running as a job, as for a server'),
   tty: z.boolean().optional().describe('Run on a terminal; it becomes a job if it waits for input'),
+  needs: z
+    .enum(NEEDS)
+    .optional()
+    .describe('Asks the user to lift part of the sandbox; use the least, and only when it is required'),
   restart: z.boolean().optional().describe('First stop all jobs and reset the shell'),
 });
 type Input = z.output<typeof Input>;
@@ -31,14 +36,14 @@ async function attend(job: Job, { timeout = TIMEOUT_S, background, tty }: Input,
     : { headline: 'timed out', remark: `Stopped after ${seconds} s. Raise timeout, or run it in the background.` };
 }
 
-async function run(input: Input, { shell: openShell, signal, progress, memory }: ToolContext): Promise<ToolOutput> {
+async function run(input: Input, { shell: openShell, signal, progress, sandbox }: ToolContext): Promise<ToolOutput> {
   const shell = await openShell();
   if (input.restart) await shell.restart();
   if (!input.command.trim()) {
     if (input.restart) return { text: 'The shell was restarted.', headline: 'restarted' };
     throw new Error('command is required.');
   }
-  const { job, conclude } = await shell.start(input.command, input);
+  const { job, conclude } = await shell.start(input.command, { ...input, sandbox });
   let shown = 0;
   const watcher = setInterval(() => {
     if (job.output.total > shown) progress(job.output.tail());
@@ -55,14 +60,15 @@ async function run(input: Input, { shell: openShell, signal, progress, memory }:
     const what = exitCode === undefined ? 'Running' : 'It left processes running';
     remarks.push(`${what} as job ${number}${group ? ` (process group ${group})` : ''}.`);
   }
-  if (exitCode === 0) memory.unverified = false;
-  const text = [job.output.take(!number), ...remarks.map((remark) => `[${remark}]`)].filter(Boolean).join('\n');
+  const output = job.output.take(!number);
+  const hint = sandbox?.conclude?.(output, Boolean(exitCode));
+  const text = [output, ...[...remarks, hint].map((remark) => remark && `[${remark}]`)].filter(Boolean).join('\n');
   const headline = cut?.headline ?? (exitCode === undefined ? `job ${number}` : `exit ${exitCode}`);
   return { text, headline, exitCode, isError: Boolean(cut || exitCode) };
 }
 
 const DESCRIPTION =
-  'Run a bash command. The working folder, exported variables and functions persist between calls; other variables and shell options do not. There is no stdin. Output over 30 KB comes back as its start and end, with the path of a file that holds the rest.';
+  'Run a bash command. The working folder, exported variables and functions persist between calls; other variables and shell options do not. There is no stdin. It may run in a sandbox, with no network and with writes only in the workspace and /tmp. Output over 30 KB comes back as its start and end, with the path of a file that holds the rest.';
 
 const subject = ({ command }: Input) => command || 'restart';
 
@@ -71,7 +77,7 @@ export const bash = defineTool({
   description: DESCRIPTION,
   input: Input,
   subject,
-  access: (input) => [{ kind: 'run', command: input.command }],
+  access: ({ command, needs }) => [{ kind: 'run', command, needs }],
   run,
 });
 

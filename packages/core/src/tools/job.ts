@@ -14,7 +14,7 @@ export const job = defineTool({
   }),
   subject: ({ action, id }) => (id ? `${action} ${id}` : action),
   // What is typed into a shell or an interpreter runs.
-  access: ({ action, text = '' }) => (action === 'write' ? [{ kind: 'run', command: text }] : []),
+  access: ({ action, id, text = '' }) => (action === 'write' ? [{ kind: 'run', command: text, job: id || -1 }] : []),
   serial: true,
   async run({ action, id = 0, text, wait }, { shell, signal, memory }) {
     const { jobs } = await shell();

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type { Workspace } from '../files/workspace.ts';
 import type { Access, ToolOutput, ToolSchema } from '../protocol/index.ts';
 import type { Shell } from '../shell/shell.ts';
+import type { Sandbox } from '../shell/supervisor.ts';
 
 /** What the tools of one turn share. */
 export interface TurnMemory {
@@ -19,6 +20,8 @@ export interface ToolContext {
   workspace: Workspace;
   /** Loads and starts on first use. */
   shell(): Promise<Shell>;
+  /** What the policy confines this call's command to. */
+  sandbox?: Sandbox;
   memory: TurnMemory;
   signal: AbortSignal;
   /** Shows people the last lines of a call that is still running. */

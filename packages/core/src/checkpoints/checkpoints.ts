@@ -1,0 +1,208 @@
+import { dirname, join, resolve } from 'node:path';
+import { dataFolder } from '../config/folders.ts';
+import type { Settings } from '../config/settings.ts';
+import { EDIT_LIMIT } from '../files/checks.ts';
+import type { Workspace } from '../files/workspace.ts';
+import { projectName } from '../journal/locate.ts';
+import type { Recorder } from '../loop/recorder.ts';
+import type { EventOf } from '../protocol/index.ts';
+import { GitCopy } from './git-copy.ts';
+import { Store } from './store.ts';
+import { hasAncestor, type Manifest, Tree } from './tree.ts';
+import { type Change, describe, same, statOf, type Version, versionOf, withoutParents } from './version.ts';
+
+const LISTED = 20;
+/** A walk that takes longer than this waits until the next request is on its way. */
+const QUICK_MS = 25;
+
+type Author = Pick<EventOf<'checkpoint'>, 'by' | 'callId' | 'reverses'>;
+
+/** Records what each of the agent's steps changes, apart from what changes between them. */
+export class Checkpoints {
+  readonly store: Store;
+  readonly workspace: Workspace;
+  readonly #recorder: Recorder;
+  readonly #excluded: string[];
+  readonly #made = new Set<string>();
+  readonly #repositories = new Map<string, GitCopy>();
+  #tree: Tree | undefined;
+  /** The command whose changes have yet to be looked for. */
+  #pending: string | undefined;
+  #queue: Promise<unknown> = Promise.resolve();
+  #walk = { ms: 0, ended: 0 };
+  /** Whether a job may have been writing since the last walk. */
+  jobsRan = false;
+
+  constructor(workspace: Workspace, { env, ownFolders }: Settings, recorder: Recorder) {
+    [this.workspace, this.#recorder, this.#excluded] = [workspace, recorder, ownFolders];
+    this.store = new Store(join(dataFolder(env), 'checkpoints', projectName(workspace.root)));
+  }
+
+  made(absolute: string): boolean {
+    const path = this.workspace.display(absolute);
+    return this.#made.has(path) || hasAncestor(path, this.#made);
+  }
+
+  /** What a command could destroy for good. */
+  leftOut(): Promise<{ path: string; ignored: boolean }[]> {
+    return this.#inTurn(async () => {
+      const { root, isVast } = this.workspace;
+      if (isVast) return [{ path: root, ignored: false }];
+      const all = [...((await this.#catchUp())?.leftOut ?? [])].filter(([path]) => !/(^|\/)\.git$/.test(path));
+      return all
+        .map(([path, version]) => ({ path: join(root, path), ignored: 'ignored' in version && version.ignored }))
+        .filter(({ path }) => !this.made(path));
+    });
+  }
+
+  /** Call before a command. Gives the function to call after it. */
+  async aroundCommand(callId: string, signal: AbortSignal): Promise<() => Promise<void>> {
+    await this.#inTurn(async () => {
+      for (const path of (await this.#catchUp(signal))?.leftOut.keys() ?? []) {
+        if (!/(^|\/)\.git$/.test(path)) continue;
+        const source = join(this.workspace.root, path);
+        if (!this.#repositories.has(path))
+          this.#repositories.set(
+            path,
+            new GitCopy(source, join(this.store.folder, `git-${projectName(dirname(source))}`)),
+          );
+        this.#repositories.get(path)?.update();
+      }
+    });
+    return async () => {
+      this.#pending = callId;
+      if (this.#walk.ms < QUICK_MS) await this.settle();
+      else setTimeout(() => this.settle().catch(() => {}), QUICK_MS);
+    };
+  }
+
+  /** The same for a tool that names the one file that it changes, wherever that is. */
+  aroundEdit(callId: string, absolute: string, signal: AbortSignal): Promise<() => Promise<void>> {
+    return this.#inTurn(async () => {
+      if (this.store.open()) this.#tree = undefined;
+      if (!this.#tree) await this.#catchUp(signal);
+      const paths = [absolute];
+      while (!statOf(dirname(paths[0] as string))) paths.unshift(dirname(paths[0] as string));
+      const look = () => paths.map((path) => ({ path: this.workspace.display(path), version: this.look(path) }));
+      const before = look();
+      this.record(
+        { by: 'user' },
+        before.flatMap(({ path, version }) => this.#tree?.note(path, version) ?? []),
+      );
+      const shared = (statOf(absolute)?.nlink ?? 0) > 1 || undefined;
+      return async () => {
+        const changes = look().map(({ path, version }, i) => ({
+          path,
+          before: before[i]?.version,
+          after: version,
+          shared,
+        }));
+        this.record(
+          { by: 'agent', callId },
+          changes.filter((change) => !same(change.before, change.after)),
+          true,
+        );
+      };
+    });
+  }
+
+  /** At the end of a turn, and before anything that relies on the checkpoints being complete. */
+  settle(alsoJobs = false): Promise<unknown> {
+    return this.#inTurn(async () => alsoJobs && this.jobsRan && this.#tree && this.#catchUp());
+  }
+
+  /** After a kill, what changed since the last checkpoint may be the unfinished command's doing. */
+  recover(): Promise<void> {
+    return this.#inTurn(async () => {
+      const { snapshot, all } = this.#recorder.timeline;
+      const base = snapshot && this.store.getJson<Manifest>(snapshot.ref);
+      if (!base) return;
+      this.store.open();
+      const tree = new Tree(this.workspace.root, this.store, this.#excluded, base);
+      for (const { ref } of all.slice(snapshot.from)) {
+        for (const { path, after } of (this.store.getJson<Change[]>(ref) ?? []).sort(
+          (a, b) => a.path.length - b.path.length,
+        ))
+          tree.note(path, after);
+      }
+      this.record({ by: 'unsure' }, await tree.scan());
+      this.#tree = tree;
+    });
+  }
+
+  look(path: string): Version | undefined {
+    const absolute = resolve(this.workspace.root, path);
+    return versionOf(this.store, absolute, statOf(absolute), EDIT_LIMIT);
+  }
+
+  /** With `unseen`, the changes come from no walk, and the next must not find them again. */
+  record(author: Author, changes: Change[], unseen = false): void {
+    if (!changes.length && !author.reverses) return;
+    for (const { path, before, after } of changes) {
+      if (unseen) this.#tree?.note(path, after);
+      if (author.by === 'agent' && !before) this.#made.add(path);
+    }
+    const visible = withoutParents(changes);
+    const files = (author.by === 'user' ? [] : visible.slice(0, LISTED)).map((change) => {
+      const { diff: _, ...counts } = describe(this.store, change);
+      return counts;
+    });
+    this.#recorder.record({
+      type: 'checkpoint',
+      ...author,
+      ref: this.store.putJson(changes),
+      count: visible.length,
+      files,
+    });
+  }
+
+  /** One at a time, and each after the last command's changes have been recorded. */
+  #inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const outcome = this.#queue.then(async () => {
+      const callId = this.#pending;
+      this.#pending = undefined;
+      if (callId && this.#tree) this.record({ by: 'agent', callId }, this.#withRescues(await this.#scan(this.#tree)));
+      return work();
+    });
+    this.#queue = outcome.catch(() => {});
+    return outcome;
+  }
+
+  #withRescues(changes: Change[]): Change[] {
+    const rescues = [...this.#repositories].flatMap(([path, copy]): Change[] => {
+      const rescued = copy.rescue();
+      return rescued ? [{ path, rescued }] : [];
+    });
+    return [...changes.filter(({ path }) => !rescues.some((rescue) => rescue.path === path)), ...rescues];
+  }
+
+  async #scan(tree: Tree, signal?: AbortSignal): Promise<Change[]> {
+    const started = Date.now();
+    const changes = await tree.scan(signal);
+    this.#walk = { ms: Date.now() - started, ended: Date.now() };
+    return changes;
+  }
+
+  /** Brings the tree up to date. A whole home folder is not copied. */
+  async #catchUp(signal?: AbortSignal): Promise<Tree | undefined> {
+    if (this.workspace.isVast) return undefined;
+    if (this.store.open() || !this.#tree) {
+      this.#tree = undefined;
+      const tree = new Tree(
+        this.workspace.root,
+        this.store,
+        this.#excluded,
+        this.store.getJson<Manifest>(this.store.latest),
+      );
+      await this.#scan(tree, signal);
+      const ref = this.store.putJson(tree.manifest);
+      this.store.latest = ref;
+      this.#recorder.record({ type: 'snapshot', ref });
+      this.#tree = tree;
+    } else if (this.#walk.ms < 2 * QUICK_MS || Date.now() - this.#walk.ended > QUICK_MS) {
+      // A slow walk that has only just ended is as good as another.
+      this.record({ by: this.jobsRan ? 'unsure' : 'user' }, await this.#scan(this.#tree));
+    }
+    return this.#tree;
+  }
+}

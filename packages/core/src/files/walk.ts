@@ -1,0 +1,72 @@
+import { type Dirent, readdirSync, readFileSync, statSync } from 'node:fs';
+import { relative } from 'node:path';
+import ignore, { type Ignore } from 'ignore';
+import { findRepository } from './git.ts';
+
+/** Left out even where no ignore file says so. */
+const DEPENDENCIES = new Set(['node_modules', '.venv', '__pycache__']);
+/** Folders that a build or an install makes again. */
+export const REGENERATED =
+  /(^|\/)(node_modules|\.?venv|__pycache__|dist|build|out|target|coverage|htmlcov|bin|obj|[^/]*\.egg-info|\.(next|nuxt|turbo|svelte-kit|tox|nox|gradle|\w*-?cache))(\/|$)/;
+
+export interface Folder {
+  /** From the root, with a slash at the end unless it is the root. */
+  path: string;
+  entries: Dirent[];
+  ignores(entry: Dirent): boolean;
+}
+
+/** Each has the path of its own folder, from the repository's top. */
+type IgnoreFiles = [base: string, rules: Ignore][];
+
+function withRules(known: IgnoreFiles, base: string, file: string): IgnoreFiles {
+  try {
+    const rules = ignore({ ignorecase: false, allowRelativePaths: true });
+    return statSync(file).isFile() ? [[base, rules.add(readFileSync(file, 'utf8'))], ...known] : known;
+  } catch {
+    return known;
+  }
+}
+
+function rulesAbove(root: string): { prefix: string; known: IgnoreFiles } {
+  const repository = findRepository(root);
+  if (!repository) return { prefix: '', known: [] };
+  let [prefix, known] = ['', withRules([], '', `${repository.commonDir}/info/exclude`)];
+  for (const name of relative(repository.top, root).split('/').filter(Boolean)) {
+    known = withRules(known, prefix, `${repository.top}/${prefix}.gitignore`);
+    prefix += `${name}/`;
+  }
+  // To a repository that ignores the whole workspace, as one for dotfiles does, the workspace does not belong.
+  return prefix && isIgnored(known, prefix) ? { prefix: '', known: [] } : { prefix, known };
+}
+
+function isIgnored(known: IgnoreFiles, path: string): boolean {
+  for (const [base, rules] of known) {
+    const { ignored, unignored } = rules.test(path.slice(base.length));
+    if (ignored || unignored) return ignored;
+  }
+  return false;
+}
+
+/** Gives each folder, nearest first. `enter` decides on each subfolder but `.git`. Links are not followed. */
+export function* walk(root: string, enter: (path: string, ignored: boolean) => boolean): Generator<Folder> {
+  const above = rulesAbove(root);
+  const queue = [{ path: '', known: above.known }];
+  for (let { path, known } of queue) {
+    let entries: Dirent[];
+    try {
+      entries = readdirSync(`${root}/${path}`, { withFileTypes: true });
+    } catch {
+      continue;
+    }
+    const base = above.prefix + path;
+    if (entries.some(({ name }) => name === '.gitignore')) known = withRules(known, base, `${root}/${path}.gitignore`);
+    const ignores = (entry: Dirent) =>
+      DEPENDENCIES.has(entry.name) || isIgnored(known, base + entry.name + (entry.isDirectory() ? '/' : ''));
+    for (const entry of entries) {
+      if (entry.isDirectory() && entry.name !== '.git' && enter(path + entry.name, ignores(entry)))
+        queue.push({ path: `${path}${entry.name}/`, known });
+    }
+    yield { path, entries, ignores };
+  }
+}

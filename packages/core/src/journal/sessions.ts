@@ -1,0 +1,62 @@
+// A session's name is in a file beside its journal, so that it can be changed while another process writes there.
+import {
+  closeSync,
+  existsSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import type { SessionSummary } from '../protocol/index.ts';
+import { oneLine } from '../text/wording.ts';
+import { newSession, projectFolder } from './locate.ts';
+import { readJournal } from './read.ts';
+
+const START_BYTES = 2 ** 17;
+const titleFile = (path: string) => path.replace(/\.jsonl$/, '.title');
+const list = (folder: string) => (existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : []);
+
+export function renameSession(path: string, title: string): void {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  writeFileSync(titleFile(path), oneLine(title, 200), { mode: 0o600 });
+}
+
+/** Reads only the journal's start. */
+function summarize(path: string): SessionSummary {
+  const [fd, buffer] = [openSync(path, 'r'), Buffer.allocUnsafe(START_BYTES)];
+  const start = buffer.toString('utf8', 0, readSync(fd, buffer));
+  closeSync(fd);
+  const field = (before: string) =>
+    JSON.parse(`"${new RegExp(`${before}"((?:[^"\\\\\\0-\\x1f]|\\\\["\\\\nrt]){0,1000})`).exec(start)?.[1] ?? ''}"`);
+  const named = existsSync(titleFile(path)) && readFileSync(titleFile(path), 'utf8');
+  return {
+    sessionId: basename(path, '.jsonl'),
+    cwd: field('"cwd":'),
+    title: named || oneLine(field('"origin":"prompt","text":'), 200),
+    time: statSync(path).mtimeMs,
+  };
+}
+
+/** The newest first: of one folder, or of all. */
+export function listSessions(data: string, cwd?: string): SessionSummary[] {
+  const folders = cwd ? [projectFolder(data, cwd)] : list(join(data, 'sessions'));
+  return folders
+    .flatMap(list)
+    .filter((path) => path.endsWith('.jsonl'))
+    .map(summarize)
+    .sort((a, b) => b.time - a.time);
+}
+
+/** Copies a session under a new id, and gives the copy's file. */
+export function forkSession(data: string, source: string): string {
+  const { header, entries } = readJournal(source);
+  const { sessionId, path } = newSession(data, header.cwd);
+  const copy = [{ ...header, sessionId, forkOf: header.sessionId }, ...entries.slice(1)];
+  renameSession(path, `${summarize(source).title} (fork)`);
+  writeFileSync(path, copy.map((entry) => `${JSON.stringify(entry)}\n`).join(''), { mode: 0o600 });
+  return path;
+}

@@ -1,0 +1,216 @@
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import picomatch from 'picomatch';
+import { REGENERATED } from '../files/walk.ts';
+import { isUnder, realPath } from '../files/workspace.ts';
+import { judgePath, pathRestrictions } from './judge-path.ts';
+import { type Parsed, type Part, parseCommand, type Word } from './parse-command.ts';
+import { discardsHistory, onlyEdits, readerOf, removals, ruleFor } from './programs.ts';
+import { wordsOf } from './rules.ts';
+import { type Objection, type Policy, readOnly, restrictions } from './verdict.ts';
+
+export interface Surroundings {
+  cwd: string;
+  /** Whether the shell has a function of this name. */
+  defines(name: string): boolean;
+  /** Why there is no sandbox, if there is none. */
+  unconfined?: string;
+  /** The absolute paths of the workspace's secret files. */
+  secrets(): string[];
+  /** What undo cannot bring back, each marked with whether git ignores it. */
+  leftOut(): Promise<{ path: string; ignored: boolean }[]>;
+}
+
+export interface Judgement {
+  objections: Objection[];
+  effect: 'reads' | 'edits' | 'runs';
+}
+
+const FOLDERS = 16;
+const valuesOf = ({ words }: Part) => words.map(({ value }) => value);
+/** A word too long, or that goes through a file, is no path. */
+const exists = (path: string) => !path.includes('\0') && existsSync(path);
+
+/** Judges one command line, part by part. */
+export class CommandJudge {
+  readonly #policy: Policy;
+  readonly #around: Surroundings;
+  readonly #parsed: Parsed;
+  /** Wherever its `cd`s can lead. Which of them happen is not known, so a path is judged from each. */
+  #folders: string[];
+
+  constructor(policy: Policy, around: Surroundings, command: string) {
+    [this.#policy, this.#around, this.#parsed, this.#folders] = [policy, around, parseCommand(command), [around.cwd]];
+    for (const { words } of this.#parsed.parts.filter((part) => /^(cd|pushd)$/.test(valuesOf(part)[0] ?? ''))) {
+      const target = words.slice(1).find(({ value }) => !/^-[LPe-]$/.test(value ?? '')) ?? { value: '~' };
+      this.#folders = [...new Set([...this.#folders, ...this.#paths(target).filter(exists)])];
+      this.#parsed.opaque ||= this.#folders.length > FOLDERS || target.value === '-' || Boolean(target.glob);
+      this.#folders.length = Math.min(this.#folders.length, FOLDERS);
+    }
+  }
+
+  async judge(): Promise<Judgement> {
+    const { parts, writes, opaque, error } = this.#parsed;
+    const { mode } = this.#policy;
+    const acting = parts.filter((part) => !part.inner && !this.#reader(part));
+    const reads =
+      !acting.length &&
+      !writes.length &&
+      !opaque &&
+      !error &&
+      this.#parsed.reads.every(({ value }) => value && !value.startsWith('/dev/'));
+    const effect = reads ? 'reads' : acting.every(({ words }) => onlyEdits(words)) ? 'edits' : 'runs';
+    const objections = this.#restricted();
+    if (mode === 'full') return { objections, effect };
+    if (mode === 'read-only' && !reads)
+      return { objections: [readOnly('commands that are not known to only read')], effect };
+
+    const free = mode === 'auto' && !this.#around.unconfined;
+    if (error) objections.push({ answer: free ? 'invalid' : 'ask', reason: `the command cannot be parsed (${error})` });
+    // Inside the sandbox anything may be read but secrets.
+    objections.push(...this.#reading().filter(({ secret }) => secret || !free), ...(await this.#discarding()));
+    if (!free && !reads && !error) objections.push(...this.#unapproved(acting));
+    return { objections, effect };
+  }
+
+  #paths({ value }: Word): string[] {
+    return value === undefined ? [] : this.#folders.map((folder) => this.#policy.workspace.absolute(value, folder));
+  }
+
+  /** The paths that a part's words can mean, also as in `--file=x` and `-fx`. */
+  #named(words: Word[]): string[] {
+    const forms = words.flatMap(({ value }) =>
+      value?.startsWith('-') ? [value.slice(2), value.slice(value.indexOf('=') + 1)] : [value],
+    );
+    return forms.flatMap((value) => (value ? this.#paths({ value }) : [])).filter(exists);
+  }
+
+  #reader({ words }: Part): ReturnType<typeof readerOf> {
+    const program = words[0]?.value ?? '';
+    // A folder can be made to look like a bare repository, whose configuration names programs for git to run.
+    const planted = (folder: string): boolean =>
+      folder !== dirname(folder) &&
+      !exists(join(folder, '.git')) &&
+      (exists(join(folder, 'HEAD')) || planted(dirname(folder)));
+    return this.#around.defines(program) || (program === 'git' && this.#folders.some(planted))
+      ? undefined
+      : readerOf(words);
+  }
+
+  #restricted(): Objection[] {
+    const [policy, { parts, reads, writes, error }] = [this.#policy, this.#parsed];
+    const { rules } = policy;
+    const objections = parts.flatMap((part) => restrictions('run', (effect) => rules.command(effect, valuesOf(part))));
+    const unknown = error || parts.some(({ words }) => words[0]?.value === undefined || words[0].glob);
+    if (unknown && rules.patterns('deny', 'run').length + rules.patterns('ask', 'run').length) {
+      objections.push({ answer: 'ask', reason: 'what the command runs cannot be checked against your rules' });
+    }
+    const words = parts.flatMap((part) =>
+      part.inner || readerOf(part.words)?.shows === 'nothing' ? [] : part.words.slice(1),
+    );
+    for (const { value = '' } of words) {
+      const host = /^[a-z+]+:\/\//i.test(value) && URL.canParse(value) && new URL(value).hostname;
+      if (host) objections.push(...restrictions('host', (effect) => rules.named(effect, 'host', host)));
+    }
+    const has = (kind: string) => rules.patterns('deny', kind).length + rules.patterns('ask', kind).length > 0;
+    if (has('read'))
+      objections.push(...this.#named([...words, ...reads]).flatMap((path) => pathRestrictions(policy, 'read', path)));
+    if (!has('write')) return objections;
+    const edited = parts.flatMap((part) =>
+      onlyEdits(part.words) && !readerOf(part.words) && valuesOf(part)[0] !== 'git' ? part.words.slice(1) : [],
+    );
+    return [
+      ...objections,
+      ...[...edited, ...writes]
+        .flatMap((word) => this.#paths(word))
+        .flatMap((path) => pathRestrictions(policy, 'write', path)),
+    ];
+  }
+
+  /** Objections to what the parts that only read would show. */
+  #reading(): Objection[] {
+    const judge = (path: string) => judgePath(this.#policy, 'read', path);
+    const objections = this.#named(this.#parsed.reads).flatMap(judge);
+    for (const part of this.#parsed.parts) {
+      const reader = !part.inner && this.#reader(part);
+      if (!reader || reader.shows === 'nothing') continue;
+      const args = part.words.slice(1);
+      const globs = args.filter(({ glob }) => glob).flatMap((word) => this.#paths(word));
+      const named = this.#named(args);
+      const paths = [...this.#folders, ...named, ...globs.map((glob) => picomatch.scan(glob).base).filter(exists)];
+      objections.push(...paths.flatMap(judge).filter(({ secret }) => !secret || reader.shows === 'content'));
+      if (reader.shows !== 'content' || !this.#around.unconfined || !(reader.recurses || globs.length)) continue;
+      // With no sandbox to hide them, a search or a pattern would take in secret files. By itself rg skips dotfiles.
+      const skipsDots =
+        valuesOf(part)[0] === 'rg' && !args.some(({ value = '' }) => /^-\w*[ug.]|^--(hidden|unres|i?glob)/.test(value));
+      const roots = reader.recurses
+        ? named.length > 0 && args.length > 1 && exists(this.#paths(args.at(-1) ?? {})[0] ?? '\0')
+          ? named
+          : [...named, ...this.#folders]
+        : [];
+      const reached = (file: string) =>
+        globs.some((glob) => picomatch.isMatch(file, [glob, `${glob}/**`])) ||
+        (!(skipsDots && /\/\.[^/]*$/.test(file)) && roots.some((root) => isUnder(file, realPath(root))));
+      objections.push(...this.#around.secrets().filter(reached).flatMap(judge));
+    }
+    return objections;
+  }
+
+  async #discarding(): Promise<Objection[]> {
+    const { rules, workspace } = this.#policy;
+    const objections: Objection[] = [];
+    const overwrites = {
+      words: [{ value: 'rm' }, ...this.#parsed.writes.filter((word) => this.#paths(word).some(exists))],
+    };
+    for (const part of [...this.#parsed.parts, ...(overwrites.words.length > 1 ? [overwrites] : [])]) {
+      const words = valuesOf(part).map((value = '') => value);
+      const allowed = wordsOf(rules.command('allow', valuesOf(part)) ?? '');
+      if (allowed.length === words.length || discardsHistory(allowed)) continue;
+      const ask = (reason: string) =>
+        objections.push({ answer: 'ask', reason, remedy: `--allow 'run(${words.join(' ')})' allows it` });
+      if (discardsHistory(words)) ask('it can discard git history or stashes, which undo does not restore');
+      const removal = removals(part.words);
+      if (!removal) continue;
+      const targets = removal.targets.flatMap((word) => this.#paths(word));
+      const hits = (path: string) =>
+        removal.targets.some(({ value }) => value === undefined) ||
+        targets.some(
+          (target) =>
+            isUnder(path, target) ||
+            (isUnder(target, path) && (exists(target) || /[*?[]/.test(target))) ||
+            picomatch.isMatch(path, [target, `${target}/**`]),
+        );
+      const precious = (await this.#around.leftOut()).filter(
+        ({ path, ignored }) => (removal.ignored || !ignored) && !REGENERATED.test(workspace.display(path)),
+      );
+      // Nothing but a path that is spelled out counts as aimed at a repository.
+      const lost =
+        precious.find(({ path }) => hits(path)) ??
+        targets
+          .map((path) => ({ path }))
+          .find(({ path }) => /\/\.git(\/|$)/.test(path) && !path.endsWith('.lock') && exists(path));
+      if (lost) ask(`it can discard ${workspace.display(lost.path)}, which undo does not cover`);
+    }
+    return objections;
+  }
+
+  #unapproved(acting: Part[]): Objection[] {
+    const { rules, mode } = this.#policy;
+    const { opaque, writes } = this.#parsed;
+    const reason =
+      mode === 'ask'
+        ? 'ask mode needs approval for commands'
+        : `commands need approval, since ${this.#around.unconfined}`;
+    const unmatched = acting.filter(
+      (part) => this.#around.defines(valuesOf(part)[0] ?? '') || !rules.command('allow', valuesOf(part)),
+    );
+    const writable = (word: Word) =>
+      word.value !== undefined &&
+      !word.glob &&
+      this.#paths(word).every((path) => !judgePath({ ...this.#policy, mode: 'ask' }, 'write', path).length);
+    const odd =
+      opaque || !writes.every(writable) || this.#parsed.reads.some(({ value }) => !value || value.startsWith('/dev/'));
+    const objections = unmatched.map(({ words }): Objection => ({ answer: 'ask', reason, rule: ruleFor(words) }));
+    return odd ? [...objections, { answer: 'ask', reason }] : objections;
+  }
+}

@@ -1,0 +1,147 @@
+// What Tarn knows of particular programs.
+import { basename } from 'node:path';
+import type { Word } from './parse-command.ts';
+
+interface Reader {
+  /** What it shows of the paths that it is given. */
+  shows: 'nothing' | 'names' | 'content';
+  /** Options that make it write, run something, or read what its arguments do not name. */
+  unless?: RegExp;
+  only?(args: string[]): boolean;
+  /** Whether it descends into folders. */
+  recurses?(args: string[]): boolean;
+}
+
+const operands = (args: string[]) => args.filter((arg) => !arg.startsWith('-'));
+const has = (args: string[], pattern: RegExp) => args.some((arg) => pattern.test(arg));
+const each = (names: string, reader: Reader) => names.split(' ').map((name): [string, Reader] => [name, reader]);
+
+const SED_ADDRESS = String.raw`(\d+|\$|/[^/\\]*/)`;
+const SED_SCRIPT = new RegExp(
+  String.raw`^((${SED_ADDRESS}(,\+?${SED_ADDRESS})?)?([pdq=]|s/[^/\\\n[]*/[^/\\\n]*/[gip]*)(; *|$))+$`,
+);
+const GIT_READS =
+  /^(status|diff|log|show|blame|grep|ls-files|ls-tree|rev-parse|rev-list|describe|shortlog|merge-base|cat-file|check-ignore)$/;
+const GIT_LISTS =
+  /^((branch|tag|remote)( (-[avrl]+|--(list|all|show-current)))*|stash (list|show( -p)?)|worktree list|reflog|--version)$/;
+
+const READERS = new Map<string, Reader>([
+  ...each('echo pwd true false : sleep whoami id uname nproc which type basename dirname seq tr', { shows: 'nothing' }),
+  ['printf', { shows: 'nothing', unless: /^-v|%n/ }],
+  ['date', { shows: 'nothing', only: (args) => args.every((arg) => /^(\+|-u$|-I)/.test(arg)) }],
+  ...each('cd ls stat df realpath readlink', { shows: 'names' }),
+  ...each('test [', { shows: 'names', unless: /^-[vR]$/ }),
+  ['du', { shows: 'names', unless: /^--f/ }],
+  ['wc', { shows: 'names', unless: /^--f/ }],
+  ['file', { shows: 'names', unless: /^-\w*[Cfm]|^--(co|f|ma)/ }],
+  ['tree', { shows: 'names', unless: /^-\w*[oR]|^--from/ }],
+  ['find', { shows: 'names', unless: /^-(delete|exec|ok|fprint|fls|files0)/ }],
+  ...each('cat head tail cut nl tac rev paste comm cmp od column', { shows: 'content' }),
+  ['sort', { shows: 'content', unless: /^-\w*[oT]|^--(o|com|f|t)/ }],
+  ['uniq', { shows: 'content', only: (args) => operands(args).length < 2 && !has(args, /^--?$/) }],
+  ['diff', { shows: 'content', unless: /^-\w*r|^--rec/, recurses: () => true }],
+  ['jq', { shows: 'content', unless: /\b(env|ENV|import|include)\b/ }],
+  ['sed', { shows: 'content', unless: /^-(?![nEr]+$)/, only: (args) => SED_SCRIPT.test(operands(args)[0] ?? '') }],
+  ...each('grep egrep fgrep', {
+    shows: 'content',
+    unless: /^-\w*R|^--der/,
+    recurses: (args) => has(args, /^-\w*[rd]|^--(rec|dir)/),
+  }),
+  ['rg', { shows: 'content', unless: /^--(pre|hostname-bin|search-zip|follow)|^-\w*[zL]/, recurses: () => true }],
+  [
+    'git',
+    {
+      shows: 'content',
+      unless: /^--(ou|ext|no-ind|op|cont|unt|no-exc|help|textconv|filters)|^-\w*O/,
+      only(given) {
+        const args = given[0] === '--no-pager' ? given.slice(1) : given;
+        return GIT_READS.test(args[0] ?? '') || GIT_LISTS.test(args.join(' '));
+      },
+    },
+  ],
+]);
+
+/** What a part reads, if that is certainly all that it does. */
+export function readerOf([program, ...words]: Word[]): { shows: Reader['shows']; recurses: boolean } | undefined {
+  const reader = READERS.get(program?.value ?? '');
+  if (!reader) return undefined;
+  const args = words.map(({ value = '' }) => value);
+  const particular = reader.unless || reader.only;
+  // A variable can hold any path or option, and a pattern can match a file that is named like an option.
+  const unknown = words.some(({ value, glob }) =>
+    value === undefined
+      ? particular || reader.shows !== 'nothing'
+      : glob && particular && /^[-*?[]/.test(value) && reader.shows !== 'names',
+  );
+  const risky = program?.value === 'find' && words.some(({ value = '', glob }) => glob && /^[-*?[]/.test(value));
+  if (unknown || risky || (reader.unless && has(args, reader.unless)) || reader.only?.(args) === false)
+    return undefined;
+  return { shows: reader.shows, recurses: reader.recurses?.(args) ?? false };
+}
+
+const GIT_DISCARDS: Record<string, RegExp> = {
+  reset: /^--(hard|merge|keep)|[~^]|^[\da-f]{7,40}$|^origin\//,
+  push: /^--(force|delete|mirror|prune)|^-\w*[fd]|^[+:]/,
+  branch: /^-\w*[DfMC]|^--force/,
+  tag: /^-\w*[df]|^--(delete|force)/,
+  checkout: /^-B/,
+  switch: /^-C|^--force-create/,
+  stash: /^(drop|clear)$/,
+  reflog: /^(expire|delete|drop)$/,
+  gc: /^--prune/,
+  worktree: /^(-f|--force)$/,
+  rebase: /^(?!--(continue|abort)$)/,
+  prune: /^/,
+  'update-ref': /^/,
+  'filter-branch': /^/,
+  'filter-repo': /^/,
+};
+
+/** The subcommand, after git's own options, and its arguments. */
+function gitCall([program = '', ...args]: string[]): string[] {
+  if (basename(program) !== 'git') return [];
+  let at = 0;
+  while (args[at]?.startsWith('-')) at += /^(-[cC]|--(git-dir|work-tree|namespace))$/.test(args[at] ?? '') ? 2 : 1;
+  return args.slice(at);
+}
+
+export function discardsHistory(words: string[]): boolean {
+  const [name = '', ...args] = gitCall(words);
+  return Object.hasOwn(GIT_DISCARDS, name) && has(args.length ? args : [''], GIT_DISCARDS[name] as RegExp);
+}
+
+/** The paths that a part deletes or overwrites. `ignored` says whether that takes in what git ignores. */
+export function removals(words: Word[]): { targets: Word[]; ignored: boolean } | undefined {
+  const values = words.map(({ value = '' }) => value);
+  const [program, [gitName, ...gitArgs]] = [basename(values[0] ?? ''), gitCall(values)];
+  const targets = words.slice(1).filter(({ value }) => !value?.startsWith('-'));
+  if (/^(rm|shred|unlink|truncate)$/.test(program)) return { targets: targets.length ? targets : [{}], ignored: true };
+  // What is moved out of the snapshot's sight cannot be put back either, but a folder that is moved into loses nothing.
+  if (program === 'mv') return { targets: targets.slice(0, -1), ignored: true };
+  if (
+    program === 'find' &&
+    values.includes('-delete') &&
+    !has(values, /^(\*\.(py[co]|o|class|orig|tmp)|__pycache__|\.DS_Store)$/)
+  )
+    return { targets: targets.slice(0, 1), ignored: true };
+  if (gitName === 'clean' && !has(gitArgs, /^-\w*n|^--dry-run/))
+    return { targets: [{ value: '.' }], ignored: has(gitArgs, /^-\w*[xX]/) };
+  return undefined;
+}
+
+/** It changes files, and so shows nothing about whether they are right. */
+export const onlyEdits = ([program]: Word[]): boolean =>
+  /^(sed|tee|cp|mv|rm|touch|mkdir|patch|chmod|ln|git)$/.test(program?.value ?? '');
+
+/** The rule that "always" suggests: a program and its subcommand, or the very words where those could mean anything. */
+export function ruleFor(words: Word[]): string | undefined {
+  const values = words.map(({ value }) => value);
+  const isName = (value = '') => /^[a-z][\w:-]*$/.test(value);
+  const family =
+    /^(git|npm|pnpm|yarn|bun|cargo|go|make|just|dotnet|mvn|gradle|uv|poetry|pip3?)$/.test(values[0] ?? '') &&
+    isName(values[1]);
+  let length = family ? (/^(run|exec|x|dlx)$/.test(values[1] ?? '') ? 3 : 2) : values.length;
+  if (/^(pytest|jest|vitest|tsc|eslint|ruff|mypy|mkdir|touch)$/.test(values[0] ?? '')) length = 1;
+  const kept = values.slice(0, length);
+  return kept.every((value) => value && /^[\w@%+=:,./-]+$/.test(value)) ? `run(${kept.join(' ')})` : undefined;
+}

@@ -1,0 +1,229 @@
+import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, isAbsolute, join } from 'node:path';
+import { dataFolder } from '../config/folders.ts';
+import { isUnder, realPath } from '../files/workspace.ts';
+import { projectName } from '../journal/locate.ts';
+import type { GateParts } from '../policy/gate.ts';
+import type { Rules } from '../policy/rules.ts';
+import { CREDENTIALS, smallText } from '../policy/secrets.ts';
+import type { Needs } from '../protocol/names.ts';
+import type { Sandbox } from '../shell/supervisor.ts';
+import { cacheVariables, prepareCaches } from './caches.ts';
+import { type Detected, detectSandbox, findProgram } from './detect.ts';
+import { explain } from './hints.ts';
+import type { Plan } from './plan.ts';
+import { gitControls, isTracked, STAND_IN, type Survey, surveyWorkspace } from './survey.ts';
+
+/** Where people export keys.  */
+const PROFILES = ['.bashrc', '.bash_profile', '.profile', '.zshrc', '.zshenv', '.zprofile', '.config/fish/config.fish'];
+const SYSTEM_LINKS = ['/run/current-system', '/run/wrappers', '/run/opengl-driver', '/etc/resolv.conf'];
+const TOKENS =
+  /^(AWS_(SECRET_ACCESS_KEY|SESSION_TOKEN)|(GH|GITHUB|GITLAB|NPM|NODE_AUTH|HF|VAULT|CARGO_REGISTRY)_TOKEN)$/;
+const PROXIES = /^(https?|all)_proxy$/i;
+
+const existing = (paths: string[]) => [
+  ...new Set(paths.filter((path) => isAbsolute(path) && existsSync(path)).map(realPath)),
+];
+const isFolder = (path: string) => statSync(path).isDirectory();
+
+/** Works out, before each command, the sandbox that it gets. */
+export class Confinement {
+  scratch: string | undefined;
+  readonly #parts: GateParts & { rules: Rules };
+  readonly #tracked = new Map<string, boolean>();
+  #detected: Promise<Detected> | undefined;
+  #prepared: Promise<Detected> | undefined;
+  #kept: string[] = [];
+  /** The workspace's own repository, as it was before any command ran. */
+  #gitFolders: string[] | undefined;
+  #survey: { found: Survey; until: number } | undefined;
+
+  constructor(parts: GateParts & { rules: Rules }) {
+    this.#parts = parts;
+  }
+
+  detect(): Promise<Detected> {
+    this.#detected ??= detectSandbox(this.#parts.settings.env, this.#parts.workspace.root);
+    return this.#detected;
+  }
+
+  prepare(): Promise<Detected> {
+    this.#prepared ??= this.#prepare();
+    return this.#prepared;
+  }
+
+  /** In a large tree it is not made afresh for every command. */
+  survey(): Survey {
+    const started = Date.now();
+    if (!this.#survey || started >= this.#survey.until) {
+      const found = surveyWorkspace(this.#parts.workspace, this.#parts.rules);
+      const took = Date.now() - started;
+      this.#survey = { found, until: took < 10 ? 0 : started + 100 * took };
+    }
+    return this.#survey.found;
+  }
+
+  /** Undefined if the command runs unconfined. */
+  async sandboxFor(needs: Needs | undefined, readOnly: boolean): Promise<Sandbox | undefined> {
+    const { mechanism } = await this.prepare();
+    if (!mechanism || needs === 'unsandboxed') return undefined;
+    const { workspace, settings } = this.#parts;
+    const [network = false, secrets = false] = ['network', 'secrets'].map((need) => needs?.includes(need));
+    const { plan, hidden, absent } = this.#plan(network, secrets, readOnly);
+    const dropped = Object.keys(settings.env).filter(
+      (name) => (!network && PROXIES.test(name)) || (!secrets && TOKENS.test(name)),
+    );
+    const temporary = mechanism.replacesTmp ? '/tmp' : `${plan.scratch}/tmp`;
+    return {
+      name: `${needs ?? 'default'} ${readOnly}`,
+      needs,
+      // A file that is replaced from outside loses the mount that covered it.
+      guards: [...plan.readOnly, ...plan.hiddenFolders, ...plan.hiddenFiles.map(([path]) => path)].map(
+        (path) => `${statSync(path).ino} ${path}`,
+      ),
+      prefix: (folder) => [mechanism.program, ...mechanism.argumentsFor(plan, folder)],
+      dropped,
+      variables: {
+        ...cacheVariables(this.#caches, settings.env, network),
+        TMPDIR: temporary,
+        TMP: temporary,
+        TEMP: temporary,
+      },
+      conclude(output, failed) {
+        const planted = absent.filter(existsSync);
+        for (const path of planted) rmSync(path, { recursive: true, force: true });
+        if (planted.length) return `${planted.join(', ')} would change git's configuration, and has been removed.`;
+        return explain(
+          output,
+          failed,
+          plan,
+          hidden.map((path) => workspace.display(path)),
+        );
+      },
+    };
+  }
+
+  get #caches(): string {
+    return realPath(join(dataFolder(this.#parts.settings.env), 'caches', projectName(this.#parts.workspace.root)));
+  }
+
+  async #prepare(): Promise<Detected> {
+    const { workspace, settings, info, shell } = this.#parts;
+    const [detected, scratch] = await Promise.all([this.detect(), shell().then(({ folder }) => folder)]);
+    this.scratch = scratch;
+    if (!detected.mechanism) return detected;
+    const { home, root } = workspace;
+    prepareCaches(this.#caches, settings.env, home);
+    for (const folder of [`${scratch}/tmp`, ...(workspace.isVast ? settings.ownFolders : [])])
+      mkdirSync(folder, { recursive: true, mode: 0o700 });
+    writeFileSync(`${scratch}/hidden`, STAND_IN);
+
+    // /tmp and /run are replaced. What the work needs from there stays, and of /tmp the whole top folder that holds it.
+    const needed = [
+      root,
+      home,
+      process.execPath,
+      import.meta.dirname,
+      ...(settings.env.PATH?.split(':') ?? []),
+      ...SYSTEM_LINKS,
+      settings.env.NODE_EXTRA_CA_CERTS ?? '',
+    ].filter(existsSync);
+    const kept = [...needed, ...existing(needed)].flatMap(
+      (path) => /^(\/var)?\/tmp\/[^/]+|^\/run\/.+/.exec(path)?.[0] ?? [],
+    );
+    this.#kept = [...new Set(kept)].filter(
+      (path, _, all) => !all.some((other) => other !== path && isUnder(path, other)),
+    );
+    if (detected.mechanism.replacesTmp) {
+      workspace.redirect = (path) => {
+        const own = scratch + path;
+        const shared =
+          info.mode === 'full' ||
+          !path.startsWith('/tmp/') ||
+          [scratch, root, ...kept].some((folder) => isUnder(path, folder));
+        return shared || (existsSync(path) && !existsSync(own)) ? path : own;
+      };
+    }
+    return detected;
+  }
+
+  #holdsKey(path: string): boolean {
+    const text = smallText(path);
+    return this.#parts.workspace.redact(text) !== text;
+  }
+
+  /** A copy without keys. In .npmrc, an install needs the registry's address but not the right to publish. */
+  #censored(file: string): string {
+    const copy = `${this.scratch}/censored-${statSync(file).ino}`;
+    writeFileSync(
+      copy,
+      this.#parts.workspace.redact(smallText(file)).replace(/^[^=\n]*(:|^)_(auth\w*|password) *=.*$/gm, ''),
+    );
+    return copy;
+  }
+
+  #isHidden(file: string): boolean {
+    const { settings, workspace, made } = this.#parts;
+    if (made(file)) return false;
+    if (!this.#tracked.has(file))
+      this.#tracked.set(file, isTracked(findProgram('git', settings.env, workspace.root), file));
+    return !this.#tracked.get(file);
+  }
+
+  #plan(network: boolean, showSecrets: boolean, readOnly: boolean) {
+    const { workspace, settings } = this.#parts;
+    const { root, home } = workspace;
+    const { secrets, unreadable, unwritable, repositories } = this.survey();
+    const scratch = this.scratch as string;
+    // A repository that the agent made in a subfolder is its own to configure or delete.
+    const guarded = repositories.filter(({ top }) => isUnder(root, top) || !this.#parts.made(`${top}/.git`));
+    this.#gitFolders ??= existing(
+      repositories.filter(({ top }) => isUnder(root, top)).flatMap(({ gitDir, commonDir }) => [gitDir, commonDir]),
+    ).filter((path) => existsSync(`${path}/HEAD`));
+    const gitFolders = [
+      ...this.#gitFolders,
+      ...existing(guarded.map(({ gitDir }) => gitDir)).filter((path) => isUnder(path, root)),
+    ];
+    const writable = existing([...(readOnly ? [] : [root, ...gitFolders]), this.#caches]);
+    const isWritable = (path: string) => writable.some((folder) => isUnder(path, folder));
+    const controls = guarded.flatMap(gitControls);
+
+    const untracked = existing(secrets.filter((file) => this.#isHidden(file)));
+    const hidden = existing([...(showSecrets ? [] : untracked), ...unreadable]);
+    // Not even a command that may read the project's secrets gets a provider's key.
+    const withKeys = existing([...settings.ownFiles, ...untracked, ...PROFILES.map((name) => join(home, name))]).filter(
+      (file) => !hidden.includes(file) && this.#holdsKey(file) && (!isUnder(file, root) || this.#isHidden(file)),
+    );
+    const copies = [...withKeys, ...existing([`${home}/.npmrc`])].map((file): [string, string] => [
+      file,
+      this.#censored(file),
+    ]);
+    const concealed = existing([
+      ...CREDENTIALS.map((name) => join(home, name)),
+      ...settings.ownFolders,
+      ...hidden,
+    ]).filter((path) => path !== root);
+    const outermost = concealed.filter(
+      (path) => !concealed.some((other) => other !== path && isUnder(dirname(path), other) && !isUnder(root, other)),
+    );
+    const plan: Plan = {
+      network,
+      scratch,
+      writable,
+      kept: this.#kept,
+      readOnly: existing([...controls, ...settings.ownFiles, ...unwritable]).filter(
+        (path) => isWritable(path) && ![...hidden, ...withKeys].includes(path),
+      ),
+      hiddenFolders: outermost.filter(isFolder),
+      hiddenFiles: [
+        ...outermost.filter((path) => !isFolder(path)).map((path): [string, string] => [path, `${scratch}/hidden`]),
+        ...copies,
+      ],
+    };
+    return {
+      plan,
+      hidden,
+      absent: controls.filter((path) => /\/(commondir|config\.worktree)$/.test(path) && !existsSync(path)),
+    };
+  }
+}

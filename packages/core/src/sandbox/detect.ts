@@ -1,0 +1,39 @@
+import { execFile } from 'node:child_process';
+import { existsSync, realpathSync } from 'node:fs';
+import { isAbsolute, join } from 'node:path';
+import type { Env } from '../config/folders.ts';
+import { isUnder } from '../files/workspace.ts';
+import { oneLine } from '../text/wording.ts';
+import { bubblewrap } from './bubblewrap.ts';
+import type { Mechanism } from './plan.ts';
+import { seatbelt } from './seatbelt.ts';
+
+export type Detected = { mechanism: Mechanism; problem?: undefined } | { mechanism?: undefined; problem: string };
+
+/** A program that Tarn itself runs must not be one that the agent can have written. */
+export function findProgram(name: string, env: Env, workspace: string): string | undefined {
+  const found = (env.PATH ?? '')
+    .split(':')
+    .filter(isAbsolute)
+    .map((folder) => join(folder, name))
+    .filter(existsSync);
+  return found.map((path) => realpathSync(path)).find((path) => workspace === '/' || !isUnder(path, workspace));
+}
+
+/** Launches it, since containers and some distributions forbid what it needs. */
+export function detectSandbox(env: Env, workspace: string): Promise<Detected> {
+  const mechanism = process.platform === 'darwin' ? seatbelt : bubblewrap;
+  const program = findProgram(mechanism.program, env, workspace);
+  if (!program) return Promise.resolve({ problem: `there is no sandbox: install the ${mechanism.name} package` });
+  return new Promise((resolve) => {
+    execFile(program, mechanism.trial, { env: {}, cwd: '/', timeout: 10_000 }, (error, _, stderr) => {
+      resolve(
+        error
+          ? {
+              problem: `there is no sandbox: ${mechanism.name} is blocked here (${oneLine(stderr || error.message, 120)})`,
+            }
+          : { mechanism: { ...mechanism, program } },
+      );
+    });
+  });
+}

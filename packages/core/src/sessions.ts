@@ -1,0 +1,19 @@
+// Stored sessions, for a frontend that has none open.
+import { basename } from 'node:path';
+import { dataFolder } from './config/folders.ts';
+import { workingFolder } from './config/settings.ts';
+import { findSession } from './journal/locate.ts';
+import * as stored from './journal/sessions.ts';
+import type { AgentOptions, SessionSummary } from './protocol/index.ts';
+
+const dataOf = ({ env = process.env }: AgentOptions) => dataFolder(env);
+
+export const listSessions = (options: AgentOptions, all = false): SessionSummary[] =>
+  stored.listSessions(dataOf(options), all ? undefined : workingFolder(options));
+
+export const renameSession = (options: AgentOptions, id: string, title: string): void =>
+  stored.renameSession(findSession(dataOf(options), id), title);
+
+/** Gives the copy's id. */
+export const forkSession = (options: AgentOptions, id: string): string =>
+  basename(stored.forkSession(dataOf(options), findSession(dataOf(options), id)), '.jsonl');

@@ -1,0 +1,37 @@
+// Words that more than one frontend needs.
+import type { EventOf, UndoReport } from '../protocol/index.ts';
+import { spelledOut } from './printable.ts';
+import { count, oneLine } from './wording.ts';
+
+const LISTED = 40;
+const DONE = { restore: 'Restored', delete: 'Deleted', recreate: 'Recreated' };
+
+/** What needs the user's attention comes first. */
+export function describeUndo(
+  { prompt, restored, conflicts, lost }: UndoReport,
+  redo = false,
+  preview = false,
+): string[] {
+  const lines = [
+    ...conflicts.map((path) => `Left alone, since it has other changes: ${path}`),
+    ...lost.map(({ path, reason }) => `Cannot restore ${path}: ${reason}`),
+    ...restored.map(
+      ({ action, path, added, removed }) =>
+        `${preview ? `Will ${action}` : DONE[action]} ${path}${added + removed ? ` (+${added} -${removed})` : ''}`,
+    ),
+  ];
+  const more = lines.length > LISTED ? [`and ${count(lines.length - LISTED, 'more file')}`] : [];
+  return [
+    `${redo ? 'Redo' : 'Undo'} "${oneLine(prompt, 60)}"`,
+    ...[...lines.slice(0, LISTED), ...more].map((line) => `  ${spelledOut(line)}`),
+  ];
+}
+
+export const describeAccess = ({ access }: EventOf<'approval_request'>): string =>
+  spelledOut(access.kind === 'run' ? access.command : 'path' in access ? access.path : access.name);
+
+export const describeAlways = ({ rules, lasting }: { rules: string[]; lasting: boolean }): string =>
+  `${rules.join(', ')} ${lasting ? 'in this project' : 'for this session'}`;
+
+export const describeCompaction = ({ summary, tokensBefore, tokensAfter }: EventOf<'compaction'>): string =>
+  `${summary ? 'Summarised the conversation' : 'Dropped old tool output'}: from about ${tokensBefore} tokens to ${tokensAfter}.`;
