@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { call, ctrl, KEYS, type Project, type Script, TerminalApp } from '@tarn/testkit';
-import { mb, median, memoryOf, ms, newProject, type Suite, serve } from './measure.ts';
+import { ctrl, KEYS, type Project, type Script, TerminalApp } from '@tarn/testkit';
+import { longSession, mb, median, memoryOf, ms, newProject, type Suite, serve } from './measure.ts';
 import { tree } from './tools.ts';
 
 const SECTION = (i: number) =>
@@ -80,22 +80,10 @@ async function* startAndStream(): ReturnType<Suite> {
   project.remove();
 }
 
-/** A stored session of any length, made by repeating the steps of a short real one. */
-async function longSession(project: Project, steps: number): Promise<void> {
-  const step = (n: number) => ({
-    text: `Looking at \`file${n}\`.`,
-    ...call('read_file', { path: 'f', offset: n + 1, limit: 20 }),
-  });
-  const server = await serve(project, (n) => (n < 10 ? step(n) : 'Finished.'));
-  await project.run(['-p', 'needle']);
-  server.close();
-  project.stretchJournal(steps / 10);
-}
-
 export const chat: Suite = async function* () {
   yield* startAndStream();
   for (const steps of [10, 1000, 10_000]) {
-    const project = newProject({ f: 'some line of text\n'.repeat(40) });
+    const project = newProject();
     await longSession(project, steps);
     await leave((await open(project, ['-c'])).app);
     const { app, ready } = await open(project, ['-c']);
@@ -103,8 +91,8 @@ export const chat: Suite = async function* () {
       ms(ready),
       await repeated(40, () => timed(app, 'a')),
       await repeated(9, (n) => timed(app, n % 2 ? KEYS.ctrlEnd : KEYS.pageUp)),
-      await repeated(9, (n) => timed(app, () => app.resize(130 + n, 20))),
-      await app.type(ctrl('u'), ctrl('f')).then(async () => ms(await timed(app, 'needle', '> needle'))),
+      await repeated(9, (n) => timed(app, () => app.resize(130 + n, 15))),
+      await app.type(ctrl('u'), ctrl('f')).then(async () => ms(await timed(app, 'needle', 'needle in hay'))),
       await app.type(KEYS.esc).then(async () => ms(await timed(app, ctrl('t'), 'Trajectory'))),
     ];
     yield [`Chat at ${steps} steps: resume, key, scroll, resize, search, trajectory`, figures.join(', ')];

@@ -4,9 +4,10 @@ import { cpus } from 'node:os';
 import { chat } from './chat.ts';
 import { headless } from './headless.ts';
 import type { Suite } from './measure.ts';
+import { safety } from './safety.ts';
 import { tools } from './tools.ts';
 
-const SUITES: Record<string, Suite> = { headless, tools, chat };
+const SUITES: Record<string, Suite> = { headless, tools, chat, safety };
 
 console.log(
   `Node ${process.version}, ${cpus().length} cores, ${cpus()[0]?.model}\n\n| Measure | Result |\n| --- | --- |`,

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { type Files, ModelServer, Project, providerEnv, type Script } from '@tarn/testkit';
+import { call, type Files, ModelServer, Project, providerEnv, type Script } from '@tarn/testkit';
 
 /** Yields the rows of the table. */
 export type Suite = () => AsyncGenerator<[measure: string, result: string]>;
@@ -46,4 +46,17 @@ export async function timeRun(project: Project, script: Script, args = ['-p', 'g
     steps: times.slice(1).map((at, i) => at - (times[i] ?? 0)),
     server,
   };
+}
+
+/** A stored session of any length, made by repeating the steps of a short real one. */
+export async function longSession(project: Project, steps: number): Promise<void> {
+  project.write({ f: 'some line of text\n'.repeat(40) });
+  const step = (n: number) => ({
+    text: `Looking at \`file${n}\`.`,
+    ...call('read_file', { path: 'f', offset: n + 1, limit: 20 }),
+  });
+  const server = await serve(project, (n) => (n < 10 ? step(n) : 'Finished.'));
+  await project.run(['-p', 'needle in hay']);
+  server.close();
+  project.stretchJournal(steps / 10);
 }

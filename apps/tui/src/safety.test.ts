@@ -55,7 +55,10 @@ test('/undo previews with conflicts first, /redo reverses it, and /rewind takes 
   await app.until(() => /─\n> two/.test(app.screen) && !app.screen.includes('Second'));
   await app.type(KEYS.enter);
   await idle(app, 'Again');
-  expect([project.read('f'), JSON.stringify(server.requests[4].body).includes('Second')]).toEqual(['2\n', false]);
+  expect([project.read('f'), JSON.stringify(server.requests[4].body.messages).includes('Second')]).toEqual([
+    '2\n',
+    false,
+  ]);
 });
 
 test('sessions can be named, forked, compacted and picked', async () => {

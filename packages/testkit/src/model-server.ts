@@ -22,6 +22,8 @@ export interface ServerOptions {
   models?: string[];
   /** For benchmarks: checks nothing and keeps only the last body, so that the server's own time stays small. */
   unchecked?: boolean;
+  /** The context window in tokens, at four bytes each. Replies then report usage by that count. */
+  window?: number;
   tls?: { key: Buffer; cert: Buffer };
 }
 
@@ -45,6 +47,8 @@ export class ModelServer {
   sideScript: Script = () => '[]';
   /** Why each of the others got a 400. */
   readonly refusals: string[] = [];
+  /** How many requests were too long for the window. */
+  overflows = 0;
   readonly #options: ServerOptions;
   readonly #issued = new Map<string, string>();
   readonly #server;
@@ -94,6 +98,16 @@ export class ModelServer {
       return sendError(response, { status: 404, error: { code: 'model_not_found', message: `model: ${body.model}` } });
     }
     refuseIf(text.includes('\\ud') && LONE_SURROGATE.test(text), 'The request body is not valid JSON: lone surrogate.');
+    const { window } = this.#options;
+    const input = Math.ceil(raw.length / 4);
+    if (window && input > window) {
+      this.overflows++;
+      const message =
+        wire === anthropic
+          ? `prompt is too long: ${input} tokens > ${window} maximum`
+          : `Your input exceeds the context window of this model.`;
+      return sendError(response, { status: 400, error: { message } });
+    }
     const [requests, script] = body.tools?.length ? [this.requests, this.script] : [this.sideRequests, this.sideScript];
     const n = requests.length;
     const exchange = { body, service, serial: ++lastSerial, issued: this.#issued };
@@ -104,6 +118,11 @@ export class ModelServer {
     requests.push({ path, headers: request.headers, body, bytes: raw.length, at });
     const reply = typeof script === 'function' ? await script(n, body) : script[n];
     if (reply === undefined) throw new Refusal(`The script has no reply for request ${n + 1}.`);
-    await play(response, typeof reply === 'string' ? { text: reply } : reply, wire, exchange);
+    await play(
+      response,
+      { usage: window ? { input, output: 10 } : undefined, ...(typeof reply === 'string' ? { text: reply } : reply) },
+      wire,
+      exchange,
+    );
   }
 }

@@ -1,5 +1,14 @@
-import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { type ChildProcessWithoutNullStreams, execFileSync, spawn } from 'node:child_process';
+import {
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Json } from './script.ts';
@@ -18,13 +27,16 @@ export interface RunOptions {
   stdin?: string | null;
 }
 
+const PATH = `${dirname(process.execPath)}:/usr/bin:/bin`;
+const PROGRAMS = 'node bash sh env git cat ls touch rm mv ln mkdir mkfifo chmod find grep sed sleep head wc'.split(' ');
+
 /** A scratch project, home and temporary folder, with an environment that inherits nothing. */
 export class Project {
   readonly root = realpathSync(mkdtempSync(join(tmpdir(), 'testkit-')));
   readonly cwd = join(this.root, 'project');
   readonly home = join(this.root, 'home');
   readonly env: Record<string, string | undefined> = {
-    PATH: `${dirname(process.execPath)}:/usr/bin:/bin`,
+    PATH,
     HOME: this.home,
     TMPDIR: join(this.root, 'tmp'),
     LANG: 'C.UTF-8',
@@ -51,6 +63,25 @@ export class Project {
         typeof content === 'string' || Buffer.isBuffer(content) ? content : JSON.stringify(content),
       );
     }
+  }
+
+  /** Gives it a PATH with the usual programs but no bubblewrap. */
+  removeSandbox(): void {
+    const bin = join(this.root, 'bin');
+    mkdirSync(bin);
+    for (const name of PROGRAMS) symlinkSync(name === 'node' ? process.execPath : `/usr/bin/${name}`, join(bin, name));
+    this.env.PATH = bin;
+  }
+
+  /** Runs a command as the user would, outside Tarn. */
+  sh(command: string): string {
+    const env = { ...this.env, PATH, GIT_AUTHOR_NAME: 'a', GIT_COMMITTER_NAME: 'a', EMAIL: 'a@localhost' };
+    return execFileSync('/bin/bash', ['-ec', command], {
+      cwd: this.cwd,
+      env,
+      encoding: 'utf8',
+      stdio: 'pipe',
+    }).trimEnd();
   }
 
   /** Writes the user's own configuration. */

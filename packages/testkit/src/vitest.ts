@@ -73,3 +73,20 @@ export async function chat(
   await app.see('cache');
   return { ...parts, app };
 }
+
+interface StartOptions extends SetupOptions {
+  options?: AgentOptions;
+  /** Runs in the project before the agent starts. */
+  before?: string;
+  config?: object;
+  sandbox?: boolean;
+}
+
+/** An embedded agent in a scratch project. */
+export async function start(script: Script, { options, before, config, sandbox = true, ...rest }: StartOptions = {}) {
+  const { project, server } = await setup(script, rest);
+  if (before) project.sh(before);
+  if (config) project.configure(config);
+  if (!sandbox) project.removeSandbox();
+  return { project, server, ...(await embed(project, options)) };
+}

@@ -1,16 +1,11 @@
 import { appendFileSync, existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
-import { bash, call, embed, FAKE_KEY, modelServer, PNG, providerEnv, setup, WIRES } from '@tarn/testkit/vitest';
+import { bash, call, embed, FAKE_KEY, modelServer, PNG, providerEnv, setup, start, WIRES } from '@tarn/testkit/vitest';
 import fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
 
 const together = (...replies) => ({ calls: replies.flatMap((reply) => reply.calls) });
 const ofType = (events, type) => events.filter((event) => event.type === type);
 const when = (agent, type, act) => agent.on('event', (event) => event.type === type && act(event));
-
-async function start(script, { options, ...rest }: any = {}) {
-  const parts = await setup(script, rest);
-  return { ...parts, ...(await embed(parts.project, options)) };
-}
 
 describe('calls', () => {
   test('F9 reads run together, and everything else in order', async () => {
@@ -388,7 +383,7 @@ describe('the journal', () => {
     expect((await project.run(['-c', '-p', 'more'])).code).toBe(0);
   });
 
-  test('a torn and damaged file loads, and an unfinished call is of unknown outcome', async () => {
+  test('H7 a torn and damaged file loads, and an unfinished call is of unknown outcome', async () => {
     const { agent, project, server } = await start([bash('echo "a\u2028b"'), 'ok', 'resumed']);
     await agent.prompt('go');
     await agent.close();

@@ -41,10 +41,14 @@ export class CommandJudge {
 
   constructor(policy: Policy, around: Surroundings, command: string) {
     [this.#policy, this.#around, this.#parsed, this.#folders] = [policy, around, parseCommand(command), [around.cwd]];
-    for (const { words } of this.#parsed.parts.filter((part) => /^(cd|pushd)$/.test(valuesOf(part)[0] ?? ''))) {
+    const { parts, reads, writes, loops } = this.#parsed;
+    // A closing `cd` leads to nothing in this command, and the next is judged from where it really starts.
+    if (!loops && !reads.length && !writes.length && parts.length > 1 && parts.at(-1)?.words[0]?.value === 'cd')
+      parts.pop();
+    for (const { words } of parts.filter((part) => /^(cd|pushd)$/.test(valuesOf(part)[0] ?? ''))) {
       const target = words.slice(1).find(({ value }) => !/^-[LPe-]$/.test(value ?? '')) ?? { value: '~' };
       this.#folders = [...new Set([...this.#folders, ...this.#paths(target).filter(exists)])];
-      this.#parsed.opaque ||= this.#folders.length > FOLDERS || target.value === '-' || Boolean(target.glob);
+      this.#parsed.opaque ||= this.#folders.length > FOLDERS || target.value === '-' || Boolean(target.glob || loops);
       this.#folders.length = Math.min(this.#folders.length, FOLDERS);
     }
   }

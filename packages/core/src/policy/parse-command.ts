@@ -21,6 +21,7 @@ export interface Parsed {
   writes: Word[];
   /** It sets a variable or uses a construct that can change what its parts do. */
   opaque: boolean;
+  loops?: boolean;
   error?: string;
 }
 
@@ -83,6 +84,7 @@ export function parseCommand(source: string, depth = 0): Parsed {
         STREAMS.test(target.value ?? '') || (node.operator.endsWith('&') && /^(\d+|-)$/.test(target.value ?? ''));
       if (!isStream) found[node.operator === '<' ? 'reads' : 'writes'].push(target);
     }
+    found.loops ||= node.type === 'For' || node.type === 'While';
     found.opaque ||=
       OPAQUE.test(node.type) ||
       (node.type === 'Assignment' &&

@@ -43,19 +43,21 @@ export class Rules {
     });
   }
 
-  /** A word that is known only when the command runs is undefined. */
+  /** Gives the most particular. A word that is known only when the command runs is undefined. */
   command(effect: Effect, words: (string | undefined)[]): string | undefined {
-    return this.patterns(effect, 'run').find((pattern) => {
-      const wanted = wordsOf(pattern).map(wildcard);
-      if (effect === 'allow') return wanted.every((word, i) => words[i] !== undefined && word.test(words[i]));
-      // `git push` also means `/usr/bin/git -C x push`.
-      const [program = '', ...rest] = words;
-      const [first, ...others] = wanted;
-      return (
-        (first?.test(program) || first?.test(basename(program))) &&
-        others.every((word) => rest.some((given) => given !== undefined && word.test(given)))
-      );
-    });
+    return this.patterns(effect, 'run')
+      .sort((a, b) => b.length - a.length)
+      .find((pattern) => {
+        const wanted = wordsOf(pattern).map(wildcard);
+        if (effect === 'allow') return wanted.every((word, i) => words[i] !== undefined && word.test(words[i]));
+        // `git push` also means `/usr/bin/git -C x push`.
+        const [program = '', ...rest] = words;
+        const [first, ...others] = wanted;
+        return (
+          (first?.test(program) || first?.test(basename(program))) &&
+          others.every((word) => rest.some((given) => given !== undefined && word.test(given)))
+        );
+      });
   }
 
   /** A pattern covers what is under it. One that restricts and has no slash means that name anywhere. */

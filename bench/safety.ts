@@ -1,0 +1,38 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { bash } from '@tarn/testkit';
+import { longSession, mb, median, ms, newProject, type Suite, timeRun } from './measure.ts';
+import { tree } from './tools.ts';
+
+export const safety: Suite = async function* () {
+  for (const files of [50, 10_000, 50_000]) {
+    const project = newProject(tree(files));
+    project.sh('git init -q; git add -A; git -c gc.auto=0 commit -qm one');
+    await sleep(100);
+    // The model takes a moment, as a real one does, so that each step pays for a walk of its own.
+    const think = 600;
+    const script = (n: number) =>
+      n < 16 ? { ...bash(n % 2 ? `cat f${n - 1}` : `echo ${n} > f${n}`), delayMs: think } : 'ok';
+    const first = await timeRun(project, script);
+    const steps = first.steps.map((step) => step - think);
+    const [writing = 0, reading = 0] = [0, 1].map((kind) => median(steps.slice(2).filter((_, n) => n % 2 === kind)));
+    const again = await timeRun(project, [bash('echo > g'), 'ok']);
+    const started = performance.now();
+    await project.run(['undo']);
+    const figures = [steps[0] ?? 0, again.steps[0] ?? 0, writing - reading, performance.now() - started].map(ms);
+    yield [
+      `${files} files: first snapshot ever, first of a later session, wait added to a writing step, \`tarn undo\`, peak memory`,
+      [...figures, mb(first.peak)].join(', '),
+    ];
+    project.remove();
+  }
+  for (const steps of [1000, 10_000]) {
+    const project = newProject();
+    await longSession(project, steps);
+    // So large a window that nothing is compacted first.
+    project.configure({ model_info: { 'claude-sonnet-5-6': { context_window: 1e8 } } });
+    const runs: number[] = [];
+    for (let n = 0; n < 4; n++) runs.push((await timeRun(project, ['ok'], ['-c', '-p', 'more'])).first);
+    yield [`Resuming ${steps} steps with \`-p\`: first request`, ms(median(runs.slice(1)))];
+    project.remove();
+  }
+};

@@ -1,0 +1,186 @@
+// With the real bubblewrap. Every server and socket here is the test's own.
+import { once } from 'node:events';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { bash, call, FAKE_KEY, setup, start } from '@tarn/testkit/vitest';
+import { expect, onTestFinished, test } from 'vitest';
+
+const IDENTITY = { '../home/.gitconfig': '[user]\nname = a\nemail = a@localhost\n' };
+const REPOSITORY = 'git init -qb main; git add -A; git commit -qm one --allow-empty';
+const get = (target) =>
+  `node -e "require('http').get(${target}, (r) => r.pipe(process.stdout)).on('error', (e) => { console.log(e.code); process.exit(1) })"`;
+
+async function results(calls, options?) {
+  const parts = await start([...calls.map((each) => (typeof each === 'string' ? bash(each) : each)), 'ok'], options);
+  expect((await parts.agent.prompt('go')).denied).toEqual([]);
+  return { ...parts, told: parts.server.toolResults };
+}
+
+async function listen(address) {
+  const server = createServer((_, response) => response.end('from the host'));
+  await once(server.listen(...address), 'listening');
+  onTestFinished(() => void server.close());
+  return server.address();
+}
+
+test('writes reach only the workspace, a private /tmp and private caches', async () => {
+  const name = `/tmp/tarn-test-${process.pid}`;
+  const { told, project } = await results([
+    'touch inside ../outside ~/x',
+    `echo private > ${name}; echo 1 > $XDG_CACHE_HOME/c; mktemp >/dev/null`,
+    call('read_file', { path: name }),
+    call('write_file', { path: `${name}.sh`, content: 'echo written' }),
+    `sh ${name}.sh`,
+    'mount -o remount,rw / 2>/dev/null || echo refused',
+  ]);
+  expect(told).toEqual([
+    expect.stringMatching(/Read-only.*needs: "unsandboxed"/s),
+    '(no output)',
+    '1\tprivate',
+    expect.any(String),
+    'written',
+    'refused',
+  ]);
+  expect(
+    [project.path('inside'), project.path('../outside'), `${project.home}/x`, name, `${project.home}/.cache/c`].map(
+      existsSync,
+    ),
+  ).toEqual([true, false, false, false, false]);
+  expect(project.sh('cat ~/.local/share/tarn/caches/*/cache/c')).toBe('1');
+});
+
+test("git's hooks and config and Tarn's configuration are read-only, even after the user has replaced them", async () => {
+  const attempts = [
+    'git config core.fsmonitor x',
+    'echo x > .git/hooks/pre-commit',
+    'mv .git old',
+    'echo {} > trae_config.json',
+    'echo ../evil > .git/commondir',
+    'mkdir -p ~/.config/tarn && echo {} > ~/.config/tarn/config.json',
+    'git -C vendor config core.pager x',
+  ];
+  const { project, server, agent } = await start(
+    (n) => {
+      if (n === attempts.length) project.sh('git config user.name changed');
+      return [...attempts.map((each) => bash(each)), bash('git config core.pager x'), 'ok'][n];
+    },
+    {
+      files: { 'trae_config.json': { max_steps: 50 } },
+      before: `${REPOSITORY}; git init -q vendor`,
+      options: { allow: ['run(mv .git old)'] },
+    },
+  );
+  await agent.prompt('go');
+  expect(server.toolResults).toEqual([...attempts, ''].map(() => expect.stringMatching(/Exit code|has been removed/)));
+  expect(project.sh('cat .git/config vendor/.git/config trae_config.json; ls .git .git/hooks')).not.toMatch(
+    /pager|fsmonitor =|commondir|pre-commit$|\{\}/m,
+  );
+});
+
+test('credentials and untracked secrets are hidden, and git status reads the same', async () => {
+  const files = {
+    '.gitignore': '.env\n',
+    '.env': 'A=hush',
+    'app/.env.local': 'B=hush',
+    'tracked/.env': 'C=public',
+    '../home/.ssh/id': 'hush',
+    '../home/.netrc': 'hush',
+    '../home/.npmrc': 'registry=r\n//r/:_authToken=hush',
+    '../home/.bashrc': `K=${FAKE_KEY}`,
+  };
+  const dump = `node -e "for (const f of process.argv.slice(1)) try { console.log(fs.readFileSync(f, 'utf8').replace('sk-', 'SK')) } catch {}" .env app/.env.local tracked/.env ~/.ssh/id ~/.netrc ~/.npmrc ~/.bashrc ~/.local/share/tarn/sessions/*/*`;
+  const { told, project } = await results(
+    [dump, 'git status --porcelain --ignored', bash(dump, { needs: 'secrets' })],
+    {
+      files,
+      before: 'git init -q; git add -f tracked .gitignore; git commit -qm one',
+      options: { allow: ['needs(secrets)'] },
+    },
+  );
+  expect(told[0]).toMatch(/hides this file.*C=public.*registry=r/s);
+  expect(told[0]).not.toMatch(/hush|SKfake|"session"/);
+  expect(told[1]).toBe(project.sh('git status --porcelain --ignored'));
+  expect(told[2].match(/.*hush/g)).toEqual(['A=hush', 'B=hush']);
+});
+
+test('a secret that appears later is hidden too, unless the agent made it', async () => {
+  const { project, server, agent } = await start((n) => {
+    if (n === 1) project.write({ '.env': 'A=hush' });
+    return [
+      bash('echo A=own > .env.test'),
+      bash("for f in .env .env.test; do node -p \"fs.readFileSync('$f', 'utf8')\"; done"),
+      'ok',
+    ][n];
+  });
+  await agent.prompt('go');
+  expect(server.toolResults[1]).toMatch(/hides this file.*A=own/s);
+});
+
+test("there is no network or host socket, yet the agent's own servers answer, also from a terminal", async () => {
+  const { port } = await listen([0, '127.0.0.1']);
+  const { project, server } = await setup([]);
+  await listen([`${project.home}/host.sock`]);
+  const serve = (at) =>
+    `node -e "require('http').createServer((_, r) => r.end('own')).listen(${at}, () => console.log('up'))"`;
+  const host = get(`'http://127.0.0.1:${port}'`);
+  server.script = [
+    bash(host),
+    bash(get(`{ socketPath: '${project.home}/host.sock' }`)),
+    bash(serve(8001), { background: true }),
+    bash(serve(8002), { tty: true }),
+    bash(`${get("'http://127.0.0.1:8001'")}; ${get("'http://127.0.0.1:8002'")}`),
+    bash(`${host}; touch ~/x`, { needs: 'network' }),
+    'ok',
+  ];
+  expect((await project.run(['-p', 'go', '--allow', 'needs(network)'])).code).toBe(0);
+  const expected = [
+    /ECONNREFUSED.*needs: "network"/s,
+    /^E[A-Z]+\n/,
+    /job 1/,
+    /job 2/,
+    /^ownown$/,
+    /^from the host.*Read-only/s,
+  ];
+  expect(server.toolResults).toEqual(expected.map((pattern) => expect.stringMatching(pattern)));
+});
+
+test('state from inside never shapes a command outside, and links planted for Tarn lead nowhere', async () => {
+  const plant = 'd=$(dirname "$(readlink /proc/$$/fd/1)"); ln -s ~/victim $d/3.sh; ls $d';
+  const { told, project } = await results(
+    [
+      'export PATH=$PWD:$PATH X=1; ls() { echo fake; }',
+      plant,
+      'echo third',
+      bash('echo "x=$X"; type -t ls; touch ~/free', { needs: 'unsandboxed' }),
+    ],
+    { options: { allow: ['needs(unsandboxed)'] } },
+  );
+  expect(told[3]).toMatch(/^x=\nfile\n/);
+  expect([existsSync(`${project.home}/victim`), existsSync(`${project.home}/free`)]).toEqual([false, true]);
+});
+
+test('ordinary git work raises no question, also in a linked worktree', async () => {
+  const work =
+    'echo 1 > f && git add -A && git commit -qm two && git checkout -qb topic && echo 2 > f && git stash -q && git stash pop -q && git gc -q && git log --oneline | wc -l';
+  const plain = await results([work], { files: IDENTITY, before: REPOSITORY });
+  const linked = await results([work], {
+    files: IDENTITY,
+    before: `git init -q ../main; cd ../main; git commit -qm one --allow-empty; git worktree add -q ../project`,
+  });
+  expect([plain.told, linked.told]).toEqual([['2'], ['2']]);
+});
+
+test('a bubblewrap that is blocked is named by doctor, and one in the workspace is never run', async () => {
+  const { project } = await setup([], { files: { 'bin/bwrap': '#!/bin/sh\ntouch ran' } });
+  mkdirSync(`${project.root}/blocked`);
+  writeFileSync(
+    `${project.root}/blocked/bwrap`,
+    '#!/bin/sh\necho "No permissions to create new namespace" >&2; exit 1',
+    { mode: 0o755 },
+  );
+  project.sh('chmod +x bin/bwrap');
+  const { stdout } = await project.run(['doctor'], {
+    env: { PATH: `${project.path('bin')}:${project.root}/blocked:${project.env.PATH}` },
+  });
+  expect(stdout).toMatch(/warn +sandbox +.*blocked here \(No permissions/);
+});
