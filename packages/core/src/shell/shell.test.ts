@@ -90,7 +90,7 @@ describe('state', () => {
     const { shell, project } = open({ 'sub/f': '' });
     const within = async (name, command) => {
       const { job, conclude } = await shell.start(command, {
-        sandbox: name && { name, prefix: () => ['env', `BOX=${name}`] },
+        sandbox: name && { name, prefix: () => ['env'], variables: { BOX: name } },
       });
       await job.process.exited;
       await conclude();
