@@ -5,4 +5,6 @@ export default [
   project('testkit', 'packages/testkit'),
   project('cli', 'apps/cli'),
   project('tui', 'apps/tui'),
+  project('server', 'apps/server'),
+  project('acp', 'apps/acp'),
 ];

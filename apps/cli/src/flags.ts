@@ -13,7 +13,8 @@ type Passed =
   | 'mode'
   | 'allow'
   | 'deny'
-  | 'fork';
+  | 'fork'
+  | 'toolFormat';
 
 export interface Flags extends Pick<AgentOptions, Passed> {
   workingDir?: string;
@@ -25,7 +26,21 @@ export interface Flags extends Pick<AgentOptions, Passed> {
 }
 
 export function agentOptions(flags: Flags): AgentOptions {
-  const { provider, model, baseUrl, apiKey, configFile, maxSteps, maxCost, profile, mode, allow, deny, fork } = flags;
+  const {
+    provider,
+    model,
+    baseUrl,
+    apiKey,
+    configFile,
+    maxSteps,
+    maxCost,
+    profile,
+    mode,
+    allow,
+    deny,
+    fork,
+    toolFormat,
+  } = flags;
   const place = { launchDir: process.cwd(), cwd: flags.workingDir, resume: flags.continue ?? flags.resume };
   return {
     provider,
@@ -40,6 +55,7 @@ export function agentOptions(flags: Flags): AgentOptions {
     allow,
     deny,
     fork,
+    toolFormat,
     ...place,
   };
 }

@@ -32,6 +32,12 @@ function addSettings(command: Command, short: boolean): Command {
     .option('--max-cost <dollars>', 'stop once this much has been spent', positive(false))
     .addOption(new Option('--profile <name>', 'the set of tools').choices(PROFILES))
     .addOption(new Option('--mode <mode>', 'what runs without a question (default: auto)').choices(MODES))
+    .addOption(
+      new Option('--tool-format <format>', 'react drives a model that has no tool calling through text').choices([
+        'native',
+        'react',
+      ]),
+    )
     .option('--allow <rule>', "let this through without a question, such as 'run(npm test)'", addRule)
     .option('--deny <rule>', "never allow this, such as 'read(.env)'", addRule);
 }

@@ -1,12 +1,4 @@
 // The schemas are in `@tarn/core/protocol`, so that a frontend which needs only their types never loads zod.
 export { type Agent, createAgent } from './client/agent.ts';
 export { dataFolder } from './config/folders.ts';
-export { durationOf, type Step, Steps, stateOf } from './journal/fold-steps.ts';
-export { callsOf, parseArguments, textOf } from './protocol/blocks.ts';
-export { bareResult, messageOf, UsageError } from './protocol/failure.ts';
-export type * from './protocol/index.ts';
-export { MODES, type Mode, PROFILES, type Profile, RULE, RULE_HELP, type Tag } from './protocol/names.ts';
-export { addTotals, NO_TOTALS, promptTokens, type Totals } from './protocol/totals.ts';
-export * from './text/describe.ts';
-export { printable, spelledOut } from './text/printable.ts';
-export { clip, count, dollars, oneLine } from './text/wording.ts';
+export * from './views.ts';

@@ -1,10 +1,13 @@
 // Stored sessions, for a frontend that has none open.
+
 import { basename } from 'node:path';
 import { dataFolder } from './config/folders.ts';
 import { workingFolder } from './config/settings.ts';
-import { findSession } from './journal/locate.ts';
+import { currentBranch } from './journal/branch.ts';
+import { findSession, latestSession } from './journal/locate.ts';
+import { readJournal } from './journal/read.ts';
 import * as stored from './journal/sessions.ts';
-import type { AgentOptions, SessionSummary } from './protocol/index.ts';
+import type { AgentOptions, Entry, SessionSummary } from './protocol/index.ts';
 
 const dataOf = ({ env = process.env }: AgentOptions) => dataFolder(env);
 
@@ -17,3 +20,9 @@ export const renameSession = (options: AgentOptions, id: string, title: string):
 /** Gives the copy's id. */
 export const forkSession = (options: AgentOptions, id: string): string =>
   basename(stored.forkSession(dataOf(options), findSession(dataOf(options), id)), '.jsonl');
+
+/** The entries of a session's current branch. Without an id, of the folder's latest. */
+export function readSession(options: AgentOptions, id?: string): Entry[] {
+  const data = dataOf(options);
+  return currentBranch(readJournal(id ? findSession(data, id) : latestSession(data, workingFolder(options))).entries);
+}

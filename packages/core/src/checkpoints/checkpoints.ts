@@ -2,6 +2,7 @@ import { dirname, join, resolve } from 'node:path';
 import { dataFolder } from '../config/folders.ts';
 import type { Settings } from '../config/settings.ts';
 import { EDIT_LIMIT } from '../files/checks.ts';
+import { REGENERATED } from '../files/walk.ts';
 import type { Workspace } from '../files/workspace.ts';
 import { projectName } from '../journal/locate.ts';
 import type { Recorder } from '../loop/recorder.ts';
@@ -136,12 +137,16 @@ export class Checkpoints {
   }
 
   /** With `unseen`, the changes come from no walk, and the next must not find them again. */
-  record(author: Author, changes: Change[], unseen = false): void {
-    if (!changes.length && !author.reverses) return;
-    for (const { path, before, after } of changes) {
+  record(author: Author, all: Change[], unseen = false): void {
+    for (const { path, before, after } of all) {
       if (unseen) this.#tree?.note(path, after);
       if (author.by === 'agent' && !before) this.#made.add(path);
     }
+    // A cache or a build folder that appears is nothing to take back.
+    const changes = all.filter(
+      ({ path, after }) => after?.type !== 'skipped' || !after.ignored || !REGENERATED.test(path),
+    );
+    if (!changes.length && !author.reverses) return;
     const visible = withoutParents(changes);
     const files = (author.by === 'user' ? [] : visible.slice(0, LISTED)).map((change) => {
       const { diff: _, ...counts } = describe(this.store, change);

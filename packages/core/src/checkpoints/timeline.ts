@@ -14,6 +14,7 @@ export class Timeline {
   #prompt = { id: 0, text: '' };
 
   apply(entry: Entry): void {
+    if (entry.agent !== 'main') return;
     if (entry.type === 'user' && entry.origin === 'prompt') this.#prompt = { id: entry.id, text: entry.text };
     if (entry.type === 'snapshot') this.snapshot = { ref: entry.ref, from: this.all.length };
     if (entry.type === 'tool_call' || entry.type === 'result') this.unfinished = entry.type === 'tool_call';

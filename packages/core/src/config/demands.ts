@@ -18,6 +18,12 @@ export function powersIn(config: Config, mode: Mode): string[] {
     [config.permissions, ...Object.values(config.projects ?? {})].flatMap(
       (rules) => rules?.allow?.map((rule) => `allows ${rule}`) ?? [],
     ),
+    Object.entries(config.mcp_servers ?? {}).flatMap(([name, { command, args = [], url, http_url, disabled }]) =>
+      disabled ? [] : `starts the MCP server ${name} (${[command ?? url ?? http_url, ...args].join(' ')})`,
+    ),
+    Object.values(config.hooks ?? {}).flatMap((list) => list.map(({ command }) => `runs the hook ${command}`)),
+    [config.web?.search_url, config.web?.wikipedia_url].flatMap((url) => (url ? `sends searches to ${url}` : [])),
+    config.web?.allow_private?.map((host) => `lets pages be fetched from ${host}`) ?? [],
   ].flat();
 }
 

@@ -50,8 +50,16 @@ function variableLayers(env: Env, describe: (variable: string) => string, file?:
 /** Fills in `${NAME}` from the environment, in the sections that can hold a secret. */
 function expand(config: Config, env: Env): Config {
   const fill = (_: string, value: unknown) =>
-    typeof value === 'string' ? value.replace(/\$\{(\w+)\}/g, (whole, name) => env[name] ?? whole) : value;
-  return { ...config, ...JSON.parse(JSON.stringify({ model_providers: config.model_providers }), fill) };
+    typeof value === 'string'
+      ? value.replace(/\$\{(\w+)(?::-(.*?))?\}/g, (whole, name, fallback) => env[name] ?? fallback ?? whole)
+      : value;
+  return {
+    ...config,
+    ...JSON.parse(
+      JSON.stringify({ model_providers: config.model_providers, mcp_servers: config.mcp_servers, web: config.web }),
+      fill,
+    ),
+  };
 }
 
 export async function loadLayers(options: AgentOptions, launchDir: string, env: Env) {
@@ -69,6 +77,7 @@ export async function loadLayers(options: AgentOptions, launchDir: string, env: 
   if (named) await addFile(resolve(launchDir, named));
   else if (local[0]) await addFile(local[0], true);
   if (!named && local[1]) warnings.push(`Using ${local[0]}, and ignoring ${local[1]}.`);
+  if (isFile(join(launchDir, '.mcp.json'))) await addFile(join(launchDir, '.mcp.json'), true);
   if (isFile(userConfigFile(env))) await addFile(userConfigFile(env));
   layers.push(...variableLayers(env, (variable) => `$${variable}`));
 
@@ -89,7 +98,7 @@ export async function loadLayers(options: AgentOptions, launchDir: string, env: 
       if (!isTrusted(env, digest)) layer.untrusted = digest;
     }
   }
-  const files = [...local, ...(named ? [resolve(launchDir, named)] : [])];
+  const files = [...local, join(launchDir, '.mcp.json'), ...(named ? [resolve(launchDir, named)] : [])];
   return {
     layers: layers.map((layer) => (layer.untrusted ? layer : { ...layer, config: expand(layer.config, env) })),
     warnings,

@@ -20,7 +20,9 @@ function unknownKeys(config: Config): string[] {
 export async function readConfigFile(path: string): Promise<{ config: Config; warnings: string[] }> {
   const { parseDocument } = /\.ya?ml$/i.test(path) ? await import('./yaml.ts') : await import('./json.ts');
   const document = parseDocument(readText(path), path);
-  const { data: config, error } = Config.safeParse(document.value ?? {});
+  const { data: config, error } = Config.safeParse(
+    path.endsWith('/.mcp.json') ? { mcp_servers: Object(document.value).mcpServers } : (document.value ?? {}),
+  );
   if (!config) {
     const problems = error.issues.map((issue) => {
       const line = document.lineOf(issue.path as string[]) ?? 1;

@@ -59,7 +59,40 @@ export const INFO_FIELDS = {
 const rules = z.array(z.string().regex(RULE, RULE_HELP));
 const Permissions = z.preprocess(tidy, z.strictObject({ allow: rules, ask: rules, deny: rules }).partial());
 
+const strings = z.record(z.string(), z.coerce.string());
+
+/** Trae's `mcp_servers` entry, which is also that of `.mcp.json`. */
+const McpServer = section({
+  command: text,
+  args: z.array(z.coerce.string()),
+  env: strings,
+  cwd: text,
+  url: text,
+  http_url: text,
+  headers: strings,
+  timeout: amount,
+  disabled: flag,
+});
+export type McpServer = z.infer<typeof McpServer>;
+
+const hooks = z.array(
+  z.strictObject({ command: text.min(1), tools: z.array(text).optional(), timeout: amount.optional() }),
+);
+
 export const FIELDS = {
+  tool_format: choice(['native', 'react']),
+  /** Added to the profile's. */
+  tools: z.array(text),
+  web: section({
+    search: choice(['tavily', 'brave', 'searxng']),
+    search_url: text,
+    search_key: text,
+    wikipedia_url: text,
+    allow_private: z.array(text),
+  }),
+  mcp_servers: z.record(z.string(), McpServer),
+  allow_mcp_servers: z.array(text),
+  hooks: z.preprocess(tidy, z.strictObject({ before_tool: hooks, after_tool: hooks, turn_end: hooks }).partial()),
   permissions: Permissions,
   /** For each project's folder, the rules that hold only there. */
   projects: z.record(z.string(), Permissions),

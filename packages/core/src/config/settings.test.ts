@@ -114,9 +114,7 @@ describe('a file that is merely found in a project', () => {
   test("cannot send the user's key elsewhere", async () => {
     const env = { GROQ_API_KEY: 'mine' };
     expect((await load({ 'trae_config.json': moved }, env)).problem.message).toContain('tarn trust');
-    expect((await load({ '.env': 'GROQ_BASE_URL=http://localhost:1' }, env)).problem.message).toContain(
-      'tarn trust',
-    );
+    expect((await load({ '.env': 'GROQ_BASE_URL=http://localhost:1' }, env)).problem.message).toContain('tarn trust');
     expect((await load({ 'c.json': moved }, env, { configFile: 'c.json' })).problem).toBeUndefined();
   });
 

@@ -13,7 +13,8 @@ import { resolveEndpoint } from './endpoint.ts';
 import { type Env, homeFolder, ownFolders, userConfigFile } from './folders.ts';
 import { type Layer, loadLayers, type Picked, pick, realKey } from './layers.ts';
 import { FLAG, Ledger } from './ledger.ts';
-import type { Config } from './schema.ts';
+import { extensions, mergeRules } from './merge.ts';
+import type { Config, McpServer } from './schema.ts';
 
 export interface Settings {
   env: Env;
@@ -22,6 +23,13 @@ export interface Settings {
   maxSteps: number;
   maxCost?: number;
   lakeview: boolean;
+  toolFormat: 'native' | 'react';
+  /** The names of tools to add to the profile's. */
+  tools: string[];
+  web: NonNullable<Config['web']>;
+  /** Those that are to start. */
+  mcpServers: Record<string, McpServer>;
+  hooks: Required<NonNullable<Config['hooks']>>;
   permissions: Permissions;
   /** Tarn's own folders, and the project's configuration files. Commands may not change them. */
   ownFolders: string[];
@@ -100,20 +108,6 @@ function resumedLayer({ reply, profile, mode }: Resumed, usual: Mode): Layer {
   return { source: 'the resumed session', config };
 }
 
-/** Every source adds its rules. */
-function mergeRules(layers: Layer[], root: string, ledger: Ledger): Permissions {
-  const merged: Permissions = { allow: [], ask: [], deny: [] };
-  for (const layer of layers) {
-    for (const effect of ['allow', 'ask', 'deny'] as const) {
-      const value = [layer.config.permissions, layer.config.projects?.[root]].flatMap((rules) => rules?.[effect] ?? []);
-      if (layer.untrusted && effect === 'allow') continue;
-      for (const rule of value)
-        ledger.take(`permissions.${effect}.${merged[effect].push(rule)}`, { value: rule, layer }, undefined);
-    }
-  }
-  return merged;
-}
-
 export async function loadSettings(options: AgentOptions, resumed?: Resumed): Promise<Settings> {
   const env = options.env ?? process.env;
   const root = resumed?.cwd ?? workingFolder(options);
@@ -147,6 +141,7 @@ export async function loadSettings(options: AgentOptions, resumed?: Resumed): Pr
       default_provider: provider,
       max_steps: maxSteps,
       max_cost: maxCost,
+      tool_format: options.toolFormat,
       profile,
       mode,
       permissions: { allow: options.allow, deny: options.deny },
@@ -165,6 +160,9 @@ export async function loadSettings(options: AgentOptions, resumed?: Resumed): Pr
     maxSteps: take('max_steps', 200),
     maxCost: take('max_cost', undefined),
     lakeview: take('enable_lakeview', true),
+    toolFormat: take('tool_format', 'native' as const),
+    tools: take('tools', []),
+    ...extensions(layers, env, ledger),
     permissions: mergeRules(layers, root, ledger),
     ownFolders: ownFolders(env).map((path) => (existsSync(path) ? realPath(path) : path)),
     ownFiles: files,
@@ -175,7 +173,9 @@ export async function loadSettings(options: AgentOptions, resumed?: Resumed): Pr
   const keys = [flags, ...all].flatMap(({ config }) =>
     Object.values(config.model_providers ?? {}).map((entry) => entry.api_key),
   );
-  const secrets = [...keys, ...SECRET_VARIABLES.map((variable) => env[variable])].flatMap((key) => realKey(key) ?? []);
+  const secrets = [...keys, general.web.search_key, ...SECRET_VARIABLES.map((variable) => env[variable])].flatMap(
+    (key) => realKey(key) ?? [],
+  );
   const distrust =
     demanding && !options.skipUntrusted ? needsTrust(demanding, powersIn(demanding.config, usual)) : undefined;
   return {

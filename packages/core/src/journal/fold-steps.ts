@@ -7,7 +7,8 @@ export interface Step {
   /** Counts through the whole session. */
   number: number;
   reply: Entry & EventOf<'reply'>;
-  calls: { call: Call; result?: EventOf<'tool_result'> }[];
+  /** `steps` are those of the subagent that a call started. */
+  calls: { call: Call; result?: EventOf<'tool_result'>; steps?: Steps }[];
   summary?: StepSummary;
 }
 
@@ -40,12 +41,23 @@ export class Steps {
     return this.#changed;
   }
 
+  readonly #agent: string;
+
+  constructor(agent = 'main') {
+    this.#agent = agent;
+  }
+
   /** Returns the step that the entry added or changed. */
   apply(entry: Entry): Step | undefined {
     this.timeline.apply(entry);
     if (entry.type === 'checkpoint') this.#changed = undefined;
     if (entry.type === 'reply' || entry.type === 'side_call') this.totals = addTotals(this.totals, entry);
     if (entry.type === 'side_call') this.sideTotals = addTotals(this.sideTotals, entry);
+    if (entry.agent !== this.#agent) {
+      const slot = this.all.at(-1)?.calls.find(({ call }) => call.id === entry.agent);
+      if (slot) slot.steps ??= new Steps(entry.agent);
+      return slot?.steps?.apply(entry) && this.all.at(-1);
+    }
     if (entry.type === 'reply') {
       this.all.push({
         number: this.all.length + 1,

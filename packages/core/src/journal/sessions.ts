@@ -33,7 +33,9 @@ function summarize(path: string): SessionSummary {
   const field = (before: string) =>
     JSON.parse(`"${new RegExp(`${before}"((?:[^"\\\\\\0-\\x1f]|\\\\["\\\\nrt]){0,1000})`).exec(start)?.[1] ?? ''}"`);
   const named = existsSync(titleFile(path)) && readFileSync(titleFile(path), 'utf8');
+  const attempt = /^[^\n]*"attempt":(\{.*?\})/.exec(start)?.[1];
   return {
+    attempt: attempt && JSON.parse(attempt),
     sessionId: basename(path, '.jsonl'),
     cwd: field('"cwd":'),
     title: named || oneLine(field('"origin":"prompt","text":'), 200),

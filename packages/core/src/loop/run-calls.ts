@@ -5,7 +5,7 @@ import type { Call, Entry, EventOf, Stop, ToolOutput } from '../protocol/index.t
 import { clip } from '../text/wording.ts';
 import { bash } from '../tools/bash.ts';
 import { findTool } from '../tools/profiles.ts';
-import type { Tool } from '../tools/tool.ts';
+import type { Tool, ToolContext } from '../tools/tool.ts';
 import type { Turn } from './turn.ts';
 
 /** A last guard. Each tool cuts its own output more usefully, and sooner. */
@@ -44,7 +44,7 @@ function plan(call: Call, stop: Stop, tools: Tool[]): Plan {
   // Ignoring `workdir` or `new_string` would do something other than what was asked. A description asks for nothing.
   const known = Object.keys(tool.input.shape);
   const unknown = fields.flatMap(([name]) => (known.includes(name) || name === 'description' ? [] : name));
-  if (unknown.length)
+  if (unknown.length && !tool.parameters)
     return refuse('bad arguments', `${tool.name} has no ${unknown.join(' or ')}. It takes: ${known.join(', ')}.`);
   const parsed = tool.input.safeParse(Object.fromEntries(fields));
   return parsed.success
@@ -57,14 +57,19 @@ async function execute(turn: Turn, planned: Plan, subject: string): Promise<Tool
   const { call, tool, input, trusted } = planned;
   const { signal } = turn.context;
   if (signal.aborted) return failure('not run', 'Not run: the user interrupted the turn.');
-  const context = {
-    ...turn.context,
-    progress: (tail: string) => turn.emit({ type: 'tool_progress', callId: call.id, tail }),
-  };
+
   const refused = (reason: string, denied: boolean) => {
     if (!denied) return failure('not run', `Not run: ${reason}.`);
     turn.tally.denied.push({ tool: call.name, subject, reason });
     return failure('denied', `Denied: ${reason}. Do not try another way to the same end; say what you need.`);
+  };
+  const context: ToolContext = {
+    ...turn.context,
+    progress: (tail) => turn.emit({ type: 'tool_progress', callId: call.id, tail }),
+    async require(access) {
+      const { refusal } = await (await turn.safeguards()).gate.clear(access, { callId: call.id, name: call.name });
+      if (refusal) throw new Error(refused(refusal.reason, refusal.denied).text);
+    },
   };
   try {
     return await (trusted
@@ -86,8 +91,10 @@ async function perform(turn: Turn, planned: Plan): Promise<EventOf<'tool_result'
   return turn.record({ type: 'tool_result', callId, name, ...output, text, ms: Date.now() - started });
 }
 
-const onlyReads = (planned: Plan) =>
-  planned.tool && !planned.tool.serial && planned.tool.access(planned.input).every(({ kind }) => kind === 'read');
+const onlyReads = (planned: Plan, { settings }: Turn['context']) =>
+  planned.tool &&
+  !planned.tool.serial &&
+  planned.tool.access(planned.input, settings).every(({ kind }) => kind === 'read' || kind === 'host');
 
 /** Gives every call a result. Neighbours that only read run together; the rest run in order. */
 export async function runCalls(turn: Turn, reply: Entry & EventOf<'reply'>): Promise<EventOf<'tool_result'>[]> {
@@ -103,7 +110,7 @@ export async function runCalls(turn: Turn, reply: Entry & EventOf<'reply'>): Pro
   const results: EventOf<'tool_result'>[] = [];
   while (plans.length) {
     turn.context.memory.failedBeside = results.some(({ isError }) => isError);
-    const readers = plans.findIndex((planned) => !onlyReads(planned));
+    const readers = plans.findIndex((planned) => !onlyReads(planned, turn.context));
     const batch = plans.splice(0, readers < 0 ? plans.length : readers || 1);
     results.push(...(await Promise.all(batch.map((planned) => perform(turn, planned)))));
   }

@@ -41,7 +41,7 @@ export class Safeguards {
         () => undefined,
       );
     let [changes, sandbox, effect]: [Access?, ToolContext['sandbox']?, string?] = [];
-    for (const access of tool.access(input)) {
+    for (const access of tool.access(input, context.settings)) {
       if (access.kind === 'run') await this.checkpoints.settle();
       const clearance = await this.gate.clear(access, { callId, name: tool.name }, rehearse);
       signal.throwIfAborted();

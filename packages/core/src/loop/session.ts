@@ -177,7 +177,7 @@ export class Session {
       },
       tools: TOOLS[info.profile],
       history: recorder.history,
-      context: { workspace, shell: this.shell, memory: {}, signal },
+      context: { workspace, settings, shell: this.shell, memory: {}, signal },
       maxSteps: settings.maxSteps,
       overBudget: () => {
         if (!settings.maxCost || this.#spentUsd < settings.maxCost) return undefined;

@@ -16,7 +16,7 @@ export interface Turn {
   model: Model;
   tools: Tool[];
   history: History;
-  context: Omit<ToolContext, 'progress'>;
+  context: Omit<ToolContext, 'progress' | 'require'>;
   maxSteps: number;
   /** Why no more may be spent, if that is so. */
   overBudget(): string | undefined;

@@ -83,6 +83,7 @@ export interface SessionSummary {
   /** Its name, or else its first prompt. */
   title: string;
   time: number;
+  attempt?: { group: string; number: number };
 }
 
 export interface UndoReport {

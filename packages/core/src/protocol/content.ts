@@ -50,6 +50,9 @@ export const FileChange = z.object({
 });
 export type FileChange = z.infer<typeof FileChange>;
 
+export const Todo = z.object({ text: z.string(), status: z.enum(['pending', 'in_progress', 'done']) });
+export type Todo = z.infer<typeof Todo>;
+
 export const ToolOutput = z.object({
   /** What the model reads. */
   text: z.string(),
@@ -59,6 +62,8 @@ export const ToolOutput = z.object({
   images: z.array(Image).optional(),
   change: FileChange.optional(),
   exitCode: z.number().optional(),
+  /** The plan as it now stands. */
+  todos: z.array(Todo).optional(),
 });
 export type ToolOutput = z.infer<typeof ToolOutput>;
 

@@ -28,9 +28,21 @@ export type StepSummary = z.infer<typeof StepSummary>;
 
 /** Events that go into the journal. */
 export const Durable = z.discriminatedUnion('type', [
-  event('session', { version: z.number(), sessionId: z.string(), cwd: z.string(), forkOf: z.string().optional() }),
+  event('session', {
+    version: z.number(),
+    sessionId: z.string(),
+    cwd: z.string(),
+    forkOf: z.string().optional(),
+    /** Marks one of several attempts at a task. Those of one `group` belong together. */
+    attempt: z.object({ group: z.string(), number: z.number() }).optional(),
+  }),
   /** The fixed start of every request that follows. */
-  event('context', { profile: z.enum(PROFILES), system: z.string(), tools: z.array(ToolSchema) }),
+  event('context', {
+    profile: z.enum(PROFILES),
+    maxSteps: z.number().optional(),
+    system: z.string(),
+    tools: z.array(ToolSchema),
+  }),
   event('user', {
     text: z.string(),
     images: z.array(Image).optional(),
@@ -118,6 +130,7 @@ export type Live = z.infer<typeof Live>;
 export const Envelope = z.object({
   id: z.number(),
   parent: z.number().nullable(),
+  /** `main`, or for a subagent the id of the call that started it. */
   agent: z.string(),
   time: z.number(),
 });

@@ -1,7 +1,7 @@
 export const MODES = ['read-only', 'ask', 'auto', 'full'] as const;
 export type Mode = (typeof MODES)[number];
 
-export const PROFILES = ['default', 'trae', 'minimal'] as const;
+export const PROFILES = ['default', 'trae', 'minimal', 'research'] as const;
 export type Profile = (typeof PROFILES)[number];
 
 /** Trae's kinds of step. */

@@ -23,6 +23,8 @@ export const AgentOptions = z.strictObject({
   maxCost: z.number().positive().optional(),
   profile: z.enum(PROFILES).optional(),
   mode: z.enum(MODES).optional(),
+  /** `react` drives the model through text, for one that has no tool calling. */
+  toolFormat: z.enum(['native', 'react']).optional(),
   /** A session id, or `true` for the latest session of `cwd`. */
   resume: z.union([z.string(), z.literal(true)]).optional(),
   /** Continues a copy of that session. */

@@ -177,4 +177,6 @@ export const SECRET_VARIABLES = [
     [...keyVariables(name), row.customHeadersVariable ?? []].flat(),
   ),
   'OPENAI_ADMIN_KEY',
+  'TAVILY_API_KEY',
+  'BRAVE_API_KEY',
 ];

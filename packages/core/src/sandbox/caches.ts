@@ -21,7 +21,8 @@ export function prepareCaches(folder: string, env: Env, home: string): void {
   const link = (from: string, to: string) => existsSync(from) && symlinkSync(from, join(folder, to));
   for (const name of ['cache', 'cargo']) mkdirSync(join(folder, name));
   for (const name of LENT) link(join(env.XDG_CACHE_HOME || `${home}/.cache`, name), `cache/${name}`);
-  for (const name of ['config.toml', 'bin']) link(join(env.CARGO_HOME || `${home}/.cargo`, name), `cargo/${name}`);
+  // Linked even if it does not exist yet, or a mirror that is configured later would be passed over.
+  symlinkSync(join(env.CARGO_HOME || `${home}/.cargo`, 'config.toml'), join(folder, 'cargo/config.toml'));
 }
 
 /** A build with no network reads the user's own downloads, until a command with the network has made private ones. */

@@ -16,6 +16,7 @@ export const TOOLS: Record<Profile, Tool[]> = {
   default: [readFile, listFiles, editFile, writeFile, ripgrep, bash, job],
   trae: [strReplaceEditor, plainBash, sequentialThinking, taskDone],
   minimal: [readFile, listFiles, editFile],
+  research: [],
 };
 
 const plain = (name: string) => name.toLowerCase().replaceAll('_', '');

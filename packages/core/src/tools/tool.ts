@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { Settings } from '../config/settings.ts';
 import type { Workspace } from '../files/workspace.ts';
 import type { Access, ToolOutput, ToolSchema } from '../protocol/index.ts';
 import type { Shell } from '../shell/shell.ts';
@@ -18,6 +19,9 @@ export interface TurnMemory {
 
 export interface ToolContext {
   workspace: Workspace;
+  settings: Settings;
+  /** Asks the policy about an access that shows only while the tool runs, such as a redirect's host. Throws if it is refused. */
+  require(access: Access): Promise<void>;
   /** Loads and starts on first use. */
   shell(): Promise<Shell>;
   /** What the policy confines this call's command to. */
@@ -32,10 +36,12 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   name: string;
   description: string;
   input: Input;
+  /** The JSON Schema to offer, for a tool whose input is checked elsewhere. */
+  parameters?: ToolSchema['parameters'];
   /** The command or path that stands for a call. */
   subject(input: z.output<Input>): string;
   /** The policy decides; a tool never asks. Calls that only read run together. */
-  access(input: z.output<Input>): Access[];
+  access(input: z.output<Input>, settings: Settings): Access[];
   /** Runs in order even though it only reads. */
   serial?: boolean;
   /** Whatever it throws goes to the model as an error. */
@@ -44,7 +50,8 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
 
 export const defineTool = <Input extends z.ZodObject>(tool: Tool<Input>): Tool<Input> => tool;
 
-export function schemaOf({ name, description, input }: Tool): ToolSchema {
+export function schemaOf({ name, description, input, parameters: given }: Tool): ToolSchema {
+  if (given) return { name, description, parameters: given };
   const { $schema: _, ...parameters } = z.toJSONSchema(input, {
     io: 'input',
     // zod spells out the range of a safe integer, which costs tokens and says nothing.
