@@ -62,5 +62,5 @@ export function demoProject(): { options: AgentOptions; prompt: string; label: s
 export function demo(): Promise<number> {
   const { options, prompt, label } = demoProject();
   say(`${label}\n\n> ${prompt}\n`);
-  return runHeadless(prompt, options, 'text');
+  return runHeadless(prompt, options, { output: 'text' });
 }

@@ -1,42 +1,60 @@
-import { type AgentOptions, bareResult, createAgent } from '@tarn/core';
+import { type Agent, type AgentOptions, bareResult, createAgent, type Result } from '@tarn/core';
 import { EXIT_CODES } from './exit-codes.ts';
+import { type Flags, readNamed } from './flags.ts';
 import { hasTerminal } from './question.ts';
 import { createReporter, type Output } from './reporter.ts';
 import { say, stdoutClosed } from './streams.ts';
 
-/** Runs one turn without the UI, and gives the exit code. */
-export async function runHeadless(
-  prompt: string | Promise<string>,
-  options: AgentOptions,
-  output: Output,
-): Promise<number> {
-  const reporter = createReporter(output, options.lakeview);
+/** Aborts at the first signal, or when stdout's reader has gone. A second signal does not wait. */
+export function stopSignal(): AbortSignal {
   const stopping = new AbortController();
-  // A second signal does not wait. The shell's supervisor still ends every command.
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
     process.on(signal, () => (stopping.signal.aborted ? process.exit(EXIT_CODES.interrupted) : stopping.abort()));
   }
   stdoutClosed.addEventListener('abort', () => stopping.abort());
-  const stopped = new Promise<undefined>((resolve) =>
-    stopping.signal.addEventListener('abort', () => resolve(undefined)),
-  );
+  return stopping.signal;
+}
 
-  const text = await Promise.race([prompt, stopped]);
-  const agent = text === undefined ? undefined : await createAgent({ ...options, approvals: hasTerminal() });
+/** Opens an agent, reports what it does during `work`, and gives the exit code. */
+export async function withAgent(
+  options: AgentOptions,
+  output: Output,
+  signal: AbortSignal,
+  work: (agent: Agent) => Promise<Result>,
+): Promise<number> {
+  const reporter = createReporter(output, options.lakeview);
+  const agent = signal.aborted ? undefined : await createAgent({ ...options, approvals: hasTerminal() });
   try {
     let result = bareResult('interrupted', 'Interrupted.');
-    if (agent && text && !stopping.signal.aborted) {
+    if (agent && !signal.aborted) {
       for (const warning of agent.info.warnings) say(warning);
       agent.on('event', async (event) => {
         reporter.event(event);
         if (event.type === 'approval_request') (await import('./approve.ts')).askOnTerminal(agent, event);
       });
-      stopped.then(() => agent.interrupt());
-      result = await agent.prompt(text);
+      signal.addEventListener('abort', () => agent.interrupt());
+      result = await work(agent);
     }
     if (!stdoutClosed.aborted) reporter.result(result);
     return EXIT_CODES[result.status];
   } finally {
     await agent?.close();
   }
+}
+
+/** Runs one turn without the UI. */
+export async function runHeadless(
+  prompt: string | Promise<string>,
+  options: AgentOptions,
+  flags: Pick<Flags, 'output' | 'outputSchema'>,
+): Promise<number> {
+  const signal = stopSignal();
+  const outputSchema = flags.outputSchema
+    ? readNamed<object>(flags.outputSchema, (json) => Object(JSON.parse(json)))
+    : undefined;
+  const text = await Promise.race([
+    prompt,
+    new Promise<string>((resolve) => signal.addEventListener('abort', () => resolve(''))),
+  ]);
+  return withAgent(options, flags.output, signal, (agent) => agent.prompt(text, { outputSchema }));
 }

@@ -1,14 +1,15 @@
 import { messageOf, UsageError } from '@tarn/core';
 import { CommanderError } from 'commander';
+import { translateArguments } from './compatibility.ts';
 import { EXIT_CODES } from './exit-codes.ts';
-import { buildProgram, protectPrompts } from './program.ts';
+import { buildProgram } from './program.ts';
 import { createReporter, OUTPUTS } from './reporter.ts';
 import { flushed, say } from './streams.ts';
 
 async function main(args: string[]): Promise<number> {
   let code = 0;
   try {
-    await buildProgram((result) => (code = result)).parseAsync(protectPrompts(args), { from: 'user' });
+    await buildProgram((result) => (code = result)).parseAsync(translateArguments(args), { from: 'user' });
     return code;
   } catch (error) {
     if (error instanceof CommanderError && error.exitCode === 0) return 0;

@@ -1,185 +1,140 @@
-import { MODES, PROFILES, RULE, RULE_HELP, UsageError } from '@tarn/core';
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { PROFILES, UsageError } from '@tarn/core';
+import { Command, Option } from 'commander';
 import { version } from '../../../package.json' with { type: 'json' };
 import { agentOptions, type Flags } from './flags.ts';
-import { runHeadless } from './headless.ts';
-import { OUTPUTS } from './reporter.ts';
+import { runHeadless, stopSignal } from './headless.ts';
+import { addFileFlags, addResumeFlags, addRunFlags, addSettings, outputFlag, positive } from './options.ts';
 import { withStdin } from './stdin.ts';
 import { print } from './streams.ts';
 
-const positive = (whole: boolean) => (text: string) => {
-  const value = Number(text);
-  if (value > 0 && (whole ? Number.isSafeInteger(value) : Number.isFinite(value))) return value;
-  throw new InvalidArgumentError(`It must be a positive ${whole ? 'whole ' : ''}number.`);
-};
+const [inspect, past, record] = [() => import('./inspect.ts'), () => import('./past.ts'), () => import('./record.ts')];
+const noMouse = () => new Option('--no-mouse', "leave the mouse to the terminal's own selection");
 
-function addRule(rule: string, rules: string[] = []): string[] {
-  if (RULE.test(rule)) return [...rules, rule];
-  throw new InvalidArgumentError(`Here ${RULE_HELP}.`);
+async function chat(words: string[], flags: Flags): Promise<number> {
+  if (!process.stdin.isTTY || !process.stdout.isTTY || process.env.TERM === 'dumb') {
+    throw new UsageError('The chat needs a terminal. To run one prompt without it, use tarn -p "PROMPT".');
+  }
+  const pick = flags.resume === true;
+  const options = { ...agentOptions(flags), ...(pick && { resume: undefined }) };
+  const demo = async () => (await import('./demo.ts')).demoProject();
+  return (await import('@tarn/tui')).startChat({
+    options,
+    pick,
+    prompt: words.join(' ').trim(),
+    mouse: flags.mouse,
+    demo,
+  });
 }
-
-/** `short` gives the flags Trae's letters, under which -p is the provider. */
-function addSettings(command: Command, short: boolean): Command {
-  const flag = (letter: string, name: string) => (short ? `-${letter}, ${name}` : name);
-  return command
-    .option(flag('p', '--provider <name>'), 'anthropic, openai, openrouter, ollama, ... (default: the one with a key)')
-    .option(flag('m', '--model <id>'), "the model (default: the provider's)")
-    .option('--base-url <url>', "the provider's address")
-    .option(flag('k', '--api-key <key>'), 'the key; other users can see it in ps, so prefer a variable')
-    .option('--config-file <path>', 'read this in place of ./trae_config.json')
-    .option(flag('w', '--working-dir <path>'), 'the folder to work in')
-    .option('--max-steps <n>', 'model replies allowed in a turn (default: 200)', positive(true))
-    .option('--max-cost <dollars>', 'stop once this much has been spent', positive(false))
-    .addOption(new Option('--profile <name>', 'the set of tools').choices(PROFILES))
-    .addOption(new Option('--mode <mode>', 'what runs without a question (default: auto)').choices(MODES))
-    .addOption(
-      new Option('--tool-format <format>', 'react drives a model that has no tool calling through text').choices([
-        'native',
-        'react',
-      ]),
-    )
-    .option('--allow <rule>', "let this through without a question, such as 'run(npm test)'", addRule)
-    .option('--deny <rule>', "never allow this, such as 'read(.env)'", addRule);
-}
-
-function addResumeFlags(command: Command): Command {
-  return command
-    .addOption(new Option('-c, --continue', "continue this folder's latest session").conflicts('resume'))
-    .option('--resume [id]', 'continue the session with this id; without one, the chat offers a list')
-    .option('--fork', 'continue a copy of that session');
-}
-
-function addRunFlags(command: Command): Command {
-  return addResumeFlags(command)
-    .addOption(new Option('--output <format>', 'what goes to stdout').choices(OUTPUTS).default('text'))
-    .option('--stdin', 'wait for stdin to end, however slow it is');
-}
-
-/** A prompt such as "- fix this" is no flag. The space put before it here is trimmed off again. */
-export const protectPrompts = (args: string[]): string[] =>
-  args.map((arg) => (/^-[^=]*\s/.test(arg) ? ` ${arg}` : arg));
 
 export function buildProgram(setExitCode: (code: number) => void): Command {
-  const noMouse = () => new Option('--no-mouse', "leave the mouse to the terminal's own selection");
-  const chat = async (words: string[], flags: Flags) => {
-    if (!process.stdin.isTTY || !process.stdout.isTTY || process.env.TERM === 'dumb') {
-      throw new UsageError('The chat needs a terminal. To run one prompt without it, use tarn -p "PROMPT".');
-    }
-    const { startChat } = await import('@tarn/tui');
-    const demo = async () => (await import('./demo.ts')).demoProject();
-    setExitCode(
-      await startChat({
-        options: { ...agentOptions(flags), ...(flags.resume === true && { resume: undefined }) },
-        pick: flags.resume === true,
-        prompt: words.join(' ').trim(),
-        mouse: flags.mouse,
-        demo,
-      }),
-    );
-  };
   const program = new Command('tarn')
     .description('A light, fast coding agent for the terminal.')
     .version(version)
     .enablePositionalOptions()
     .exitOverride()
-    .configureOutput({ outputError: () => {} })
+    .configureOutput({ outputError: () => {} });
+
+  /** The action gets the command's words, and the flags from either side of its name. It may give an exit code. */
+  const act = <More>(command: Command, action: (words: string[], flags: Flags & More) => unknown) =>
+    command.action(async () => {
+      const outer = Object.entries(program.opts()).filter(([key]) => command.getOptionValueSource(key) !== 'cli');
+      const code = await action(command.args, { ...command.opts<Flags & More>(), ...Object.fromEntries(outer) });
+      if (typeof code === 'number') setExitCode(code);
+    });
+  const add = (usage: string, description: string, parent = program) => parent.command(usage).description(description);
+
+  addRunFlags(addFileFlags(addSettings(program, false), false))
     .argument('[prompt...]', 'the first message of the chat')
     .addOption(noMouse())
+    .addOption(new Option('--list-profiles').hideHelp())
     .option('-p, --print [prompt]', 'run one turn and print the answer; piped stdin is appended');
-  addRunFlags(addSettings(program, false)).action(async (words: string[], flags: Flags & { print?: string | true }) => {
+  act<{ print?: string | true; listProfiles?: true }>(program, (words, flags) => {
+    if (flags.listProfiles) return print(PROFILES.join('\n'));
     if (flags.print === undefined) return chat(words, flags);
     const typed = [flags.print === true ? [] : flags.print, words].flat().join(' ');
-    setExitCode(await runHeadless(withStdin(typed, flags.stdin), agentOptions(flags), flags.output));
+    return runHeadless(withStdin(typed, flags.stdin), agentOptions(flags), flags);
   });
   // After -p every word is the prompt, even one that names a command.
   program.on('option:print', () => Object.assign(program, { commands: [] }));
-  /** Flags count on either side of a command's name. */
-  const flagsOf = (command: Command): Flags => ({
-    ...command.opts<Flags>(),
-    ...Object.fromEntries(
-      Object.entries(program.opts()).filter(([key]) => command.getOptionValueSource(key) !== 'cli'),
-    ),
-  });
 
-  const interactive = program
-    .command('interactive')
-    .description('open the chat, as plain `tarn` does')
-    .argument('[prompt...]');
-  addResumeFlags(addSettings(interactive, true))
-    .addOption(noMouse())
-    .action((words: string[]) => chat(words, flagsOf(interactive)));
+  const interactive = add('interactive [prompt...]', 'open the chat, as plain `tarn` does')
+    .alias('chat')
+    .addOption(noMouse());
+  act(addResumeFlags(addFileFlags(addSettings(interactive))), chat);
 
-  const run = program.command('run').description("carry out a task alone, with Trae's tools").argument('[task...]');
-  addRunFlags(addSettings(run, true)).action(async (words: string[]) => {
-    const flags = flagsOf(run);
-    const task = words.length && !flags.stdin ? words.join(' ').trim() : withStdin(words.join(' '), true);
-    setExitCode(
-      await runHeadless(
-        task,
-        { ...agentOptions(flags), profile: flags.profile ?? 'trae', lakeview: true },
-        flags.output,
-      ),
-    );
-  });
+  const run = addRunFlags(addFileFlags(addSettings(add('run [task...]', "carry out a task alone, with Trae's tools"))))
+    .option('-f, --file <path>', 'read the task from this file')
+    .option('--attempts <n>', 'try this many times in separate copies, and apply the best', positive(true))
+    .option('--verify <command>', 'an attempt counts only if this succeeds')
+    .option('--concurrency <n>', 'attempts that run together (default: up to 8)', positive(true))
+    .option('--votes <n>', 'selectors that vote among the attempts that pass (default: 1)', positive(true));
+  act(run, async (words, flags) => (await import('./run.ts')).run(words, flags));
 
-  const showConfig = program.command('show-config').description('show every setting and where it comes from');
-  addSettings(showConfig, true).action(async () =>
-    (await import('./inspect.ts')).showConfig(agentOptions(flagsOf(showConfig))),
+  const batch = addSettings(add('batch <tasks>', 'run each task of a JSONL file in a fresh checkout'))
+    .requiredOption('--out <dir>', 'where the patches, trajectories and results go')
+    .option('--concurrency <n>', 'tasks that run together', positive(true), 4)
+    .option('--timeout <seconds>', "each task's time limit", positive(false), 1800)
+    .option('--must-patch', 'a task is not done until something other than tests has changed')
+    .option('--queue <url>', 'hand the tasks to `tarn worker` processes through this Redis');
+  act<import('./batch/batch.ts').BatchFlags>(batch, async ([file = ''], flags) =>
+    (await import('./batch/batch.ts')).batch(file, flags),
+  );
+  const worker = addSettings(add('worker', 'run the tasks of batches from a queue'))
+    .requiredOption('--queue <url>', 'the Redis to take them from')
+    .option('--concurrency <n>', 'tasks that run together', positive(true), 4);
+  act<{ queue: string; concurrency: number }>(worker, async (_, flags) =>
+    (await import('./batch/queue.ts')).work(flags.queue, flags.concurrency, agentOptions(flags), stopSignal()),
   );
 
-  program
-    .command('tools')
-    .description('list the tools and the profiles that have them')
-    .action(async () => (await import('./inspect.ts')).showTools());
-
-  const doctor = program.command('doctor').description('check that everything a run needs is working');
-  addSettings(doctor, true).action(async () =>
-    setExitCode(await (await import('./inspect.ts')).doctor(agentOptions(flagsOf(doctor)))),
-  );
-
-  const past = () => import('./past.ts');
-  program
-    .command('trust')
-    .description("let this folder's configuration and .env, as they are now, loosen permissions and move providers")
-    .action(async () => (await import('./inspect.ts')).trust(agentOptions(program.opts())));
-
-  const undo = program
-    .command('undo')
-    .description("take back the file changes of a session's last turn")
-    .argument('[id]', "the session (default: this folder's latest)")
+  const undo = add('undo [id]', "take back the file changes of a session's last turn")
     .option('--redo', 'take back the last undo')
     .option('--dry-run', 'only show what would change')
-    .option('--force', 'also overwrite what you have changed since')
-    .option('-w, --working-dir <path>', 'the folder whose latest session is meant');
-  undo.action(async (id: string | undefined) =>
-    setExitCode(await (await past()).undo({ ...agentOptions(flagsOf(undo)), resume: id ?? true }, undo.opts())),
+    .option('--force', 'also overwrite what you have changed since');
+  act<object>(undo, async ([id], flags) =>
+    (await past()).undo({ ...agentOptions(flags), resume: id ?? true }, undo.opts()),
   );
 
-  const sessions = program
-    .command('sessions')
-    .description("list this folder's sessions")
-    .argument('[words...]', 'only those whose title has these')
-    .option('--all', 'of every folder');
-  sessions.action(async (words: string[]) =>
-    (await past()).sessions(agentOptions(program.opts()), words, sessions.opts().all),
+  const sessions = add('sessions [words...]', "list this folder's sessions, or those with these words").option(
+    '--all',
+    'of every folder',
   );
-  sessions
-    .command('rename')
-    .description('name a session')
-    .argument('<id>')
-    .argument('<title...>')
-    .action(async (id: string, title: string[]) =>
-      (await import('@tarn/core/sessions')).renameSession({}, id, title.join(' ')),
-    );
-  sessions
-    .command('fork')
-    .description('copy a session, and print the new id')
-    .argument('<id>')
-    .action(async (id: string) => print((await import('@tarn/core/sessions')).forkSession({}, id)));
+  act<{ all?: true }>(sessions, async (words, flags) => (await past()).sessions(agentOptions(flags), words, flags.all));
+  const stored = () => import('@tarn/core/sessions');
+  act(add('rename <id> <title...>', 'name a session', sessions), async ([id = '', ...title]) =>
+    (await stored()).renameSession({}, id, title.join(' ')),
+  );
+  act(add('fork <id>', 'copy a session, and print the new id', sessions), async ([id = '']) =>
+    print((await stored()).forkSession({}, id)),
+  );
 
-  program
-    .command('demo')
-    .description('watch a scripted model fix a bug with the real tools; needs no key')
-    .action(async () => setExitCode(await (await import('./demo.ts')).demo()));
+  const exporting = add('export [id]', 'write out a session, or convert a Trae trajectory')
+    .addOption(new Option('--format <format>').choices(['trae', 'atif', 'html', 'markdown']).default('trae'))
+    .option('-o, --out <file>', 'write it there, and not to stdout');
+  act<{ format: 'trae' }>(exporting, async ([id], flags) => (await record()).exportRun(id, flags));
+  const replay = addFileFlags(
+    addSettings(add('replay [id]', 'run a session or a Trae trajectory again in a copy, with no model')),
+  )
+    .addOption(outputFlag())
+    .option('--from-step <n>', 'hand over to a live model at this step', positive(true))
+    .option('--hint <text>', 'tell that model this first');
+  act(replay, async ([id], flags) => (await record()).replay(id, flags));
+
+  act(addSettings(add('acp', 'serve an editor over the Agent Client Protocol')), async (_, flags) =>
+    (await import('@tarn/acp')).runAcp(agentOptions(flags)),
+  );
+
+  act(addSettings(add('show-config', 'show every setting and where it comes from')), async (_, flags) =>
+    (await inspect()).showConfig(agentOptions(flags)),
+  );
+  act(add('tools', 'list the tools and the profiles that have them'), async () => (await inspect()).showTools());
+  act(addSettings(add('doctor', 'check that everything a run needs is working')), async (_, flags) =>
+    (await inspect()).doctor(agentOptions(flags)),
+  );
+  act(add('trust', "trust this folder's configuration files as they are now"), async (_, flags) =>
+    (await inspect()).trust(agentOptions(flags)),
+  );
+  act(add('demo', 'watch a scripted model fix a bug with the real tools; needs no key'), async () =>
+    (await import('./demo.ts')).demo(),
+  );
   return program;
 }

@@ -2,6 +2,7 @@ import {
   bareResult,
   count,
   describeCompaction,
+  describeTodo,
   dollars,
   type Event,
   oneLine,
@@ -21,10 +22,13 @@ function showProgress(event: Event): void {
     const text = textOf(event.blocks).trim();
     if (text) say(text);
   } else if (event.type === 'tool_call') {
-    say(`* ${event.name} ${oneLine(event.subject, 160)}`.trimEnd());
+    say(
+      `${'agent' in event && event.agent !== 'main' ? '  ' : ''}* ${event.name} ${oneLine(event.subject, 160)}`.trimEnd(),
+    );
   } else if (event.type === 'tool_result') {
     const cause = event.isError && event.exitCode === undefined ? `: ${oneLine(event.text, 160)}` : '';
     say(`    ${event.headline}${cause}`, event.isError ? 'red' : 'dim');
+    for (const item of event.todos ?? []) say(`    ${describeTodo(item)}`, 'dim');
   } else if (event.type === 'retry') {
     say(
       `Retry ${event.attempt} of ${event.maxRetries} in ${(event.delayMs / 1000).toFixed(1)} s. ${event.reason}`,
@@ -48,7 +52,7 @@ function lakeviewPrinter(): (event: Event) => void {
   const steps = new Steps();
   return (event) => {
     const step = 'id' in event && steps.apply(event);
-    if (!step || event.type !== 'summary') return;
+    if (!step || event.type !== 'summary' || event.agent !== 'main') return;
     const line = `Step ${step.number}  ${event.tags.join(' · ')}  ${event.task}`;
     say(event.refined ? `${line}: ${event.details}` : line, 'cyan');
   };

@@ -7,7 +7,7 @@ const closing = new AbortController();
 export const stdoutClosed = closing.signal;
 
 /** Node sets a stream up when it is first named, which takes a few milliseconds, so this is done only to write. */
-function write(name: 'stdout' | 'stderr', text: string): void {
+export function write(name: 'stdout' | 'stderr', text: string): void {
   const stream = process[name];
   if (!used.has(stream)) used.add(stream.on('error', () => name === 'stdout' && closing.abort()));
   stream.write(text);

@@ -65,7 +65,10 @@ export class Chat {
   readonly input = new Input(this);
   readonly history = new History(join(dataFolder(process.env), 'history.jsonl'));
   readonly composer = new Composer({
-    commands: COMMANDS.map(({ name, summary }) => ({ label: `/${name}`, hint: summary, value: `/${name}` })),
+    commands: () =>
+      [...COMMANDS, ...(this.info?.skills ?? []).map(({ name, description }) => ({ name, summary: description }))].map(
+        ({ name, summary }) => ({ label: `/${name}`, hint: summary, value: `/${name}` }),
+      ),
     history: this.history,
     findFiles: (query) => this.send({ type: 'complete_path', query }),
     submit: (text, attach) => void this.submit(text, attach),
@@ -77,12 +80,16 @@ export class Chat {
   readonly queued: Message[] = [];
   conversation = this.#newConversation();
   options: AgentOptions;
+  /** The provider that `options` led to. */
+  firstProvider = '';
   agent: Agent | undefined;
   /** Resolves once the dock reads the keyboard. */
   readonly ready: Promise<void>;
   markReady = () => {};
   /** Counts the changes that the dock shows. */
   version = 0;
+  /** Stops work that is not the agent's own. */
+  onInterrupt = () => {};
   readonly #opened: Promise<void>;
   #markOpened = () => {};
   #work: { label: string; since: number; steerable?: boolean } | undefined;
@@ -151,6 +158,7 @@ export class Chat {
     const agent = await opening;
     await this.agent?.removeAllListeners().close();
     this.agent = agent.on('event', (event) => this.#receive(event));
+    this.firstProvider = agent.info.provider;
     this.#markOpened();
     await this.redraw(Boolean(more.resume));
     for (const warning of agent.info.warnings) this.show(note(warning, YELLOW));
@@ -186,7 +194,7 @@ export class Chat {
 
   async submit(text: string, attach: string[] = []): Promise<void> {
     this.conversation.viewport.top = undefined;
-    const command = findCommand(text);
+    const command = findCommand(text, this.info?.skills);
     const report = (error: unknown) => Boolean(this.show(note(messageOf(error), RED)));
     if (command && !command.idle) return void (await command.run(this).catch(report));
     if (this.#work) return this.#enqueue({ id: this.version, text, attach }, !command && !text.startsWith('!'));
@@ -247,7 +255,8 @@ export class Chat {
     this.conversation.apply(event);
     if (this.#work?.label) this.#work.label = labelOf(event) ?? this.#work.label;
     // What the core sends back has keys hidden, so that is what is kept.
-    if (event.type === 'user' && (event.origin === 'prompt' || event.origin === 'steer')) this.history.save(event.text);
+    if (event.type === 'user' && event.agent === 'main' && (event.origin === 'prompt' || event.origin === 'steer'))
+      this.history.save(event.text);
     if (event.type === 'tool_call' && event.callId.startsWith('user_')) this.history.save(`!${event.subject}`);
     if (event.type === 'approval_request') void askApproval(this, event);
     if (event.type === 'result') for (const dialog of this.dialogs) if (dialog.question.guarded) dialog.close();

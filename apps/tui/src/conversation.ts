@@ -1,4 +1,4 @@
-import { type Event, promptTokens, Steps } from '@tarn/core';
+import { type Event, promptTokens, Steps, type Todo } from '@tarn/core';
 import { line } from './text/rows.ts';
 import { BOLD } from './text/style.ts';
 import { Transcript } from './transcript/transcript.ts';
@@ -18,6 +18,7 @@ export class Conversation {
     hint: '↑↓ scroll · esc back',
     viewport: new Viewport([]),
   };
+  plan: Todo[] = [];
   usedTools = false;
   contextTokens = 0;
 
@@ -28,7 +29,8 @@ export class Conversation {
   apply(event: Event): void {
     this.transcript.apply(event);
     this.usedTools ||= event.type === 'tool_call' && this.steps.all.length > 0;
-    if (event.type === 'reply')
+    if (event.type === 'tool_result' && event.todos) this.plan = event.todos;
+    if (event.type === 'reply' && event.agent === 'main')
       this.contextTokens = promptTokens(event.usage) + event.usage.output || this.contextTokens;
     if (event.type === 'compaction') this.contextTokens = event.tokensAfter;
     const step = 'id' in event && this.steps.apply(event);

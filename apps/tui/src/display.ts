@@ -5,7 +5,7 @@ import { widthOf } from './text/measure.ts';
 import { line, painted, type Row } from './text/rows.ts';
 import { CYAN, DIM, paint, type Span, unpainted } from './text/style.ts';
 import { spinner } from './transcript/items.ts';
-import { changedRows } from './views/lakeview.ts';
+import { changedRows, planRows } from './views/lakeview.ts';
 
 const FRAME_MS = 33;
 const SPINNER_MS = 125;
@@ -123,8 +123,11 @@ export class Display {
   }
 
   #pane(width: number, height: number): string[] {
-    const { lakeview, steps } = this.#chat.conversation;
-    const changed = height > 14 ? changedRows(steps, width).map(show) : [];
+    const { lakeview, steps, plan } = this.#chat.conversation;
+    const changed = [
+      ...(height > 26 ? planRows(plan, width) : []),
+      ...(height > 14 ? changedRows(steps, width) : []),
+    ].map(show);
     const summaries = lakeview.viewport.lines(width, height - changed.length - 1);
     return filled([...lakeview.heading(width).map(show), ...summaries, ...changed], height).map(
       (row) => `${paint('│', DIM)} ${row}`,

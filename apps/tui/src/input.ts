@@ -178,7 +178,7 @@ export class Input {
     const chat = this.#chat;
     const { composer } = chat;
     if (composer.menu) composer.menu = undefined;
-    else if (chat.busy) void chat.agent?.interrupt();
+    else if (chat.busy) void Promise.all([chat.onInterrupt(), chat.agent?.interrupt()]);
     else if (name === 'escape') chat.conversation.viewport.top = undefined;
     else if (composer.draft.text) composer.clear();
     else if (Date.now() - this.#askedToQuit < TWICE_MS) chat.quit();

@@ -26,3 +26,7 @@ export function readSession(options: AgentOptions, id?: string): Entry[] {
   const data = dataOf(options);
   return currentBranch(readJournal(id ? findSession(data, id) : latestSession(data, workingFolder(options))).entries);
 }
+
+export { toAtif } from './export/atif.ts';
+export { toMarkdown } from './export/markdown.ts';
+export { toTrae } from './export/trae.ts';

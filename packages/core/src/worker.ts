@@ -41,6 +41,10 @@ async function handle(command: Command): Promise<Answers[keyof Answers]> {
       return session.runCommand(command.command);
     case 'set_model':
       return session.setModel(command);
+    case 'host_result':
+      return void session.toolbox.takeHostResult(command);
+    case 'hold':
+      return session.hold(command);
     case 'set_mode':
       return void Object.assign(session.parts.info, { mode: command.mode });
     default:

@@ -33,7 +33,9 @@ export async function undo(chat: Chat, which: { redo?: boolean; from?: number })
 
 export async function rewind(chat: Chat): Promise<void> {
   const entries = await chat.send({ type: 'entries' });
-  const prompts = entries.flatMap((entry) => (entry.type === 'user' && entry.origin === 'prompt' ? entry : []));
+  const prompts = entries.flatMap((entry) =>
+    entry.type === 'user' && entry.origin === 'prompt' && entry.agent === 'main' ? entry : [],
+  );
   if (!prompts.length) throw new Error('There is nothing to go back to yet.');
   const prompt = await chat.ask({
     title: 'Go back to before which prompt?',
@@ -55,7 +57,9 @@ export async function rewind(chat: Chat): Promise<void> {
 }
 
 export async function resume(chat: Chat, typed = ''): Promise<void> {
-  const others = (await chat.send({ type: 'sessions' })).filter(({ sessionId }) => sessionId !== chat.info?.sessionId);
+  const others = (await chat.send({ type: 'sessions' })).filter(
+    ({ sessionId }) => sessionId !== chat.info?.sessionId && !sessionId.endsWith('-aside'),
+  );
   if (!typed && !others.length) throw new Error('This folder has no other session.');
   const options = others.map(({ sessionId, title, time }) => ({
     label: oneLine(title, 200) || sessionId,

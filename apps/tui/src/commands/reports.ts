@@ -106,3 +106,15 @@ export async function diff(chat: Chat): Promise<void> {
   chat.pages.push(pager((width) => [line([{ text: 'Changes', style: BOLD }], width)], changes.map(diffItem)));
   chat.changed();
 }
+
+export async function mcp(chat: Chat): Promise<void> {
+  const servers = await chat.send({ type: 'mcp' });
+  chat.show(
+    servers.length
+      ? facts(
+          'MCP servers',
+          servers.map(({ name, state, tools }) => [name, `${state}, ${count(tools, 'tool')}`]),
+        )
+      : note('No MCP server is configured.'),
+  );
+}

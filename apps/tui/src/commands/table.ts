@@ -12,6 +12,9 @@ export interface SlashCommand {
   run(chat: Chat, argument: string): unknown;
 }
 
+const INIT =
+  'Look through this project and write an AGENTS.md at its root, or improve the one that is there. It is for a coding agent that is new here: the commands that build, test and lint, the layout, and the conventions that the code does not make obvious. Check each command, and keep it under 60 lines.';
+
 const reports = () => import('./reports.ts');
 const past = () => import('./past.ts');
 const actions = () => import('./actions.ts');
@@ -103,15 +106,27 @@ export const COMMANDS: SlashCommand[] = [
     idle: true,
     run: async (chat) => (await past()).fork(chat),
   },
+  {
+    name: 'attempts',
+    takes: 'N TASK',
+    summary: 'try a task several times, and apply the best',
+    idle: true,
+    run: async (chat, text) => (await import('./attempts.ts')).attempts(chat, text),
+  },
+  { name: 'init', summary: 'draft an AGENTS.md for this project', run: (chat) => chat.submit(INIT) },
+  { name: 'mcp', summary: 'the state of the MCP servers', run: async (chat) => (await reports()).mcp(chat) },
   { name: 'exit', summary: 'leave', bare: ['exit', 'quit'], run: (chat) => chat.quit() },
 ];
 
 /** Undefined if the text is a message, which may start with a path. */
-export function findCommand(text: string): { idle?: boolean; run(chat: Chat): Promise<void> } | undefined {
+export function findCommand(
+  text: string,
+  skills: { name: string }[] = [],
+): { idle?: boolean; run(chat: Chat): Promise<void> } | undefined {
   const [, name, argument = ''] = /^\/([\w-]+)(?:\s+(.*))?$/s.exec(text.trim()) ?? [];
   const word = (name ?? text.trim()).toLowerCase();
   const command = COMMANDS.find((row) => row.bare?.includes(word) || (name && row.name === word));
-  if (!command && (!name || argument)) return undefined;
+  if (!command && (!name || argument || skills.some((skill) => skill.name === word))) return undefined;
   return {
     idle: command?.idle,
     async run(chat) {

@@ -10,7 +10,7 @@ export interface Option<T = string> {
 }
 
 interface Surroundings {
-  commands: Option[];
+  commands(): Option[];
   history: History;
   findFiles(query: string): Promise<string[]>;
   submit(text: string, attach: string[]): void;
@@ -108,7 +108,7 @@ export class Composer {
     const query = /(?:^|\s)@([^\s"]*)$/.exec(text.slice(Math.max(0, caret - 200), caret))?.[1];
     if (query === undefined) {
       const typed = /^\/[\w-]*$/.test(text) && caret === text.length;
-      const options = this.#around.commands.filter(({ value }) => typed && value.startsWith(text));
+      const options = this.#around.commands().filter(({ value }) => typed && value.startsWith(text));
       return show(
         options.toSorted((a, b) => Number(b.value === text) - Number(a.value === text)),
         0,

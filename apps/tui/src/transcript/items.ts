@@ -1,9 +1,9 @@
 // How each kind of event looks in the transcript.
 
-import { clip, count, type EventOf, type FileChange } from '@tarn/core';
+import { clip, count, describeTodo, type EventOf, type FileChange, printable } from '@tarn/core';
 import { diffRows } from '../text/diff.ts';
 import { duration } from '../text/measure.ts';
-import { BLANK, line, type Row, wrap } from '../text/rows.ts';
+import { BLANK, indented, line, type Row, wrap } from '../text/rows.ts';
 import { BOLD, CYAN, DIM, GREEN, ITALIC, mix, RED, type Span, YELLOW } from '../text/style.ts';
 import { changeCounts } from '../views/lakeview.ts';
 import type { Item } from './viewport.ts';
@@ -28,7 +28,7 @@ export function facts(title: string, pairs: (readonly [string, string])[]): Item
   const longest = Math.max(...pairs.map(([name]) => name.length));
   const draw = (width: number) =>
     pairs.flatMap(([name, text]) =>
-      wrap({ text }, width, { lead: { text: `  ${name.padEnd(longest)}  `, style: CYAN } }),
+      wrap({ text }, width, { lead: { text: `  ${printable(name).padEnd(longest)}  `, style: CYAN } }),
     );
   return { draw: (width) => [BLANK, ...wrap({ text: title, style: BOLD }, width), ...draw(width)] };
 }
@@ -75,6 +75,7 @@ export class CallItem implements Item {
   started = Date.now();
   result: EventOf<'tool_result'> | undefined;
   tail = '';
+  readonly children: CallItem[] = [];
   /** The files that a command has changed. */
   changed: EventOf<'checkpoint'> | undefined;
   /** What the user is being asked to approve. */
@@ -94,7 +95,9 @@ export class CallItem implements Item {
   /** Whether anything stands under its line while it is folded. */
   get hasBody(): boolean {
     return Boolean(
-      this.changed ||
+      this.children.length ||
+        this.result?.todos ||
+        this.changed ||
         this.result?.change ||
         this.result?.isError ||
         (this.#call.name === 'bash' && (this.result?.text ?? this.tail)),
@@ -149,7 +152,25 @@ export class CallItem implements Item {
   }
 
   #body(width: number, open: boolean): Row[] {
-    const { change, text = this.tail } = this.result ?? {};
+    const { change, todos, text = this.tail } = this.result ?? {};
+    if (todos)
+      return todos.flatMap((todo) =>
+        wrap({ text: describeTodo(todo), style: { done: DIM, in_progress: BOLD, pending: '' }[todo.status] }, width, {
+          lead: INDENT.lead,
+        }),
+      );
+    if (this.children.length) {
+      const shown = this.children.filter((child, index) => open || child.question || index >= this.children.length - 3);
+      const calls = shown.flatMap((child) =>
+        child.draw(width - 4, false).slice(0, open || child.question ? undefined : 1),
+      );
+      const bar = { text: '  │ ', style: DIM };
+      return [
+        ...hidden(this.children.length - shown.length, width),
+        ...indented(calls, bar, bar),
+        ...(open ? wrap({ text, style: DIM }, width, INDENT) : []),
+      ];
+    }
     if (change) {
       const rest = change.diff.split('\n').length - DIFF_LINES - 1;
       return open || rest < 2

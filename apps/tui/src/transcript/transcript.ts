@@ -1,4 +1,4 @@
-import { describeCompaction, type Event, type EventOf, oneLine, textOf } from '@tarn/core';
+import { describeCompaction, type Entry, type Event, type EventOf, oneLine, textOf } from '@tarn/core';
 import { duration } from '../text/measure.ts';
 import { RED, YELLOW } from '../text/style.ts';
 import { CallItem, folded, note, Reasoning, userItem } from './items.ts';
@@ -30,6 +30,7 @@ export class Transcript {
   }
 
   apply(event: Event): void {
+    if ('agent' in event && event.agent !== 'main') return this.#nest(event);
     switch (event.type) {
       case 'text_delta':
         if (!this.#prose) this.#endBlock();
@@ -79,6 +80,17 @@ export class Transcript {
       default:
         return;
     }
+  }
+
+  /** A subagent's calls stand under the call that started it. */
+  #nest(event: Entry): void {
+    const parent = this.calls.get(event.agent);
+    touch(parent);
+    if (event.type === 'tool_result') this.#report(event);
+    if (event.type !== 'tool_call' || !parent) return;
+    const item = new CallItem(event, false);
+    parent.children.push(item);
+    this.calls.set(event.callId, item);
   }
 
   #think(text: string): void {

@@ -1,4 +1,4 @@
-import type { Step, Steps, Tag } from '@tarn/core';
+import { describeTodo, type Step, type Steps, type Tag, type Todo } from '@tarn/core';
 import { BLANK, line, type Row, wrap } from '../text/rows.ts';
 import { BOLD, CYAN, DIM, GREEN, MAGENTA, RED, type Span } from '../text/style.ts';
 import type { Item } from '../transcript/viewport.ts';
@@ -38,4 +38,16 @@ export function changedRows({ changed }: Steps, width: number): Row[] {
     .slice(-CHANGED_FILES)
     .map(([text, counts]) => line([{ text }], width, changeCounts(counts)));
   return [BLANK, line([{ text: 'Changed', style: BOLD }], width, more), ...files];
+}
+
+export function planRows(plan: Todo[], width: number): Row[] {
+  const open = plan.filter(({ status }) => status !== 'done');
+  const progress = { text: `${plan.length - open.length} of ${plan.length} done`, style: DIM };
+  return open.length
+    ? [
+        BLANK,
+        line([{ text: 'Plan', style: BOLD }], width, [progress]),
+        ...open.slice(0, 5).map((todo) => line([{ text: describeTodo(todo) }], width)),
+      ]
+    : [];
 }

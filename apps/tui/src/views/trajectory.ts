@@ -13,16 +13,17 @@ import {
 import type { Key } from '../terminal/keys.ts';
 import { diffRows } from '../text/diff.ts';
 import { duration, percent, tokens } from '../text/measure.ts';
-import { BLANK, line, type Row, wrap } from '../text/rows.ts';
+import { BLANK, indented, line, type Row, wrap } from '../text/rows.ts';
 import { BOLD, CYAN, DIM, GREEN, mix, RED, YELLOW } from '../text/style.ts';
 import { Reasoning } from '../transcript/items.ts';
 import { markdownItem } from '../transcript/prose.ts';
 import { type Item, touch, Viewport } from '../transcript/viewport.ts';
-import { tagSpans } from './lakeview.ts';
+import { lakeviewItem, tagSpans } from './lakeview.ts';
 import { type Page, pager } from './page.ts';
 
 const STATE_STYLES = { done: GREEN, error: RED, running: CYAN, interrupted: YELLOW };
 const STATE_MARKS = { done: '●', error: '✗', running: '…', interrupted: '■' };
+const BAR = { text: '  │ ', style: DIM };
 const MOVES: Record<string, number> = {
   up: -1,
   k: -1,
@@ -66,13 +67,23 @@ function inputRows(call: Call, width: number): Row[] {
   });
 }
 
-function callItem({ call, result }: Step['calls'][number]): Item {
+function callItem({ call, result, steps }: Step['calls'][number]): Item {
   const state = result ? `${result.headline}, ${duration(result.ms)}` : 'running';
   return {
     draw: (width) => [
       BLANK,
       line([{ text: call.name, style: BOLD }], width, [{ text: state, style: result?.isError ? RED : DIM }]),
       ...inputRows(call, width),
+      ...(steps?.all ?? []).flatMap((step) =>
+        indented(
+          [
+            ...lakeviewItem(step).draw(width - 4, true),
+            ...step.calls.flatMap((slot) => callItem(slot).draw(width - 4, true)),
+          ],
+          BAR,
+          BAR,
+        ),
+      ),
       ...(result
         ? wrap({ text: result.text || '(no output)' }, width, { lead: { text: '  → ', style: DIM }, hard: true })
         : []),

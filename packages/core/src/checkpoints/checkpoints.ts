@@ -1,5 +1,4 @@
 import { dirname, join, resolve } from 'node:path';
-import { dataFolder } from '../config/folders.ts';
 import type { Settings } from '../config/settings.ts';
 import { EDIT_LIMIT } from '../files/checks.ts';
 import { REGENERATED } from '../files/walk.ts';
@@ -8,6 +7,7 @@ import { projectName } from '../journal/locate.ts';
 import type { Recorder } from '../loop/recorder.ts';
 import type { EventOf } from '../protocol/index.ts';
 import { GitCopy } from './git-copy.ts';
+import { saveRefs } from './git-refs.ts';
 import { Store } from './store.ts';
 import { hasAncestor, type Manifest, Tree } from './tree.ts';
 import { type Change, describe, same, statOf, type Version, versionOf, withoutParents } from './version.ts';
@@ -34,9 +34,9 @@ export class Checkpoints {
   /** Whether a job may have been writing since the last walk. */
   jobsRan = false;
 
-  constructor(workspace: Workspace, { env, ownFolders }: Settings, recorder: Recorder) {
+  constructor(workspace: Workspace, { data, ownFolders }: Settings, recorder: Recorder) {
     [this.workspace, this.#recorder, this.#excluded] = [workspace, recorder, ownFolders];
-    this.store = new Store(join(dataFolder(env), 'checkpoints', projectName(workspace.root)));
+    this.store = new Store(join(data, 'checkpoints', projectName(workspace.origin)));
   }
 
   made(absolute: string): boolean {
@@ -60,7 +60,7 @@ export class Checkpoints {
   async aroundCommand(callId: string, signal: AbortSignal): Promise<() => Promise<void>> {
     await this.#inTurn(async () => {
       for (const path of (await this.#catchUp(signal))?.leftOut.keys() ?? []) {
-        if (!/(^|\/)\.git$/.test(path)) continue;
+        if (!/(^|\/)\.git$/.test(path) || this.workspace.origin !== this.workspace.root) continue;
         const source = join(this.workspace.root, path);
         if (!this.#repositories.has(path))
           this.#repositories.set(
@@ -201,8 +201,8 @@ export class Checkpoints {
       );
       await this.#scan(tree, signal);
       const ref = this.store.putJson(tree.manifest);
-      this.store.latest = ref;
-      this.#recorder.record({ type: 'snapshot', ref });
+      if (this.workspace.origin === this.workspace.root) this.store.latest = ref;
+      this.#recorder.record({ type: 'snapshot', ref, git: saveRefs(this.store, this.workspace.root) });
       this.#tree = tree;
     } else if (this.#walk.ms < 2 * QUICK_MS || Date.now() - this.#walk.ended > QUICK_MS) {
       // A slow walk that has only just ended is as good as another.

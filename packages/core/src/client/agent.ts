@@ -13,6 +13,7 @@ import type {
   SessionInfo,
 } from '../protocol/index.ts';
 import { addTotals } from '../protocol/totals.ts';
+import { callHostTool, type HostTool, jsonSchemaOf, type Schema } from './host-tools.ts';
 
 /** The vendor SDKs read these by themselves and would send them to any address, so the worker must not see them. */
 const SDK_VARIABLE = /^(OPENAI|ANTHROPIC)_/;
@@ -27,13 +28,16 @@ export class Agent extends EventEmitter<{ event: [Event] }> {
   readonly #worker: Worker;
   readonly #pending = new Map<number, { resolve(answer: never): void; reject(error: Error): void }>();
   readonly #exited: Promise<void>;
+  readonly #tools: HostTool[];
+  #turn = new AbortController();
   #lastId = 0;
   #death: Error | undefined;
   /** What the running turn has used, for the result if the worker dies. */
   #spent = bareResult('failed', '');
 
-  constructor(env: NodeJS.ProcessEnv) {
+  constructor(env: NodeJS.ProcessEnv, tools: HostTool[]) {
     super();
+    this.#tools = tools;
     this.#worker = new Worker(`${import.meta.dirname}/boot.cjs`, {
       workerData: 'worker.cjs',
       env: Object.fromEntries(Object.entries(env).filter(([name, value]) => value && !SDK_VARIABLE.test(name))),
@@ -68,14 +72,27 @@ export class Agent extends EventEmitter<{ event: [Event] }> {
   }
 
   /** Runs one turn, after any that are already waiting. A failure is a result too. */
-  async prompt(text: string, extras?: Extras): Promise<Result> {
+  async prompt(
+    text: string,
+    { signal, outputSchema, ...extras }: Extras & { signal?: AbortSignal; outputSchema?: Schema | object } = {},
+  ): Promise<Result> {
+    if (signal?.aborted) return bareResult('interrupted', 'Interrupted.', this.info.sessionId);
+    const interrupt = () => this.interrupt();
+    signal?.addEventListener('abort', interrupt);
     try {
-      return await this.send({ type: 'prompt', text, ...extras });
+      return await this.send({
+        type: 'prompt',
+        text,
+        ...extras,
+        outputSchema: outputSchema && jsonSchemaOf(outputSchema),
+      });
     } catch (error) {
       if (error instanceof UsageError) throw error;
       const result = { ...this.#spent, text: messageOf(error), sessionId: this.info.sessionId };
       this.#receive({ events: [{ ...result, id: -1, parent: null, agent: 'main', time: Date.now() }] });
       return result;
+    } finally {
+      signal?.removeEventListener('abort', interrupt);
     }
   }
 
@@ -99,8 +116,17 @@ export class Agent extends EventEmitter<{ event: [Event] }> {
   #receive(message: CoreMessage): void {
     if ('events' in message) {
       for (const event of message.events) {
-        if (event.type === 'result') this.#spent = bareResult('failed', '');
-        if (event.type === 'reply') Object.assign(this.#spent, addTotals(this.#spent, event)).steps++;
+        const tool = event.type === 'host_call' && this.#tools.find(({ name }) => name === event.name);
+        if (tool)
+          void callHostTool(tool, event, this.#turn.signal)
+            .then((result) => this.send(result))
+            .catch(() => {});
+        if (event.type === 'result') {
+          this.#turn.abort();
+          [this.#spent, this.#turn] = [bareResult('failed', ''), new AbortController()];
+        }
+        if (event.type === 'reply')
+          Object.assign(this.#spent, addTotals(this.#spent, event)).steps += Number(event.agent === 'main');
         this.emit('event', event);
       }
       return;
@@ -114,11 +140,22 @@ export class Agent extends EventEmitter<{ event: [Event] }> {
 }
 
 /** Starts a session. Rejects with a `UsageError` if the options or the configuration are wrong. */
-export async function createAgent(options: AgentOptions = {}): Promise<Agent> {
+export async function createAgent({
+  tools = [],
+  ...options
+}: AgentOptions & { tools?: HostTool[] } = {}): Promise<Agent> {
   const env = { ...(options.env ?? process.env) };
-  const agent = new Agent(env);
+  const hostTools =
+    options.hostTools ??
+    tools.map(({ name, description, input, readOnly }) => ({
+      name,
+      description,
+      readOnly,
+      parameters: jsonSchemaOf(input),
+    }));
+  const agent = new Agent(env, tools);
   try {
-    agent.info = await agent.send({ type: 'open', options: { ...options, env } });
+    agent.info = await agent.send({ type: 'open', options: { ...options, env, hostTools } });
     return agent;
   } catch (error) {
     await agent.close();

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { MODES, PROFILES, RULE, RULE_HELP } from '../protocol/names.ts';
+import { MODES, NEEDS, PROFILES, RULE, RULE_HELP } from '../protocol/names.ts';
 import { APIS } from '../providers/table.ts';
 
 // People quote numbers, capitalise names, and write null or "" for "not set".
@@ -76,7 +76,12 @@ const McpServer = section({
 export type McpServer = z.infer<typeof McpServer>;
 
 const hooks = z.array(
-  z.strictObject({ command: text.min(1), tools: z.array(text).optional(), timeout: amount.optional() }),
+  z.strictObject({
+    command: text.min(1),
+    tools: z.array(text).optional(),
+    needs: choice(NEEDS).optional(),
+    timeout: amount.optional(),
+  }),
 );
 
 export const FIELDS = {

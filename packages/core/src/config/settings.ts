@@ -10,7 +10,7 @@ import type { Endpoint } from '../providers/model.ts';
 import { canonicalName, PROVIDERS, SECRET_VARIABLES } from '../providers/table.ts';
 import { movesIn, needsTrust, powersIn } from './demands.ts';
 import { resolveEndpoint } from './endpoint.ts';
-import { type Env, homeFolder, ownFolders, userConfigFile } from './folders.ts';
+import { dataFolder, type Env, homeFolder, ownFolders, userConfigFile } from './folders.ts';
 import { type Layer, loadLayers, type Picked, pick, realKey } from './layers.ts';
 import { FLAG, Ledger } from './ledger.ts';
 import { extensions, mergeRules } from './merge.ts';
@@ -18,6 +18,8 @@ import type { Config, McpServer } from './schema.ts';
 
 export interface Settings {
   env: Env;
+  /** The folder of sessions, checkpoints and caches. */
+  data: string;
   mode: Mode;
   profile: Profile;
   maxSteps: number;
@@ -142,6 +144,7 @@ export async function loadSettings(options: AgentOptions, resumed?: Resumed): Pr
       max_steps: maxSteps,
       max_cost: maxCost,
       tool_format: options.toolFormat,
+      mcp_servers: options.mcpServers,
       profile,
       mode,
       permissions: { allow: options.allow, deny: options.deny },
@@ -180,6 +183,7 @@ export async function loadSettings(options: AgentOptions, resumed?: Resumed): Pr
     demanding && !options.skipUntrusted ? needsTrust(demanding, powersIn(demanding.config, usual)) : undefined;
   return {
     env,
+    data: options.dataDir ?? dataFolder(env),
     ...general,
     endpoint,
     problem: distrust ?? (problem?.fault === 'no_key' && !chosen ? new UsageError(noKey(env), 'no_key') : problem),

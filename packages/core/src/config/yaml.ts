@@ -29,7 +29,7 @@ export function parseDocument(text: string, path: string): Document {
   if (!trae) return { value, lineOf: (location) => lineOf(...location) };
 
   const { models, agents, lakeview, model_providers = {}, ...rest } = trae;
-  const { model: alias, tools: _, ...agent } = agents.trae_agent;
+  const { model: alias, tools, ...agent } = agents.trae_agent;
   if (!models[alias]) {
     throw new UsageError(`${path}:${lineOf('agents', 'trae_agent', 'model')}: there is no "${alias}" under "models".`);
   }
@@ -40,6 +40,8 @@ export function parseDocument(text: string, path: string): Document {
     value: {
       ...rest,
       ...agent,
+      // To Trae, an empty list means all of its tools.
+      tools: Array.isArray(tools) && !tools.length ? ['json_edit_tool'] : tools,
       default_provider: model_provider,
       model_providers: { ...model_providers, [provider]: { ...model_providers[provider], ...settings } },
       lakeview_config: summarizer ? { model_provider: summarizer.model_provider, model_name: summarizer.model } : null,

@@ -70,3 +70,14 @@ export function* walk(root: string, enter: (path: string, ignored: boolean) => b
     yield { path, entries, ignores };
   }
 }
+
+/** Whether git would ignore a file of this path, which need not exist. */
+export function ignoresFile(root: string, path: string): boolean {
+  let { prefix, known } = rulesAbove(root);
+  let folder = '';
+  for (const name of path.split('/')) {
+    known = withRules(known, prefix + folder, `${root}/${folder}.gitignore`);
+    folder += `${name}/`;
+  }
+  return isIgnored(known, prefix + path) || path.split('/').some((name) => DEPENDENCIES.has(name));
+}

@@ -20,6 +20,8 @@ export function realPath(path: string): string {
 /** The folder in which the agent works, and what it knows of the files there. */
 export class Workspace {
   readonly root: string;
+  /** The folder that this is a copy of, or else the root. */
+  origin: string;
   readonly redact: Redact;
   /** For each real path, the content that the agent last read or wrote, and how many lines from the top it knows. */
   readonly seen = new Map<string, { digest: string; lines: number }>();
@@ -33,6 +35,7 @@ export class Workspace {
 
   constructor(root: string, home: string, redact: Redact) {
     this.root = root;
+    this.origin = root;
     this.home = home;
     this.redact = redact;
   }

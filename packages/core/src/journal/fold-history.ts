@@ -49,11 +49,16 @@ export class History {
   profile: Profile | undefined;
   /** The mode that the model believes it is in. */
   mode: Mode = 'auto';
-  readonly callIds = new Set<string>();
+  readonly callIds: Set<string>;
   /** The latest prompt and what the user has added to it, which no compaction may reword. */
   #request: Message[] = [];
   /** Calls of the last reply that have no result yet, each with the message that stands in for it. */
   readonly #open = new Map<string, { call: Call; message: ToolMessage }>();
+
+  /** The agents of one session share their `callIds`, so that no two calls have the same. */
+  constructor(callIds = new Set<string>()) {
+    this.callIds = callIds;
+  }
 
   get openCalls(): Call[] {
     return [...this.#open.values()].map(({ call }) => call);

@@ -52,7 +52,7 @@ export class Steps {
     this.timeline.apply(entry);
     if (entry.type === 'checkpoint') this.#changed = undefined;
     if (entry.type === 'reply' || entry.type === 'side_call') this.totals = addTotals(this.totals, entry);
-    if (entry.type === 'side_call') this.sideTotals = addTotals(this.sideTotals, entry);
+    if (entry.type === 'side_call' && entry.purpose !== 'attempts') this.sideTotals = addTotals(this.sideTotals, entry);
     if (entry.agent !== this.#agent) {
       const slot = this.all.at(-1)?.calls.find(({ call }) => call.id === entry.agent);
       if (slot) slot.steps ??= new Steps(entry.agent);

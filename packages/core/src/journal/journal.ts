@@ -20,9 +20,9 @@ export class Journal {
   }
 
   /** Gives the event its place. It reaches the file at the next `flush`. */
-  add(event: Durable, parent = this.#lastId): Entry {
+  add(event: Durable, agent: string, parent = this.#lastId): Entry {
     this.#lastId = (this.#lastId ?? 0) + 1;
-    const entry = { ...event, id: this.#lastId, parent, agent: 'main', time: Date.now() };
+    const entry = { ...event, id: this.#lastId, parent, agent, time: Date.now() };
     this.#unwritten += `${JSON.stringify(entry)}\n`;
     return entry;
   }

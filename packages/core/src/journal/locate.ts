@@ -3,6 +3,9 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { UsageError } from '../protocol/failure.ts';
 
+/** Ends the id of an attempt or a replay, which is no session to continue. */
+const ASIDE = '-aside';
+
 const list = (folder: string) => (existsSync(folder) ? readdirSync(folder) : []);
 
 export function projectName(cwd: string): string {
@@ -13,16 +16,16 @@ export function projectName(cwd: string): string {
 
 export const projectFolder = (data: string, cwd: string): string => join(data, 'sessions', projectName(cwd));
 
-export function newSession(data: string, cwd: string): { sessionId: string; path: string } {
+export function newSession(data: string, cwd: string, aside = false): { sessionId: string; path: string } {
   const day = new Date().toISOString().slice(0, 10).replaceAll('-', '');
-  const sessionId = `${day}-${Math.random().toString(36).slice(2, 10)}`;
+  const sessionId = `${day}-${Math.random().toString(36).slice(2, 10)}${aside ? ASIDE : ''}`;
   return { sessionId, path: join(projectFolder(data, cwd), `${sessionId}.jsonl`) };
 }
 
 export function latestSession(data: string, cwd: string): string {
   const folder = projectFolder(data, cwd);
   const [latest] = list(folder)
-    .filter((name) => name.endsWith('.jsonl'))
+    .filter((name) => name.endsWith('.jsonl') && !name.includes(ASIDE))
     .map((name) => ({ path: join(folder, name), time: statSync(join(folder, name)).mtimeMs }))
     .sort((a, b) => b.time - a.time);
   if (!latest) throw new UsageError(`There is no session to continue in ${cwd}.`);

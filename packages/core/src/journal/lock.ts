@@ -1,15 +1,16 @@
 import { closeSync, constants, mkdirSync, openSync } from 'node:fs';
 import { createServer } from 'node:net';
-import { basename, dirname } from 'node:path';
+import { dirname } from 'node:path';
 import { UsageError } from '../protocol/failure.ts';
+import { projectName } from './locate.ts';
 
 const O_EXLOCK = 0x20;
 
 /**
- * Claims a session for this process, and gives the function that releases it. The kernel holds the claim, so it ends
+ * Claims a file for this process, and gives the function that releases it. The kernel holds the claim, so it ends
  * with the process however that ends: on Linux it is the name of a socket that accepts nothing, on macOS a file lock.
  */
-export async function lockSession(path: string): Promise<() => void> {
+export async function lockFile(path: string, ifTaken: string): Promise<() => void> {
   try {
     if (process.platform !== 'linux') {
       mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
@@ -18,13 +19,11 @@ export async function lockSession(path: string): Promise<() => void> {
     }
     const server = createServer((socket) => socket.destroy()).unref();
     await new Promise((resolve, reject) =>
-      server.on('error', reject).listen(`\0tarn-${process.getuid?.()}-${basename(path)}`, () => resolve(true)),
+      server.on('error', reject).listen(`\0tarn-${process.getuid?.()}-${projectName(path)}`, () => resolve(true)),
     );
     return () => void server.close();
   } catch (error) {
     if (!['EADDRINUSE', 'EAGAIN'].includes((error as NodeJS.ErrnoException).code ?? '')) throw error;
-    throw new UsageError(
-      `Session ${basename(path, '.jsonl')} is open in another Tarn. Close it there, or add --fork to work on a copy.`,
-    );
+    throw new UsageError(ifTaken);
   }
 }

@@ -4,8 +4,8 @@ import { oneLine } from '../text/wording.ts';
 
 export type Action = Pick<EventOf<'tool_call'>, 'name' | 'subject'>;
 
-const TEST_PATH =
-  /(^|[/ ])(tests?|testing|__tests__|spec)\/|(^|[/ ])(test_|repro|conftest)[^/]*$|[._](test|spec)\.\w+$|Tests?\.\w+$/;
+export const TEST_PATH =
+  /(^|[/ ])(tests?|testing|__tests__|spec)\/|(^|[/ ])((test_|repro(duce)?[_.-]|conftest\.|(jest|vitest)\.config\.)[^/]*|tests?\.\w+|(tox|pytest)\.ini)$|[._](test|spec)\.\w+$|Tests?\.\w+$/;
 const INSTALLS = /\b(npm|pnpm|yarn|bun|pip3?|uv|poetry|cargo|apt|apt-get|brew|gem|go) +(i|install|add|ci|sync|get)\b/;
 const LOOKS =
   /^(cd [^&;]+(&&|;) *)?(cat|ls|find|grep|rg|head|tail|wc|tree|pwd|which|sed -n|git (log|show|diff|status|blame|grep))\b/;

@@ -13,14 +13,13 @@ const VALID_ID = /^[\w-]{1,40}$/;
 
 /** Gives each call a name and a session-wide id that any provider accepts, so that history can move between them. */
 function normalized(blocks: Block[], { history, tools }: Turn): Block[] {
-  const fresh = new Set<string>();
   return blocks.map((block) => {
     if (block.type !== 'call') return block;
     let { id } = block;
-    for (let n = history.callIds.size + 1; !VALID_ID.test(id) || history.callIds.has(id) || fresh.has(id); n++) {
+    for (let n = history.callIds.size + 1; !VALID_ID.test(id) || history.callIds.has(id); n++) {
       id = `call_${n}`;
     }
-    fresh.add(id);
+    history.callIds.add(id);
     const name = findTool(tools, block.name)?.name ?? (block.name.replace(/[^\w-]/g, '_').slice(0, 64) || 'unnamed');
     return { ...block, id, name };
   });

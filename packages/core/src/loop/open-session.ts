@@ -1,12 +1,14 @@
+import { dirname } from 'node:path';
 import { withModel } from '../config/endpoint.ts';
 import { dataFolder, homeFolder } from '../config/folders.ts';
 import { loadSettings, type Settings, workingFolder } from '../config/settings.ts';
+import type { Copy } from '../files/copy.ts';
 import { gitBranch } from '../files/git.ts';
 import { realPath, Workspace } from '../files/workspace.ts';
 import { UNKNOWN_OUTCOME } from '../journal/fold-history.ts';
 import { FORMAT_VERSION } from '../journal/journal.ts';
 import { findSession, latestSession, newSession } from '../journal/locate.ts';
-import { lockSession } from '../journal/lock.ts';
+import { lockFile } from '../journal/lock.ts';
 import type { StoredSession } from '../journal/read.ts';
 import { redactor } from '../policy/redact.ts';
 import { UsageError } from '../protocol/failure.ts';
@@ -16,12 +18,16 @@ import { discoverModel } from '../providers/list-models.ts';
 import type { Model } from '../providers/model.ts';
 import { scriptedModel } from '../providers/scripted.ts';
 import { Recorder } from './recorder.ts';
+import { findSkills } from './skills.ts';
 
 export interface SessionParts {
   info: SessionInfo;
   settings: Settings;
   model: Model;
   workspace: Workspace;
+  copy?: Copy;
+  /** The id of the last entry that was stored before this process opened the session. */
+  openedAt: number;
   recorder: Recorder;
   unlock(): void;
   options: AgentOptions;
@@ -69,29 +75,45 @@ function warningsAbout({ path, damaged, header }: StoredSession, cwd: string): s
 
 /** Starts a session, or takes up a stored one where it stopped. */
 export async function openSession(options: AgentOptions, send: (event: Event) => void): Promise<SessionParts> {
-  const data = dataFolder(options.env ?? process.env);
+  const data = options.dataDir ?? dataFolder(options.env ?? process.env);
   const here = workingFolder(options);
   const { resume } = options;
   let past = resume ? (resume === true ? latestSession(data, here) : findSession(data, resume)) : undefined;
   if (past && options.fork) past = (await import('../journal/sessions.ts')).forkSession(data, past);
-  const fresh = newSession(data, here);
-  const unlock = await lockSession(past ?? fresh.path);
+  const fresh = newSession(data, here, Boolean(options.copy ?? options.attempt));
+  const unlock = await lockFile(
+    past ?? fresh.path,
+    'That session is open in another Tarn. Close it there, or add --fork to work on a copy.',
+  );
   const stored = past ? (await import('../journal/read.ts')).readJournal(past) : undefined;
   const entries = stored?.entries ?? [];
-  const cwd = stored ? workingFolder({ cwd: stored.header.cwd }) : here;
+  const origin = stored ? workingFolder({ cwd: stored.header.cwd }) : here;
 
   const last = <Type extends Entry['type']>(type: Type) =>
     entries.findLast((entry): entry is Entry & { type: Type } => entry.type === type);
-  const resumed = stored && { cwd, reply: last('reply'), profile: last('context')?.profile, mode: last('mode')?.mode };
+  const resumed = stored && {
+    cwd: origin,
+    reply: last('reply'),
+    profile: last('context')?.profile,
+    mode: last('mode')?.mode,
+  };
   const settings = await loadSettings(options, resumed);
   if (settings.problem?.fault === 'untrusted') throw settings.problem;
   const model = options.script ? scriptedModel(options.script) : await openModel(settings);
-  const { env, mode, profile } = settings;
+  const { mode, profile } = settings;
+  const home = realPath(homeFolder(settings.env));
+  const copy = options.copy && (await import('../files/copy.ts')).createCopy(origin, home, data);
+  const cwd = copy?.root ?? origin;
+  // An active virtual environment, for one, is then the copy's.
+  if (copy)
+    settings.env = Object.fromEntries(
+      Object.entries(settings.env).map(([name, value]) => [name, value && copy.translate(value)]),
+    );
   const redact = redactor(settings.secrets);
   const { sessionId, path } = stored ? { ...stored.header, path: stored.path } : fresh;
   const recorder = new Recorder(path, stored, redact, send);
 
-  if (!stored) recorder.record({ type: 'session', version: FORMAT_VERSION, sessionId, cwd });
+  if (!stored) recorder.record({ type: 'session', version: FORMAT_VERSION, sessionId, cwd, attempt: options.attempt });
   const unknown = recorder.history.openCalls.map(({ id: callId, name }) =>
     recorder.record({
       type: 'tool_result',
@@ -109,11 +131,25 @@ export async function openSession(options: AgentOptions, send: (event: Event) =>
   );
 
   const warnings = [...settings.ledger.warnings, ...(stored ? warningsAbout(stored, here) : [])];
+  const skills = await findSkills(cwd, home, warnings);
+  settings.permissions.allow.push(...skills.map(({ path }) => `read(${dirname(path)})`));
   return {
-    info: { sessionId, cwd, path, branch: gitBranch(cwd), ...describeModel(model, settings), mode, profile, warnings },
+    info: {
+      skills,
+      sessionId,
+      cwd,
+      path,
+      branch: gitBranch(cwd),
+      ...describeModel(model, settings),
+      mode,
+      profile,
+      warnings,
+    },
     settings,
     model,
-    workspace: new Workspace(cwd, realPath(homeFolder(env)), redact),
+    workspace: Object.assign(new Workspace(cwd, home, redact), { origin }),
+    copy,
+    openedAt: entries.at(-1)?.id ?? 0,
     recorder,
     unlock,
     options,

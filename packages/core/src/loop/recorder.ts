@@ -19,14 +19,15 @@ export class Recorder {
     this.#redact = redact;
     this.#send = send;
     for (const entry of stored?.entries ?? []) this.timeline.apply(entry);
-    for (const entry of currentBranch(stored?.entries ?? [])) this.history.apply(entry);
+    for (const entry of stored?.entries ?? []) if (entry.type === 'tool_call') this.history.callIds.add(entry.callId);
+    this.#fold(currentBranch(stored?.entries ?? []));
   }
 
   /** Throws if the journal cannot be written, since going on unrecorded would be worse than stopping. */
-  readonly record = <E extends Durable>(event: E, parent?: number): E & Entry => {
-    const entry = this.#journal.add(this.#redact(event), parent);
+  readonly record = <E extends Durable>(event: E, agent = 'main', parent?: number): E & Entry => {
+    const entry = this.#journal.add(this.#redact(event), agent, parent);
     this.timeline.apply(entry);
-    this.history.apply(entry);
+    this.#fold([entry]);
     this.#send(entry);
     // A session in which nothing is ever said leaves no file.
     if (entry.type !== 'session') this.#journal.flush();
@@ -35,9 +36,13 @@ export class Recorder {
 
   /** Takes the conversation back to where `entries` end. */
   rewind(entries: Entry[]): void {
-    this.record({ type: 'rewind' }, entries.at(-1)?.id);
-    this.history = new History();
-    for (const entry of entries) this.history.apply(entry);
+    this.record({ type: 'rewind' }, 'main', entries.at(-1)?.id);
+    this.history = new History(this.history.callIds);
+    this.#fold(entries);
+  }
+
+  #fold(entries: Entry[]): void {
+    for (const entry of entries) if (entry.agent === 'main') this.history.apply(entry);
   }
 
   readonly emit = (event: Live): void => this.#send(this.#redact(event));

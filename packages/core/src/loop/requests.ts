@@ -1,6 +1,6 @@
 // The commands that are no part of a turn. They load when a frontend first sends one.
+
 import { existsSync } from 'node:fs';
-import { dataFolder } from '../config/folders.ts';
 import { gitBranch } from '../files/git.ts';
 import { currentBranch } from '../journal/branch.ts';
 import type { History } from '../journal/fold-history.ts';
@@ -11,6 +11,7 @@ import type { Answers, CommandOf, Entry } from '../protocol/index.ts';
 import { detectSandbox } from '../sandbox/detect.ts';
 import type { SessionParts } from './open-session.ts';
 import type { Session } from './session.ts';
+import { runTurn } from './turn.ts';
 
 type Request = CommandOf<
   | 'info'
@@ -25,6 +26,11 @@ type Request = CommandOf<
   | 'diff'
   | 'sessions'
   | 'rename'
+  | 'mcp'
+  | 'patch'
+  | 'check'
+  | 'adopt'
+  | 'replay'
 >;
 
 function measureContext({ system, tools, messages }: History): Answers['context'] {
@@ -77,6 +83,24 @@ function rewind(parts: SessionParts, to: number): undefined {
   parts.workspace.seen.clear();
 }
 
+async function replayThenContinue(
+  session: Session,
+  { entries, fromStep, hint }: CommandOf<'replay'>,
+): Promise<Answers['replay']> {
+  const { replay } = await import('./replay.ts');
+  const played = await session.enqueue((turn) =>
+    session.prepare(turn).then(() => replay(session, turn, entries, fromStep)),
+  );
+  const result = await session.runTurn(async (turn) => {
+    if (played.divergence) return { status: 'failed', text: `Step ${played.divergence.step} diverged.` };
+    if (!fromStep)
+      return { status: 'done', text: `All ${played.steps} steps did the same again.`, steps: played.steps };
+    if (hint) turn.record({ type: 'user', origin: 'steer', text: hint });
+    return runTurn(turn);
+  });
+  return { ...played, result };
+}
+
 export async function answer(session: Session, command: Request): Promise<Answers[Request['type']]> {
   const { parts } = session;
   const { settings, workspace, recorder, info } = parts;
@@ -123,8 +147,39 @@ export async function answer(session: Session, command: Request): Promise<Answer
       await checkpoints.settle();
       return workspace.redact((await import('./safeguards.ts')).sessionDiff(checkpoints.store, recorder.timeline));
     }
+    case 'mcp':
+      return workspace.redact((await session.toolbox.mcp)?.status() ?? []);
+    case 'patch':
+      return (await import('./deliver.ts')).patchOf(session);
+    case 'check':
+      return session.enqueue(async (turn) => (await import('./deliver.ts')).check(session, turn, command));
+    case 'adopt':
+      return session.runTurn(async ({ record }) => {
+        record({ type: 'user', origin: 'prompt', text: command.task });
+        record({
+          type: 'side_call',
+          purpose: 'attempts',
+          model: info.model,
+          usage: command.result.usage,
+          costUsd: command.result.costUsd,
+        });
+        const conflicts = command.ref ? await (await import('./deliver.ts')).adopt(session, command.ref) : [];
+        const refusal = {
+          status: 'failed' as const,
+          text: `The patch was not applied, since these have changed meanwhile: ${conflicts.join(', ')}.\n\n${command.result.text}`,
+        };
+        const ending = { ...command.result, ...(conflicts.length > 0 && refusal) };
+        record({
+          type: 'user',
+          origin: 'note',
+          text: `That request went to separate attempts. The outcome:\n${ending.text}`,
+        });
+        return { ...ending, sessionId: info.sessionId };
+      });
+    case 'replay':
+      return replayThenContinue(session, command);
     case 'sessions':
-      return listSessions(dataFolder(settings.env), command.all ? undefined : info.cwd);
+      return listSessions(settings.data, command.all ? undefined : info.cwd);
     case 'rename':
       return void renameSession(info.path, workspace.redact(command.title));
   }

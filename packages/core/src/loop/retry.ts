@@ -17,10 +17,12 @@ function delayBefore(attempt: number, maxRetries: number, error: ProviderError):
 
 /** Retries what can heal, visibly. Undefined if the turn is interrupted between attempts. */
 export async function withRetries<T>(
-  { model, context, record }: Turn,
+  { model, context, record, heldUntil }: Turn,
   request: () => Promise<T>,
 ): Promise<T | undefined> {
   for (let attempt = 1; !context.signal.aborted; attempt++) {
+    while (heldUntil() > Date.now() && !context.signal.aborted)
+      await within(heldUntil() - Date.now(), undefined, context.signal);
     try {
       return await request();
     } catch (error) {
@@ -28,7 +30,14 @@ export async function withRetries<T>(
         throw error;
       const maxRetries = Math.min(model.maxRetries, error.kind === 'unreachable' ? UNREACHABLE_RETRIES : Infinity);
       const delayMs = delayBefore(attempt, maxRetries, error);
-      record({ type: 'retry', attempt, maxRetries, delayMs, reason: error.message.split('\n')[0] ?? '' });
+      record({
+        type: 'retry',
+        attempt,
+        maxRetries,
+        delayMs,
+        reason: error.message.split('\n')[0] ?? '',
+        rateLimited: /^HTTP 429|rate.?limit/i.test(error.message) || undefined,
+      });
       await within(delayMs, undefined, context.signal);
     }
   }

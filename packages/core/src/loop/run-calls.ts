@@ -10,6 +10,7 @@ import type { Turn } from './turn.ts';
 
 /** A last guard. Each tool cuts its own output more usefully, and sooner. */
 const TEXT_LIMIT = 60_000;
+const TOGETHER = 10;
 const SPLIT = 'If the content is long, split it: write a short file first, then add to it in further calls.';
 
 type Plan = { call: Call } & (
@@ -65,6 +66,8 @@ async function execute(turn: Turn, planned: Plan, subject: string): Promise<Tool
   };
   const context: ToolContext = {
     ...turn.context,
+    callId: call.id,
+    delegate: async (prompt, readOnly) => (await import('./subagent.ts')).runSubagent(turn, call.id, prompt, readOnly),
     progress: (tail) => turn.emit({ type: 'tool_progress', callId: call.id, tail }),
     async require(access) {
       const { refusal } = await (await turn.safeguards()).gate.clear(access, { callId: call.id, name: call.name });
@@ -72,9 +75,7 @@ async function execute(turn: Turn, planned: Plan, subject: string): Promise<Tool
     },
   };
   try {
-    return await (trusted
-      ? tool.run(input, context)
-      : (await turn.safeguards()).run(tool, input, call.id, context, refused));
+    return await (trusted ? tool.run(input, context) : (await turn.safeguards()).run(tool, input, context, refused));
   } catch (error) {
     return signal.aborted ? failure('interrupted', 'Interrupted by the user.') : failure('failed', messageOf(error));
   }
@@ -86,14 +87,14 @@ async function perform(turn: Turn, planned: Plan): Promise<EventOf<'tool_result'
   const subject = subjectOf(planned);
   turn.record({ type: 'tool_call', callId, name, subject });
   const started = Date.now();
-  const output = await execute(turn, planned, subject);
+  const output = (await turn.intercept?.(planned.call)) ?? (await execute(turn, planned, subject));
   const text = clip(output.text, TEXT_LIMIT);
   return turn.record({ type: 'tool_result', callId, name, ...output, text, ms: Date.now() - started });
 }
 
 const onlyReads = (planned: Plan, { settings }: Turn['context']) =>
   planned.tool &&
-  !planned.tool.serial &&
+  !(typeof planned.tool.serial === 'function' ? planned.tool.serial(planned.input) : planned.tool.serial) &&
   planned.tool.access(planned.input, settings).every(({ kind }) => kind === 'read' || kind === 'host');
 
 /** Gives every call a result. Neighbours that only read run together; the rest run in order. */
@@ -111,7 +112,7 @@ export async function runCalls(turn: Turn, reply: Entry & EventOf<'reply'>): Pro
   while (plans.length) {
     turn.context.memory.failedBeside = results.some(({ isError }) => isError);
     const readers = plans.findIndex((planned) => !onlyReads(planned, turn.context));
-    const batch = plans.splice(0, readers < 0 ? plans.length : readers || 1);
+    const batch = plans.splice(0, Math.min(TOGETHER, readers < 0 ? plans.length : readers || 1));
     results.push(...(await Promise.all(batch.map((planned) => perform(turn, planned)))));
   }
   return results;

@@ -1,7 +1,12 @@
 import { Checkpoints } from '../checkpoints/checkpoints.ts';
+import type { Settings } from '../config/settings.ts';
 import { Gate, type GateParts } from '../policy/gate.ts';
+import { wildcard } from '../policy/rules.ts';
 import type { Access, ToolOutput } from '../protocol/index.ts';
+import type { Needs } from '../protocol/names.ts';
+import { quote } from '../shell/state.ts';
 import type { Tool, ToolContext } from '../tools/tool.ts';
+import { within } from '../within.ts';
 import type { SessionParts } from './open-session.ts';
 
 export { sessionDiff, undo } from '../checkpoints/undo.ts';
@@ -19,6 +24,7 @@ export class Safeguards {
       info,
       settings,
       workspace,
+      sealed: parts.options.copy === 'sealed',
       ...session,
       emit: recorder.emit,
       leftOut: () => checkpoints.leftOut(),
@@ -30,11 +36,10 @@ export class Safeguards {
   async run(
     tool: Tool,
     input: Record<string, unknown>,
-    callId: string,
     context: ToolContext,
     refused: (reason: string, denied: boolean) => ToolOutput,
   ): Promise<ToolOutput> {
-    const { workspace, signal, memory } = context;
+    const { workspace, signal, memory, callId } = context;
     const rehearse = () =>
       tool.run(input, { ...context, workspace: Object.assign(Object.create(workspace), { rehearsal: true }) }).then(
         ({ change }) => change,
@@ -49,18 +54,68 @@ export class Safeguards {
       ({ sandbox, effect } = clearance);
       if (access.kind === 'write' || access.kind === 'tool' || (effect && effect !== 'reads')) changes = access;
     }
+    const path = tool
+      .access(input, context.settings)
+      .flatMap((access) => ('path' in access ? workspace.resolve(access.path) : []))[0];
+    const call = { tool: tool.name, input, path };
+    const blocked = await this.hooks('before_tool', call, context);
+    if (blocked) return refused(`a hook objects:\n${blocked}`, false);
     const after =
       changes?.kind === 'write'
         ? await this.checkpoints.aroundEdit(callId, workspace.resolve(changes.path), signal)
         : changes && (await this.checkpoints.aroundCommand(callId, signal));
+    let output: ToolOutput;
     try {
       signal.throwIfAborted();
-      const output = await tool.run(input, { ...context, sandbox });
+      output = await tool.run(input, { ...context, sandbox });
       if (output.change || output.exitCode === 0) memory.unverified = Boolean(output.change) || effect === 'edits';
-      return output;
     } finally {
       await after?.();
       if (effect) this.checkpoints.jobsRan = (await context.shell()).jobs.some(({ stopped }) => !stopped);
     }
+    const feedback = await this.hooks('after_tool', { ...call, output: output.text }, context);
+    return feedback ? { ...output, text: `${output.text}\n\n[From a hook:]\n${feedback}` } : output;
+  }
+
+  /** Runs a command of the user's in the workspace's root. It is confined, since it may run code that the agent wrote. */
+  async runAside(
+    command: string,
+    { needs, timeout = 600 }: { needs?: Needs; timeout?: number },
+    { shell, signal }: Pick<ToolContext, 'shell' | 'signal'>,
+  ) {
+    const { job, conclude } = await (await shell()).start(command, {
+      sandbox: await this.gate.sandboxFor(needs),
+      stateless: true,
+    });
+    const ended = await within(timeout * 1000, job.process.exited, signal);
+    await job.stop();
+    await conclude();
+    const output = job.output.take(true);
+    job.sandbox.conclude?.(output, false);
+    return { passed: ended && job.exitCode === 0, output: ended ? output : `${output}\n[Stopped after ${timeout} s.]` };
+  }
+
+  /** What the first hook to fail has printed. What hooks change counts as the agent's doing, so that undo covers it. */
+  async hooks(
+    when: keyof Settings['hooks'],
+    event: { tool?: string; path?: string; [more: string]: unknown },
+    context: Pick<ToolContext, 'shell' | 'signal' | 'settings' | 'callId'>,
+  ): Promise<string | undefined> {
+    for (const hook of context.settings.hooks[when]) {
+      if (
+        context.signal.aborted ||
+        (event.tool && hook.tools && !hook.tools.some((pattern) => wildcard(pattern).test(event.tool ?? '')))
+      )
+        continue;
+      const variables = `export TARN_TOOL=${quote(event.tool ?? '')} TARN_PATH=${quote(event.path ?? '')}`;
+      const after = await this.checkpoints.aroundCommand(context.callId, context.signal);
+      const { passed, output } = await this.runAside(
+        `${variables}; exec <<<${quote(JSON.stringify(event))}; eval ${quote(hook.command)}`,
+        hook,
+        context,
+      ).finally(after);
+      if (!passed) return output || `${hook.command} failed.`;
+    }
+    return undefined;
   }
 }

@@ -6,13 +6,14 @@ import type { CommandOf, Durable, EventOf, Result, SessionInfo } from '../protoc
 import { addTotals, NO_TOTALS } from '../protocol/totals.ts';
 import { catalogOf } from '../providers/catalog.ts';
 import type { Shell } from '../shell/shell.ts';
-import { TOOLS } from '../tools/profiles.ts';
 import { schemaOf } from '../tools/tool.ts';
 import { type UserMessage, withAttachments } from './attach.ts';
 import { describeModel, openModel, type SessionParts } from './open-session.ts';
 import { runUserCommand } from './run-calls.ts';
 import type { Safeguards } from './safeguards.ts';
+import { describeSkills } from './skills.ts';
 import { systemPrompt } from './system-prompt.ts';
+import { Toolbox } from './toolbox.ts';
 import { type Ending, INTERRUPTED, newTally, runTurn, type Turn } from './turn.ts';
 
 /** One conversation. Runs its turns one at a time, and takes the commands that arrive during them. */
@@ -22,6 +23,8 @@ export class Session {
   readonly #turns = new Set<AbortController>();
   readonly #steering: { message: UserMessage; settle(taken: boolean): void }[] = [];
   readonly #questions = new Map<string, (answer: CommandOf<'approve'>) => void>();
+  readonly toolbox: Toolbox;
+  #heldUntil = 0;
   readonly #gauge = new ContextGauge();
   readonly #lakeview = new Lakeview((event) => this.#record(event));
   #queue: Promise<unknown> = Promise.resolve();
@@ -33,6 +36,7 @@ export class Session {
 
   constructor(parts: SessionParts) {
     this.parts = parts;
+    this.toolbox = new Toolbox(parts);
     if (parts.options.lakeview) this.#lakeview.refineWith(parts.settings);
   }
 
@@ -52,25 +56,52 @@ export class Session {
     return this.#safeguards;
   };
 
-  prompt(command: CommandOf<'prompt'>): Promise<Result> {
+  async prompt(command: CommandOf<'prompt'>): Promise<Result> {
+    const schema = command.outputSchema && new (await import('./answer-schema.ts')).AnswerSchema(command.outputSchema);
+    const skill = this.parts.info.skills.find(
+      ({ name }) => command.text.trim().split(/\s/, 1)[0]?.toLowerCase() === `/${name}`,
+    );
+    const attach = [...(command.attach ?? []), ...(skill ? [skill.path] : [])];
+    return this.runTurn(async (turn) => {
+      const message = turn.record({
+        type: 'user',
+        origin: 'prompt',
+        ...(await withAttachments({ ...command, attach }, this.parts.workspace, this.safeguards)),
+      });
+      if (schema) turn.record({ type: 'user', origin: 'note', text: schema.instruction });
+      this.#lakeview.beginTurn(message.text);
+      const { objection } = turn;
+      const ending = await runTurn(
+        Object.assign(turn, { objection: async (answer: string) => schema?.objection(answer) ?? objection(answer) }),
+      );
+      return schema && ending.status === 'done'
+        ? { ...ending, text: JSON.stringify(schema.output), output: schema.output }
+        : ending;
+    });
+  }
+
+  /** Whatever `body` does or throws, the turn ends in a result. */
+  runTurn(body: (turn: Turn) => Promise<Ending>): Promise<Result> {
     return this.enqueue(async (turn) => {
-      let ending: Ending;
-      try {
-        this.#prepare();
-        const message = turn.record({
-          type: 'user',
-          origin: 'prompt',
-          ...(await withAttachments(command, this.parts.workspace, this.safeguards)),
-        });
-        this.#lakeview.beginTurn(message.text);
-        ending = await runTurn(turn);
-      } catch (error) {
-        ending = turn.context.signal.aborted ? INTERRUPTED : { status: 'failed', text: messageOf(error) };
-      }
-      await (await this.#safeguards)?.checkpoints
-        .settle(true)
-        .catch((error) => turn.emit({ type: 'notice', text: messageOf(error) }));
-      return this.#finish(turn, ending);
+      const fail = (error: unknown): Ending =>
+        turn.context.signal.aborted ? INTERRUPTED : { status: 'failed', text: messageOf(error) };
+      const notify = (error: unknown) => turn.emit({ type: 'notice', text: messageOf(error) });
+      const ending = await this.prepare(turn)
+        .then(() => body(turn))
+        .catch(fail);
+      await (await this.#safeguards)?.checkpoints.settle(true).catch(notify);
+      const result = this.#finish(turn, ending);
+      const { trajectoryFile, patchPath } = this.parts.options;
+      if (!trajectoryFile && !patchPath) return result;
+      // A script that asked for a file must not take its absence for success.
+      return (await import('./deliver.ts')).writeFiles(this).then(
+        () => result,
+        (error) => ({
+          ...result,
+          status: 'failed',
+          text: `${result.text}\nA file could not be written: ${messageOf(error)}`,
+        }),
+      );
     });
   }
 
@@ -82,6 +113,11 @@ export class Session {
   async steer(command: CommandOf<'steer'>): Promise<boolean> {
     const message = await withAttachments(command, this.parts.workspace, this.safeguards);
     return new Promise((settle) => (this.#turns.size ? this.#steering.push({ message, settle }) : settle(false)));
+  }
+
+  hold({ ms, spent }: CommandOf<'hold'>): undefined {
+    this.#heldUntil = Math.max(this.#heldUntil, Date.now() + ms);
+    if (spent) this.#spentUsd = Number.POSITIVE_INFINITY;
   }
 
   interrupt(): void {
@@ -100,7 +136,7 @@ export class Session {
     const foreign = provider === parts.firstProvider ? {} : { baseUrl: undefined, apiKey: undefined };
     const settings = await loadSettings({ ...parts.options, ...foreign, provider, model });
     parts.model = await openModel(settings);
-    parts.settings = { ...settings, permissions: parts.settings.permissions };
+    parts.settings = { ...parts.settings, endpoint: settings.endpoint, layers: settings.layers };
     parts.secrets.push(...settings.secrets.filter((secret) => !parts.secrets.includes(secret)));
     if (parts.options.lakeview) this.#lakeview.refineWith(settings);
     const { provider: name, info: facts } = settings.endpoint;
@@ -117,7 +153,8 @@ export class Session {
     this.interrupt();
     this.#lakeview.stop();
     await this.#queue;
-    await (await this.#shell)?.close();
+    await Promise.all([this.#shell, this.toolbox.mcp].map(async (part) => (await part)?.close()));
+    await this.parts.copy?.remove();
     (await this.#safeguards)?.checkpoints.store.close();
     this.parts.recorder.close();
     this.parts.unlock();
@@ -138,15 +175,15 @@ export class Session {
     return outcome;
   }
 
-  readonly #record = <E extends Durable>(event: E) => {
+  readonly #record = <E extends Durable>(event: E, agent?: string) => {
     if (event.type === 'reply' || event.type === 'side_call') {
       this.#unreported = addTotals(this.#unreported, event);
       this.#spentUsd += event.costUsd ?? (event.type === 'reply' && event.stop !== 'interrupted' ? Number.NaN : 0);
     }
-    return this.parts.recorder.record(event);
+    return this.parts.recorder.record(event, agent);
   };
 
-  #finish({ sessionId, tally: { steps, denied } }: Turn, { status, text }: Ending): Result {
+  #finish({ sessionId, tally: { steps, denied } }: Turn, { status, text, ...more }: Ending): Result {
     // With nobody there to ask, a denial must never pass for success.
     const blocked = status === 'done' && denied.length && !this.parts.options.approvals;
     const result: Result = {
@@ -157,6 +194,7 @@ export class Session {
       steps,
       ...this.#unreported,
       denied,
+      ...more,
     };
     this.#unreported = NO_TOTALS;
     try {
@@ -175,7 +213,9 @@ export class Session {
       get model() {
         return parts.model;
       },
-      tools: TOOLS[info.profile],
+      tools: this.toolbox.tools,
+      heldUntil: () => this.#heldUntil,
+      objection: (answer) => this.#objection(answer, signal),
       history: recorder.history,
       context: { workspace, settings, shell: this.shell, memory: {}, signal },
       maxSteps: settings.maxSteps,
@@ -201,17 +241,37 @@ export class Session {
     };
   }
 
-  /** A resumed session keeps its stored prompt and tools, so that the provider's cache and reasoning stay valid. */
-  #prepare(): void {
+  async #objection(answer: string, signal: AbortSignal): Promise<string | undefined> {
+    const { options, settings } = this.parts;
+    if (options.mustPatch && !(await (await import('./deliver.ts')).patchOf(this)).changesSource) {
+      return 'The task is not finished: it requires a change to something other than tests, and there is none yet.';
+    }
+    if (!settings.hooks.turn_end.length) return undefined;
+    const feedback = await (await this.safeguards()).hooks(
+      'turn_end',
+      { answer },
+      { settings, signal, shell: this.shell, callId: 'hook' },
+    );
+    return feedback && !signal.aborted ? `You cannot stop yet. A hook of the user's says:\n${feedback}` : undefined;
+  }
+
+  /** A resumed session keeps its stored prompt and tools if it can, so that the provider's cache and reasoning stay valid. */
+  async prepare(turn: Turn): Promise<void> {
     const { recorder, info, settings, notes } = this.parts;
-    const { profile, cwd } = info;
-    if (recorder.history.profile !== profile)
+    const { profile, cwd, skills } = info;
+    const { history } = recorder;
+    turn.tools = await this.toolbox.settle(turn.context.signal);
+    const names = (tools: { name: string }[]) => tools.map(({ name }) => name).join();
+    if (history.profile !== profile || names(history.tools) !== names(turn.tools)) {
+      const system = systemPrompt(profile, cwd, settings.env) + describeSkills(skills);
       recorder.record({
         type: 'context',
         profile,
-        system: systemPrompt(profile, cwd, settings.env),
-        tools: TOOLS[profile].map(schemaOf),
+        maxSteps: settings.maxSteps,
+        system,
+        tools: turn.tools.map(schemaOf),
       });
+    }
     for (const text of notes.splice(0)) recorder.record({ type: 'user', origin: 'note', text });
     this.#tellMode();
   }

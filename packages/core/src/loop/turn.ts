@@ -1,7 +1,7 @@
 import type { ContextGauge } from '../context/size.ts';
 import type { History } from '../journal/fold-history.ts';
 import type { Action } from '../lakeview/derive.ts';
-import type { Denial, Durable, Entry, EventOf, Live, Result } from '../protocol/index.ts';
+import type { Call, Denial, Durable, Entry, EventOf, Live, Result, ToolOutput } from '../protocol/index.ts';
 import type { Model } from '../providers/model.ts';
 import { count } from '../text/wording.ts';
 import type { Tool, ToolContext } from '../tools/tool.ts';
@@ -16,12 +16,18 @@ export interface Turn {
   model: Model;
   tools: Tool[];
   history: History;
-  context: Omit<ToolContext, 'progress' | 'require'>;
+  context: Omit<ToolContext, 'progress' | 'require' | 'delegate' | 'callId'>;
   maxSteps: number;
   /** Why no more may be spent, if that is so. */
   overBudget(): string | undefined;
   /** Journals an event, folds it into the history and sends it out. Returns it as stored. */
-  record<E extends Durable>(event: E): E & Entry;
+  record<E extends Durable>(event: E, agent?: string): E & Entry;
+  /** No request is sent before this time. */
+  heldUntil(): number;
+  /** Why the turn may not end with this answer, if it may not. */
+  objection(answer: string): Promise<string | undefined>;
+  /** Stands in for running a call, if it gives an output. */
+  intercept?(call: Call): Promise<ToolOutput | undefined>;
   emit(event: Live): void;
   summarize(reply: Entry & EventOf<'reply'>, actions: Action[]): void;
   gauge: ContextGauge;
@@ -33,10 +39,11 @@ export interface Turn {
   tally: { steps: number; denied: Denial[] };
 }
 
-export type Ending = Pick<Result, 'status' | 'text'>;
+export type Ending = Pick<Result, 'status' | 'text'> & Partial<Result>;
 
 export const newTally = (): Turn['tally'] => ({ steps: 0, denied: [] });
 
+const OBJECTIONS = 8;
 export const INTERRUPTED: Ending = { status: 'interrupted', text: 'Interrupted.' };
 
 function limitReached({ tally, maxSteps, overBudget }: Turn): string | undefined {
@@ -48,6 +55,7 @@ function limitReached({ tally, maxSteps, overBudget }: Turn): string | undefined
 export async function runTurn(turn: Turn): Promise<Ending> {
   const { tally, context } = turn;
   const referee = new Referee(turn.tools, context.memory);
+  let objections = 0;
   while (!context.signal.aborted) {
     const limit = limitReached(turn);
     if (limit) return { status: 'limit', text: limit };
@@ -67,6 +75,14 @@ export async function runTurn(turn: Turn): Promise<Ending> {
     const ruling = referee.rule(reply, results);
     if (ruling.nudge) turn.record({ type: 'user', origin: 'tarn', text: ruling.nudge });
     if (!ruling.ending) continue;
+    const objection = ruling.ending.status === 'done' && (await turn.objection(ruling.ending.text));
+    if (objection) {
+      if (++objections > OBJECTIONS) return { status: 'failed', text: `The model could not finish. ${objection}` };
+      turn.record({ type: 'user', origin: 'tarn', text: objection });
+      referee.reset();
+      continue;
+    }
+    if (context.signal.aborted) break;
     // A message that arrives during the last step keeps the turn going.
     if (ruling.ending.status !== 'done' || limitReached(turn) || !turn.takeSteering()) return ruling.ending;
     referee.reset();

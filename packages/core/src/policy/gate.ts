@@ -1,6 +1,6 @@
 import { userConfigFile } from '../config/folders.ts';
 import type { Settings } from '../config/settings.ts';
-import { realPath, type Workspace } from '../files/workspace.ts';
+import { isUnder, realPath, type Workspace } from '../files/workspace.ts';
 import { messageOf } from '../protocol/failure.ts';
 import type { Access, CommandOf, EventOf, FileChange, Live, SessionInfo } from '../protocol/index.ts';
 import type { Needs } from '../protocol/names.ts';
@@ -16,6 +16,8 @@ export interface GateParts {
   info: SessionInfo;
   settings: Settings;
   workspace: Workspace;
+  /** Nothing may be written outside the workspace, whatever the mode or the answer. */
+  sealed: boolean;
   /** Undefined if nobody is there to ask. */
   ask?(request: EventOf<'approval_request'>): Promise<CommandOf<'approve'>>;
   emit(event: Live): void;
@@ -73,10 +75,11 @@ export class Gate {
     rehearse?: () => Promise<FileChange | undefined>,
   ): Promise<Clearance> {
     const { objections, effect, needs } = await this.#judge(access);
+    if (this.#parts.sealed) objections.push(...(await this.#leaks(access, effect)));
     const final =
       objections.find(({ answer }) => answer === 'deny') ?? objections.find(({ answer }) => answer === 'invalid');
     const reason = [...new Set((final ? [final] : objections).map((objection) => objection.reason))].join('; ');
-    const { ask, info } = this.#parts;
+    const { ask } = this.#parts;
     if (final?.answer === 'invalid') return { refusal: { reason, denied: false } };
     if (final || (objections.length && !ask))
       return { refusal: { reason: `${reason} (${remedyFor(final ? [final] : objections)})`, denied: true } };
@@ -91,8 +94,36 @@ export class Gate {
         return { refusal: { reason: `the user said no${answer.reason ? `: ${answer.reason}` : ''}`, denied: true } };
       if (answer.always && always) await this.#remember(always);
     }
-    if (access.kind !== 'run' || access.job || info.mode === 'full') return { effect };
-    return { effect, sandbox: await this.confinement.sandboxFor(needs, info.mode === 'read-only') };
+    return { effect, sandbox: access.kind === 'run' && !access.job ? await this.sandboxFor(needs) : undefined };
+  }
+
+  async sandboxFor(needs?: Needs): Promise<Sandbox | undefined> {
+    const { info, sealed } = this.#parts;
+    if (sealed)
+      return this.confinement.sandboxFor(
+        info.mode === 'full' || needs === 'unsandboxed' ? 'network+secrets' : needs,
+        false,
+      );
+    return info.mode === 'full' ? undefined : this.confinement.sandboxFor(needs, info.mode === 'read-only');
+  }
+
+  async #leaks(access: Access, effect: Clearance['effect']): Promise<Objection[]> {
+    const { workspace } = this.#parts;
+    const { problem } = await this.confinement.prepare();
+    const inside = (path: string) =>
+      [workspace.root, `${this.confinement.scratch}/tmp`].some((folder) => isUnder(workspace.resolve(path), folder));
+    const leaks =
+      access.kind === 'tool' ||
+      (access.kind === 'write' ? !inside(access.path) : problem && effect && effect !== 'reads');
+    return leaks
+      ? [
+          {
+            answer: 'deny',
+            reason: 'it could write outside the copy',
+            remedy: (effect && problem) || 'no mode allows it',
+          },
+        ]
+      : [];
   }
 
   async #judge(access: Access): Promise<{ objections: Objection[]; effect?: Judgement['effect']; needs?: Needs }> {
@@ -149,7 +180,7 @@ export class Gate {
     const objections = restrictions(kind, (effect) => this.#rules.named(effect, kind, name));
     if (mode === 'full') return objections;
     const allowed = this.#rules.named('allow', kind, name);
-    if (mode === 'read-only' && forbidden && (kind === 'needs' || !allowed)) return [readOnly(forbidden)];
+    if (mode === 'read-only' && forbidden && (kind !== 'host' || !allowed)) return [readOnly(forbidden)];
     return allowed ? objections : [...objections, { answer: 'ask', reason, rule: `${kind}(${name})` }];
   }
 
@@ -158,7 +189,7 @@ export class Gate {
     settings.permissions.allow.push(...rules);
     if (!lasting) return;
     const { saveRules } = await import('../config/save.ts');
-    await saveRules(userConfigFile(settings.env), workspace.root, rules).catch((error) =>
+    await saveRules(userConfigFile(settings.env), workspace.origin, rules).catch((error) =>
       emit({
         type: 'notice',
         text: `The rule holds for this session only, since it could not be saved: ${messageOf(error)}`,

@@ -6,7 +6,7 @@ import { RULE } from '../protocol/names.ts';
 export type Effect = 'allow' | 'ask' | 'deny';
 export type Permissions = Record<Effect, string[]>;
 
-const wildcard = (pattern: string) =>
+export const wildcard = (pattern: string): RegExp =>
   new RegExp(
     `^${pattern
       .split('*')

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { type FileChange, Image } from './content.ts';
-import type { Entry, Event, Result } from './events.ts';
+import { type Entry, type Event, Result } from './events.ts';
 import type { Fault } from './failure.ts';
 import { MODES, type Mode, type Profile } from './names.ts';
 import { AgentOptions } from './options.ts';
@@ -14,7 +14,7 @@ const message = {
 
 export const Command = z.discriminatedUnion('type', [
   z.object({ type: z.literal('open'), options: AgentOptions }),
-  z.object({ type: z.literal('prompt'), ...message }),
+  z.object({ type: z.literal('prompt'), ...message, outputSchema: z.record(z.string(), z.unknown()).optional() }),
   z.object({ type: z.literal('steer'), ...message }),
   z.object({ type: z.literal('interrupt') }),
   z.object({
@@ -38,6 +38,33 @@ export const Command = z.discriminatedUnion('type', [
   /** Takes the conversation back to just before the prompt with this id. */
   z.object({ type: z.literal('rewind'), to: z.int() }),
   z.object({ type: z.literal('diff') }),
+  z.object({ type: z.literal('host_result'), callId: z.string(), text: z.string(), isError: z.boolean().optional() }),
+  z.object({ type: z.literal('mcp') }),
+  /** Sends no request for this long, as when another agent has met a rate limit, or none at all once a shared budget is `spent`. */
+  z.object({ type: z.literal('hold'), ms: z.number(), spent: z.boolean().optional() }),
+  /** What this agent has changed since it opened. */
+  z.object({ type: z.literal('patch') }),
+  /** Runs a command in the sandbox, unseen by the model. In a copy, the tests can first be put back as they were. */
+  z.object({
+    type: z.literal('check'),
+    command: z.string(),
+    network: z.boolean().optional(),
+    restoreTests: z.boolean().optional(),
+    timeout: z.number().optional(),
+  }),
+  /** Applies another agent's patch as one turn, unless a file that it touches has changed. */
+  z.object({
+    type: z.literal('adopt'),
+    task: z.string(),
+    ref: z.string().optional(),
+    result: Result.omit({ sessionId: true }),
+  }),
+  z.object({
+    type: z.literal('replay'),
+    entries: z.array(z.custom<Entry>()),
+    fromStep: z.int().positive().optional(),
+    hint: z.string().optional(),
+  }),
   z.object({ type: z.literal('sessions'), all: z.boolean().optional() }),
   z.object({ type: z.literal('rename'), title: z.string() }),
   z.object({ type: z.literal('run_command'), command: z.string() }),
@@ -66,6 +93,8 @@ export interface SessionInfo {
   /** Set by `info`, which tries the sandbox. `problem` says why there is none. */
   sandbox?: { name?: string; problem?: string };
   profile: Profile;
+  /** Each can be called as /NAME. */
+  skills: { name: string; description: string; path: string }[];
   /** What the user should know about the configuration or the resumed session. */
   warnings: string[];
 }
@@ -84,6 +113,18 @@ export interface SessionSummary {
   title: string;
   time: number;
   attempt?: { group: string; number: number };
+}
+
+export interface Patch {
+  /** For `git apply`. It is always valid UTF-8. */
+  text: string;
+  /** For `adopt`. */
+  ref: string;
+  /** The same for patches that differ only in blank lines and trailing blanks. */
+  key: string;
+  changesSource: boolean;
+  /** Whether it takes lines out of tests that were there. */
+  weakensTests: boolean;
 }
 
 export interface UndoReport {
@@ -111,6 +152,13 @@ export interface Answers {
   rewind: undefined;
   /** What the agent's changes, less those undone, add up to. */
   diff: FileChange[];
+  host_result: undefined;
+  mcp: { name: string; state: string; tools: number }[];
+  hold: undefined;
+  patch: Patch;
+  check: { passed: boolean; output: string };
+  adopt: Result;
+  replay: { steps: number; divergence?: { step: number; call: string; diff: string }; result?: Result };
   sessions: SessionSummary[];
   rename: undefined;
   /** False if it was interrupted. */

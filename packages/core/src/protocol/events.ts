@@ -20,6 +20,8 @@ export const Result = event('result', {
   usage: Usage,
   costUsd,
   denied: z.array(Denial),
+  /** The answer as data, if the prompt gave a schema. */
+  output: z.unknown().optional(),
 });
 export type Result = z.infer<typeof Result>;
 
@@ -68,9 +70,20 @@ export const Durable = z.discriminatedUnion('type', [
   /** Lakeview's words for a step: first derived from its calls, then perhaps refined by a model. */
   event('summary', { replyId: z.number(), refined: z.boolean(), ...StepSummary.shape }),
   /** A model request outside the conversation. */
-  event('side_call', { purpose: z.enum(['lakeview', 'compaction']), model: z.string(), usage: Usage, costUsd }),
+  event('side_call', {
+    purpose: z.enum(['lakeview', 'compaction', 'attempts']),
+    model: z.string(),
+    usage: Usage,
+    costUsd,
+  }),
   /** Voids the deltas since `step_start`. */
-  event('retry', { attempt: z.number(), maxRetries: z.number(), delayMs: z.number(), reason: z.string() }),
+  event('retry', {
+    attempt: z.number(),
+    maxRetries: z.number(),
+    delayMs: z.number(),
+    reason: z.string(),
+    rateLimited: z.boolean().optional(),
+  }),
   /** The provider refused earlier content, which later requests leave out. */
   event('withdrawal', { content: z.enum(['images', 'reasoning']), reason: z.string() }),
   event('mode', { mode: z.enum(MODES) }),
@@ -84,7 +97,7 @@ export const Durable = z.discriminatedUnion('type', [
     tokensAfter: z.number(),
   }),
   /** The whole tree, as a reference into the checkpoint store. Checkpoints say what changed from there. */
-  event('snapshot', { ref: z.string() }),
+  event('snapshot', { ref: z.string(), git: z.string().optional() }),
   event('checkpoint', {
     /** `unsure`: while a job ran or Tarn was down, so by the agent or by the user. */
     by: z.enum(['agent', 'user', 'unsure', 'undo', 'redo']),
@@ -122,6 +135,7 @@ export const Live = z.discriminatedUnion('type', [
     /** The rules that "always" would add, and whether they would outlast the session. */
     always: z.object({ rules: z.array(z.string()), lasting: z.boolean() }).optional(),
   }),
+  event('host_call', { callId: z.string(), name: z.string(), input: z.unknown() }),
   /** Something to tell the user that is no part of the conversation. */
   event('notice', { text: z.string() }),
 ]);

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { ToolSchema } from './content.ts';
 import { MODES, PROFILES, RULE, RULE_HELP } from './names.ts';
 
 export const ScriptedReply = z.object({
@@ -6,6 +7,8 @@ export const ScriptedReply = z.object({
   calls: z.array(z.object({ name: z.string(), input: z.record(z.string(), z.unknown()) })).optional(),
 });
 export type ScriptedReply = z.infer<typeof ScriptedReply>;
+
+const strings = z.record(z.string(), z.string());
 
 export const AgentOptions = z.strictObject({
   /** Where the agent works. Default: `launchDir`. */
@@ -38,6 +41,30 @@ export const AgentOptions = z.strictObject({
   approvals: z.boolean().optional(),
   /** Whether a model refines step summaries, unless the configuration forbids it. */
   lakeview: z.boolean().optional(),
+  /** MCP servers to start beside the configuration's. */
+  mcpServers: z
+    .record(
+      z.string(),
+      z
+        .object({ command: z.string(), args: z.array(z.string()), env: strings, url: z.string(), headers: strings })
+        .partial(),
+    )
+    .optional(),
+  /** Tools that the host runs when it gets a `host_call`. `createAgent` fills this in from `tools`. */
+  hostTools: z
+    .array(ToolSchema.extend({ name: z.string().regex(/^[\w-]{1,64}$/), readOnly: z.boolean().optional() }))
+    .optional(),
+  /** A turn is not done until something other than tests has changed. */
+  mustPatch: z.boolean().optional(),
+  /** Files to write after each turn: the session as a Trae trajectory, and this agent's changes as a git patch. */
+  trajectoryFile: z.string().optional(),
+  patchPath: z.string().optional(),
+  /** Works in a copy of the folder, which goes when the agent closes. A `sealed` one can write nowhere else in any mode. */
+  copy: z.enum(['plain', 'sealed']).optional(),
+  /** Marks the session as part of a set of attempts, so that `resume: true` passes over it. The selector is number 0. */
+  attempt: z.object({ group: z.string(), number: z.int() }).optional(),
+  /** Where sessions, checkpoints and caches are kept. Default: `$XDG_DATA_HOME/tarn`. */
+  dataDir: z.string().optional(),
   /** Replies to play in place of a model. The tools stay real. */
   script: z.array(ScriptedReply).optional(),
 });

@@ -1,6 +1,5 @@
 import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
-import { dataFolder } from '../config/folders.ts';
 import { isUnder, realPath } from '../files/workspace.ts';
 import { projectName } from '../journal/locate.ts';
 import type { GateParts } from '../policy/gate.ts';
@@ -104,7 +103,7 @@ export class Confinement {
   }
 
   get #caches(): string {
-    return realPath(join(dataFolder(this.#parts.settings.env), 'caches', projectName(this.#parts.workspace.root)));
+    return realPath(join(this.#parts.settings.data, 'caches', projectName(this.#parts.workspace.origin)));
   }
 
   async #prepare(): Promise<Detected> {
@@ -121,6 +120,7 @@ export class Confinement {
     // /tmp and /run are replaced. What the work needs from there stays, and of /tmp the whole top folder that holds it.
     const needed = [
       root,
+      workspace.origin,
       home,
       process.execPath,
       import.meta.dirname,
@@ -138,7 +138,7 @@ export class Confinement {
       workspace.redirect = (path) => {
         const own = scratch + path;
         const shared =
-          info.mode === 'full' ||
+          (info.mode === 'full' && !this.#parts.sealed) ||
           !path.startsWith('/tmp/') ||
           [scratch, root, ...kept].some((folder) => isUnder(path, folder));
         return shared || (existsSync(path) && !existsSync(own)) ? path : own;
@@ -188,7 +188,11 @@ export class Confinement {
     const isWritable = (path: string) => writable.some((folder) => isUnder(path, folder));
     const controls = guarded.flatMap(gitControls);
 
-    const untracked = existing(secrets.filter((file) => this.#isHidden(file)));
+    const untracked = existing(
+      secrets
+        .filter((file) => this.#isHidden(file))
+        .flatMap((file) => [file, workspace.origin + file.slice(root.length)]),
+    );
     const hidden = existing([...(showSecrets ? [] : untracked), ...unreadable]);
     // Not even a command that may read the project's secrets gets a provider's key.
     const withKeys = existing([...settings.ownFiles, ...untracked, ...PROFILES.map((name) => join(home, name))]).filter(

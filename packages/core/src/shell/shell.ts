@@ -29,6 +29,8 @@ const FRESH: ShellState = { cwd: '/', exports: {}, functions: '' };
 export interface StartOptions {
   background?: boolean;
   tty?: boolean;
+  /** Starts afresh in the root, and leaves the shell's state alone. */
+  stateless?: boolean;
   sandbox?: Sandbox;
 }
 
@@ -71,12 +73,15 @@ export class Shell {
     return [this.#inside, this.#outside].some(({ functions }) => `\n${functions}`.includes(`\n${name} () `));
   }
 
-  async start(command: string, { background, tty, sandbox = NO_SANDBOX }: StartOptions = {}): Promise<Started> {
+  async start(
+    command: string,
+    { background, tty, stateless, sandbox = NO_SANDBOX }: StartOptions = {},
+  ): Promise<Started> {
     if (command.includes('\0')) throw new Error('A command cannot hold a NUL character.');
     const remarks: string[] = [];
     const supervisor = await this.#supervisorFor(sandbox, remarks);
     const confined = sandbox !== NO_SANDBOX;
-    const own = confined ? this.#inside : this.#outside;
+    const own = stateless ? FRESH : confined ? this.#inside : this.#outside;
     if (!confined && differences(this.#outside, this.#inside).length)
       remarks.push('Exports and functions from inside the sandbox do not apply outside it.');
     if (!existsSync(this.cwd) && !(confined && existsSync(this.folder + this.cwd))) {
@@ -85,12 +90,16 @@ export class Shell {
     }
     const id = ++this.#lastId;
     const path = (ending: string) => join(supervisor.folder, `${id}.${ending}`);
-    const saveTo = background ? undefined : path('state');
+    const saveTo = background || stateless ? undefined : path('state');
     // Commands can write in this folder, so no link that is already there is followed.
     const write = (ending: string, text: string) => writeFileSync(path(ending), text, { flag: 'wx' });
     write(
       tty ? 'tty' : 'sh',
-      commandScript(command, { ...own, cwd: this.cwd, exports: { ...sandbox.variables, ...own.exports } }, saveTo),
+      commandScript(
+        command,
+        { ...own, cwd: stateless ? this.#root : this.cwd, exports: { ...sandbox.variables, ...own.exports } },
+        saveTo,
+      ),
     );
     if (tty) write('sh', commandScript(onTerminal(path('tty')), FRESH));
     const output = new Output(join(this.folder, `${id}.log`));

@@ -1,7 +1,8 @@
 // Words that more than one frontend needs.
-import type { EventOf, UndoReport } from '../protocol/index.ts';
+import type { Attempt } from '../attempts/attempts.ts';
+import type { EventOf, Todo, UndoReport } from '../protocol/index.ts';
 import { spelledOut } from './printable.ts';
-import { count, oneLine } from './wording.ts';
+import { count, dollars, oneLine } from './wording.ts';
 
 const LISTED = 40;
 const DONE = { restore: 'Restored', delete: 'Deleted', recreate: 'Recreated' };
@@ -35,3 +36,9 @@ export const describeAlways = ({ rules, lasting }: { rules: string[]; lasting: b
 
 export const describeCompaction = ({ summary, tokensBefore, tokensAfter }: EventOf<'compaction'>): string =>
   `${summary ? 'Summarised the conversation' : 'Dropped old tool output'}: from about ${tokensBefore} tokens to ${tokensAfter}.`;
+
+export const describeAttempt = ({ number, model, state, steps, costUsd, line }: Attempt): string =>
+  `${String(number).padStart(2)} ${state.padEnd(10)} ${String(steps).padStart(3)} steps ${dollars(costUsd).padStart(8)}  ${model}  ${oneLine(line, 200)}`;
+
+export const describeTodo = ({ status, text }: Todo): string =>
+  `[${{ done: 'x', in_progress: '>', pending: ' ' }[status]}] ${oneLine(text, 200)}`;

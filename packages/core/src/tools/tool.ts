@@ -26,6 +26,9 @@ export interface ToolContext {
   shell(): Promise<Shell>;
   /** What the policy confines this call's command to. */
   sandbox?: Sandbox;
+  callId: string;
+  /** Runs a subagent for this call. */
+  delegate(prompt: string, readOnly: boolean): Promise<ToolOutput>;
   memory: TurnMemory;
   signal: AbortSignal;
   /** Shows people the last lines of a call that is still running. */
@@ -43,7 +46,7 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   /** The policy decides; a tool never asks. Calls that only read run together. */
   access(input: z.output<Input>, settings: Settings): Access[];
   /** Runs in order even though it only reads. */
-  serial?: boolean;
+  serial?: boolean | ((input: Record<string, unknown>) => boolean);
   /** Whatever it throws goes to the model as an error. */
   run(input: z.output<Input>, context: ToolContext): Promise<ToolOutput>;
 }

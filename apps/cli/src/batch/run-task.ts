@@ -1,0 +1,145 @@
+// The one function that runs a task, here or on a worker.
+import { execFile } from 'node:child_process';
+import { cpSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { type AgentOptions, createAgent, dataFolder, messageOf, oneLine } from '@tarn/core';
+import { type Fleet, modelOptions, Scratch } from '@tarn/core/attempts';
+import * as z from 'zod';
+import { Task } from './tasks.ts';
+
+export const Job = z.object({
+  task: Task,
+  /** As given with --model, or empty for the default. */
+  model: z.string(),
+  timeout: z.number(),
+  maxCost: z.number().optional(),
+  maxSteps: z.number().optional(),
+  mustPatch: z.boolean().optional(),
+});
+export type Job = z.infer<typeof Job>;
+
+export const Row = z.object({
+  id: z.string(),
+  model: z.string(),
+  /** The model that answered. */
+  modelName: z.string(),
+  status: z.enum(['done', 'failed', 'limit', 'blocked', 'timeout', 'error']),
+  /** Null if the task has no check, or never got that far. */
+  verified: z.boolean().nullable(),
+  steps: z.number(),
+  costUsd: z.number().nullable(),
+  seconds: z.number(),
+  text: z.string(),
+});
+export type Row = z.infer<typeof Row>;
+
+export const Outcome = z.object({ row: Row, patch: z.string(), trajectory: z.string() });
+export type Outcome = z.infer<typeof Outcome>;
+
+export const errorOutcome = ({ task, model }: Job, text: string): Outcome => ({
+  row: {
+    id: task.id,
+    model,
+    modelName: model,
+    status: 'error',
+    verified: null,
+    steps: 0,
+    costUsd: 0,
+    seconds: 0,
+    text,
+  },
+  patch: '',
+  trajectory: '',
+});
+
+export class TaskRunner {
+  readonly #options: AgentOptions;
+  readonly #fleet: Fleet;
+  readonly #scratch = new Scratch(join(dataFolder(process.env), 'copies'));
+  /** Each remote repository is downloaded once. */
+  readonly #mirrors = new Map<string, Promise<string>>();
+  #count = 0;
+
+  constructor(options: AgentOptions, fleet: Fleet) {
+    [this.#options, this.#fleet] = [options, fleet];
+  }
+
+  /** Never throws: whatever goes wrong is the task's outcome. */
+  async run(job: Job): Promise<Outcome> {
+    const started = Date.now();
+    const folder = join(this.#scratch.path, `task-${++this.#count}`);
+    const outcome = await this.#work(job, folder).catch((error) => errorOutcome(job, oneLine(messageOf(error), 1000)));
+    await promisify(execFile)('/bin/sh', ['-c', 'chmod -R u+rwX "$1"; rm -rf "$1"', 'sh', folder]).catch(() => {});
+    return { ...outcome, row: { ...outcome.row, seconds: (Date.now() - started) / 1000 } };
+  }
+
+  close(): Promise<void> {
+    return this.#scratch.remove();
+  }
+
+  async #git(cwd: string, ...args: string[]): Promise<string> {
+    const env = { ...process.env, GIT_TERMINAL_PROMPT: '0', GIT_DIR: undefined };
+    return (await promisify(execFile)('git', args, { cwd, env, timeout: 1_800_000 })).stdout.trim();
+  }
+
+  /** Only the commit and its ancestors, so that the agent cannot read the answer from later history. */
+  async #checkOut({ repo, commit = 'HEAD' }: Task, to: string): Promise<void> {
+    mkdirSync(to, { recursive: true });
+    if (existsSync(repo) && commit === 'HEAD' && !['.git', 'HEAD'].some((name) => existsSync(join(repo, name))))
+      return cpSync(repo, to, { recursive: true, verbatimSymlinks: true });
+    if (!existsSync(repo) && !this.#mirrors.has(repo)) {
+      const mirror = join(this.#scratch.path, `mirror-${this.#count}-${this.#mirrors.size}`);
+      this.#mirrors.set(
+        repo,
+        this.#git(to, 'clone', '--quiet', '--bare', '--', repo, mirror).then(() => mirror),
+      );
+    }
+    const source = (await this.#mirrors.get(repo)) ?? repo;
+    const id = await this.#git(source, 'rev-parse', '--verify', '--end-of-options', `${commit}^{commit}`);
+    await this.#git(to, 'init', '--quiet');
+    await this.#git(to, 'fetch', '--quiet', '--no-tags', '--update-shallow', '--', source, id);
+    await this.#git(to, 'checkout', '--quiet', '-B', 'main', id);
+  }
+
+  async #work(job: Job, folder: string): Promise<Outcome> {
+    const { task, model, timeout, ...limits } = job;
+    const [cwd, trajectoryFile] = [join(folder, 'repo'), join(folder, 'trajectory.json')];
+    await this.#checkOut(task, cwd);
+    const given = Object.fromEntries(Object.entries(limits).filter(([, value]) => value));
+    const options = {
+      ...this.#options,
+      ...given,
+      ...modelOptions(model),
+      profile: this.#options.profile ?? 'trae',
+      cwd,
+      trajectoryFile,
+      dataDir: join(folder, 'data'),
+    };
+    return this.#fleet.use(
+      () => createAgent(options),
+      async (agent) => {
+        const setup = task.setup && (await agent.send({ type: 'check', command: task.setup, network: true, timeout }));
+        if (setup && !setup.passed) throw new Error(`The setup failed: ${setup.output.slice(-800)}`);
+        const signal = AbortSignal.timeout(timeout * 1000);
+        const { status, steps, costUsd, text } = await agent.prompt(task.prompt, { signal });
+        const { text: patch } = await agent.send({ type: 'patch' });
+        const verified = task.verify
+          ? (await agent.send({ type: 'check', command: task.verify, restoreTests: true, timeout })).passed
+          : null;
+        const row: Row = {
+          id: task.id,
+          model,
+          modelName: agent.info.model,
+          status: status === 'interrupted' ? 'timeout' : status,
+          verified,
+          steps,
+          costUsd,
+          seconds: 0,
+          text,
+        };
+        return { row, patch, trajectory: existsSync(trajectoryFile) ? readFileSync(trajectoryFile, 'utf8') : '' };
+      },
+    );
+  }
+}

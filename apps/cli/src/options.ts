@@ -1,0 +1,66 @@
+// The flags that several commands share.
+import { MODES, PROFILES, RULE, RULE_HELP } from '@tarn/core';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { OUTPUTS } from './reporter.ts';
+
+export const positive = (whole: boolean) => (text: string) => {
+  const value = Number(text);
+  if (value > 0 && (whole ? Number.isSafeInteger(value) : Number.isFinite(value))) return value;
+  throw new InvalidArgumentError(`It must be a positive ${whole ? 'whole ' : ''}number.`);
+};
+
+const collect = (value: string, values: string[] = []) => [...values, value];
+
+function addRule(rule: string, rules?: string[]): string[] {
+  if (RULE.test(rule)) return collect(rule, rules);
+  throw new InvalidArgumentError(`Here ${RULE_HELP}.`);
+}
+
+/** `short` gives the flags Trae's letters, under which -p is the provider. */
+export function addSettings(command: Command, short = true): Command {
+  const flag = (letter: string, name: string) => (short ? `-${letter}, ${name}` : name);
+  return command
+    .option(flag('p', '--provider <name>'), 'anthropic, openai, openrouter, ollama, ... (default: the one with a key)')
+    .option(
+      flag('m', '--model <id>'),
+      "the model (default: the provider's); attempts and batches take several",
+      collect,
+    )
+    .option('--base-url <url>', "the provider's address")
+    .option(flag('k', '--api-key <key>'), 'the key; other users can see it in ps, so prefer a variable')
+    .option('--config-file <path>', 'read this in place of ./trae_config.json')
+    .option(flag('w', '--working-dir <path>'), 'the folder to work in')
+    .option('--max-steps <n>', 'model replies allowed in a turn (default: 200)', positive(true))
+    .option('--max-cost <dollars>', 'stop once this much has been spent', positive(false))
+    .addOption(new Option('--profile <name>', 'the set of tools').choices(PROFILES))
+    .addOption(new Option('--mode <mode>', 'what runs without a question (default: auto)').choices(MODES))
+    .addOption(
+      new Option('--tool-format <format>', 'react is for a model with no tool calling').choices(['native', 'react']),
+    )
+    .option('--allow <rule>', "let this through without a question, such as 'run(npm test)'", addRule)
+    .option('--deny <rule>', "never allow this, such as 'read(.env)'", addRule);
+}
+
+export function addFileFlags(command: Command, short = true): Command {
+  return command
+    .option(`${short ? '-t, ' : ''}--trajectory-file <path>`, 'write the steps there, as a Trae trajectory')
+    .option('--patch-path <path>', 'write the changes there, as a git patch')
+    .option('--must-patch', 'do not finish until something other than tests has changed');
+}
+
+export function addResumeFlags(command: Command): Command {
+  return command
+    .addOption(new Option('-c, --continue', "continue this folder's latest session").conflicts('resume'))
+    .option('--resume [id]', 'continue the session with this id; without one, the chat offers a list')
+    .option('--fork', 'continue a copy of that session');
+}
+
+export const outputFlag = (): Option =>
+  new Option('--output <format>', 'what goes to stdout').choices(OUTPUTS).default('text');
+
+export function addRunFlags(command: Command): Command {
+  return addResumeFlags(command)
+    .addOption(outputFlag())
+    .option('--output-schema <file>', 'a JSON Schema that the answer must match')
+    .option('--stdin', 'wait for stdin to end, however slow it is');
+}

@@ -1,0 +1,63 @@
+// Commands on a recorded run.
+import { existsSync, writeFileSync } from 'node:fs';
+import { type Entry, PROFILES, type Result } from '@tarn/core';
+import { readSession, toAtif, toMarkdown, toTrae } from '@tarn/core/sessions';
+import { fromTrae } from '@tarn/core/trae';
+import { version } from '../../../package.json' with { type: 'json' };
+import { agentOptions, type Flags, readNamed } from './flags.ts';
+import { stopSignal, withAgent } from './headless.ts';
+import { print, say, write } from './streams.ts';
+
+const json = (value: object) =>
+  `${JSON.stringify(value, null, 2).replace(/[\x7f-\x9f]/g, (c) => `\\u00${c.charCodeAt(0).toString(16)}`)}\n`;
+
+const FORMATS = {
+  trae: (entries: Entry[]) => json(toTrae(entries)),
+  atif: (entries: Entry[]) => json(toAtif(entries, version)),
+  markdown: toMarkdown,
+};
+
+/** A session's id, a trajectory's file, or nothing for this folder's latest session. */
+const load = (source: string | undefined, flags: Flags): Entry[] =>
+  source && (existsSync(source) || /\.json$|\//.test(source))
+    ? fromTrae(readNamed(source, JSON.parse))
+    : readSession(agentOptions(flags), source);
+
+export async function exportRun(
+  source: string | undefined,
+  flags: Flags & { format: keyof typeof FORMATS; out?: string },
+): Promise<void> {
+  const text = await FORMATS[flags.format](load(source, flags));
+  if (flags.out) writeFileSync(flags.out, text, { mode: 0o600 });
+  else write('stdout', text);
+}
+
+export function replay(
+  source: string | undefined,
+  flags: Flags & { fromStep?: number; hint?: string },
+): Promise<number> {
+  const entries = load(source, flags);
+  const { fromStep, hint, output } = flags;
+  const [header] = entries;
+  const recorded = entries.findLast((entry) => entry.type === 'context' && entry.agent === 'main');
+  const isTrae = entries.some(
+    (entry) => entry.type === 'tool_call' && /^(str_replace|task_done|sequential)/.test(entry.name),
+  );
+  const options = {
+    ...agentOptions(flags),
+    ...(header?.type === 'session' && header.sessionId !== 'trae' && !flags.workingDir && { cwd: header.cwd }),
+    profile: flags.profile ?? (recorded?.type === 'context' ? recorded.profile : isTrae ? 'trae' : PROFILES[0]),
+    copy: 'sealed' as const,
+    script: fromStep ? undefined : [],
+  };
+  return withAgent(options, output, stopSignal(), async (agent) => {
+    const { divergence, result } = await agent.send({ type: 'replay', entries, fromStep, hint });
+    if (divergence)
+      (output === 'text' ? print : say)(
+        `Step ${divergence.step} diverged: ${divergence.call}\n--- recorded\n+++ replayed\n${divergence.diff}`,
+      );
+    // The copy is about to go, and with it the live model's work.
+    else if (fromStep && !flags.patchPath) say((await agent.send({ type: 'patch' })).text);
+    return result as Result;
+  });
+}

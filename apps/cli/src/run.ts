@@ -1,0 +1,45 @@
+import { existsSync, mkdirSync, statSync } from 'node:fs';
+import { UsageError } from '@tarn/core';
+import { agentOptions, type Flags, readNamed } from './flags.ts';
+import { runHeadless } from './headless.ts';
+import { withStdin } from './stdin.ts';
+import { say } from './streams.ts';
+
+export interface RunFlags extends Flags {
+  file?: string;
+  attempts?: number;
+  verify?: string;
+  concurrency?: number;
+  votes?: number;
+}
+
+function trajectoryName(): string {
+  const stamp = new Date(Date.now() - new Date().getTimezoneOffset() * 60_000)
+    .toISOString()
+    .slice(0, 19)
+    .replace(/[-:]/g, '')
+    .replace('T', '_');
+  let name = `trajectory_${stamp}.json`;
+  for (let n = 2; existsSync(name); n++) name = `trajectory_${stamp}_${n}.json`;
+  return name;
+}
+
+export async function run(words: string[], flags: RunFlags): Promise<number> {
+  const typed = words.join(' ').trim();
+  if (typed && flags.file) throw new UsageError('Give the task as words or with --file, not both.');
+  // As in Trae, a task that names a file is that file's text, and a missing working folder is made.
+  const file = flags.file ?? (existsSync(typed) && statSync(typed).isFile() ? typed : undefined);
+  const given = file ? readNamed(file).replace(/\r\n?/g, '\n').trim() : typed;
+  if (file && !given) throw new UsageError(`${file} is empty.`);
+  const task = given && !flags.stdin ? given : withStdin(given, true);
+  if (flags.workingDir && mkdirSync(flags.workingDir, { recursive: true }))
+    say(`Made the working folder ${flags.workingDir}.`);
+  const options = {
+    ...agentOptions(flags),
+    profile: flags.profile ?? 'trae',
+    lakeview: true,
+    trajectoryFile: flags.trajectoryFile ?? trajectoryName(),
+  };
+  if (!flags.attempts && !flags.verify) return runHeadless(task, options, flags);
+  return (await import('./attempts.ts')).attempts(await task, options, flags);
+}

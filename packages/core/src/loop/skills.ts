@@ -1,0 +1,48 @@
+import { existsSync, readdirSync, realpathSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { findRepository } from '../files/git.ts';
+import { isUnder } from '../files/workspace.ts';
+import { messageOf } from '../protocol/failure.ts';
+import type { SessionInfo } from '../protocol/index.ts';
+import { oneLine } from '../text/wording.ts';
+
+type Skill = SessionInfo['skills'][number];
+
+async function readSkill(path: string, name: string): Promise<Skill> {
+  const [{ parse }, { readText }] = await Promise.all([import('yaml'), import('../config/read-text.ts')]);
+  const head = /^\s*---[ \t]*\n(.*?)\n---/s.exec(readText(path).replace(/\r\n?/g, '\n'))?.[1] ?? '';
+  // A colon in an unquoted description is not YAML, but it is how people write.
+  const fields = Object.entries(
+    Object(
+      parse(head.replace(/^(description:[ \t]*)([^'"|>\s].*: .*)$/im, (_, key, text) => key + JSON.stringify(text))),
+    ),
+  );
+  const description = fields.find(([key]) => key.toLowerCase() === 'description')?.[1];
+  if (typeof description !== 'string') throw new Error('its front matter has no description');
+  return { name, description: oneLine(description, 1024), path };
+}
+
+/** Each `.agents/skills/NAME/SKILL.md` of the home folder, the repository and the workspace. The nearest of a name wins. */
+export async function findSkills(cwd: string, home: string, warnings: string[]): Promise<Skill[]> {
+  const skills = new Map<string, Skill>();
+  const top = findRepository(cwd)?.top ?? cwd;
+  for (const base of new Set([home, top, cwd])) {
+    const folder = join(base, '.agents/skills');
+    for (const name of existsSync(`${folder}/`) ? readdirSync(folder).sort() : []) {
+      const path = ['SKILL.md', 'skill.md'].map((file) => join(folder, name, file)).find(existsSync);
+      // A skill's folder can be read without a question, so a project's may not lead out of the project.
+      if (!path || (base !== home && ![path, dirname(path)].every((part) => isUnder(realpathSync(part), top))))
+        continue;
+      await readSkill(path, name.toLowerCase()).then(
+        (skill) => skills.set(skill.name, skill),
+        (error) => warnings.push(`The skill in ${path} is left out: ${oneLine(messageOf(error), 200)}`),
+      );
+    }
+  }
+  return [...skills.values()];
+}
+
+export const describeSkills = (skills: Skill[]): string =>
+  skills.length
+    ? `\n\nSkills. When one fits the task, read its file first and follow it:\n${skills.map(({ name, description, path }) => `- ${name} (${path}): ${description}`).join('\n')}`
+    : '';

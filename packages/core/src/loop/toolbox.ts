@@ -1,0 +1,64 @@
+import * as z from 'zod';
+import type { McpServers } from '../mcp/servers.ts';
+import type { CommandOf, ToolOutput } from '../protocol/index.ts';
+import { oneLine } from '../text/wording.ts';
+import { agent } from '../tools/agent.ts';
+import { TOOLS } from '../tools/profiles.ts';
+import { todo } from '../tools/todo.ts';
+import type { Tool } from '../tools/tool.ts';
+import type { SessionParts } from './open-session.ts';
+
+/** A session's tools: its profile's, the host's and those of MCP servers. The list is fixed at the first request. */
+export class Toolbox {
+  readonly mcp: Promise<McpServers> | undefined;
+  tools: Tool[] = [];
+  readonly #parts: SessionParts;
+  readonly #hostCalls = new Map<string, (output: ToolOutput) => void>();
+
+  constructor(parts: SessionParts) {
+    const { settings, info, recorder, options } = parts;
+    this.#parts = parts;
+    // The host wrote its tools, and so has allowed them.
+    settings.permissions.allow.push(...(options.hostTools ?? []).map(({ name }) => `tool(${name})`));
+    if (!Object.keys(settings.mcpServers).length || options.script || options.copy === 'sealed') return;
+    const notify = (text: string) => recorder.emit({ type: 'notice', text });
+    this.mcp = import('../mcp/servers.ts').then(({ McpServers }) => new McpServers(settings, info.cwd, notify));
+  }
+
+  async settle(signal: AbortSignal): Promise<Tool[]> {
+    if (this.tools.length) return this.tools;
+    const { info, options } = this.#parts;
+    const hosted = (options.hostTools ?? []).map((tool) => this.#hostTool(tool));
+    const own = [...TOOLS[info.profile], ...(info.profile === 'default' ? [todo, agent] : [])];
+    const served = (await (await this.mcp)?.tools(signal)) ?? [];
+    signal.throwIfAborted();
+    this.tools = [...own.filter(({ name }) => !hosted.some((tool) => tool.name === name)), ...hosted, ...served];
+    return this.tools;
+  }
+
+  takeHostResult({ callId, text, isError }: CommandOf<'host_result'>): void {
+    this.#hostCalls.get(callId)?.({ text, isError, headline: isError ? 'failed' : 'done' });
+  }
+
+  #hostTool({
+    name,
+    description,
+    parameters,
+    readOnly,
+  }: NonNullable<SessionParts['options']['hostTools']>[number]): Tool {
+    return {
+      name,
+      description,
+      parameters,
+      input: z.looseObject({}),
+      subject: (input) => oneLine(JSON.stringify(input), 200),
+      access: () => (readOnly ? [] : [{ kind: 'tool', name }]),
+      run: (input, { callId, signal }) =>
+        new Promise<ToolOutput>((resolve, reject) => {
+          this.#hostCalls.set(callId, resolve);
+          signal.addEventListener('abort', reject);
+          this.#parts.recorder.emit({ type: 'host_call', callId, name, input });
+        }).finally(() => this.#hostCalls.delete(callId)),
+    };
+  }
+}
