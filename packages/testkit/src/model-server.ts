@@ -15,6 +15,10 @@ const LONE_SURROGATE = /(?<!\\)(\\\\)*\\ud[89a-f]/;
 
 let lastSerial = 0;
 
+/** As schemas, or in the system prompt as ReAct does. */
+const offersTools = ({ tools, system, instructions, messages }: Json): boolean =>
+  tools?.length > 0 || JSON.stringify(system ?? instructions ?? messages?.[0] ?? '').includes('\\nAction Input: ');
+
 export interface ServerOptions {
   /** The provider whose quirks and rules to follow. */
   service?: string;
@@ -108,7 +112,7 @@ export class ModelServer {
           : `Your input exceeds the context window of this model.`;
       return sendError(response, { status: 400, error: { message } });
     }
-    const [requests, script] = body.tools?.length ? [this.requests, this.script] : [this.sideRequests, this.sideScript];
+    const [requests, script] = offersTools(body) ? [this.requests, this.script] : [this.sideRequests, this.sideScript];
     const n = requests.length;
     const exchange = { body, service, serial: ++lastSerial, issued: this.#issued };
     const previous = requests.at(-1);

@@ -5,7 +5,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { HIDDEN_KEY } from '../policy/redact.ts';
 import type { ToolOutput } from '../protocol/index.ts';
 import { count } from '../text/wording.ts';
-import { BOM, endingAt, linesOf, toBytes } from './bytes.ts';
+import { BOM, endingAt, linesOf, toBytes, toText } from './bytes.ts';
 import { requireEditable, requireText, statFile } from './checks.ts';
 import { describeChange } from './diff.ts';
 import { replaceText, rewrite } from './replace.ts';
@@ -101,6 +101,27 @@ export function replaceInFile(workspace: Workspace, path: string, old: string, n
   requireNoMarker(workspace, path, old, file.body);
   const { text, times } = replaceText(file.body, toBytes(old), toBytes(next), all);
   return commit(workspace, file, text, all ? `, ${count(times, 'replacement')}` : '');
+}
+
+/** A file's text after its BOM. One that is not UTF-8 is read byte for byte, so that it can be written back. */
+function decoded({ body }: Opened): { text: string; encode(text: string): string } {
+  return isUtf8(Buffer.from(body, 'latin1')) ? { text: toText(body), encode: toBytes } : { text: body, encode: String };
+}
+
+export const readWhole = (workspace: Workspace, path: string): string =>
+  decoded(openFile(workspace, path, '', false)).text;
+
+/** Saves what `change` makes of a file's text. `incoming` is whatever of that comes from the model. */
+export function transformFile(
+  workspace: Workspace,
+  path: string,
+  incoming: string,
+  change: (text: string) => { text: string; remark: string },
+): ToolOutput {
+  const file = openFile(workspace, path, incoming, false);
+  const { text, encode } = decoded(file);
+  const changed = change(text);
+  return commit(workspace, file, encode(changed.text), changed.remark);
 }
 
 /** Inserts whole lines after line `after`; 0 is the top. */

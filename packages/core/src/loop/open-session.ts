@@ -63,7 +63,8 @@ export async function openModel(settings: Settings): Promise<Model> {
       `--max-cost needs a price, and none is known for ${endpoint.model}. Give one under "model_info" in the configuration.`,
     );
   }
-  return connect(endpoint);
+  const model = await connect(endpoint);
+  return settings.toolFormat === 'react' ? (await import('../providers/react.ts')).reactModel(model) : model;
 }
 
 function warningsAbout({ path, damaged, header }: StoredSession, cwd: string): string[] {

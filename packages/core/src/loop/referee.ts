@@ -1,5 +1,6 @@
 import { callsOf, textOf } from '../protocol/blocks.ts';
 import type { EventOf } from '../protocol/index.ts';
+import { REACT_API } from '../providers/model.ts';
 import { findTool } from '../tools/profiles.ts';
 import type { Tool, TurnMemory } from '../tools/tool.ts';
 import { Repetition } from './repetition.ts';
@@ -9,6 +10,8 @@ import type { Ending } from './turn.ts';
 const CORRECTIONS = 3;
 const NUDGE_AT = 3;
 const STOP_AT = 6;
+/** The headlines of calls that did not fit any tool's schema. */
+const MISFITS = ['bad arguments', 'unknown tool'];
 
 const FAULTS = {
   cut: [
@@ -18,7 +21,11 @@ const FAULTS = {
   empty: ['Your reply was empty. Continue the task, or give your answer.', 'The model kept sending empty replies.'],
   prose: [
     'You wrote a tool call as text, so nothing ran. Make it through the tool-calling interface.',
-    'The model writes its tool calls as text. Check that the server has tool calling turned on for it.',
+    'The model writes its tool calls as text. Check that the server has tool calling turned on for it, or use --tool-format react.',
+  ],
+  malformed: [
+    'Nothing ran. Reply with "Thought:" and then either "Action:" and "Action Input:", or "Final Answer:", each at the start of a line.',
+    'The model kept breaking the ReAct format. Try another model, or --tool-format native.',
   ],
   unfinished: [
     'Nobody can answer you here. Carry on with the task, or call task_done if it is finished.',
@@ -72,13 +79,20 @@ export class Referee {
     const { summary } = this.#memory;
     if (summary !== undefined)
       return { ending: { status: 'done', text: summary.trim() || text.trim() || 'Task done.' } };
+    const malformed = reply.blocks.find(({ raw }) => raw?.malformed)?.raw?.malformed;
+    if (malformed) {
+      const ruling = this.#correct('malformed');
+      return ruling.nudge ? { nudge: `Your reply is malformed. ${malformed} ${ruling.nudge}` } : ruling;
+    }
+    if (reply.api === REACT_API && results.length && results.every(({ headline }) => MISFITS.includes(headline)))
+      return this.#correct('malformed', false);
     if (results.length) return reply.stop === 'length' ? this.#correct('cut', false) : this.#afterCalls(reply, results);
 
     if (reply.stop === 'pause' || reply.stop === 'length') this.#begun = text;
     if (reply.stop === 'pause') return {};
     if (reply.stop === 'length') return this.#correct('cut');
     if (!text.trim()) return this.#correct('empty');
-    if (isCallInProse(text, this.#tools)) return this.#correct('prose');
+    if (reply.api !== REACT_API && isCallInProse(text, this.#tools)) return this.#correct('prose');
     return findTool(this.#tools, 'task_done')
       ? this.#correct('unfinished')
       : { ending: { status: 'done', text: text.trim() } };

@@ -1,23 +1,29 @@
-import { Agent, type IncomingMessage, request } from 'node:http';
+import { Agent, type IncomingMessage, type RequestOptions, request } from 'node:http';
+import { isIP, type LookupFunction } from 'node:net';
 import { getProxyForUrl } from 'proxy-from-env';
 import { connectionError, ProviderError, reportedError } from './errors.ts';
 
 const BODY_LIMIT = 8 * 2 ** 20;
 const agents = new Map<string, Promise<Agent>>();
+const ignore = () => {};
 
 export const isLoopback = (url: string): boolean =>
   /^(localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1\])$/.test(new URL(url).hostname);
+
+/** A host name without the brackets of an IPv6 address. */
+export const bareHost = (name: string): string => name.replace(/^\[|\]$/g, '');
 
 /** Plain HTTP to this machine never goes through a proxy, where it would mean the proxy's own machine. */
 export const proxyFor = (url: string): string =>
   url.startsWith('http:') && isLoopback(url) ? '' : getProxyForUrl(url);
 
-async function createAgent(secure: boolean, proxy: string): Promise<Agent> {
+async function createAgent(secure: boolean, proxy: string, pinned: boolean): Promise<Agent> {
   // The timeout retires an idle socket before a router forgets it. It does not limit a request.
   // With no buffer, a socket that is not being read leaves its data to the kernel, and wakes nobody.
-  const options = { keepAlive: true, timeout: 60_000, highWaterMark: 1 };
+  // A pinned request shares no socket, since that could lead to an address that nobody checked.
+  const options = pinned ? {} : { keepAlive: true, timeout: 60_000, highWaterMark: 1 };
   if (!proxy) return new (secure ? (await import('node:https')).Agent : Agent)(options);
-  if (secure) return new (await import('https-proxy-agent')).HttpsProxyAgent(proxy, options);
+  if (secure || pinned) return new (await import('https-proxy-agent')).HttpsProxyAgent(proxy, options);
   return new (await import('http-proxy-agent')).HttpProxyAgent(proxy, options);
 }
 
@@ -26,14 +32,29 @@ export interface HttpRequest {
   headers: Record<string, string>;
   body?: string;
   signal: AbortSignal;
+  /** Connects to one of these, and looks up no name. */
+  addresses?: string[];
 }
 
-/** Resolves at the headers of a successful response. There is no time limit but the signal. */
-export async function httpRequest(url: string, { body, signal, ...options }: HttpRequest): Promise<IncomingMessage> {
+/** A proxy would look the name up again, so it is asked for a tunnel to the address. */
+function pinnedTo(addresses: string[], url: string, proxy: string, headers: HttpRequest['headers']) {
+  const { host, hostname } = new URL(url);
+  const found = addresses.map((address) => ({ address, family: isIP(address) }));
+  const first = found.find(({ family }) => family === 4) ?? found[0];
+  if (!first) throw new ProviderError('unreachable', `${hostname} has no address.`);
+  const lookup: LookupFunction = (_name, { all }, done) =>
+    process.nextTick(() => (all ? done(null, found) : done(null, first.address, first.family)));
+  const servername = isIP(bareHost(hostname)) ? undefined : hostname;
+  return proxy ? { hostname: first.address, servername, headers: { ...headers, host } } : { lookup };
+}
+
+/** Resolves at the headers of a response, whatever its status. There is no time limit but the signal. */
+export async function openResponse(url: string, { body, signal, addresses, ...given }: HttpRequest) {
   const { protocol, host } = new URL(url);
   const proxy = proxyFor(url);
-  const key = protocol + proxy;
-  if (!agents.has(key)) agents.set(key, createAgent(protocol === 'https:', proxy));
+  const options: RequestOptions = { ...given, ...(addresses && pinnedTo(addresses, url, proxy, given.headers)) };
+  const key = `${protocol}${proxy} ${Boolean(addresses)}`;
+  if (!agents.has(key)) agents.set(key, createAgent(protocol === 'https:', proxy, Boolean(addresses)));
   const agent = await agents.get(key);
   const send = protocol === 'https:' ? (await import('node:https')).request : request;
   let answered = false;
@@ -42,6 +63,8 @@ export async function httpRequest(url: string, { body, signal, ...options }: Htt
     signal.addEventListener('abort', () => reject(connectionError(new Error('no answer in time'), host)));
     const attempt = () => {
       const sent = send(url, { ...options, agent, signal }, resolve);
+      // An abort just as a response ends raises its error on a socket that Node has stopped listening to.
+      sent.on('socket', (socket) => socket.off('error', ignore).on('error', ignore));
       sent.end(body).on('error', (error: NodeJS.ErrnoException) => {
         // The server closed an idle socket just as it was reused, as llama.cpp does after every reply.
         const stale = sent.reusedSocket && !answered && (error.code === 'ECONNRESET' || error.code === 'EPIPE');
@@ -53,6 +76,12 @@ export async function httpRequest(url: string, { body, signal, ...options }: Htt
   });
 
   answered = true;
+  return response;
+}
+
+/** Resolves at the headers of a successful response. */
+export async function httpRequest(url: string, options: HttpRequest): Promise<IncomingMessage> {
+  const response = await openResponse(url, options);
   const status = response.statusCode ?? 0;
   if (status < 300) return response;
   const details = await readBody(response);
@@ -79,7 +108,7 @@ export async function readBody(response: IncomingMessage): Promise<unknown> {
   }
 }
 
-function retryAfterMs({ headers }: IncomingMessage): number | undefined {
+export function retryAfterMs({ headers }: IncomingMessage): number | undefined {
   const after = headers['retry-after'] ?? '';
   return [Number(headers['retry-after-ms']), Number(after || Number.NaN) * 1000, Date.parse(after) - Date.now()].find(
     (ms) => ms >= 0,
