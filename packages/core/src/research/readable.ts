@@ -25,6 +25,19 @@ const DEPTH_LIMIT = 100;
 /** An article that is less than this share of the page is more likely a wrong guess. */
 const ARTICLE_SHARE = 0.3;
 
+const [TAG_LIMIT, NESTING_LIMIT] = [100_000, 3000];
+const OFTEN_UNCLOSED = names('p li dt dd tr td th option br hr img input meta link source wbr col area path use');
+
+/** The parser cannot be interrupted, and its time grows with the tags times their nesting. */
+function bounded(html: string): string {
+  let [tags, depth] = [0, 0];
+  for (const { 1: closing, 2: name = '', index } of html.matchAll(/<(\/?)([a-z]\w*)/gi)) {
+    if (!OFTEN_UNCLOSED.has(name.toLowerCase())) depth = Math.max(0, depth + (closing ? -1 : 1));
+    if (!closing && (++tags > TAG_LIMIT || depth > NESTING_LIMIT)) return html.slice(0, index);
+  }
+  return html;
+}
+
 function linkOf(node: Node, base: string): string | undefined {
   const href = node.getAttribute('href');
   const target = href && !href.startsWith('#') && URL.canParse(href, base) ? new URL(href, base).href : '';
@@ -87,9 +100,11 @@ function render(root: Node, base?: string): { text: string; simple: boolean } {
 
 /** A page's main text. With `base`, each link is followed by its address. */
 export function readable(html: string, base?: string): { title: string; text: string } {
-  const document = new DOMParser().parseFromString(html.replace(/\r\n?/g, '\n'), 'text/html');
+  const kept = bounded(html);
+  const document = new DOMParser().parseFromString(kept.replace(/\r\n?/g, '\n'), 'text/html');
   const title = oneLine(document.querySelector('title')?.textContent ?? '', 200);
   const whole = render(document as unknown as Node, base);
+  if (kept !== html) return { title, text: `${whole.text}\n\n[The rest of the page has too many tags to read.]` };
   // The parser does not supply the tags that a page leaves out, and Readability needs them.
   if (!whole.simple || !document.querySelector('html > body')) return { title, text: whole.text };
   const serializer = (node: unknown) => render(node as Node, base).text;

@@ -113,7 +113,7 @@ describe('web_fetch', () => {
     });
   });
 
-  test.each(['word', '<p>word', '<html><title>t</title><p>word', `<html><body>${'<div>'.repeat(9000)}word`])(
+  test.each(['word', '<p>word', '<html><title>t</title><p>word', `<html><body>${'<div>'.repeat(2000)}word`])(
     'reads sloppy HTML (%#)',
     (html) => expect(readable(html).text).toBe('word'),
   );
@@ -142,6 +142,10 @@ describe('web_fetch', () => {
     const { url, seen } = await site({ '/': route });
     await expect(get(url)).rejects.toThrow(cause);
     expect(seen).toHaveLength(requests);
+  });
+
+  test.each(['<div>', '<br>'])('stops at a flood of %s, and says so', (tag) => {
+    expect(readable(`start${tag.repeat(200_000)}end`).text).toMatch(/^start\s+\[The rest .* too many tags to read.\]$/);
   });
 
   test('retries a dropped connection', async () => {
