@@ -15,7 +15,8 @@ export function parseJson(text: string, shown: string): Node {
   const root = parseTree(text, errors, { allowTrailingComma: true });
   const [first] = errors;
   if (root && !first) return root;
-  const cause = text.trim() && first ? printParseErrorCode(first.error) : 'it is empty';
+  const near = first && JSON.stringify(text.slice(first.offset, first.offset + Math.min(first.length, 20)));
+  const cause = text.trim() && first ? `${printParseErrorCode(first.error)} at ${near}` : 'it is empty';
   throw new Error(`${shown}:${lineNumbers(text, [first?.offset ?? 0])[0]}: not valid JSON: ${cause}.`);
 }
 

@@ -5,7 +5,7 @@ import { defineTool } from './tool.ts';
 export const webFetch = defineTool({
   name: 'web_fetch',
   description:
-    'Read a public web page as text, 20,000 characters a call from offset. No JavaScript, PDFs or private addresses; 5 MB at most.',
+    'Read a public web page as text, 20,000 characters a call from offset. No JavaScript, PDFs or local addresses; 5 MB at most.',
   input: z.object({
     url: z.string().refine(isWebAddress, 'Give an http:// or https:// address of up to 8,000 characters'),
     offset: z.int().min(0).optional(),
