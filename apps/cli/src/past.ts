@@ -24,7 +24,7 @@ export function sessions(options: AgentOptions, words: string[], all = false): v
 
 export async function undo(
   options: AgentOptions,
-  { redo, force, dryRun }: { redo?: true; force?: true; dryRun?: true },
+  { redo, force, dryRun }: { redo?: true; force?: true | string[]; dryRun?: true },
 ): Promise<number> {
   // With a script in place of a model, it needs no key.
   const agent = await createAgent({ ...options, script: [], skipUntrusted: true });
@@ -36,7 +36,8 @@ export async function undo(
     if (asks && !/^y(es)?$/i.test(await askLine('Go ahead? (y or n) '))) return EXIT_CODES.failed;
     const report = await agent.send(command);
     print(describeUndo(report, redo).join('\n'));
-    if (report.conflicts.length && !redo) say('To overwrite those too: tarn undo --redo && tarn undo --force');
+    if (report.conflicts.length && !redo)
+      say(`To overwrite those too: ${report.restored.length ? 'tarn undo --redo && ' : ''}tarn undo --force [PATH...]`);
     return report.conflicts.length || report.lost.length ? EXIT_CODES.failed : EXIT_CODES.done;
   } finally {
     await agent.close();

@@ -89,7 +89,7 @@ export function buildProgram(setExitCode: (code: number) => void): Command {
   const undo = add('undo [id]', "take back the file changes of a session's last turn")
     .option('--redo', 'take back the last undo')
     .option('--dry-run', 'only show what would change')
-    .option('--force', 'also overwrite what you have changed since');
+    .option('--force [paths...]', 'also overwrite what you have changed since: everything, or these');
   act<object>(undo, async ([id], flags) =>
     (await past()).undo({ ...agentOptions(flags), resume: id ?? true }, undo.opts()),
   );

@@ -1,5 +1,6 @@
 // Fixtures that clean up after the test that made them.
 
+import { spawn } from 'node:child_process';
 import { createRequire } from 'node:module';
 import { fileURLToPath } from 'node:url';
 import type { Agent, AgentOptions, Event } from '@tarn/core';
@@ -89,4 +90,19 @@ export async function start(script: Script, { options, before, config, sandbox =
   if (config) project.configure(config);
   if (!sandbox) project.removeSandbox();
   return { project, server, ...(await embed(project, options)) };
+}
+
+/** A real Redis on a free loopback port. Gives its address. */
+export async function startRedis(): Promise<string> {
+  const probe = await new ModelServer([]).listen();
+  const { port } = new URL(probe.url);
+  probe.close();
+  const redis = spawn('redis-server', ['--bind', '127.0.0.1', '--port', port, '--save', ''], {
+    cwd: scratchProject().cwd,
+  });
+  onTestFinished(() => void redis.kill('SIGKILL'));
+  await new Promise((resolve, reject) =>
+    redis.on('error', reject).stdout.on('data', (data) => String(data).includes('Ready') && resolve(true)),
+  );
+  return `redis://127.0.0.1:${port}`;
 }

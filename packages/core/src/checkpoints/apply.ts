@@ -5,7 +5,7 @@ import { realPath } from '../files/workspace.ts';
 import { messageOf } from '../protocol/failure.ts';
 import { restoreRepository } from './git-copy.ts';
 import type { Store } from './store.ts';
-import { type Change, statOf } from './version.ts';
+import { type Change, isKept, statOf } from './version.ts';
 
 /** False if a link now stands in place of one of its folders: the path then names some other file. */
 export function isDirect(path: string): boolean {
@@ -28,10 +28,10 @@ function inFolder(path: string, work: () => void): void {
   }
 }
 
-function create(store: Store, path: string, { after, shared, rescued }: Change): void {
+function create(store: Store, path: string, { after, shared, rescued, damaged }: Change): void {
   if (!isDirect(path)) throw new Error('a link or a file stands in place of its folder');
   fs.mkdirSync(dirname(path), { recursive: true });
-  if (rescued) restoreRepository(rescued, path);
+  if (rescued) restoreRepository(rescued, path, damaged);
   if (after?.type === 'link') fs.symlinkSync(after.target, path);
   if (after?.type === 'folder') fs.mkdirSync(path, { recursive: true });
   if (after?.type === 'file') {
@@ -60,12 +60,18 @@ export function applyChanges(store: Store, root: string, changes: Change[]): { p
     }
   };
   const outerFirst = changes.toSorted((a, b) => a.path.length - b.path.length);
+  for (const change of outerFirst.filter(({ from }) => from)) {
+    attempt(change, (path) => {
+      create(store, path, change);
+      fs.renameSync(resolve(root, change.from ?? ''), path);
+    });
+  }
   for (const change of outerFirst.toReversed()) {
     const { before, after } = change;
     const replaced =
       before?.type === 'folder' ? after?.type === 'folder' : before?.type !== 'link' && after?.type === 'file';
     // Never recursively: a folder goes only if all that was in it has gone.
-    if (before && !replaced) attempt(change, before.type === 'folder' ? fs.rmdirSync : fs.unlinkSync);
+    if (before && isKept(before) && !replaced) attempt(change, before.type === 'folder' ? fs.rmdirSync : fs.unlinkSync);
   }
   for (const change of outerFirst)
     if (change.after || change.rescued) attempt(change, (path) => create(store, path, change));

@@ -1,15 +1,17 @@
 import { dirname, join, resolve } from 'node:path';
 import type { Settings } from '../config/settings.ts';
 import { EDIT_LIMIT } from '../files/checks.ts';
+import { gitPosition } from '../files/git.ts';
 import { REGENERATED } from '../files/walk.ts';
 import type { Workspace } from '../files/workspace.ts';
 import { projectName } from '../journal/locate.ts';
 import type { Recorder } from '../loop/recorder.ts';
+import { isSecretFile } from '../policy/secrets.ts';
 import type { EventOf } from '../protocol/index.ts';
 import { GitCopy } from './git-copy.ts';
 import { saveRefs } from './git-refs.ts';
 import { Store } from './store.ts';
-import { hasAncestor, type Manifest, Tree } from './tree.ts';
+import { type Manifest, Tree } from './tree.ts';
 import { type Change, describe, same, statOf, type Version, versionOf, withoutParents } from './version.ts';
 
 const LISTED = 20;
@@ -24,7 +26,11 @@ export class Checkpoints {
   readonly workspace: Workspace;
   readonly #recorder: Recorder;
   readonly #excluded: string[];
-  readonly #made = new Set<string>();
+  /** What the agent has created in this turn, and for the whole session its repositories and likely secrets. */
+  readonly #fresh = new Set<string>();
+  readonly #own = new Map<string, number | undefined>();
+  #position = { head: '', stash: '' };
+  #began = 0;
   readonly #repositories = new Map<string, GitCopy>();
   #tree: Tree | undefined;
   /** The command whose changes have yet to be looked for. */
@@ -39,9 +45,11 @@ export class Checkpoints {
     this.store = new Store(join(data, 'checkpoints', projectName(workspace.origin)));
   }
 
+  /** A repository that the agent made, or a file that it wrote and nobody has touched since. */
   made(absolute: string): boolean {
-    const path = this.workspace.display(absolute);
-    return this.#made.has(path) || hasAncestor(path, this.#made);
+    return (
+      this.#own.has(absolute) && (absolute.endsWith('/.git') || this.#own.get(absolute) === statOf(absolute)?.ctimeMs)
+    );
   }
 
   /** What a command could destroy for good. */
@@ -49,10 +57,13 @@ export class Checkpoints {
     return this.#inTurn(async () => {
       const { root, isVast } = this.workspace;
       if (isVast) return [{ path: root, ignored: false }];
-      const all = [...((await this.#catchUp())?.leftOut ?? [])].filter(([path]) => !/(^|\/)\.git$/.test(path));
-      return all
-        .map(([path, version]) => ({ path: join(root, path), ignored: 'ignored' in version && version.ignored }))
-        .filter(({ path }) => !this.made(path));
+      const all = [...((await this.#catchUp())?.leftOut ?? [])].filter(
+        ([path]) => !/(^|\/)\.git$/.test(path) && !this.#fresh.has(path),
+      );
+      return all.map(([path, version]) => ({
+        path: join(root, path),
+        ignored: 'ignored' in version && version.ignored,
+      }));
     });
   }
 
@@ -70,6 +81,7 @@ export class Checkpoints {
         this.#repositories.get(path)?.update();
       }
     });
+    [this.#position, this.#began] = [gitPosition(this.workspace.root), Date.now() - 20];
     return async () => {
       this.#pending = callId;
       if (this.#walk.ms < QUICK_MS) await this.settle();
@@ -90,6 +102,7 @@ export class Checkpoints {
         { by: 'user' },
         before.flatMap(({ path, version }) => this.#tree?.note(path, version) ?? []),
       );
+      this.#began = Date.now() - 20;
       const shared = (statOf(absolute)?.nlink ?? 0) > 1 || undefined;
       return async () => {
         const changes = look().map(({ path, version }, i) => ({
@@ -108,8 +121,11 @@ export class Checkpoints {
   }
 
   /** At the end of a turn, and before anything that relies on the checkpoints being complete. */
-  settle(alsoJobs = false): Promise<unknown> {
-    return this.#inTurn(async () => alsoJobs && this.jobsRan && this.#tree && this.#catchUp());
+  settle(turnEnds = false): Promise<unknown> {
+    return this.#inTurn(async () => {
+      if (turnEnds) this.#fresh.clear();
+      return turnEnds && this.jobsRan && this.#tree && this.#catchUp();
+    });
   }
 
   /** After a kill, what changed since the last checkpoint may be the unfinished command's doing. */
@@ -139,15 +155,21 @@ export class Checkpoints {
   /** With `unseen`, the changes come from no walk, and the next must not find them again. */
   record(author: Author, all: Change[], unseen = false): void {
     for (const { path, before, after } of all) {
-      if (unseen) this.#tree?.note(path, after);
-      if (author.by === 'agent' && !before) this.#made.add(path);
+      if (unseen && path !== '.git') this.#tree?.note(path, after);
+      if (author.by !== 'agent') continue;
+      if (!before) this.#fresh.add(path);
+      const absolute = resolve(this.workspace.root, path);
+      const stats = /(^|\/)\.git$/.test(path) || isSecretFile(absolute) ? statOf(absolute) : undefined;
+      // One that it merely moved is older than the command.
+      if (stats && (before ? this.#own.has(absolute) : stats.birthtimeMs >= this.#began))
+        this.#own.set(absolute, stats.ctimeMs);
     }
     // A cache or a build folder that appears is nothing to take back.
     const changes = all.filter(
       ({ path, after }) => after?.type !== 'skipped' || !after.ignored || !REGENERATED.test(path),
     );
     if (!changes.length && !author.reverses) return;
-    const visible = withoutParents(changes);
+    const visible = withoutParents(changes.filter(({ remark }) => !remark));
     const files = (author.by === 'user' ? [] : visible.slice(0, LISTED)).map((change) => {
       const { diff: _, ...counts } = describe(this.store, change);
       return counts;
@@ -175,9 +197,15 @@ export class Checkpoints {
 
   #withRescues(changes: Change[]): Change[] {
     const rescues = [...this.#repositories].flatMap(([path, copy]): Change[] => {
-      const rescued = copy.rescue();
-      return rescued ? [{ path, rescued }] : [];
+      const rescue = copy.rescue();
+      return rescue ? [{ path, ...rescue }] : [];
     });
+    const [was, is] = [this.#position, gitPosition(this.workspace.root)];
+    const moves = [
+      was.head && was.head !== is.head && `HEAD moved from ${was.head}`,
+      was.stash && was.stash !== is.stash && `the stash was ${was.stash}`,
+    ].filter(Boolean);
+    if (moves.length && !rescues.length) rescues.push({ path: '.git', remark: moves.join(', and ') });
     return [...changes.filter(({ path }) => !rescues.some((rescue) => rescue.path === path)), ...rescues];
   }
 

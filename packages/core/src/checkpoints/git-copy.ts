@@ -1,12 +1,14 @@
 // A copy of each repository, in case a command deletes it. Objects never change, so they are hard links and cost no space.
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
-import { idOf, statOf } from './version.ts';
+import { type Change, idOf, statOf } from './version.ts';
 
 const OBJECTS = /\/objects\/([\da-f]{2}|pack)$/;
 const SPARED = /\.lock$|^(tmp_|lfs$|fsmonitor)/;
 /** Where hard links are impossible, because the store is on another disk. */
 const COPY_LIMIT = 256 * 2 ** 20;
+
+const stampOf = (stats?: fs.Stats) => `${stats?.ino} ${stats?.ctimeMs} ${stats?.size}`;
 
 export class GitCopy {
   readonly #source: string;
@@ -28,13 +30,32 @@ export class GitCopy {
     this.#mirror(this.#source, this.#copy);
   }
 
-  /** After it. If the repository is gone or is another, this puts the copy out of the reach of updates and says where. */
-  rescue(): string | undefined {
-    if (!this.#objects || this.#objects === this.#identity() || !fs.existsSync(this.#copy)) return undefined;
-    const kept = `${this.#copy}-${Date.now()}`;
-    fs.renameSync(this.#copy, kept);
+  /** After it. If the repository is gone, is another or has lost objects, the copy is put out of the reach of updates. */
+  rescue(): Pick<Change, 'rescued' | 'damaged'> | undefined {
+    if (!this.#objects || !fs.existsSync(this.#copy)) return undefined;
+    const whole = this.#objects === this.#identity();
+    if (whole && !this.#lostObjects()) return undefined;
+    const rescued = `${this.#copy}-${Date.now()}`;
+    fs.renameSync(this.#copy, rescued);
     this.#objects = '';
-    return kept;
+    return { rescued, damaged: whole || undefined };
+  }
+
+  /** Git itself removes objects only once it has written them into a new pack. */
+  #lostObjects(): boolean {
+    const names = (folder: string) =>
+      fs.existsSync(folder) ? fs.readdirSync(folder).filter((name) => !/\.(?!pack$|idx$)/.test(name)) : [];
+    const differences = (from: string, to: string, name: string) =>
+      names(`${from}/objects/${name}`).some((file) => !fs.existsSync(`${to}/objects/${name}/${file}`));
+    const touched = names(`${this.#copy}/objects`).filter(
+      (name) =>
+        name !== 'info' &&
+        this.#stamps.get(`${this.#source}/objects/${name}`) !== stampOf(statOf(`${this.#source}/objects/${name}`)),
+    );
+    return (
+      touched.some((name) => differences(this.#copy, this.#source, name)) &&
+      !differences(this.#source, this.#copy, 'pack')
+    );
   }
 
   #identity(): string {
@@ -45,7 +66,7 @@ export class GitCopy {
 
   #mirror(from: string, to: string): void {
     const stats = statOf(from);
-    const stamp = `${stats?.ino} ${stats?.ctimeMs} ${stats?.size}`;
+    const stamp = stampOf(stats);
     const linked = OBJECTS.test(dirname(from));
     const unchanged = this.#stamps.get(from) === stamp;
     if (!stats || (unchanged && (stats.isFile() || OBJECTS.test(from)))) return;
@@ -76,7 +97,14 @@ export class GitCopy {
   }
 }
 
-/** Whatever a later repository holds stays, apart from its refs and index. */
-export function restoreRepository(copy: string, target: string): void {
-  fs.cpSync(copy, target, { recursive: true, filter: (_, to) => !OBJECTS.test(dirname(to)) || !fs.existsSync(to) });
+/** Where the repository that has meanwhile been made in its place is put. */
+export const replacedBy = (copy: string): string => `${copy}-replaced`;
+
+export function restoreRepository(copy: string, target: string, damaged = false): void {
+  if (!damaged && fs.existsSync(`${target}/HEAD`)) fs.cpSync(target, replacedBy(copy), { recursive: true });
+  const part = damaged ? '/objects' : '';
+  fs.cpSync(copy + part, target + part, {
+    recursive: true,
+    filter: (_, to) => !OBJECTS.test(dirname(to)) || !fs.existsSync(to),
+  });
 }

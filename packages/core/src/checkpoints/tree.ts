@@ -16,6 +16,7 @@ interface Known {
   stamp?: Stamp;
   /** The last walk that saw it. */
   seen: number;
+  inode?: number;
 }
 
 const matches = (stamp: Stamp | undefined, { ctimeMs, mtimeMs, size, ino }: Stats) =>
@@ -26,7 +27,7 @@ function stampOf({ ctimeMs, mtimeMs, size, ino }: Stats): Stamp | undefined {
   return Date.now() - ctimeMs > (ctimeMs % 1000 ? 50 : 2000) ? [ctimeMs, mtimeMs, size, ino] : undefined;
 }
 
-export function hasAncestor(path: string, among: { has(path: string): boolean }): boolean {
+function hasAncestor(path: string, among: { has(path: string): boolean }): boolean {
   for (let end = path.indexOf('/', 1); end > 0; end = path.indexOf('/', end + 1))
     if (among.has(path.slice(0, end))) return true;
   return false;
@@ -41,6 +42,7 @@ export class Tree {
   /** What has no content in the store. */
   readonly leftOut = new Map<string, Version>();
   #walks = 0;
+  #walkedAt = 0;
 
   constructor(root: string, store: Store, excluded: string[], manifest: Manifest = []) {
     [this.#root, this.#store, this.#excluded] = [root, store, excluded];
@@ -60,28 +62,30 @@ export class Tree {
     if (path.startsWith('/') || (path.includes('/') && this.#entries.get(dirname(path))?.version.type !== 'folder'))
       return [];
     const before = this.#entries.get(path)?.version;
-    if (before?.type === 'skipped' || same(before, version)) return [];
-    if (version) this.#entries.set(path, { version, seen: this.#walks });
+    if (before?.type === 'skipped') return [];
+    if (version) this.#entries.set(path, { version, seen: this.#walks, inode: statOf(`${this.#root}/${path}`)?.ino });
     else this.#entries.delete(path);
     this.leftOut.delete(path);
-    return [{ path, before, after: version }];
+    return same(before, version) ? [] : [{ path, before, after: version }];
   }
 
   /** What has changed since the last walk. */
   async scan(signal?: AbortSignal): Promise<Change[]> {
     const seen = ++this.#walks;
     const changes: Change[] = [];
-    const ids = new Map<string, string>();
+    const [created, freed, since] = [new Map<string, Stats>(), new Set<number | undefined>(), this.#walkedAt];
+    this.#walkedAt = Date.now();
     let [count, room, pause] = [0, LIMITS.walk, Date.now()];
     const put = (path: string, stats: Stats | undefined, version: Version | undefined, stamp?: Stamp) => {
-      const before = this.#entries.get(path)?.version;
+      const { version: before, inode } = this.#entries.get(path) ?? {};
       if (!version || !stats) return;
+      freed.add(inode);
       count++;
-      this.#entries.set(path, { version, stamp, seen });
+      this.#entries.set(path, { version, stamp, seen, inode: stats.ino });
       if (isKept(version)) this.leftOut.delete(path);
       else this.leftOut.set(path, version);
       if (!same(before, version)) changes.push({ path, before, after: version });
-      if (!before) ids.set(path, idOf(stats));
+      if (!before) created.set(path, stats);
     };
     // A folder counts as skipped until it has been read.
     const unread = new Map<string, boolean>();
@@ -133,21 +137,28 @@ export class Tree {
     for (const [path, known] of count < this.#entries.size ? this.#entries : []) {
       if (known.seen === seen) continue;
       changes.push({ path, before: known.version });
+      freed.add(known.inode ?? known.stamp?.[3]);
       this.#entries.delete(path);
       this.leftOut.delete(path);
     }
-    return realChanges(changes, ids);
+    for (const change of changes) {
+      const { birthtimeMs = 0, nlink, ino } = created.get(change.path) ?? {};
+      if (change.after?.type === 'file' && birthtimeMs && birthtimeMs < since - 20 && nlink === 1 && !freed.has(ino))
+        change.foreign = true;
+    }
+    return realChanges(changes, created);
   }
 }
 
 /** What merely came into sight or went out of it has not been created or deleted, and undo must not take it so. */
-function realChanges(changes: Change[], ids: Map<string, string>): Change[] {
+function realChanges(changes: Change[], created: Map<string, Stats>): Change[] {
   const vanished = new Set(
     changes.flatMap(({ before, after }) => (before && 'id' in before && !after ? before.id : [])),
   );
   const shifted = new Set<string>();
   for (const change of changes) {
-    const id = ids.get(change.path) ?? '';
+    const stats = created.get(change.path);
+    const id = stats ? idOf(stats) : '';
     if (vanished.has(id) && isKept(change.after))
       change.after = { type: change.after?.type === 'folder' ? 'skipped' : 'large', id, ignored: false };
     if (change.before?.type === 'skipped' || change.after?.type === 'skipped') shifted.add(change.path);

@@ -128,7 +128,7 @@ test("what the user changes between the agent's steps stays", async () => {
 test.each([
   ['empties .gitignore', ': > .gitignore', []],
   ['ignores a folder', 'echo src >> .gitignore; echo 2 > src/a', []],
-  ['moves an ignored folder into sight', 'mv data shown', ['data', 'shown']],
+  ['moves an ignored folder into sight', 'mv data shown', []],
 ])('a command that %s costs no file on undo', async (_, command, lost) => {
   const { agent, project } = await start([bash(command), 'ok'], {
     files: { '.gitignore': 'data\n.env\n', 'data/db': 'rows', '.env': 'A=1', 'src/a': '1' },
@@ -136,11 +136,12 @@ test.each([
   });
   await agent.prompt('go');
   expect((await agent.send({ type: 'undo' })).lost.map(({ path }) => path).sort()).toEqual(lost);
-  expect(project.sh('cat */db .env src/a .gitignore')).toBe('rowsA=11data\n.env');
+  expect(project.sh('cat data/db .env src/a .gitignore')).toBe('rowsA=11data\n.env');
 });
 
 test.each([
   ['auto', 'rm -rf .git'],
+  ['auto', "find . -name '*.pack' -delete"],
   ['full', 'rm -rf .git; git init -q'],
 ])('a script that deletes .git loses no history, in %s', async (mode, script) => {
   const before =
@@ -169,19 +170,21 @@ test('commands that only read take no snapshot', async () => {
   expect(existsSync(storeOf(project))).toBe(false);
 });
 
-test('what a command did before Tarn was killed can be undone, but only by force', async () => {
-  const { project } = await setup([bash('echo 2 > a'), bash('rm b; sleep 99')], { files: { a: '1', b: '1' } });
+test("what a command did before Tarn was killed is undone, unless it may be the user's", async () => {
+  const { project } = await setup([bash('echo 2 > a'), bash('rm b; echo 2 > c; sleep 99')], {
+    files: { a: '1', b: '1', c: '1' },
+  });
   const child = project.start(['-p', 'go']);
   await vi.waitFor(() => expect(project.processes()).toContain('sleep 99'), 5000);
   child.kill('SIGKILL');
   await child.done;
   const { agent } = await embed(project, { resume: true });
   expect(await agent.send({ type: 'undo', preview: true })).toMatchObject({
-    conflicts: ['b'],
-    restored: [{ path: 'a' }],
+    conflicts: ['c'],
+    restored: [{ path: 'a' }, { path: 'b' }],
   });
-  await agent.send({ type: 'undo', force: true });
-  expect(project.read('a') + project.read('b')).toBe('11');
+  await agent.send({ type: 'undo', force: ['c'] });
+  expect(project.sh('cat a b c')).toBe('111');
 });
 
 test('the store is capped: generations fill up, and the least recently used go', () => {
@@ -197,4 +200,31 @@ test('the store is capped: generations fill up, and the least recently used go',
     return () => Boolean(store.get(ref));
   });
   expect(refs.map((kept) => kept())).toEqual([false, true, true, true]);
+});
+
+test.each([
+  ['gzip -1 big', 'big.gz'],
+  ['mv out/result .', 'result'],
+])('after `%s`, undo keeps what may be the only copy', async (command, kept) => {
+  const { agent, project } = await start([{ ...bash('touch first'), delayMs: 50 }, bash(command), 'ok'], {
+    files: { '.gitignore': 'out', 'out/result': '1', big: Buffer.alloc(40 * 2 ** 20) },
+    options: full,
+  });
+  await agent.prompt('go');
+  expect((await agent.send({ type: 'undo' })).remarks).toEqual([expect.stringContaining(`${kept} is kept`)]);
+  expect([existsSync(project.path(kept)), existsSync(project.path('first'))]).toEqual([true, false]);
+});
+
+test('undo says when HEAD has moved, and a turn that it could not touch stays the next', async () => {
+  const { agent, project } = await start(
+    [bash('touch early'), 'ok', bash('git checkout -qb topic; echo 1 > f'), 'ok'],
+    { before: 'git init -qb main; git commit -qm one --allow-empty' },
+  );
+  for (const text of ['one', 'two']) await agent.prompt(text);
+  project.write({ f: 'mine' });
+  expect(await agent.send({ type: 'undo' })).toMatchObject({
+    conflicts: ['f'],
+    remarks: [expect.stringContaining('HEAD moved from main')],
+  });
+  expect((await agent.send({ type: 'undo', force: true })).prompt).toBe('two');
 });

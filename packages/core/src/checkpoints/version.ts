@@ -20,6 +20,14 @@ export interface Change {
   shared?: boolean;
   /** A repository was destroyed, and this folder of the store has its copy. */
   rescued?: string;
+  /** It only lost objects. */
+  damaged?: boolean;
+  /** It was moved here from where snapshots do not reach, so this may be the only copy. */
+  foreign?: boolean;
+  /** It is put in place by moving this path. */
+  from?: string;
+  /** What happened to git's refs, which undo leaves alone. */
+  remark?: string;
 }
 
 const DIFF_BYTES = 2 ** 22;

@@ -92,3 +92,11 @@ test('2,000 steps in a 32K window finish with every request valid', async () => 
     compactions(events).length < 200,
   ]).toEqual([0, true, true]);
 }, 120_000);
+
+test('a reply that is larger than the window is summarised too', async () => {
+  const { agent, server } = await start([call('write_file', { path: 'g', content: 'x'.repeat(60_000) }), 'ok'], {
+    window: 8000,
+  });
+  server.sideScript = () => 'The notes.';
+  expect((await agent.prompt('go')).status).toBe('done');
+});

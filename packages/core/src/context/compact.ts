@@ -89,9 +89,9 @@ function recent(messages: Message[], chars: number): { keep: number; limit: numb
 export async function compact(turn: Turn, room: number, wanted?: { focus?: string }): Promise<boolean> {
   const { history, gauge } = turn;
   const before = gauge.chars(history);
-  const plan: { keep: number; limit: number; summary?: string } = wanted
-    ? { keep: 0, limit: 0 }
-    : recent(history.messages, RECENT * room);
+  const plan: { keep: number; limit: number; summary?: string } = recent(history.messages, RECENT * room);
+  // The last reply can itself be too large, as one that writes a huge file is.
+  if (wanted || gauge.chars(history, history.compacted({ ...plan, summary: '' })) > room) plan.keep = 0;
   const older = history.messages.slice(0, history.messages.length - plan.keep);
   const size = () => gauge.chars(history, history.compacted(plan));
   if (older.length > 1 && (wanted || size() > ENOUGH * room)) {

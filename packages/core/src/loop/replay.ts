@@ -183,7 +183,9 @@ class Replay {
       const bytes = store.get(version.ref);
       return `${version.mode & 0o100 ? 'executable' : 'file'}\n${!bytes || bytes.includes(0) ? version.ref.split(':')[0] : bytes}`;
     };
-    const changes = this.#native ? withoutParents(refs.flatMap((ref) => this.#read<Change[]>(ref))) : [];
+    const changes = this.#native
+      ? withoutParents(refs.flatMap((ref) => this.#read<Change[]>(ref)).filter(({ remark }) => !remark))
+      : [];
     // Ignored files are logs and caches, which differ from run to run.
     const files = changes
       .filter(
@@ -206,7 +208,7 @@ class Replay {
 
   #change(changes: Change[]): void {
     const inside = changes.filter(
-      ({ path, before, after, rescued }) => !path.startsWith('/') && !rescued && isKept(before) && isKept(after),
+      ({ path, before, after }) => !path.startsWith('/') && (before ?? after) && isKept(before) && isKept(after),
     );
     const failures = applyChanges(
       this.#checkpoints.store,

@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { userConfigFile } from '../config/folders.ts';
 import type { Settings } from '../config/settings.ts';
 import { isUnder, realPath, type Workspace } from '../files/workspace.ts';
@@ -52,7 +54,12 @@ export class Gate {
     this.#rules = new Rules(settings.permissions, workspace);
     const restricted = (path: string) =>
       Boolean(this.#rules.path('deny', 'read', path) ?? this.#rules.path('ask', 'read', path));
-    workspace.conceals = (path) => restricted(path) || (parts.info.mode !== 'full' && isSecret(this.#policy, path));
+    const linked = ['.env', '.env.local']
+      .map((name) => join(workspace.root, name))
+      .filter(existsSync)
+      .map(realPath);
+    workspace.conceals = (path) =>
+      restricted(path) || (parts.info.mode !== 'full' && (isSecret(this.#policy, path) || linked.includes(path)));
     this.confinement = new Confinement({ ...parts, rules: this.#rules });
   }
 
@@ -94,17 +101,21 @@ export class Gate {
         return { refusal: { reason: `the user said no${answer.reason ? `: ${answer.reason}` : ''}`, denied: true } };
       if (answer.always && always) await this.#remember(always);
     }
-    return { effect, sandbox: access.kind === 'run' && !access.job ? await this.sandboxFor(needs) : undefined };
+    return {
+      effect,
+      sandbox: access.kind === 'run' && !access.job ? await this.sandboxFor(needs, access.command) : undefined,
+    };
   }
 
-  async sandboxFor(needs?: Needs): Promise<Sandbox | undefined> {
+  async sandboxFor(needs?: Needs, command?: string): Promise<Sandbox | undefined> {
     const { info, sealed } = this.#parts;
     if (sealed)
       return this.confinement.sandboxFor(
         info.mode === 'full' || needs === 'unsandboxed' ? 'network+secrets' : needs,
         false,
+        command,
       );
-    return info.mode === 'full' ? undefined : this.confinement.sandboxFor(needs, info.mode === 'read-only');
+    return info.mode === 'full' ? undefined : this.confinement.sandboxFor(needs, info.mode === 'read-only', command);
   }
 
   async #leaks(access: Access, effect: Clearance['effect']): Promise<Objection[]> {
@@ -148,6 +159,8 @@ export class Gate {
           defines: (name: string) => shell.defines(name),
           unconfined: problem,
           secrets: () => this.confinement.survey().secrets,
+          hidesTracked: () => this.confinement.hidesTracked(),
+          confined: !problem && needs !== 'unsandboxed',
           leftOut: this.#parts.leftOut,
         };
         const judged = await new CommandJudge(this.#policy, around, access.command).judge();

@@ -1,11 +1,12 @@
-import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import picomatch from 'picomatch';
+import { findRepository } from '../files/git.ts';
 import { REGENERATED } from '../files/walk.ts';
 import { isUnder, realPath } from '../files/workspace.ts';
 import { judgePath, pathRestrictions } from './judge-path.ts';
 import { type Parsed, type Part, parseCommand, type Word } from './parse-command.ts';
-import { discardsHistory, onlyEdits, readerOf, removals, ruleFor } from './programs.ts';
+import { discardsHistory, gitCall, onlyEdits, readerOf, removals, ruleFor } from './programs.ts';
 import { wordsOf } from './rules.ts';
 import { type Objection, type Policy, readOnly, restrictions } from './verdict.ts';
 
@@ -15,6 +16,9 @@ export interface Surroundings {
   defines(name: string): boolean;
   /** Why there is no sandbox, if there is none. */
   unconfined?: string;
+  /** Whether this command will run in it. */
+  confined: boolean;
+  hidesTracked(): boolean;
   /** The absolute paths of the workspace's secret files. */
   secrets(): string[];
   /** What undo cannot bring back, each marked with whether git ignores it. */
@@ -71,8 +75,12 @@ export class CommandJudge {
 
     const free = mode === 'auto' && !this.#around.unconfined;
     if (error) objections.push({ answer: free ? 'invalid' : 'ask', reason: `the command cannot be parsed (${error})` });
-    // Inside the sandbox anything may be read but secrets.
-    objections.push(...this.#reading().filter(({ secret }) => secret || !free), ...(await this.#discarding()));
+    // Inside the sandbox anything may be read but secrets, and other projects whole, whose secrets it does not hide.
+    objections.push(
+      ...this.#reading().filter(({ secret, sweeping }) => secret || sweeping || !free),
+      ...(await this.#discarding()),
+      ...this.#halfDone(),
+    );
     if (!free && !reads && !error) objections.push(...this.#unapproved(acting));
     return { objections, effect };
   }
@@ -142,16 +150,22 @@ export class CommandJudge {
       const globs = args.filter(({ glob }) => glob).flatMap((word) => this.#paths(word));
       const named = this.#named(args);
       const paths = [...this.#folders, ...named, ...globs.map((glob) => picomatch.scan(glob).base).filter(exists)];
-      objections.push(...paths.flatMap(judge).filter(({ secret }) => !secret || reader.shows === 'content'));
+      const { home } = this.#policy.workspace;
+      const sweeping = (path: string) =>
+        reader.recurses && (isUnder(home, path) || (isUnder(path, home) && !path.startsWith(`${home}/.`)));
+      objections.push(
+        ...paths
+          .flatMap((path) => judge(path).map((objection) => ({ ...objection, sweeping: sweeping(path) })))
+          .filter(({ secret }) => !secret || reader.shows === 'content'),
+      );
       if (reader.shows !== 'content' || !this.#around.unconfined || !(reader.recurses || globs.length)) continue;
       // With no sandbox to hide them, a search or a pattern would take in secret files. By itself rg skips dotfiles.
       const skipsDots =
         valuesOf(part)[0] === 'rg' && !args.some(({ value = '' }) => /^-\w*[ug.]|^--(hidden|unres|i?glob)/.test(value));
-      const roots = reader.recurses
-        ? named.length > 0 && args.length > 1 && exists(this.#paths(args.at(-1) ?? {})[0] ?? '\0')
-          ? named
-          : [...named, ...this.#folders]
-        : [];
+      // Only if no option takes a value is it certain that the words after the pattern say where to search.
+      const plain = args.every(({ value = '' }) => /^([^-]|-[rnilwEFHvcosS]+$|--[\w-]+=)/.test(value));
+      const places = args.filter(({ value }) => !value?.startsWith('-')).slice(1);
+      const roots = !reader.recurses ? [] : plain && places.length ? this.#named(places) : [...named, ...this.#folders];
       const reached = (file: string) =>
         globs.some((glob) => picomatch.isMatch(file, [glob, `${glob}/**`])) ||
         (!(skipsDots && /\/\.[^/]*$/.test(file)) && roots.some((root) => isUnder(file, realPath(root))));
@@ -161,41 +175,94 @@ export class CommandJudge {
   }
 
   async #discarding(): Promise<Objection[]> {
-    const { rules, workspace } = this.#policy;
+    const { parts, writes } = this.#parsed;
     const objections: Objection[] = [];
-    const overwrites = {
-      words: [{ value: 'rm' }, ...this.#parsed.writes.filter((word) => this.#paths(word).some(exists))],
-    };
-    for (const part of [...this.#parsed.parts, ...(overwrites.words.length > 1 ? [overwrites] : [])]) {
+    const lose = (path?: string) =>
+      path && `it can discard ${this.#policy.workspace.display(path)}, which undo does not cover`;
+    for (const part of parts) {
       const words = valuesOf(part).map((value = '') => value);
-      const allowed = wordsOf(rules.command('allow', valuesOf(part)) ?? '');
+      const allowed = wordsOf(this.#policy.rules.command('allow', valuesOf(part)) ?? '');
       if (allowed.length === words.length || discardsHistory(allowed)) continue;
-      const ask = (reason: string) =>
-        objections.push({ answer: 'ask', reason, remedy: `--allow 'run(${words.join(' ')})' allows it` });
-      if (discardsHistory(words)) ask('it can discard git history or stashes, which undo does not restore');
+      const [verb, ...args] = gitCall(words);
+      const [commit = 'HEAD'] = args
+        .slice(0, args.includes('--') ? args.indexOf('--') : undefined)
+        .filter((arg) => !arg.startsWith('-'));
+      const movesBranch = verb === 'reset' && commit !== 'HEAD' && !this.#named([{ value: commit }]).length;
       const removal = removals(part.words);
-      if (!removal) continue;
-      const targets = removal.targets.flatMap((word) => this.#paths(word));
-      const hits = (path: string) =>
-        removal.targets.some(({ value }) => value === undefined) ||
-        targets.some(
-          (target) =>
-            isUnder(path, target) ||
-            (isUnder(target, path) && (exists(target) || /[*?[]/.test(target))) ||
-            picomatch.isMatch(path, [target, `${target}/**`]),
-        );
-      const precious = (await this.#around.leftOut()).filter(
-        ({ path, ignored }) => (removal.ignored || !ignored) && !REGENERATED.test(workspace.display(path)),
-      );
-      // Nothing but a path that is spelled out counts as aimed at a repository.
-      const lost =
-        precious.find(({ path }) => hits(path)) ??
-        targets
-          .map((path) => ({ path }))
-          .find(({ path }) => /\/\.git(\/|$)/.test(path) && !path.endsWith('.lock') && exists(path));
-      if (lost) ask(`it can discard ${workspace.display(lost.path)}, which undo does not cover`);
+      const reason =
+        discardsHistory(words) || movesBranch
+          ? 'it can discard git history or stashes, which undo does not restore'
+          : removal && lose(await this.#firstLost(removal));
+      if (reason)
+        objections.push({
+          answer: 'ask',
+          reason,
+          remedy: words.every((word) => /^[^\s']+$/.test(word))
+            ? `--allow 'run(${words.join(' ')})' allows it`
+            : undefined,
+        });
     }
-    return objections;
+    const targets = writes.filter((word) => !word.appended && this.#paths(word).some(exists));
+    const overwritten = targets.length
+      ? lose(await this.#firstLost({ targets, sweeps: false, ignored: true }))
+      : undefined;
+    return overwritten ? [...objections, { answer: 'ask', reason: overwritten }] : objections;
+  }
+
+  /** Something beyond undo that a removal would take. */
+  async #firstLost({
+    targets: words,
+    sweeps,
+    ignored,
+    named,
+  }: NonNullable<ReturnType<typeof removals>>): Promise<string | undefined> {
+    const { workspace } = this.#policy;
+    const targets = words.flatMap((word) => this.#paths(word));
+    const isFile = (path: string) => exists(path) && !statSync(path).isDirectory();
+    const anywhere =
+      sweeps &&
+      words.some(({ value }) => value === undefined) &&
+      !this.#parsed.parts.some((part) => valuesOf(part)[0] === 'mktemp');
+    const takes = (target: string, path: string) =>
+      isUnder(target, path)
+        ? /[*?[]/.test(target) || (sweeps ? exists(target) : isFile(target))
+        : (sweeps || isFile(path)) &&
+          ((sweeps && isUnder(path, target)) || picomatch.isMatch(path, sweeps ? [target, `${target}/**`] : target));
+    const hasMatch = (path: string) =>
+      !named ||
+      [path, ...(isFile(path) ? [] : (readdirSync(path, { recursive: true }) as string[]))].some((file) =>
+        picomatch.isMatch(basename(file), named, { dot: true }),
+      );
+    const precious = (await this.#around.leftOut()).filter(
+      (each) => (ignored || !each.ignored) && !REGENERATED.test(workspace.display(each.path)),
+    );
+    const lost = precious.find(
+      ({ path }) => (anywhere || targets.some((target) => takes(target, path))) && hasMatch(path),
+    )?.path;
+    return lost ?? targets.find((path) => /\/\.git(\/|$)/.test(path) && !path.endsWith('.lock') && exists(path));
+  }
+
+  /** In the sandbox these git commands would report success with only a part of their work done. */
+  #halfDone(): Objection[] {
+    const { root } = this.#policy.workspace;
+    const calls = this.#around.confined
+      ? this.#parsed.parts.map((part) => gitCall(valuesOf(part).map((value = '') => value)).join(' '))
+      : [];
+    const switches = calls.some((call) =>
+      /^(switch (?!-c \S+$)|checkout (?!-b \S+$|(.* )?-- |\.$)|(merge|pull|rebase|cherry-pick|revert)( |$))/.test(call),
+    );
+    const stages = calls.some((call) =>
+      /^(add (.* )?(-A|-u|--all|\.)( |$)|commit (.* )?(-\w*a|--all)|stash( push| -|$))/.test(call),
+    );
+    const why =
+      switches && (findRepository(root)?.top ?? root) !== root
+        ? 'it may change files of the repository outside the workspace'
+        : stages &&
+          this.#around.hidesTracked() &&
+          'git would take the files that a rule hides for deleted; name the files to stage';
+    return why
+      ? [{ answer: 'invalid', reason: `in the sandbox ${why}. If the task requires it, ask with needs: "unsandboxed"` }]
+      : [];
   }
 
   #unapproved(acting: Part[]): Objection[] {

@@ -5,6 +5,7 @@ import { forEachChild, parse, type SyntaxNode, type Word as Written } from 'unba
 export interface Word {
   value?: string;
   glob?: boolean;
+  appended?: boolean;
 }
 
 /** One program with its arguments. */
@@ -56,7 +57,12 @@ function addPart(found: Parsed, words: Word[], depth: number, inner = false): vo
     }
   }
   const at = /^(eval|trap)$/.test(program) ? 0 : words.findIndex(({ value = '' }) => /^-\w*c$/.test(value));
-  if (!SHELLS.test(program) || at < 0) return;
+  if (!SHELLS.test(program)) return;
+  // A shell with no script reads its commands from a pipe or a here-document.
+  if (at < 0)
+    return void (
+      words.slice(1).every(({ value }) => value?.startsWith('-')) && found.parts.push({ words: [{}], inner: true })
+    );
   const source = words.slice(at + 1, program === 'eval' ? undefined : at + 2);
   const code =
     source.every(({ value }) => value !== undefined) && depth < DEPTH
@@ -82,7 +88,8 @@ export function parseCommand(source: string, depth = 0): Parsed {
       const target = wordOf(node.target);
       const isStream =
         STREAMS.test(target.value ?? '') || (node.operator.endsWith('&') && /^(\d+|-)$/.test(target.value ?? ''));
-      if (!isStream) found[node.operator === '<' ? 'reads' : 'writes'].push(target);
+      if (!isStream)
+        found[node.operator === '<' ? 'reads' : 'writes'].push({ ...target, appended: node.operator.endsWith('>>') });
     }
     found.loops ||= node.type === 'For' || node.type === 'While';
     found.opaque ||=

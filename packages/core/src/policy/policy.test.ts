@@ -89,7 +89,11 @@ describe.each([true, false])('with a sandbox: %s', (sandbox) => {
     ];
     const options = { mode, allow: ['run(touch)'], deny: ['run(touch)', 'run(git push)'] };
     await expectVerdicts(
-      { deny: hidden, ask: ['$x y', 'eval "$x"'], run: ['echo touch', 'grep touch sub/f'] },
+      {
+        deny: hidden,
+        ask: ['$x y', 'eval "$x"', 'echo touch x | sh', 'bash <<E\ntouch x\nE'],
+        run: ['echo touch', 'grep touch sub/f'],
+      },
       { ...ask(), options },
     );
   });
@@ -177,6 +181,8 @@ describe.each([true, false])('with a sandbox: %s', (sandbox) => {
       '.env.example': 'A=dummy',
       'k.pem': 'PRIVATE KEY dummy-secret',
       'private/x': 'dummy-secret',
+      '.npmrc': '//r/:_authToken=dummy-secret',
+      'dummy/f': '',
     };
     const table = {
       deny: [
@@ -194,7 +200,7 @@ describe.each([true, false])('with a sandbox: %s', (sandbox) => {
       run: [call('ripgrep', { pattern: 'dummy' }), 'ls -l .env'],
     };
     table[sandbox ? 'run' : 'ask'].push('cat .en*');
-    table[sandbox ? 'run' : 'deny'].push('grep -r dummy .');
+    table[sandbox ? 'run' : 'deny'].push('grep -r dummy .', 'grep -rn dummy');
     const { server } = await expectVerdicts(table, {
       sandbox,
       files,
@@ -261,8 +267,18 @@ test('in auto, what undo cannot bring back still asks', async () => {
         'rm -rf "$x"',
         'echo > data/db',
         'bash -c "rm -r data"',
+        'git reset main',
+        'sed -i s/a/b/ data/db',
+        'cp src/a data/db',
+        "find . -name 'd*' -delete",
       ],
       run: [
+        't=$(mktemp -d); rm -rf "$t"',
+        'echo >> data/db',
+        'cp src/a data',
+        "find . -name '*.bak' -delete",
+        'for f in none; do rm -f "$f"; done',
+        'git reset src/a',
         'git stash; git stash pop',
         'git checkout -- .',
         'git clean -fd',

@@ -80,7 +80,7 @@ export function readerOf([program, ...words]: Word[]): { shows: Reader['shows'];
 }
 
 const GIT_DISCARDS: Record<string, RegExp> = {
-  reset: /^--(hard|merge|keep)|[~^]|^[\da-f]{7,40}$|^origin\//,
+  reset: /^--(hard|merge|keep)/,
   push: /^--(force|delete|mirror|prune)|^-\w*[fd]|^[+:]/,
   branch: /^-\w*[DfMC]|^--force/,
   tag: /^-\w*[df]|^--(delete|force)/,
@@ -98,7 +98,7 @@ const GIT_DISCARDS: Record<string, RegExp> = {
 };
 
 /** The subcommand, after git's own options, and its arguments. */
-function gitCall([program = '', ...args]: string[]): string[] {
+export function gitCall([program = '', ...args]: string[]): string[] {
   if (basename(program) !== 'git') return [];
   let at = 0;
   while (args[at]?.startsWith('-')) at += /^(-[cC]|--(git-dir|work-tree|namespace))$/.test(args[at] ?? '') ? 2 : 1;
@@ -110,22 +110,32 @@ export function discardsHistory(words: string[]): boolean {
   return Object.hasOwn(GIT_DISCARDS, name) && has(args.length ? args : [''], GIT_DISCARDS[name] as RegExp);
 }
 
-/** The paths that a part deletes or overwrites. `ignored` says whether that takes in what git ignores. */
-export function removals(words: Word[]): { targets: Word[]; ignored: boolean } | undefined {
+/** The paths that a part deletes or overwrites. `sweeps`: also all under them, and with `ignored` what git ignores. */
+export function removals(
+  words: Word[],
+): { targets: Word[]; sweeps: boolean; ignored: boolean; named?: string } | undefined {
   const values = words.map(({ value = '' }) => value);
   const [program, [gitName, ...gitArgs]] = [basename(values[0] ?? ''), gitCall(values)];
   const targets = words.slice(1).filter(({ value }) => !value?.startsWith('-'));
-  if (/^(rm|shred|unlink|truncate)$/.test(program)) return { targets: targets.length ? targets : [{}], ignored: true };
-  // What is moved out of the snapshot's sight cannot be put back either, but a folder that is moved into loses nothing.
-  if (program === 'mv') return { targets: targets.slice(0, -1), ignored: true };
+  if (program === 'rm')
+    return { targets: targets.length ? targets : [{}], sweeps: has(values, /^-\w*[rR]|^--rec/), ignored: true };
   if (
-    program === 'find' &&
-    values.includes('-delete') &&
-    !has(values, /^(\*\.(py[co]|o|class|orig|tmp)|__pycache__|\.DS_Store)$/)
+    /^(shred|unlink|truncate|mv|gzip|xz|bzip2)$/.test(program) ||
+    (program === 'sed' && has(values, /^-\w*i|^--in/)) ||
+    (program === 'tee' && !has(values, /^-a/))
   )
-    return { targets: targets.slice(0, 1), ignored: true };
+    return { targets, sweeps: false, ignored: true };
+  if (program === 'cp') return { targets: targets.slice(-1), sweeps: false, ignored: true };
+  if (program === 'find' && values.includes('-delete'))
+    return {
+      targets: targets.slice(0, 1),
+      sweeps: true,
+      ignored: true,
+      named:
+        values.includes('-name') && !has(values, /^(-o|-or|-not|!)$/) ? values[values.indexOf('-name') + 1] : undefined,
+    };
   if (gitName === 'clean' && !has(gitArgs, /^-\w*n|^--dry-run/))
-    return { targets: [{ value: '.' }], ignored: has(gitArgs, /^-\w*[xX]/) };
+    return { targets: [{ value: '.' }], sweeps: true, ignored: has(gitArgs, /^-\w*[xX]/) };
   return undefined;
 }
 

@@ -3,7 +3,7 @@ import { basename } from 'node:path';
 import { isUnder } from '../files/workspace.ts';
 
 const SECRET_NAME =
-  /^(\.env(\..+)?|.+\.env|id_(rsa|dsa|ecdsa|ed25519)(_sk)?|.+\.(p12|pfx|jks|keystore)|\.netrc|\.pgpass|\.git-credentials|credentials\.json|service[-_]?account.*\.json)$/i;
+  /^(\.env(\..+)?|.+\.env|\.envrc|\.dev\.vars|id_(rsa|dsa|ecdsa|ed25519)(_sk)?|.+\.(p12|pfx|jks|keystore)|\.netrc|\.pgpass|\.git-credentials|credentials\.json|service[-_]?account.*\.json)$/i;
 const TEMPLATE = /(^|[._-])(example|sample|template|dist|defaults?)([._-]|$)/i;
 const MAYBE_KEY = /\.(pem|key)$/i;
 
@@ -28,6 +28,7 @@ export function smallText(path: string): string {
 
 /** A certificate has the same ending as a private key, so those are told apart by their content. */
 export function isSecretFile(path: string, name = basename(path)): boolean {
+  if (name === '.npmrc') return /_(auth\w*|password) *= *[^$\s]/.test(smallText(path));
   if (MAYBE_KEY.test(name)) return name === 'master.key' || /PRIVATE KEY/.test(smallText(path));
   return SECRET_NAME.test(name) && !TEMPLATE.test(name);
 }

@@ -12,6 +12,8 @@ export interface Objection {
   /** What else would, if there is no such rule. */
   remedy?: string;
   secret?: boolean;
+  /** It concerns a search through a whole folder of the user's. */
+  sweeping?: boolean;
 }
 
 export interface Policy {

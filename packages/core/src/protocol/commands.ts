@@ -31,8 +31,8 @@ export const Command = z.discriminatedUnion('type', [
     redo: z.boolean().optional(),
     /** The id of a prompt: everything from there on is undone, and not just the last turn. */
     from: z.int().optional(),
-    /** Also overwrites what the user has changed since. */
-    force: z.boolean().optional(),
+    /** Also overwrites what the user has changed since: everywhere, or under these paths. */
+    force: z.union([z.boolean(), z.array(z.string())]).optional(),
     preview: z.boolean().optional(),
   }),
   /** Takes the conversation back to just before the prompt with this id. */
@@ -135,6 +135,7 @@ export interface UndoReport {
   conflicts: string[];
   /** What cannot be put back, and why. */
   lost: { path: string; reason: string }[];
+  remarks: string[];
 }
 
 /** What each command is answered with. */

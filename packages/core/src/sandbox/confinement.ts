@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { dirname, isAbsolute, join } from 'node:path';
+import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
+import { findRepository } from '../files/git.ts';
 import { isUnder, realPath } from '../files/workspace.ts';
 import { projectName } from '../journal/locate.ts';
 import type { GateParts } from '../policy/gate.ts';
@@ -18,6 +19,7 @@ const PROFILES = ['.bashrc', '.bash_profile', '.profile', '.zshrc', '.zshenv', '
 const SYSTEM_LINKS = ['/run/current-system', '/run/wrappers', '/run/opengl-driver', '/etc/resolv.conf'];
 const TOKENS =
   /^(AWS_(SECRET_ACCESS_KEY|SESSION_TOKEN)|(GH|GITHUB|GITLAB|NPM|NODE_AUTH|HF|VAULT|CARGO_REGISTRY)_TOKEN)$/;
+const STAGES = /\bgit\b.*\b(add|stash|clean)\b/s;
 const PROXIES = /^(https?|all)_proxy$/i;
 
 const existing = (paths: string[]) => [
@@ -57,13 +59,13 @@ export class Confinement {
     if (!this.#survey || started >= this.#survey.until) {
       const found = surveyWorkspace(this.#parts.workspace, this.#parts.rules);
       const took = Date.now() - started;
-      this.#survey = { found, until: took < 10 ? 0 : started + 100 * took };
+      this.#survey = { found, until: took < 10 ? 0 : started + 5 * took };
     }
     return this.#survey.found;
   }
 
   /** Undefined if the command runs unconfined. */
-  async sandboxFor(needs: Needs | undefined, readOnly: boolean): Promise<Sandbox | undefined> {
+  async sandboxFor(needs: Needs | undefined, readOnly: boolean, command = ''): Promise<Sandbox | undefined> {
     const { mechanism } = await this.prepare();
     if (!mechanism || needs === 'unsandboxed') return undefined;
     const { workspace, settings } = this.#parts;
@@ -83,6 +85,7 @@ export class Confinement {
       prefix: (folder) => [mechanism.program, ...mechanism.argumentsFor(plan, folder)],
       dropped,
       variables: {
+        ...(STAGES.test(command) && this.#excluding(plan)),
         ...cacheVariables(this.#caches, settings.env, network),
         TMPDIR: temporary,
         TMP: temporary,
@@ -147,6 +150,32 @@ export class Confinement {
     return detected;
   }
 
+  /** Has git pass over the hidden files, or it would commit their stand-ins, and a checkout would later overwrite them. */
+  #excluding({ hiddenFiles, scratch }: Plan): Record<string, string> {
+    const { workspace, settings } = this.#parts;
+    const top = findRepository(workspace.root)?.top ?? workspace.root;
+    const patterns = hiddenFiles
+      .filter(([path]) => isUnder(path, top))
+      .map(([path]) => path.slice(top.length).replace(/[*?[\\ ]/g, '\\$&'));
+    if (!patterns.length) return {};
+    const named = /^\s*excludesfile\s*=\s*"?([^"\n]+)/im.exec(smallText(`${workspace.home}/.gitconfig`))?.[1]?.trim();
+    writeFileSync(
+      `${scratch}/excludes`,
+      [smallText(workspace.absolute(named ?? '~/.config/git/ignore')), ...patterns].join('\n'),
+    );
+    const n = Number(settings.env.GIT_CONFIG_COUNT ?? 0);
+    return {
+      GIT_CONFIG_COUNT: `${n + 1}`,
+      [`GIT_CONFIG_KEY_${n}`]: 'core.excludesFile',
+      [`GIT_CONFIG_VALUE_${n}`]: `${scratch}/excludes`,
+    };
+  }
+
+  /** Whether a rule hides something that git tracks, which git would then take for changed. */
+  hidesTracked(): boolean {
+    return this.survey().unreadable.some((path) => !this.#isHidden(path));
+  }
+
   #holdsKey(path: string): boolean {
     const text = smallText(path);
     return this.#parts.workspace.redact(text) !== text;
@@ -190,18 +219,21 @@ export class Confinement {
 
     const untracked = existing(
       secrets
-        .filter((file) => this.#isHidden(file))
-        .flatMap((file) => [file, workspace.origin + file.slice(root.length)]),
+        .filter((file) => !file.endsWith('/.npmrc') && this.#isHidden(file))
+        .flatMap((file) => [file, resolve(workspace.origin, relative(root, file))]),
     );
     const hidden = existing([...(showSecrets ? [] : untracked), ...unreadable]);
     // Not even a command that may read the project's secrets gets a provider's key.
     const withKeys = existing([...settings.ownFiles, ...untracked, ...PROFILES.map((name) => join(home, name))]).filter(
       (file) => !hidden.includes(file) && this.#holdsKey(file) && (!isUnder(file, root) || this.#isHidden(file)),
     );
-    const copies = [...withKeys, ...existing([`${home}/.npmrc`])].map((file): [string, string] => [
-      file,
-      this.#censored(file),
-    ]);
+    const copies = [
+      ...withKeys,
+      ...existing([
+        `${home}/.npmrc`,
+        ...(showSecrets ? [] : secrets.filter((file) => file.endsWith('/.npmrc') && this.#isHidden(file))),
+      ]),
+    ].map((file): [string, string] => [file, this.#censored(file)]);
     const concealed = existing([
       ...CREDENTIALS.map((name) => join(home, name)),
       ...settings.ownFolders,

@@ -184,3 +184,25 @@ test('a bubblewrap that is blocked is named by doctor, and one in the workspace 
   });
   expect(stdout).toMatch(/warn +sandbox +.*blocked here \(No permissions/);
 });
+
+test('a stand-in is never committed', async () => {
+  const { project } = await results(['touch f; git add -A; git commit -qm two'], {
+    files: { ...IDENTITY, '.env': 'A=hush' },
+    before: 'git init -q',
+  });
+  expect(project.sh('git ls-files')).toBe('f');
+});
+
+test("secrets are hidden above a subfolder, in ignored folders, and once the user has filled in the agent's own", async () => {
+  const files = { '.gitignore': 'deploy', '.env': 'A=hush', 'pk/deploy/prod/.env': 'B=hush' };
+  const { project, server } = await setup(
+    (n) => {
+      if (n === 1) project.write({ 'pk/.env': 'C=hush' });
+      return [bash('echo C= > .env'), bash('sh -c "grep -r hush .."'), bash('git switch other'), 'ok'][n];
+    },
+    { files },
+  );
+  project.sh('git init -q');
+  await project.run(['-p', 'go', '--working-dir', 'pk']);
+  expect(server.toolResults.slice(1)).toEqual(['[Exit code 1.]', expect.stringContaining('outside the workspace')]);
+});

@@ -5,7 +5,7 @@ import { existsSync, mkdirSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { findRepository, type Repository } from '../files/git.ts';
 import { REGENERATED, walk } from '../files/walk.ts';
-import type { Workspace } from '../files/workspace.ts';
+import { isUnder, type Workspace } from '../files/workspace.ts';
 import type { Rules } from '../policy/rules.ts';
 import { isSecretFile, smallText } from '../policy/secrets.ts';
 
@@ -22,15 +22,19 @@ export interface Survey {
   repositories: Repository[];
 }
 
-export function surveyWorkspace({ root, isVast }: Workspace, rules: Rules): Survey {
-  const own = findRepository(root);
+export function surveyWorkspace({ root: workspace, home, isVast }: Workspace, rules: Rules): Survey {
+  const own = findRepository(workspace);
+  // The rest of the repository can be read too.
+  const root = own && !isUnder(home, own.top) ? own.top : workspace;
   const found: Survey = { secrets: [], unreadable: [], unwritable: [], repositories: own ? [own] : [] };
   const ruled = (['read', 'write'] as const).filter((kind) => rules.patterns('deny', kind).length);
-  const ignored = new Set<string>();
+  const ignored = new Map<string, number>();
   // Ignored folders can hold secrets, as `certs` does, but also millions of files: only small ones are entered.
   const enter = (path: string, isIgnored: boolean) => {
-    if (isVast || found.unreadable.includes(`${root}/${path}`) || ignored.has(dirname(path))) return false;
-    if (isIgnored) ignored.add(path);
+    if (isVast || found.unreadable.includes(`${root}/${path}`)) return false;
+    const depth = (ignored.get(dirname(path)) ?? 0) + 1;
+    if (isIgnored && (depth > 3 || (depth > 1 && ignored.size > 500))) return false;
+    if (isIgnored) ignored.set(path, depth);
     return (
       !isIgnored ||
       (!REGENERATED.test(path) && (statSync(`${root}/${path}`, { throwIfNoEntry: false })?.size ?? 0) < 2 ** 16)
@@ -88,6 +92,6 @@ export function gitControls({ top, gitDir, commonDir }: Repository): string[] {
     `${gitDir}/commondir`,
     `${gitDir}/config.worktree`,
     ...(gitDir === `${top}/.git` ? [] : [`${top}/.git`]),
-    ...(hooksPath ? [resolve(top, hooksPath.replace(/\/_$/, ''))] : []),
+    ...(hooksPath ? [resolve(top, hooksPath)] : []),
   ];
 }

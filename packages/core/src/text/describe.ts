@@ -9,13 +9,14 @@ const DONE = { restore: 'Restored', delete: 'Deleted', recreate: 'Recreated' };
 
 /** What needs the user's attention comes first. */
 export function describeUndo(
-  { prompt, restored, conflicts, lost }: UndoReport,
+  { prompt, restored, conflicts, lost, remarks }: UndoReport,
   redo = false,
   preview = false,
 ): string[] {
   const lines = [
-    ...conflicts.map((path) => `Left alone, since it has other changes: ${path}`),
+    ...conflicts.map((path) => `Left alone, since some of its changes may be yours: ${path}`),
     ...lost.map(({ path, reason }) => `Cannot restore ${path}: ${reason}`),
+    ...remarks,
     ...restored.map(
       ({ action, path, added, removed }) =>
         `${preview ? `Will ${action}` : DONE[action]} ${path}${added + removed ? ` (+${added} -${removed})` : ''}`,
