@@ -1,0 +1,55 @@
+import { resolve } from 'node:path';
+import { PassThrough, Readable, Writable } from 'node:stream';
+import { client, type McpServer, ndJsonStream } from '@agentclientprotocol/sdk';
+import { bash, call, type Project, type Script } from '@tarn/testkit';
+import { mb, median, memoryOf, ms, newProject, type Suite, serve } from './measure.ts';
+
+const STEPS = 200;
+const EVERYTHING: McpServer = {
+  name: 'all',
+  command: process.execPath,
+  args: [resolve('node_modules/@modelcontextprotocol/server-everything/dist/index.js')],
+  env: [],
+};
+
+/** One prompt, sent as soon as an editor could. A step is the time from one request to the next. */
+async function timeTurn(project: Project, script: Script, mcpServers: McpServer[]) {
+  const server = await serve(project, script);
+  const started = performance.now();
+  const child = project.start(['acp', '--max-steps', '100000', '--allow', 'tool(mcp__*)'], { stdin: null });
+  const { agent } = client({ name: 'bench' })
+    .onNotification('session/update', () => {})
+    .connect(
+      ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout.pipe(new PassThrough())) as ReadableStream),
+    );
+  await agent.request('initialize', { protocolVersion: 1 });
+  const { sessionId } = await agent.request('session/new', { cwd: project.cwd, mcpServers });
+  const open = performance.now() - started;
+  await agent.request('session/prompt', { sessionId, prompt: [{ type: 'text', text: 'go' }] });
+  const peak = memoryOf(child.pid, 'VmHWM');
+  child.stdin.end();
+  await child.done;
+  server.close();
+  const times = server.requests.map(({ at }) => at);
+  const steps = times.slice(1).map((at, i) => at - (times[i] ?? 0));
+  return { open, first: (times[0] ?? 0) - started, peak, steps, last: server.toolResults.at(-1) };
+}
+
+export const acp: Suite = async function* () {
+  const project = newProject({ 'README.md': '# demo\n' });
+  const cases = [
+    ['`acp`', [], 'shell', (n: number) => bash(`echo ${n}`)],
+    ['`acp` with `server-everything`', [EVERYTHING], 'MCP', (n: number) => call('mcp__all__echo', { message: `${n}` })],
+  ] as const;
+  for (const [name, servers, kind, step] of cases) {
+    const runs: Awaited<ReturnType<typeof timeTurn>>[] = [];
+    for (let i = 0; i < 8; i++) runs.push(await timeTurn(project, () => 'ok', [...servers]));
+    const typical = (key: 'open' | 'first' | 'peak') => median(runs.slice(1).map((run) => run[key]));
+    const figures = [ms(typical('open')), ms(typical('first')), mb(typical('peak'))];
+    yield [`${name}: session open, first request, peak memory`, figures.join(', ')];
+    const { steps, last } = await timeTurn(project, (n) => (n < STEPS ? step(n) : 'ok'), [...servers]);
+    if (!last?.includes(`${STEPS - 1}`)) throw new Error(`The last step gave: ${last}`);
+    yield [`${name}: one of ${STEPS} ${kind} steps`, ms(median(steps))];
+  }
+  project.remove();
+};
