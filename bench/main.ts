@@ -1,13 +1,15 @@
 // Times the built program against the scripted model: npm run bench [-- SUITE...]
 
 import { cpus } from 'node:os';
+import { acp } from './acp.ts';
 import { chat } from './chat.ts';
 import { headless } from './headless.ts';
+import { many } from './many.ts';
 import type { Suite } from './measure.ts';
 import { safety } from './safety.ts';
 import { tools } from './tools.ts';
 
-const SUITES: Record<string, Suite> = { headless, tools, chat, safety };
+const SUITES: Record<string, Suite> = { headless, tools, chat, safety, acp, many };
 
 console.log(
   `Node ${process.version}, ${cpus().length} cores, ${cpus()[0]?.model}\n\n| Measure | Result |\n| --- | --- |`,

@@ -91,7 +91,7 @@ function inferProvider(layers: Layer[], options: AgentOptions): Picked<string> |
 /** What a resumed session last used, which stays unless a flag says otherwise. */
 interface Resumed {
   cwd: string;
-  reply?: { provider: string; model: string };
+  reply?: { provider: string; model: string; api: string };
   profile?: Profile;
   mode?: Mode;
 }
@@ -103,6 +103,7 @@ function resumedLayer({ reply, profile, mode }: Resumed, usual: Mode): Layer {
         default_provider: reply.provider,
         model_providers: { [reply.provider]: { model: reply.model } },
       }),
+    tool_format: reply?.api === 'react' ? 'react' : undefined,
     // Only `run` ends with task_done, and only a stricter mode carries over.
     profile: profile === 'trae' ? undefined : profile,
     mode: mode && MODES.indexOf(mode) < Math.min(MODES.indexOf(usual), MODES.indexOf('auto')) ? mode : undefined,

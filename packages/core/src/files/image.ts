@@ -5,8 +5,8 @@ import { megabytes } from '../text/wording.ts';
 import { statFile } from './checks.ts';
 
 /** 5 MB once encoded, which is the lowest limit among the providers. */
-const BYTE_LIMIT = 3.75 * 2 ** 20;
-const PIXEL_LIMIT = 8000;
+export const BYTE_LIMIT = 3.75 * 2 ** 20;
+export const PIXEL_LIMIT = 8000;
 
 export const looksLikeImage = (path: string): boolean => /\.(png|jpe?g|gif|webp)$/i.test(path);
 

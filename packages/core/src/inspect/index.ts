@@ -5,7 +5,7 @@ import { loadSettings } from '../config/settings.ts';
 import { messageOf } from '../protocol/failure.ts';
 import type { AgentOptions } from '../protocol/index.ts';
 import { PROFILES, type Profile } from '../protocol/names.ts';
-import { TOOLS } from '../tools/profiles.ts';
+import { OPTIONAL_TOOLS, TOOLS } from '../tools/profiles.ts';
 
 export { type Check, diagnose } from './diagnose.ts';
 export { checkProvider, describeProviders, type ProviderChoice, saveProvider } from './setup.ts';
@@ -27,7 +27,7 @@ export async function describeConfig(options: AgentOptions): Promise<{ settings:
 }
 
 export function describeTools(): { name: string; description: string; profiles: Profile[] }[] {
-  const all = PROFILES.flatMap((profile) => TOOLS[profile]);
+  const all = [...PROFILES.flatMap((profile) => TOOLS[profile]), ...OPTIONAL_TOOLS];
   return all
     .filter((tool, index) => index === all.findIndex(({ name }) => name === tool.name))
     .map(({ name, description }) => ({

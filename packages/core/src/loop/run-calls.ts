@@ -40,8 +40,10 @@ function plan(call: Call, stop: Stop, tools: Tool[]): Plan {
       `the arguments must be one valid JSON object (${messageOf(error)}). You sent: ${sent}\n${SPLIT}`,
     );
   }
-  // Models trained on strict schemas write null for what they leave out.
-  const fields = Object.entries(given).filter(([, value]) => value !== null);
+  // Models trained on strict schemas write null for what they leave out. It stays where it is a value.
+  const takesNull = (name: string) =>
+    Object.hasOwn(tool.input.shape, name) && tool.input.shape[name].safeParse(null).success;
+  const fields = Object.entries(given).filter(([name, value]) => value !== null || tool.parameters || takesNull(name));
   // Ignoring `workdir` or `new_string` would do something other than what was asked. A description asks for nothing.
   const known = Object.keys(tool.input.shape);
   const unknown = fields.flatMap(([name]) => (known.includes(name) || name === 'description' ? [] : name));

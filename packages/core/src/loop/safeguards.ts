@@ -48,7 +48,11 @@ export class Safeguards {
     let [changes, sandbox, effect]: [Access?, ToolContext['sandbox']?, string?] = [];
     for (const access of tool.access(input, context.settings)) {
       if (access.kind === 'run') await this.checkpoints.settle();
-      const clearance = await this.gate.clear(access, { callId, name: tool.name }, rehearse);
+      const clearance = await this.gate.clear(
+        access,
+        { callId, name: tool.name, subject: tool.subject(input) },
+        rehearse,
+      );
       signal.throwIfAborted();
       if (clearance.refusal) return refused(clearance.refusal.reason, clearance.refusal.denied);
       ({ sandbox, effect } = clearance);
@@ -57,7 +61,11 @@ export class Safeguards {
     const path = tool
       .access(input, context.settings)
       .flatMap((access) => ('path' in access ? workspace.resolve(access.path) : []))[0];
-    const call = { tool: tool.name, input, path };
+    // A tool that is found on demand is called through another, and hooks must see the real one.
+    const call =
+      tool.name === 'mcp_call'
+        ? { tool: String(input.name), input: input.arguments }
+        : { tool: tool.name, input, path };
     const blocked = await this.hooks('before_tool', call, context);
     if (blocked) return refused(`a hook objects:\n${blocked}`, false);
     const after =

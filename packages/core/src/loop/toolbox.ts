@@ -2,9 +2,7 @@ import * as z from 'zod';
 import type { McpServers } from '../mcp/servers.ts';
 import type { CommandOf, ToolOutput } from '../protocol/index.ts';
 import { oneLine } from '../text/wording.ts';
-import { agent } from '../tools/agent.ts';
-import { TOOLS } from '../tools/profiles.ts';
-import { todo } from '../tools/todo.ts';
+import { chooseTools } from '../tools/profiles.ts';
 import type { Tool } from '../tools/tool.ts';
 import type { SessionParts } from './open-session.ts';
 
@@ -12,12 +10,14 @@ import type { SessionParts } from './open-session.ts';
 export class Toolbox {
   readonly mcp: Promise<McpServers> | undefined;
   tools: Tool[] = [];
+  readonly #own: Tool[];
   readonly #parts: SessionParts;
   readonly #hostCalls = new Map<string, (output: ToolOutput) => void>();
 
   constructor(parts: SessionParts) {
     const { settings, info, recorder, options } = parts;
     this.#parts = parts;
+    this.#own = chooseTools(info.profile, settings.tools, info.warnings);
     // The host wrote its tools, and so has allowed them.
     settings.permissions.allow.push(...(options.hostTools ?? []).map(({ name }) => `tool(${name})`));
     if (!Object.keys(settings.mcpServers).length || options.script || options.copy === 'sealed') return;
@@ -27,12 +27,11 @@ export class Toolbox {
 
   async settle(signal: AbortSignal): Promise<Tool[]> {
     if (this.tools.length) return this.tools;
-    const { info, options } = this.#parts;
+    const { options } = this.#parts;
     const hosted = (options.hostTools ?? []).map((tool) => this.#hostTool(tool));
-    const own = [...TOOLS[info.profile], ...(info.profile === 'default' ? [todo, agent] : [])];
     const served = (await (await this.mcp)?.tools(signal)) ?? [];
     signal.throwIfAborted();
-    this.tools = [...own.filter(({ name }) => !hosted.some((tool) => tool.name === name)), ...hosted, ...served];
+    this.tools = [...this.#own.filter(({ name }) => !hosted.some((tool) => tool.name === name)), ...hosted, ...served];
     return this.tools;
   }
 

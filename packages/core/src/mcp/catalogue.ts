@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Tool as RemoteTool } from '@modelcontextprotocol/client';
 import * as z from 'zod';
 import { clip, oneLine } from '../text/wording.ts';
+import { plainName } from '../tools/profiles.ts';
 import type { Tool } from '../tools/tool.ts';
 import { toOutput } from './output.ts';
 import type { Server } from './server.ts';
@@ -56,7 +57,7 @@ export class Catalogue {
     const plain = `mcp__${prefix.replace(/_$/, '')}__${tool.replace(/[^\w-]/g, '_')}`;
     for (let name = plain, n = 0; ; n++) {
       // Calls find their tool whatever its case and underscores.
-      const key = name.toLowerCase().replaceAll('_', '');
+      const key = plainName(name);
       if (name.length <= NAME_LIMIT && !this.#taken.has(key)) {
         this.#taken.add(key);
         return name;

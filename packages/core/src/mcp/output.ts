@@ -3,21 +3,19 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/client';
 import { imageDimensionsFromData } from 'image-dimensions';
+import { BYTE_LIMIT, PIXEL_LIMIT } from '../files/image.ts';
 import { Image, type ToolOutput } from '../protocol/content.ts';
 import { clip, count, oneLine } from '../text/wording.ts';
 import type { ToolContext } from '../tools/tool.ts';
 
 const TEXT_CHARS = 30_000;
 const IMAGES = 8;
-const IMAGE_BASE64_CHARS = 5 * 2 ** 20;
-const IMAGE_PIXELS = 8000;
 
 /** Goes by the bytes, since a provider refuses the whole request over one mislabelled or oversized image. */
 function asImage(bytes: Buffer): Image | undefined {
   const found = imageDimensionsFromData(bytes);
-  if (!found || Math.max(found.width, found.height) > IMAGE_PIXELS) return undefined;
+  if (!found || Math.max(found.width, found.height) > PIXEL_LIMIT || bytes.length > BYTE_LIMIT) return undefined;
   const base64 = bytes.toString('base64');
-  if (base64.length > IMAGE_BASE64_CHARS) return undefined;
   return Image.safeParse({ mediaType: `image/${found.type}`, base64 }).data;
 }
 

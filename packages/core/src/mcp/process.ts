@@ -3,8 +3,7 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { McpServer } from '../config/schema.ts';
 import type { Settings } from '../config/settings.ts';
-import { redactor } from '../policy/redact.ts';
-import { SECRET_VARIABLES } from '../providers/table.ts';
+import { redactor, withoutKeys } from '../policy/redact.ts';
 import { printable } from '../text/printable.ts';
 
 const STDERR_CHARS = 400;
@@ -14,13 +13,6 @@ const WATCHDOG = `read _
 group=-$1
 linger() { n=$1; while [ $((n -= 1)) -ge 0 ]; do kill -s 0 -- $group || exit; sleep 0.02; done; }
 linger 15; kill -s TERM -- $group; linger 40; kill -s KILL -- $group`;
-
-function withoutKeys({ env, secrets }: Settings): NodeJS.ProcessEnv {
-  const redact = redactor(secrets);
-  return Object.fromEntries(
-    Object.entries(env).filter(([name, value]) => !SECRET_VARIABLES.includes(name) && redact(value) === value),
-  );
-}
 
 /** A local server. The SDK's own launcher shares Tarn's terminal, and leaves the server behind after `kill -9`. */
 export class ServerProcess {
@@ -34,7 +26,7 @@ export class ServerProcess {
   constructor(command: string, { args = [], env, cwd = '.' }: McpServer, settings: Settings, root: string) {
     const folder = resolve(root, cwd);
     if (!existsSync(folder)) throw new Error(`its folder ${folder} does not exist`);
-    const inherited = withoutKeys(settings);
+    const inherited = withoutKeys(settings.env, redactor(settings.secrets));
     // A session of its own keeps it from /dev/tty and from the user's Ctrl+C.
     const child = spawn(command, args, { cwd: folder, env: { ...inherited, ...env }, detached: true });
     this.child = child;

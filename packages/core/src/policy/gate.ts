@@ -78,7 +78,7 @@ export class Gate {
   /** Judges one access, asking the user if it must. `rehearse` works out an edit without making it. */
   async clear(
     access: Access,
-    call: { callId: string; name: string },
+    call: { callId: string; name: string; subject?: string },
     rehearse?: () => Promise<FileChange | undefined>,
   ): Promise<Clearance> {
     const { objections, effect, needs } = await this.#judge(access);

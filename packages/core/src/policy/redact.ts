@@ -1,3 +1,6 @@
+import type { Env } from '../config/folders.ts';
+import { SECRET_VARIABLES } from '../providers/table.ts';
+
 export const HIDDEN_KEY = '[key hidden by Tarn]';
 /** Real keys are longer. Shorter ones are dummies for local servers, often ordinary words such as "ollama". */
 const SHORTEST_KEY = 12;
@@ -15,3 +18,11 @@ export function redactor(secrets: string[]): Redact {
   };
   return clean as Redact;
 }
+
+/** The environment for a child process. */
+export const withoutKeys = (env: Env, redact: Redact): Record<string, string> =>
+  Object.fromEntries(
+    Object.entries(env).flatMap(([name, value]) =>
+      value === undefined || SECRET_VARIABLES.includes(name) || redact(value) !== value ? [] : [[name, value]],
+    ),
+  );

@@ -128,6 +128,8 @@ export const Live = z.discriminatedUnion('type', [
   event('approval_request', {
     callId: z.string(),
     name: z.string(),
+    /** The call's arguments, in short. */
+    subject: z.string().optional(),
     access: Access,
     reason: z.string(),
     /** The edit that would be made. */

@@ -2,8 +2,7 @@ import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Env } from '../config/folders.ts';
 import { Scratch } from '../files/scratch.ts';
-import type { Redact } from '../policy/redact.ts';
-import { SECRET_VARIABLES } from '../providers/table.ts';
+import { type Redact, withoutKeys } from '../policy/redact.ts';
 import { Job } from './job.ts';
 import { Output } from './output.ts';
 import { startPiped } from './piped.ts';
@@ -56,11 +55,8 @@ export class Shell {
   cwd: string;
 
   constructor(root: string, env: Env, redact: Redact = (value) => value) {
-    const passed = Object.entries(env).filter(
-      ([name, value]) => value !== undefined && !SECRET_VARIABLES.includes(name) && redact(value) === value,
-    );
     this.#root = this.cwd = root;
-    this.#env = { ...Object.fromEntries(passed), ...UNATTENDED };
+    this.#env = { ...withoutKeys(env, redact), ...UNATTENDED };
     this.#scratch = new Scratch(env.TMPDIR || '/tmp');
   }
 

@@ -29,8 +29,10 @@ export function describeUndo(
   ];
 }
 
-export const describeAccess = ({ access }: EventOf<'approval_request'>): string =>
-  spelledOut(access.kind === 'run' ? access.command : 'path' in access ? access.path : access.name);
+export const describeAccess = ({ access, subject = '' }: EventOf<'approval_request'>): string =>
+  spelledOut(
+    access.kind === 'run' ? access.command : 'path' in access ? access.path : `${access.name} ${subject}`.trim(),
+  );
 
 export const describeAlways = ({ rules, lasting }: { rules: string[]; lasting: boolean }): string =>
   `${rules.join(', ')} ${lasting ? 'in this project' : 'for this session'}`;

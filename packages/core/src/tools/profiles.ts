@@ -1,4 +1,5 @@
 import type { Profile } from '../protocol/names.ts';
+import { agent } from './agent.ts';
 import { bash, plainBash } from './bash.ts';
 import { calculator } from './calculator.ts';
 import { editFile } from './edit-file.ts';
@@ -11,6 +12,7 @@ import { ripgrep } from './ripgrep.ts';
 import { sequentialThinking } from './sequential-thinking.ts';
 import { strReplaceEditor } from './str-replace-editor.ts';
 import { taskDone } from './task-done.ts';
+import { todo } from './todo.ts';
 import type { Tool } from './tool.ts';
 import { webFetch } from './web-fetch.ts';
 import { webSearch } from './web-search.ts';
@@ -19,7 +21,7 @@ import { writeFile } from './write-file.ts';
 
 /** Each schema costs tokens in every request, so a profile holds only what its job needs. */
 export const TOOLS: Record<Profile, Tool[]> = {
-  default: [readFile, listFiles, editFile, writeFile, ripgrep, bash, job, webFetch],
+  default: [readFile, listFiles, editFile, writeFile, ripgrep, bash, job, todo, agent, webFetch],
   trae: [strReplaceEditor, plainBash, sequentialThinking, taskDone],
   minimal: [readFile, listFiles, editFile],
   research: [calculator, wikipedia, webSearch, webFetch, research],
@@ -28,8 +30,21 @@ export const TOOLS: Record<Profile, Tool[]> = {
 /** What the `tools` setting can add to any profile. */
 export const OPTIONAL_TOOLS: Tool[] = [jsonEdit, ...TOOLS.research];
 
-const plain = (name: string) => name.toLowerCase().replaceAll('_', '');
+export const plainName = (name: string): string => name.toLowerCase().replaceAll('_', '');
 
 /** Ignores case and underscores, as Trae does. */
 export const findTool = (tools: Tool[], name: string): Tool | undefined =>
-  tools.find((tool) => plain(tool.name) === plain(name));
+  tools.find((tool) => plainName(tool.name) === plainName(name));
+
+/** A profile's tools, and those that the `tools` setting adds. */
+export function chooseTools(profile: Profile, names: string[], warnings: string[]): Tool[] {
+  const tools = [...TOOLS[profile]];
+  for (const name of names) {
+    const tool = findTool(OPTIONAL_TOOLS, name);
+    if (tool && !tools.includes(tool)) tools.push(tool);
+    if (name === 'ckg') warnings.push('Tarn has no ckg tool. It finds definitions with ripgrep, which needs no index.');
+    else if (!tool && !findTool(Object.values(TOOLS).flat(), name))
+      warnings.push(`Tarn has no tool "${name}". \`tarn tools\` lists them.`);
+  }
+  return tools;
+}
