@@ -27,7 +27,7 @@ const sources = ['packages/core/src', ...readdirSync('apps').map((app) => `apps/
   .flatMap(filesIn)
   .filter((path) => /\.\w+$/.test(path) && !/\.test\./.test(path));
 const hash = createHash('sha256');
-for (const path of [...sources.sort(), 'package.json', 'package-lock.json', 'scripts/bundle.mjs'])
+for (const path of [...sources.sort(), 'package.json', 'package-lock.json', 'scripts/bundle.mjs', 'apps/web/build.mjs'])
   hash.update(path + read(path));
 const buildId = hash.digest('hex').slice(0, 16);
 

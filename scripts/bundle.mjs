@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { build } from 'rolldown';
 import { replacePlugin } from 'rolldown/plugins';
+import { buildPage } from '../apps/web/build.mjs';
 
 const STAND_INS = resolve('packages/core/src/providers/web-stand-ins.ts');
 const bundled = new Set();
@@ -22,13 +23,29 @@ const inkWithoutAwait = [
   { name: 'yoga', resolveId: { filter: { id: /^yoga-layout$/ }, handler: () => resolve('apps/tui/src/dock/yoga.ts') } },
 ];
 
+/** Hono hands its headers to Node's own `Response`, so it cannot do with the stand-ins. */
+const realHeaders = {
+  name: 'real-headers',
+  transform: {
+    filter: { id: /node_modules\/@?hono\//, code: /\b(Headers|FormData)\b/ },
+    handler: (code) => `const { Headers, FormData } = globalThis;\n${code}`,
+  },
+};
+
+function noteModules(ids) {
+  for (const id of ids) {
+    const [folder] = id.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/) ?? [];
+    if (folder) bundled.add(folder);
+  }
+}
+
 /** CommonJS, because V8's code cache works on it in Node 20. Each dynamic import becomes a chunk that loads on use. */
 async function bundleThread(input, buildId) {
   const { output } = await build({
     input,
     platform: 'node',
     external: ['@vscode/ripgrep', 'node-pty'],
-    plugins: [rawText, inkWithoutAwait],
+    plugins: [rawText, inkWithoutAwait, realHeaders],
     resolve: { mainFields: ['module', 'main'] },
     treeshake: { moduleSideEffects: 'no-external' },
     transform: {
@@ -52,10 +69,7 @@ async function bundleThread(input, buildId) {
       comments: false,
     },
   });
-  for (const id of output.flatMap((chunk) => chunk.moduleIds ?? [])) {
-    const [folder] = id.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/) ?? [];
-    if (folder) bundled.add(folder);
-  }
+  noteModules(output.flatMap((chunk) => chunk.moduleIds ?? []));
 }
 
 function licences() {
@@ -76,5 +90,6 @@ export async function bundle(buildId) {
     cli: 'apps/cli/src/main.ts',
   };
   await Promise.all(Object.entries(entries).map(([name, path]) => bundleThread({ [name]: path }, buildId)));
+  noteModules(await buildPage('dist/web.html'));
   writeFileSync('dist/THIRD-PARTY-LICENSES.txt', licences());
 }

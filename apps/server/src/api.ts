@@ -1,0 +1,100 @@
+import { type AgentOptions, type Entry, type Event, messageOf, UsageError } from '@tarn/core';
+import { describeTools } from '@tarn/core/inspect';
+import { listSessions, readSession } from '@tarn/core/sessions';
+import { type Context, Hono } from 'hono';
+import { HTTPException } from 'hono/http-exception';
+import type { Conversations } from './conversations.ts';
+import { AT_REST, type Listed, SESSION_HEADER, type ServerInfo } from './feed.ts';
+import { guard } from './guard.ts';
+import { appHtml, exportHtml } from './html.ts';
+import { After, Approval, bodyOf, Chat, checked, limitBody, SessionId, Steer } from './requests.ts';
+import { streamTurn } from './stream.ts';
+
+interface Parts {
+  token: string;
+  options: AgentOptions;
+  conversations: Conversations;
+  info(): Promise<ServerInfo>;
+}
+
+function failure(error: Error, c: Context): Response {
+  if (error instanceof HTTPException) return c.json({ error: error.message }, error.status);
+  if (!(error instanceof UsageError)) return c.json({ error: messageOf(error) }, 500);
+  // The core words these two for a terminal, and they have statuses of their own.
+  const missing = /^There is no session ".*"\./.exec(error.message);
+  if (missing) return c.json({ error: missing[0] }, 404);
+  return c.json({ error: error.message }, /is open in another Tarn/.test(error.message) ? 409 : 400);
+}
+
+export function createApi({ token, options, conversations, info }: Parts): Hono {
+  const idOf = (c: Context) => checked(SessionId, c.req.param('id'));
+
+  /** A session that has only just been opened has no file yet. */
+  function entriesOf(id: string): Entry[] {
+    try {
+      return readSession(options, id);
+    } catch (error) {
+      if (error instanceof UsageError && conversations.get(id)) return [];
+      throw error;
+    }
+  }
+
+  async function begin(c: Context, asksByDefault: boolean) {
+    const { message, sessionId, approvals = asksByDefault } = await bodyOf(c, Chat);
+    const turn = await conversations.begin(message, sessionId ?? undefined, approvals);
+    c.header(SESSION_HEADER, turn.conversation.id);
+    return { ...turn, isNew: !sessionId };
+  }
+
+  return new Hono()
+    .onError(failure)
+    .notFound((c) => c.json({ error: `There is no ${c.req.method} ${c.req.path}.` }, 404))
+    .use(guard(token), limitBody)
+    .get('/', (c) => c.html(appHtml()))
+    .get('/info', async (c) => c.json(await info()))
+    .get('/tools', (c) => c.json(describeTools()))
+    .post('/chat', async (c) => c.json(await (await begin(c, false)).result))
+    .post('/chat/stream', async (c) => {
+      const { conversation, isNew } = await begin(c, true);
+      const notices = conversation.activity.notices.map((text): Event => ({ type: 'notice', text }));
+      // Once the turn has said something, its journal exists, and that starts with the record that names the session.
+      const early: Event[] = [];
+      const keep = (event: Event) => early.push(event);
+      await new Promise((resolve) => conversation.agent.on('event', keep).once('event', resolve));
+      conversation.agent.off('event', keep);
+      const header = isNew ? entriesOf(conversation.id).slice(0, 1) : [];
+      return streamTurn(c, [...header, ...notices, ...early], conversation, ({ type }) => type !== 'state');
+    })
+    .get('/sessions', (c) =>
+      c.json(
+        listSessions(options, true).map(
+          (session): Listed => ({ ...session, state: conversations.get(session.sessionId)?.state ?? 'closed' }),
+        ),
+      ),
+    )
+    .get('/sessions/:id', (c) => c.json(entriesOf(idOf(c))))
+    .get('/sessions/:id/export', (c) => c.html(exportHtml(entriesOf(idOf(c)))))
+    .get('/sessions/:id/events', (c) => {
+      const { after } = checked(After, c.req.query());
+      const conversation = conversations.get(idOf(c));
+      const entries = entriesOf(idOf(c)).filter(({ id }) => id > after);
+      return streamTurn(c, [{ type: 'state', entries, activity: conversation?.activity ?? AT_REST }], conversation);
+    })
+    .post('/sessions/:id/approvals', async (c) => {
+      const answer = await bodyOf(c, Approval);
+      await conversations.running(idOf(c)).approve(answer);
+      return c.json({});
+    })
+    .post('/sessions/:id/steer', async (c) => {
+      const { message } = await bodyOf(c, Steer);
+      return c.json({ taken: await conversations.running(idOf(c)).agent.steer(message) });
+    })
+    .post('/sessions/:id/interrupt', async (c) => {
+      await conversations.running(idOf(c)).agent.interrupt();
+      return c.json({});
+    })
+    .post('/sessions/:id/close', async (c) => {
+      await conversations.close(idOf(c));
+      return c.json({});
+    });
+}

@@ -1,0 +1,285 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { pathToFileURL } from 'node:url';
+import { bash, call, FAILING_TEST, jsonLines, modelServer, setup } from '@tarn/testkit/vitest';
+import type { Browser } from 'playwright-core';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { launchChromium } from '../test/browser.ts';
+import { served } from '../test/served.ts';
+
+const FIX = [FAILING_TEST.script, { files: FAILING_TEST.files }] as const;
+let browser: Browser;
+beforeAll(async () => {
+  browser = await launchChromium();
+}, 60_000);
+afterAll(() => browser?.close());
+
+/** The test fails if the page throws, or if its own policy has to stop something. */
+async function visit(url, options?) {
+  const page = await browser.newPage({ viewport: { width: 1400, height: 900 }, ...options });
+  const faults = [];
+  page.setDefaultTimeout(15_000);
+  page.on('pageerror', (error) => faults.push(error.message));
+  page.on('console', (line) => /Content.Security.Policy/.test(line.text()) && faults.push(line.text()));
+  onTestFinished(async () => {
+    await page.close();
+    expect(faults).toEqual([]);
+  });
+  await page.goto(String(url));
+  const textOf = (selector) =>
+    page
+      .locator(selector)
+      .allInnerTexts()
+      .then((texts) => texts.join('\n'));
+  return {
+    page,
+    textOf,
+    see: (text, selector = 'main') => expect.poll(() => textOf(selector), { timeout: 15_000 }).toContain(text),
+    click: (name) =>
+      page
+        .getByRole('button', { name, exact: true })
+        .or(page.getByRole('link', { name, exact: true }))
+        .click(),
+    async say(text) {
+      await page.getByLabel('Message').fill(text);
+      await page.keyboard.press('Enter');
+    },
+  };
+}
+
+/** Changes a stored session's entries, for records that a short scripted run does not make. */
+function rewrite(path, change) {
+  const entries = change(jsonLines(readFileSync(path, 'utf8')));
+  writeFileSync(path, entries.map((entry) => `${JSON.stringify(entry)}\n`).join(''));
+}
+
+test('a chat shows the trace, and then each step with its request, search and charts', async () => {
+  const { url, project, server } = await served(...FIX);
+  const { page, say, see, click, textOf } = await visit(url);
+  await say('fix the failing test');
+  await see('subtracted instead of adding', '.answer');
+  expect(project.read('src/sum.js')).toContain('a + b');
+  expect(await textOf('.step:first-of-type')).toMatch(
+    /Thought\s+See it fail first.*Action\s+bash.*Input\s+command: node --test.*Observation/s,
+  );
+  await see('src/sum.js', '[aria-label="Changed files"]');
+
+  await click('Steps');
+  await see('Checking the current behaviour', '.detail');
+  for (const key of 'jjj') await page.keyboard.press(key);
+  await see('a + b', '.detail .added');
+  await click('Request');
+  await see('7 messages', '.request');
+  await page.getByText('System prompt').click();
+  await see(server.requests[3].body.system.at(-1).text.trim(), '.request');
+
+  await page.keyboard.press('/');
+  await page.keyboard.type('REDUCE((a');
+  await see('2 of 6 steps');
+  await see('reduce((a', 'mark');
+
+  await click('Overview');
+  await see('Cost so far');
+  await page.getByRole('slider', { name: 'Timeline' }).focus();
+  for (const key of ['Home', 'ArrowRight', 'Enter']) await page.keyboard.press(key);
+  await see('Searching the code', '.detail');
+});
+
+test('an approval and unsent text survive a reload; a refusal tells the model why', async () => {
+  const write = (path) => call('write_file', { path, content: 'hello\n' });
+  const { url, project, server } = await served([write('a.txt'), write('b.txt'), 'Understood.'], {
+    args: ['--mode', 'ask'],
+  });
+  const { page, say, see, click } = await visit(url);
+  await say('write two files');
+  await see('+hello', '.approval');
+  await page.getByLabel('Message').fill('half a thought');
+  await page.reload();
+  await see('a.txt', '.approval');
+  expect(await page.getByLabel('Message').inputValue()).toBe('half a thought');
+  expect(() => project.read('a.txt')).toThrow();
+
+  await click('Allow');
+  await see('b.txt', '.approval');
+  await page.getByLabel('What to do instead').fill('one is enough');
+  await click('Deny');
+  await see('Understood.', '.answer');
+  expect(project.sh('ls')).toBe('a.txt');
+  expect(JSON.stringify(server.requests.at(-1).body)).toContain('one is enough');
+});
+
+test('a reply in progress survives a reload, stops, and the chat goes on and can be steered', async () => {
+  const waits = bash('echo waiting; until [ -e go ]; do sleep 0.05; done');
+  const { url, project, server } = await served([{ text: 'So far so good', fault: 'pings' }, waits, 'Second answer.']);
+  const { page, say, see, click, textOf } = await visit(url);
+  await say('first');
+  await see('So far so good');
+  await page.reload();
+  await see('So far so good');
+  await click('Stop');
+  await see('interrupted', '.ending');
+
+  await say('second');
+  await see('waiting', '.observation');
+  const steered = page.waitForRequest(/steer$/);
+  await say('and be brief');
+  await steered;
+  await page.reload();
+  await see('waiting', '.observation');
+  project.write({ go: '' });
+  await see('Second answer.', '.answer');
+  expect(await textOf('.prompt')).toBe('first\nsecond\nand be brief');
+  expect((await textOf('.trace')).match(/So far so good/g)).toHaveLength(1);
+  expect(JSON.stringify(server.requests.at(-1).body)).toContain('and be brief');
+});
+
+test('sessions from the terminal are listed and searched, and attempts are compared', async () => {
+  const look = call('list_files');
+  const { url, project } = await served([
+    look,
+    bash('echo left'),
+    'One way.',
+    look,
+    bash('echo right'),
+    'Another way.',
+    'Hi.',
+  ]);
+  for (const _ of [1, 2]) await project.run(['-p', 'the task']);
+  for (const path of project.journalPaths()) {
+    const attempt = { group: 'g', number: readFileSync(path, 'utf8').includes('One way') ? 1 : 2 };
+    rewrite(path, ([header, ...rest]) => [{ ...header, attempt }, ...rest]);
+  }
+  const { page, see, click, textOf } = await visit(url);
+  await click('Compare 2 attempts');
+  await see('One way.', '[aria-label="First run"]');
+  await see('Another way.', '[aria-label="Second run"]');
+  await see('first differ at step 2');
+  await page.locator('.parting summary').click();
+  await see('Observation\nleft\nObservation\nright', '.parting .observation');
+
+  await project.run(['-p', 'a greeting']);
+  await see('a greeting', '.sidebar');
+  await page.getByLabel('Search the sessions').fill('GREET');
+  expect(await textOf('.item > span')).toBe('a greeting');
+});
+
+test("a subagent's steps nest under its call, and the plan and a command's changes show", async () => {
+  const { url, project } = await served([bash('echo made > made.txt'), 'Done.']);
+  await project.run(['-p', 'go']);
+  rewrite(project.journalPaths()[0], (entries) => {
+    const at = entries.findIndex(({ type }) => type === 'tool_result');
+    entries[at].todos = [{ text: 'Make the file', status: 'done' }];
+    const reply = entries.find(({ type }) => type === 'reply');
+    entries.splice(at, 0, { ...reply, agent: entries[at].callId, blocks: [{ type: 'text', text: 'From below.' }] });
+    return entries.map((entry, i) => ({ ...entry, id: i + 1 }));
+  });
+  const { page, see, click, textOf } = await visit(url);
+  await page.locator('.item').click();
+  await see('Make the file', '.plan');
+  await see('made.txt', '.changes');
+  await page.locator('.subagent summary').click();
+  await see('From below.', '.subagent');
+  await click('Steps');
+  await page.locator('.finder .outline a').last().click();
+  await click('Request');
+  await see('3 messages', '.request');
+  expect(await textOf('.request')).not.toContain('From below.');
+});
+
+test('a Trae trajectory opens from disk however it was saved, and other files are refused', async () => {
+  const step = {
+    llm_response: {
+      content: 'Café first.',
+      tool_calls: [{ call_id: 'c', name: 'bash', arguments: { command: 'ls' } }],
+    },
+    tool_results: [{ call_id: 'c', success: true, result: 'menu.txt' }],
+  };
+  const json = JSON.stringify(
+    { task: 'Read the menu', start_time: '2025-07-01T10:00:00', agent_steps: [step] },
+    null,
+    2,
+  );
+  const { page, see, click } = await visit((await served([])).url);
+  const open = (name, buffer) =>
+    page.locator('[type=file]').setInputFiles({ name, buffer, mimeType: 'application/json' });
+  for (const encoding of ['utf8', 'utf16le']) {
+    await open(`${encoding}.json`, Buffer.from(`\ufeff${json.replaceAll('\n', '\r\n')}`, encoding));
+    await see(`${encoding}.json`, '.item[aria-current=true]');
+    await see('Café first.', '.thought');
+    await see('menu.txt', '.observation');
+  }
+  await click('Compare');
+  await page.getByLabel('Right').selectOption({ label: 'utf8.json' });
+  await see('Both runs make the same calls');
+  await open('cut.json', Buffer.from(json.slice(0, 50)));
+  await see('Cannot open cut.json: it is not JSON');
+  await open('other.json', Buffer.from('{"name": "x"}'));
+  await see('not a Trae trajectory');
+});
+
+test('an exported file works alone, and text from models and tools stays text', async () => {
+  const bystander = await modelServer([]);
+  const markup = `</script><!--<script><img src="${bystander.url}/a.png"><b id="made">$& $'</b>`;
+  const answer = `${markup}\n\n![chart](${bystander.url}/b.png) [run](javascript:void(0)) **bold**`;
+  const { project } = await setup([call('read_file', { path: 'f' }), answer], { files: { f: markup } });
+  await project.run(['-p', markup]);
+  expect((await project.run(['export', '--format', 'html', '-o', 'run.html'])).code).toBe(0);
+
+  const { page, see, click, textOf } = await visit(pathToFileURL(project.path('run.html')));
+  await see(markup, '.observation');
+  await click('Chat');
+  await see(markup, '.answer');
+  expect(await textOf('.prompt')).toBe(markup);
+  expect(await textOf('.answer strong')).toBe('bold');
+  expect(await page.locator('img, #made, [href^=javascript], textarea').count()).toBe(0);
+  await click('Overview');
+  await see('Timeline');
+  expect(bystander.requests).toEqual([]);
+});
+
+test('a long session draws only what is in view, and downloads as a file', async () => {
+  const { url, project } = await served([call('list_files'), 'The end.']);
+  await project.run(['-p', 'go']);
+  project.stretchJournal(2000);
+  const { page, see, click } = await visit(url);
+  await page.locator('.item').click();
+  await see('The end.', '.answer');
+  await click('Steps');
+  await page.locator('.finder .outline').evaluate((list) => list.scrollTo(0, list.scrollHeight));
+  await see('2001', '.outline');
+  expect(await page.locator('.outline a').count()).toBeLessThan(50);
+
+  const download = page.waitForEvent('download');
+  await click('Export');
+  await (await download).saveAs(project.path('saved.html'));
+  await (await visit(pathToFileURL(project.path('saved.html')))).see('2001 steps');
+});
+
+test('every view fits a phone, and the theme follows the system until one is chosen', async () => {
+  const { url, json } = await served(...FIX);
+  await json('/chat', { message: `fix ${'the_failing_test_'.repeat(20)}` });
+  const { page, click, see } = await visit(url, { viewport: { width: 360, height: 700 }, colorScheme: 'dark' });
+  const background = () => page.evaluate(() => getComputedStyle(document.documentElement).backgroundColor);
+  const dark = await background();
+  await click('Menu');
+  await page.getByLabel('Theme').selectOption('light');
+  await page.locator('.item').click();
+  await page.reload();
+  await see('subtracted');
+  expect([dark, await background()]).toEqual(['rgb(18, 23, 27)', 'rgb(255, 255, 255)']);
+
+  const overflowing = () =>
+    [...document.querySelectorAll('main, .bar, .scroller, .detail')]
+      .filter((box) => box.scrollWidth > box.clientWidth)
+      .map((box) => box.className);
+  for (const [view, sign] of [
+    ['Chat', '.trace'],
+    ['Steps', '.detail'],
+    ['Overview', '.chart'],
+    ['Compare', '.pair'],
+  ]) {
+    await click(view);
+    if (view === 'Compare') await page.getByLabel('Right').selectOption({ index: 1 });
+    await page.waitForSelector(sign);
+    expect(await page.evaluate(overflowing)).toEqual([]);
+  }
+});

@@ -1,0 +1,44 @@
+// What clients may send. Unknown fields are refused, since a misspelt `sessionId` would start a new session.
+import { messageOf, UsageError } from '@tarn/core';
+import type { Context } from 'hono';
+import { bodyLimit } from 'hono/body-limit';
+import { HTTPException } from 'hono/http-exception';
+import * as z from 'zod';
+
+const BODY_MB = 10;
+const message = z.string().regex(/\S/, 'the message is empty');
+
+export const SessionId = z.string().regex(/^[\w-]{1,100}$/, 'this is not a session id');
+export const Chat = z.strictObject({ message, sessionId: SessionId.nullish(), approvals: z.boolean().optional() });
+export const Steer = z.strictObject({ message });
+export const Approval = z.strictObject({
+  callId: z.string(),
+  allow: z.boolean(),
+  always: z.boolean().optional(),
+  reason: z.string().optional(),
+});
+export const After = z.object({ after: z.coerce.number().int().nonnegative().default(0) });
+
+export const limitBody = bodyLimit({
+  maxSize: BODY_MB * 2 ** 20,
+  onError() {
+    throw new HTTPException(413, { message: `The body is larger than ${BODY_MB} MB.` });
+  },
+});
+
+export function checked<T>(schema: z.ZodType<T>, value: unknown): T {
+  const parsed = schema.safeParse(value);
+  if (!parsed.success) throw new UsageError(z.prettifyError(parsed.error));
+  return parsed.data;
+}
+
+export async function bodyOf<T>(c: Context, schema: z.ZodType<T>): Promise<T> {
+  const bytes = await c.req.arrayBuffer();
+  let value: unknown;
+  try {
+    value = JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(bytes));
+  } catch (error) {
+    throw new UsageError(`The body must be JSON in UTF-8: ${messageOf(error)}`);
+  }
+  return checked(schema, value);
+}

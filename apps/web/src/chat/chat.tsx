@@ -1,0 +1,116 @@
+import { durationOf, stateOf } from '@tarn/core/views';
+import type { Activity } from '@tarn/server/feed';
+import { useEffect, useRef, useState } from 'react';
+import { request, sessionPath, startTurn } from '../api.ts';
+import { duration } from '../figures.ts';
+import { usePages } from '../parts.tsx';
+import { stepHref } from '../route.ts';
+import type { Run } from '../run.ts';
+import { StepBody, StepTitle, Words } from '../trace/step.tsx';
+import { Approval } from './approval.tsx';
+import { Composer } from './composer.tsx';
+import { Rail } from './rail.tsx';
+import { RemarkView } from './remark.tsx';
+
+function Draft({ draft }: { draft: NonNullable<Activity['draft']> }) {
+  const doing = draft.call ? `Writing a call to ${draft.call}` : draft.text ? 'Writing' : 'Thinking';
+  return (
+    <article className="step">
+      <header className="working">{draft.compacting ? 'Compacting the conversation' : doing}</header>
+      <Words {...draft} label="Thought" />
+    </article>
+  );
+}
+
+/** Keeps the end in view as the trace grows, unless the reader has scrolled away from it. */
+function useFollowing() {
+  const scroller = useRef<HTMLDivElement>(null);
+  const lastTop = useRef(0);
+  const [following, setFollowing] = useState(true);
+  useEffect(() => {
+    const box = scroller.current;
+    if (!following || !box?.firstElementChild) return undefined;
+    const observer = new ResizeObserver(() => box.scrollTo(0, box.scrollHeight));
+    for (const element of [box, box.firstElementChild]) observer.observe(element);
+    return () => observer.disconnect();
+  }, [following]);
+  function onScroll() {
+    const { scrollTop = 0, scrollHeight = 0, clientHeight = 0 } = scroller.current ?? {};
+    if (scrollHeight - scrollTop - clientHeight < 24) setFollowing(true);
+    else if (scrollTop < lastTop.current) setFollowing(false);
+    lastTop.current = scrollTop;
+  }
+  return { scroller, onScroll, following, setFollowing };
+}
+
+export function Chat({ run, nudge }: { run: Run; nudge(): void }) {
+  const { running, draft, approvals, notices } = run.activity;
+  const { shown, more } = usePages(run.past.trace, 40, 'end');
+  const { scroller, onScroll, following, setFollowing } = useFollowing();
+  const [question] = approvals;
+
+  async function send(message: string) {
+    setFollowing(true);
+    if (!running) {
+      await startTurn(message, run.id);
+      return nudge();
+    }
+    const { taken } = await (await request(sessionPath(run.id, 'steer'), { message })).json();
+    if (!taken) throw new Error('The turn ended before this message was read. Send it again to start another.');
+  }
+
+  return (
+    <div className="chat">
+      <div className="talk">
+        <div className="scroller" ref={scroller} onScroll={onScroll}>
+          {/* biome-ignore lint/a11y/useKeyWithClickEvents: a key on a button inside arrives as a click */}
+          <section
+            className="trace"
+            aria-label="Trace"
+            onClick={(event) =>
+              !running &&
+              event.target instanceof Element &&
+              event.target.closest('button, summary') &&
+              setFollowing(false)
+            }
+          >
+            {more}
+            {shown.map((item) =>
+              'reply' in item ? (
+                <article key={item.reply.id} className={`step ${stateOf(item)}`}>
+                  <header>
+                    <a href={stepHref(run.id, item.number)} title="This step's request and figures">
+                      <StepTitle step={item} />
+                    </a>
+                    <span className="outcome">{duration(durationOf(item))}</span>
+                  </header>
+                  <StepBody run={run} step={item} />
+                </article>
+              ) : (
+                <RemarkView key={item.id} run={run} entry={item} />
+              ),
+            )}
+            {running && draft && <Draft draft={draft} />}
+            {notices.length > 0 && <p className="notice">{notices.join('\n')}</p>}
+          </section>
+        </div>
+        <div className="dock">
+          {!following && running && (
+            <button type="button" className="latest" onClick={() => setFollowing(true)}>
+              ↓ Latest
+            </button>
+          )}
+          {question && <Approval key={question.callId + question.reason} id={run.id} question={question} />}
+          {!run.file && (
+            <Composer
+              id={run.id}
+              send={send}
+              stop={running ? () => request(sessionPath(run.id, 'interrupt'), {}) : undefined}
+            />
+          )}
+        </div>
+      </div>
+      <Rail run={run} />
+    </div>
+  );
+}

@@ -1,0 +1,111 @@
+import { oneLine, type Step, stateOf } from '@tarn/core/views';
+import { Totals } from './charts/totals.tsx';
+import { Changed } from './chat/rail.tsx';
+import { dateOf } from './figures.ts';
+import { useLibrary, useRun } from './library.ts';
+import { Fold, Problem, Status, usePages } from './parts.tsx';
+import { go, hrefOf } from './route.ts';
+import type { Run } from './run.ts';
+import { Header } from './shell/header.tsx';
+import { Markdown } from './trace/markdown.tsx';
+import { inputOf, StepBody, StepTitle } from './trace/step.tsx';
+
+const actionsOf = (step?: Step) => step?.calls.map(({ call }) => `${call.name}\n${inputOf(call)}`).join('\n');
+
+function Picker({ label, id, choose }: { label: string; id: string; choose(id: string): void }) {
+  const { sessions = [], files } = useLibrary();
+  return (
+    <select aria-label={label} value={id} onChange={(event) => choose(event.target.value)}>
+      <option value="" disabled>
+        Choose a run
+      </option>
+      {files.map(({ id, file }) => (
+        <option key={id} value={id}>
+          {file}
+        </option>
+      ))}
+      {sessions.map(({ sessionId, title, time, attempt }) => (
+        <option key={sessionId} value={sessionId}>
+          {attempt && `Attempt ${attempt.number}: `}
+          {oneLine(title, 50)} ({dateOf(time)})
+        </option>
+      ))}
+    </select>
+  );
+}
+
+function Pair({ runs, index, parting }: { runs: Run[]; index: number; parting: boolean }) {
+  const cells = runs.map((run, side) => ({ run, side, step: run.past.steps.all[index] }));
+  const summary = cells.map(({ side, step }) => (
+    <span key={side} className={step && stateOf(step)}>
+      <span className="title">{step && <StepTitle step={step} />}</span>
+      <span className="subject">{step?.summary?.details}</span>
+    </span>
+  ));
+  return (
+    <Fold className={parting ? 'pair parting' : 'pair'} summary={summary}>
+      <div className="halves">
+        {cells.map(({ run, side, step }) => (
+          <div key={side}>{step && <StepBody run={run} step={step} />}</div>
+        ))}
+      </div>
+    </Fold>
+  );
+}
+
+function Sides({ left, right }: { left: string; right: string }) {
+  const [a, b] = [useRun(left), useRun(right)];
+  const runs = [a.run, b.run];
+  const [first, second] = [a.run.past.steps, b.run.past.steps];
+  const indexes = [...Array(Math.max(first.all.length, second.all.length)).keys()];
+  const { shown, more } = usePages(indexes, 100, 'start');
+  if (!a.run.loaded || !b.run.loaded) return <Problem text={a.problem ?? b.problem} />;
+  const parting = indexes.find((i) => actionsOf(first.all[i]) !== actionsOf(second.all[i]));
+  return (
+    <>
+      <div className="halves">
+        {runs.map((run, side) => (
+          <section key={side ? 'right' : 'left'} className="side-total" aria-label={side ? 'Second run' : 'First run'}>
+            <p>
+              <Status status={run.status} />{' '}
+              <a href={hrefOf('session', run.id)}>{run.past.steps.all.at(-1)?.reply.model || 'Open'}</a>
+            </p>
+            <Totals steps={run.past.steps} />
+            <Markdown text={run.past.result?.text ?? ''} />
+            <Changed run={run} />
+          </section>
+        ))}
+      </div>
+      <h2>
+        {parting === undefined ? 'Both runs make the same calls' : `The calls first differ at step ${parting + 1}`}
+      </h2>
+      <div>
+        {shown.map((index) => (
+          <Pair key={index} runs={runs} index={index} parting={index === parting} />
+        ))}
+      </div>
+      {more}
+    </>
+  );
+}
+
+export function Compare({ left = '', right = '' }: { left?: string; right?: string }) {
+  return (
+    <>
+      <Header title="Compare two runs" />
+      <div className="scroller">
+        <div className="compare">
+          <div className="halves">
+            <Picker label="Left" id={left} choose={(id) => go(hrefOf('compare', id, right))} />
+            <Picker label="Right" id={right} choose={(id) => go(hrefOf('compare', left, id))} />
+          </div>
+          {left && right ? (
+            <Sides left={left} right={right} />
+          ) : (
+            <p className="empty">Choose a session, or a trajectory that you have opened, for each side.</p>
+          )}
+        </div>
+      </div>
+    </>
+  );
+}

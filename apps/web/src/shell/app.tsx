@@ -1,0 +1,68 @@
+import { useEffect, useState } from 'react';
+import { Welcome } from '../chat/welcome.tsx';
+import { Compare } from '../compare.tsx';
+import { exported, LibraryContext, useLibrarySource } from '../library.ts';
+import { Problem, useAttempt } from '../parts.tsx';
+import { go, hrefOf, useRoute } from '../route.ts';
+import { Session } from '../session.tsx';
+import { OpenMenu } from './header.tsx';
+import { Sidebar } from './sidebar.tsx';
+
+function Page({ route: [page, first, second, third] }: { route: string[] }) {
+  if (page === 'compare') return <Compare left={first} right={second} />;
+  if (page === 'session' && first) return <Session key={first} id={first} view={second} step={Number(third)} />;
+  return exported ? <Session id={exported.id} view="steps" step={1} /> : <Welcome />;
+}
+
+export function App() {
+  const library = useLibrarySource();
+  const route = useRoute();
+  const [menu, setMenu] = useState(false);
+  const { problem, attempt, clear } = useAttempt();
+
+  // Moving on clears the complaint about a file.
+  useEffect(() => clear, [clear, route.join()]);
+
+  function openFile(file?: File) {
+    if (!file) return;
+    setMenu(false);
+    void attempt(async () => {
+      const { id } = await library.open(file);
+      go(route[0] === 'compare' && route[1] ? hrefOf('compare', route[1], id) : hrefOf('session', id, 'steps'));
+    });
+  }
+
+  useEffect(() => {
+    const controller = new AbortController();
+    const { signal } = controller;
+    const takeFiles = (event: DragEvent) => {
+      if (!event.dataTransfer?.types.includes('Files')) return;
+      event.preventDefault();
+      if (event.type === 'drop') openFile(event.dataTransfer.files[0]);
+    };
+    addEventListener('dragover', takeFiles, { signal });
+    addEventListener('drop', takeFiles, { signal });
+    addEventListener('keydown', ({ key }) => key === 'Escape' && setMenu(false), { signal });
+    addEventListener('click', ({ target }) => target instanceof Element && target.closest('a') && setMenu(false), {
+      signal,
+    });
+    return () => controller.abort();
+  });
+
+  return (
+    <LibraryContext value={library}>
+      <OpenMenu value={() => setMenu(true)}>
+        <div className="app" data-menu={menu} data-exported={!!exported}>
+          <Sidebar current={route[0] === 'session' ? route[1] : undefined} openFile={openFile} />
+          {menu && (
+            <button type="button" className="scrim" aria-label="Close the menu" onClick={() => setMenu(false)} />
+          )}
+          <main>
+            <Problem text={problem ?? library.offline} />
+            <Page route={route} />
+          </main>
+        </div>
+      </OpenMenu>
+    </LibraryContext>
+  );
+}
