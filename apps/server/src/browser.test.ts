@@ -163,26 +163,21 @@ test('sessions from the terminal are listed and searched, and attempts are compa
 });
 
 test("a subagent's steps nest under its call, and the plan and a command's changes show", async () => {
-  const { url, project } = await served([bash('echo made > made.txt'), 'Done.']);
-  await project.run(['-p', 'go']);
-  rewrite(project.journalPaths()[0], (entries) => {
-    const at = entries.findIndex(({ type }) => type === 'tool_result');
-    entries[at].todos = [{ text: 'Make the file', status: 'done' }];
-    const reply = entries.find(({ type }) => type === 'reply');
-    entries.splice(at, 0, { ...reply, agent: entries[at].callId, blocks: [{ type: 'text', text: 'From below.' }] });
-    return entries.map((entry, i) => ({ ...entry, id: i + 1 }));
-  });
-  const { page, see, click, textOf } = await visit(url);
-  await page.locator('.item').click();
+  const plan = call('todo', { items: [{ text: 'Make the file', status: 'in_progress' }] });
+  const job = [call('agent', { prompt: 'look around' }), call('list_files'), 'Nothing here.'];
+  const { url } = await served([plan, ...job, bash('echo made > made.txt'), 'Done.']);
+  const { page, say, see, click, textOf } = await visit(url);
+  await say('go');
+  await see('Done.', '.answer');
   await see('Make the file', '.plan');
   await see('made.txt', '.changes');
-  await page.locator('.subagent summary').click();
-  await see('From below.', '.subagent');
+  await page.locator('.subagent summary').first().click();
+  await see('list_files', '.subagent');
   await click('Steps');
   await page.locator('.finder .outline a').last().click();
   await click('Request');
-  await see('3 messages', '.request');
-  expect(await textOf('.request')).not.toContain('From below.');
+  await see('7 messages', '.request');
+  expect(await textOf('.request')).not.toContain('list_files');
 });
 
 test('a Trae trajectory opens from disk however it was saved, and other files are refused', async () => {

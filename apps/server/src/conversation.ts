@@ -1,4 +1,4 @@
-import type { Agent, CommandOf, Event, Result } from '@tarn/core';
+import { type Agent, bareResult, type CommandOf, type Event, messageOf, type Result } from '@tarn/core';
 import { HTTPException } from 'hono/http-exception';
 import { AT_REST, advance, type Listed, type State, without } from './feed.ts';
 
@@ -10,12 +10,14 @@ export class Conversation {
   readonly watchers = new Set<(message: Event | State) => void>();
   activity = AT_REST;
   crashed = false;
+  /** Settles a moment after the turn's last event. */
+  turn: Promise<Result> | undefined;
 
   constructor(agent: Agent, asks: boolean) {
     this.agent = agent;
     this.asks = asks;
     agent.on('event', (event) => {
-      // The client makes up this result when the worker has died.
+      // Such a result did not come from the worker, which may have died.
       this.crashed ||= event.type === 'result' && event.id < 0;
       this.activity = advance(this.activity, event);
       this.#tell(event);
@@ -31,9 +33,13 @@ export class Conversation {
     return this.activity.running ? 'running' : 'idle';
   }
 
-  prompt(message: string): Promise<Result> {
+  async prompt(message: string): Promise<Result> {
     this.activity = { ...AT_REST, running: true, notices: this.agent.info.warnings.splice(0) };
-    return this.agent.prompt(message);
+    const result = await this.agent.prompt(message).catch((error) => bareResult('failed', messageOf(error), this.id));
+    // A prompt that the core refuses has no events, and the streams would wait for ever.
+    if (this.activity.running)
+      this.agent.emit('event', { ...result, id: -1, parent: null, agent: 'main', time: Date.now() });
+    return result;
   }
 
   async approve(answer: Omit<CommandOf<'approve'>, 'type'>): Promise<void> {

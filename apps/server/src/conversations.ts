@@ -1,4 +1,4 @@
-import { type AgentOptions, createAgent, type Result } from '@tarn/core';
+import { type AgentOptions, createAgent } from '@tarn/core';
 import { HTTPException } from 'hono/http-exception';
 import { Conversation } from './conversation.ts';
 
@@ -32,6 +32,7 @@ export class Conversations {
 
   /** Starts a turn. It goes on whether or not the caller stays. */
   async begin(message: string, id: string | undefined, asks: boolean) {
+    if (id && this.get(id)?.state === 'idle') await this.get(id)?.turn;
     if (id && (this.#busy.has(id) || this.get(id)?.activity.running))
       throw new HTTPException(409, { message: 'A turn is running in this session. Steer it, interrupt it or wait.' });
     if (this.#busy.size >= MOST_RUNNING)
@@ -42,11 +43,11 @@ export class Conversations {
       this.#busy.delete(claim);
       throw error;
     });
-    const result: Promise<Result> = conversation.prompt(message).finally(() => {
+    conversation.turn = conversation.prompt(message).finally(() => {
       this.#busy.delete(claim);
       this.#rest(conversation);
     });
-    return { conversation, result };
+    return { conversation, result: conversation.turn };
   }
 
   async close(id: string): Promise<void> {

@@ -38,6 +38,8 @@ export const without = <T extends { callId: string }>(list: T[], callId: string)
 
 export function advance(now: Activity, event: Event): Activity {
   if (endsTurn(event)) return { ...AT_REST, notices: now.notices };
+  // A subagent's replies are not streamed.
+  if ('agent' in event && event.agent !== 'main' && event.type !== 'tool_result') return now;
   const draft: NonNullable<Activity['draft']> = { ...(now.draft ?? BLANK), compacting: false };
   switch (event.type) {
     case 'step_start':

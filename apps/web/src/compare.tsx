@@ -26,7 +26,7 @@ function Picker({ label, id, choose }: { label: string; id: string; choose(id: s
       ))}
       {sessions.map(({ sessionId, title, time, attempt }) => (
         <option key={sessionId} value={sessionId}>
-          {attempt && `Attempt ${attempt.number}: `}
+          {attempt?.number ? `Attempt ${attempt.number}: ` : ''}
           {oneLine(title, 50)} ({dateOf(time)})
         </option>
       ))}

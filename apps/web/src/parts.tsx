@@ -1,6 +1,6 @@
 // Small pieces that several views use.
 import { messageOf, type Step } from '@tarn/core/views';
-import { type ReactNode, useCallback, useState } from 'react';
+import { type ReactNode, useCallback, useRef, useState } from 'react';
 
 const STATUS_WORDS: Record<string, string> = { asking: 'needs approval', limit: 'stopped at a limit' };
 
@@ -44,10 +44,12 @@ export function Fold({
   );
 }
 
-/** Draws a long list a page at a time: from its start, or from its end. */
-export function usePages<T>(items: readonly T[], size: number, from: 'start' | 'end') {
+/** Draws a long list a page at a time: from its start, or from its end. While `held`, new items push out none. */
+export function usePages<T>(items: readonly T[], size: number, from: 'start' | 'end', held = false) {
   const [pages, setPages] = useState(1);
-  const hidden = Math.max(0, items.length - pages * size);
+  const length = useRef(items.length);
+  if (!held || items.length < length.current) length.current = items.length;
+  const hidden = Math.max(0, length.current - pages * size);
   const more = hidden > 0 && (
     <button type="button" className="more" onClick={() => setPages(pages + 1)}>
       Show {from === 'end' ? 'earlier' : 'more'} ({hidden})

@@ -7,6 +7,9 @@ import { Diff } from '../trace/diff.tsx';
 /** It never takes the focus, so that a key meant for the message cannot answer it. */
 export function Approval({ id, question }: { id: string; question: EventOf<'approval_request'> }) {
   const { callId, name, reason, change, always } = question;
+  const asked = describeAccess(question);
+  // Counted, since blank lines could push the end of a command out of view.
+  const lines = asked.split('\n').length;
   const [why, setWhy] = useState('');
   const { problem, attempt } = useAttempt();
   const answer = (choice: object) => attempt(() => request(sessionPath(id, 'approvals'), { callId, ...choice }));
@@ -24,7 +27,11 @@ export function Approval({ id, question }: { id: string; question: EventOf<'appr
       <p role="alert">
         <b>Allow {name}?</b> <span className="quiet">{spelledOut(reason)}</span>
       </p>
-      <div className="asked">{change ? <Diff change={change} /> : <pre>{describeAccess(question)}</pre>}</div>
+      <div className="asked">
+        {asked !== change?.path && <pre>{asked}</pre>}
+        {change && <Diff change={change} />}
+      </div>
+      {lines > 5 && <p className="quiet">{lines} lines in all.</p>}
       <div className="choices">
         <button type="button" className="primary" onClick={allow(false)}>
           Allow
@@ -37,7 +44,7 @@ export function Approval({ id, question }: { id: string; question: EventOf<'appr
         <span className="refusal">
           <input
             aria-label="What to do instead"
-            placeholder="What to do instead (optional)"
+            placeholder="What to do instead"
             value={why}
             onChange={(event) => setWhy(event.target.value)}
           />

@@ -1,6 +1,6 @@
 import { durationOf, stateOf } from '@tarn/core/views';
 import type { Activity } from '@tarn/server/feed';
-import { useEffect, useRef, useState } from 'react';
+import { type MouseEvent, useEffect, useRef, useState } from 'react';
 import { request, sessionPath, startTurn } from '../api.ts';
 import { duration } from '../figures.ts';
 import { usePages } from '../parts.tsx';
@@ -40,13 +40,17 @@ function useFollowing() {
     else if (scrollTop < lastTop.current) setFollowing(false);
     lastTop.current = scrollTop;
   }
-  return { scroller, onScroll, following, setFollowing };
+  /** Unfolding something must not scroll it out of view. */
+  function stayPut({ target }: MouseEvent) {
+    if (target instanceof Element && target.closest('button, summary')) setFollowing(false);
+  }
+  return { scroller, onScroll, stayPut, following, setFollowing };
 }
 
 export function Chat({ run, nudge }: { run: Run; nudge(): void }) {
   const { running, draft, approvals, notices } = run.activity;
-  const { shown, more } = usePages(run.past.trace, 40, 'end');
-  const { scroller, onScroll, following, setFollowing } = useFollowing();
+  const { scroller, onScroll, stayPut, following, setFollowing } = useFollowing();
+  const { shown, more } = usePages(run.past.trace, 40, 'end', !following);
   const [question] = approvals;
 
   async function send(message: string) {
@@ -63,17 +67,7 @@ export function Chat({ run, nudge }: { run: Run; nudge(): void }) {
     <div className="chat">
       <div className="talk">
         <div className="scroller" ref={scroller} onScroll={onScroll}>
-          {/* biome-ignore lint/a11y/useKeyWithClickEvents: a key on a button inside arrives as a click */}
-          <section
-            className="trace"
-            aria-label="Trace"
-            onClick={(event) =>
-              !running &&
-              event.target instanceof Element &&
-              event.target.closest('button, summary') &&
-              setFollowing(false)
-            }
-          >
+          <section className="trace" aria-label="Trace" onClickCapture={stayPut}>
             {more}
             {shown.map((item) =>
               'reply' in item ? (

@@ -15,7 +15,13 @@ export function Composer({ id, send, stop }: Props) {
   const [sending, setSending] = useState<string[]>([]);
   const { problem, attempt } = useAttempt();
   const field = useRef<HTMLTextAreaElement>(null);
-  useEffect(() => sessionStorage.setItem(key, text), [key, text]);
+  useEffect(() => {
+    try {
+      sessionStorage.setItem(key, text);
+    } catch {
+      // A paste too large to store can still be sent.
+    }
+  }, [key, text]);
   useEffect(() => {
     // On a phone, the focus would cover the page with a keyboard.
     if (matchMedia('(pointer: fine)').matches) field.current?.focus();
@@ -43,7 +49,7 @@ export function Composer({ id, send, stop }: Props) {
           ref={field}
           rows={1}
           aria-label="Message"
-          placeholder={stop ? 'Add to the running turn' : 'Ask, or describe a task'}
+          placeholder={stop ? 'Steer this turn' : 'Ask, or describe a task'}
           value={text}
           onChange={(event) => setText(event.target.value)}
           onKeyDown={(event) => {

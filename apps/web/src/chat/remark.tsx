@@ -12,7 +12,7 @@ function wordsFor(entry: Exclude<Remark, { type: 'user' | 'result' }>): string {
     case 'compaction':
       return describeCompaction(entry);
     case 'mode':
-      return `The mode is ${entry.mode}.`;
+      return `From here on, the mode is "${entry.mode}".`;
     case 'withdrawal':
       return `Earlier ${entry.content} left out of later requests: ${entry.reason}`;
     case 'rewind':

@@ -1,4 +1,4 @@
-import { useEffect, useState } from 'react';
+import { useEffect, useRef, useState } from 'react';
 import { Welcome } from '../chat/welcome.tsx';
 import { Compare } from '../compare.tsx';
 import { exported, LibraryContext, useLibrarySource } from '../library.ts';
@@ -17,9 +17,13 @@ function Page({ route: [page, first, second, third] }: { route: string[] }) {
 export function App() {
   const library = useLibrarySource();
   const route = useRoute();
+  const main = useRef<HTMLElement>(null);
   const [menu, setMenu] = useState(false);
   const { problem, attempt, clear } = useAttempt();
 
+  useEffect(() => {
+    if (menu) document.querySelector<HTMLElement>('.sidebar a')?.focus();
+  }, [menu]);
   // Moving on clears the complaint about a file.
   useEffect(() => clear, [clear, route.join()]);
 
@@ -53,11 +57,14 @@ export function App() {
     <LibraryContext value={library}>
       <OpenMenu value={() => setMenu(true)}>
         <div className="app" data-menu={menu} data-exported={!!exported}>
+          <button type="button" className="skip" onClick={() => main.current?.focus()}>
+            Skip the list of sessions
+          </button>
           <Sidebar current={route[0] === 'session' ? route[1] : undefined} openFile={openFile} />
           {menu && (
             <button type="button" className="scrim" aria-label="Close the menu" onClick={() => setMenu(false)} />
           )}
-          <main>
+          <main ref={main} tabIndex={-1} inert={menu}>
             <Problem text={problem ?? library.offline} />
             <Page route={route} />
           </main>

@@ -6,11 +6,12 @@ import { Status, usePages } from '../parts.tsx';
 import { hrefOf } from '../route.ts';
 import { Theme } from './theme.tsx';
 
-/** For the first listed attempt of each group, the address that compares the group's first two. */
+/** For the first listed attempt of each group, the address that compares its first two. Number 0 only chose among them. */
 function comparisons(sessions: Listed[]): Map<Listed | undefined, { href: string; size: number }> {
   const groups = new Map<string, Listed[]>();
   for (const session of sessions)
-    if (session.attempt) groups.set(session.attempt.group, [...(groups.get(session.attempt.group) ?? []), session]);
+    if (session.attempt?.number)
+      groups.set(session.attempt.group, [...(groups.get(session.attempt.group) ?? []), session]);
   return new Map(
     [...groups.values()]
       .filter((group) => group.length > 1)
@@ -73,7 +74,7 @@ export function Sidebar({ current, openFile }: { current?: string; openFile(file
                 <span>{title || 'Untitled'}</span>
                 <small>
                   {(state === 'running' || state === 'asking') && <Status status={state} />}{' '}
-                  {attempt ? `attempt ${attempt.number}` : cwd.split('/').at(-1)} · {dateOf(time)}
+                  {attempt?.number ? `attempt ${attempt.number}` : cwd.split('/').at(-1)} · {dateOf(time)}
                 </small>
               </a>
             </div>

@@ -11,8 +11,8 @@ export function Theme() {
     document.cookie = `tarn-theme=${theme}; max-age=31536000; samesite=strict`;
   }, [theme]);
   return (
-    <select aria-label="Theme" value={theme} onChange={(event) => setTheme(event.target.value)}>
-      <option value="system">System theme</option>
+    <select aria-label="Theme" title="Theme" value={theme} onChange={(event) => setTheme(event.target.value)}>
+      <option value="system">System</option>
       <option value="light">Light</option>
       <option value="dark">Dark</option>
     </select>

@@ -68,7 +68,7 @@ export function StepsView({ run, number }: { run: Run; number: number }) {
           <article className="detail" key={step.number} aria-label={`Step ${step.number}`}>
             <h2 className="title">
               <StepTitle step={step} />
-              {stateOf(step) !== 'done' && <Status status={stateOf(step)} />}
+              {stateOf(step) !== 'done' && <Status status={stateOf(step) === 'running' ? run.status : stateOf(step)} />}
             </h2>
             <p className="quiet">
               {step.reply.model} · {figuresOf(step)}
