@@ -1,6 +1,5 @@
-import { readFileSync, writeFileSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
-import { bash, call, FAILING_TEST, jsonLines, modelServer, setup } from '@tarn/testkit/vitest';
+import { bash, call, embed, FAILING_TEST, modelServer, setup } from '@tarn/testkit/vitest';
 import type { Browser } from 'playwright-core';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { launchChromium } from '../test/browser.ts';
@@ -44,12 +43,6 @@ async function visit(url, options?) {
       await page.keyboard.press('Enter');
     },
   };
-}
-
-/** Changes a stored session's entries, for records that a short scripted run does not make. */
-function rewrite(path, change) {
-  const entries = change(jsonLines(readFileSync(path, 'utf8')));
-  writeFileSync(path, entries.map((entry) => `${JSON.stringify(entry)}\n`).join(''));
 }
 
 test('a chat shows the trace, and then each step with its request, search and charts', async () => {
@@ -133,21 +126,9 @@ test('a reply in progress survives a reload, stops, and the chat goes on and can
 });
 
 test('sessions from the terminal are listed and searched, and attempts are compared', async () => {
-  const look = call('list_files');
-  const { url, project } = await served([
-    look,
-    bash('echo left'),
-    'One way.',
-    look,
-    bash('echo right'),
-    'Another way.',
-    'Hi.',
-  ]);
-  for (const _ of [1, 2]) await project.run(['-p', 'the task']);
-  for (const path of project.journalPaths()) {
-    const attempt = { group: 'g', number: readFileSync(path, 'utf8').includes('One way') ? 1 : 2 };
-    rewrite(path, ([header, ...rest]) => [{ ...header, attempt }, ...rest]);
-  }
+  const attempt = (word, summary) => [bash('ls'), bash(`echo ${word}`), call('task_done', { summary })];
+  const { url, project } = await served([...attempt('left', 'One way.'), ...attempt('right', 'Another way.'), 'Hi.']);
+  await project.run(['run', 'the task', '--attempts', '2', '--concurrency', '1']);
   const { page, see, click, textOf } = await visit(url);
   await click('Compare 2 attempts');
   await see('One way.', '[aria-label="First run"]');
@@ -160,6 +141,22 @@ test('sessions from the terminal are listed and searched, and attempts are compa
   await see('a greeting', '.sidebar');
   await page.getByLabel('Search the sessions').fill('GREET');
   expect(await textOf('.item > span')).toBe('a greeting');
+});
+
+test('a session that another Tarn has open is followed, through a rewind, and cannot be written to', async () => {
+  const { url, project } = await served(['Kept.', 'Dropped.', 'Retold.']);
+  const { agent, events } = await embed(project);
+  for (const text of ['one', 'two']) await agent.prompt(text);
+  const { page, see, say, textOf } = await visit(`${url}#/session/${agent.info.sessionId}`);
+  await see('Dropped.');
+  await agent.send({ type: 'rewind', to: events.find(({ text }) => text === 'two').id });
+  await agent.prompt('three');
+  await see('Retold.');
+  expect(await textOf('.answer .content')).toBe('Kept.\nRetold.');
+
+  await say('four');
+  await see('open in another Tarn', '[role=alert]');
+  expect(await page.getByLabel('Message').inputValue()).toBe('four');
 });
 
 test("a subagent's steps nest under its call, and the plan and a command's changes show", async () => {
