@@ -8,9 +8,11 @@ import { go, hrefOf } from './route.ts';
 import type { Run } from './run.ts';
 import { Header } from './shell/header.tsx';
 import { Markdown } from './trace/markdown.tsx';
-import { inputOf, StepBody, StepTitle } from './trace/step.tsx';
+import { fieldsOf, StepBody, StepTitle } from './trace/step.tsx';
 
-const actionsOf = (step?: Step) => step?.calls.map(({ call }) => `${call.name}\n${inputOf(call)}`).join('\n');
+/** The order of a call's arguments makes no difference. */
+const actionsOf = (step?: Step) =>
+  step?.calls.map(({ call }) => [call.name, ...fieldsOf(call).sort()].join('\n')).join('\n');
 
 function Picker({ label, id, choose }: { label: string; id: string; choose(id: string): void }) {
   const { sessions = [], files } = useLibrary();

@@ -40,7 +40,7 @@ export function Composer({ id, send, stop }: Props) {
     <>
       <Problem text={problem} />
       {sending.length > 0 && (
-        <p className="pending working">
+        <p className="sending working">
           {stop ? 'Waiting for the next step' : 'Sending'}: {sending.join(' · ')}
         </p>
       )}

@@ -15,19 +15,19 @@ export const Row = ({ label, children }: { label: string; children: ReactNode })
   </div>
 );
 
-/** A call's arguments, one to a line. Broken ones are shown as the model wrote them. */
-export function inputOf(call: Call): string {
+/** A call's arguments, each as text. Broken ones are shown as the model wrote them. */
+export function fieldsOf(call: Call): string[] {
   try {
-    return Object.entries(parseArguments(call))
-      .map(([name, value]) => {
-        const text = typeof value === 'string' ? value : JSON.stringify(value);
-        return text.includes('\n') ? `${name}:\n${text.trimEnd().replace(/^/gm, '  ')}` : `${name}: ${text}`;
-      })
-      .join('\n');
+    return Object.entries(parseArguments(call)).map(([name, value]) => {
+      const text = typeof value === 'string' ? value : JSON.stringify(value);
+      return text.includes('\n') ? `${name}:\n${text.trimEnd().replace(/^/gm, '  ')}` : `${name}: ${text}`;
+    });
   } catch {
-    return call.arguments;
+    return [call.arguments];
   }
 }
+
+export const inputOf = (call: Call): string => fieldsOf(call).join('\n');
 
 export function Words({ reasoning, text, label }: { reasoning: string; text: string; label: 'Thought' | 'Answer' }) {
   const thought = label === 'Thought' && text.trim();
