@@ -1,4 +1,7 @@
-const project = (name: string, root: string) => ({ test: { name, root, testTimeout: 30_000 } });
+const project = (name: string, root: string) => ({
+  ssr: { resolve: { conditions: ['tarn-source', 'node'] } },
+  test: { name, root, testTimeout: 30_000 },
+});
 
 export default [
   project('core', 'packages/core'),

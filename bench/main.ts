@@ -1,3 +1,4 @@
+import { web } from './web.ts';
 // Times the built program against the scripted model: npm run bench [-- SUITE...]
 
 import { cpus } from 'node:os';
@@ -9,7 +10,7 @@ import type { Suite } from './measure.ts';
 import { safety } from './safety.ts';
 import { tools } from './tools.ts';
 
-const SUITES: Record<string, Suite> = { headless, tools, chat, safety, acp, many };
+const SUITES: Record<string, Suite> = { headless, tools, chat, safety, web, acp, many };
 
 console.log(
   `Node ${process.version}, ${cpus().length} cores, ${cpus()[0]?.model}\n\n| Measure | Result |\n| --- | --- |`,

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { basename, resolve } from 'node:path';
 import { build } from 'rolldown';
 import { replacePlugin } from 'rolldown/plugins';
 import { buildPage } from '../apps/web/build.mjs';
@@ -23,15 +23,6 @@ const inkWithoutAwait = [
   { name: 'yoga', resolveId: { filter: { id: /^yoga-layout$/ }, handler: () => resolve('apps/tui/src/dock/yoga.ts') } },
 ];
 
-/** Hono hands its headers to Node's own `Response`, so it cannot do with the stand-ins. */
-const realHeaders = {
-  name: 'real-headers',
-  transform: {
-    filter: { id: /node_modules\/@?hono\//, code: /\b(Headers|FormData)\b/ },
-    handler: (code) => `const { Headers, FormData } = globalThis;\n${code}`,
-  },
-};
-
 function noteModules(ids) {
   for (const id of ids) {
     const [folder] = id.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/) ?? [];
@@ -40,13 +31,13 @@ function noteModules(ids) {
 }
 
 /** CommonJS, because V8's code cache works on it in Node 20. Each dynamic import becomes a chunk that loads on use. */
-async function bundleThread(input, buildId) {
+async function bundleThread(input, buildId, dir) {
   const { output } = await build({
     input,
     platform: 'node',
-    external: ['@vscode/ripgrep', 'node-pty'],
-    plugins: [rawText, inkWithoutAwait, realHeaders],
-    resolve: { mainFields: ['module', 'main'] },
+    external: ['@vscode/ripgrep'],
+    plugins: [rawText, inkWithoutAwait],
+    resolve: { mainFields: ['module', 'main'], conditionNames: ['tarn-source', 'node', 'default'] },
     treeshake: { moduleSideEffects: 'no-external' },
     transform: {
       target: 'node20',
@@ -54,13 +45,12 @@ async function bundleThread(input, buildId) {
       define: {
         BUILD_ID: JSON.stringify(buildId),
         'process.env.NODE_ENV': '"production"',
-
         fetch: 'undefined',
       },
-      inject: { Headers: [STAND_INS, 'Headers'], FormData: [STAND_INS, 'FormData'] },
+      inject: 'worker' in input ? { Headers: [STAND_INS, 'Headers'], FormData: [STAND_INS, 'FormData'] } : {},
     },
     output: {
-      dir: 'dist',
+      dir,
       format: 'cjs',
       entryFileNames: '[name].cjs',
       chunkFileNames: '[name]-[hash].cjs',
@@ -81,15 +71,25 @@ function licences() {
   return texts.join(`\n${'-'.repeat(80)}\n`);
 }
 
+/** Built apart from each other and from the frontends, so that no thread loads a chunk for the sake of another. */
+const THREADS = [{ boot: 'packages/core/src/boot/boot.ts' }, { worker: 'packages/core/src/worker.ts' }];
+
 export async function bundle(buildId) {
-  // Built apart, so that no thread loads a chunk for the sake of another.
-  const entries = {
-    boot: 'packages/core/src/boot/boot.ts',
-    worker: 'packages/core/src/worker.ts',
-    core: 'packages/core/src/index.ts',
-    cli: 'apps/cli/src/main.ts',
-  };
-  await Promise.all(Object.entries(entries).map(([name, path]) => bundleThread({ [name]: path }, buildId)));
+  const inputs = [...THREADS, { core: 'packages/core/src/index.ts' }, { cli: 'apps/cli/src/main.ts' }];
+  await Promise.all(inputs.map((input) => bundleThread(input, buildId, 'dist')));
   noteModules(await buildPage('dist/web.html'));
   writeFileSync('dist/THIRD-PARTY-LICENSES.txt', licences());
+}
+
+/** The core as a package of its own, with an entry for each of its exports. */
+export async function bundleCore(buildId) {
+  const { exports } = JSON.parse(readFileSync('packages/core/package.json', 'utf8'));
+  const entries = Object.values(exports).map((paths) => [
+    basename(paths.default, '.cjs'),
+    `packages/core/${paths['tarn-source']}`,
+  ]);
+  await Promise.all(
+    [...THREADS, Object.fromEntries(entries)].map((input) => bundleThread(input, buildId, 'packages/core/dist')),
+  );
+  writeFileSync('packages/core/dist/THIRD-PARTY-LICENSES.txt', licences());
 }

@@ -14,6 +14,7 @@ export async function buildPage(file) {
     root,
     configFile: false,
     envDir: false,
+    resolve: { conditions: ['tarn-source', 'browser', 'module', 'production'] },
     logLevel: 'error',
     build: {
       write: false,

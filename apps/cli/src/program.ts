@@ -119,6 +119,20 @@ export function buildProgram(setExitCode: (code: number) => void): Command {
     .option('--hint <text>', 'tell that model this first');
   act(replay, async ([id], flags) => (await record()).replay(id, flags));
 
+  const serving = addSettings(add('serve', 'serve the web app and the HTTP API')).option(
+    '--port <n>',
+    'the port (default: any free one)',
+    positive(true),
+  );
+  act<{ port?: number }>(serving, async (_, flags) => {
+    const { url, close } = await (await import('@tarn/server')).serve({
+      options: agentOptions(flags),
+      port: flags.port,
+    });
+    print(url);
+    await new Promise((resolve) => process.once('SIGINT', resolve).once('SIGTERM', resolve));
+    await close();
+  });
   act(addSettings(add('acp', 'serve an editor over the Agent Client Protocol')), async (_, flags) =>
     (await import('@tarn/acp')).runAcp(agentOptions(flags)),
   );

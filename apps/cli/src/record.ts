@@ -15,6 +15,7 @@ const FORMATS = {
   trae: (entries: Entry[]) => json(toTrae(entries)),
   atif: (entries: Entry[]) => json(toAtif(entries, version)),
   markdown: toMarkdown,
+  html: async (entries: Entry[]) => (await import('@tarn/server/html')).exportHtml(entries),
 };
 
 /** A session's id, a trajectory's file, or nothing for this folder's latest session. */

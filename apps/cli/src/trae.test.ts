@@ -111,7 +111,7 @@ describe('patches', () => {
     };
     const work = `rm gone swap; ln -s script swap; sed -i s/b/c/ crlf; printf 'b' >> 'open end'; chmod +x script; echo x >> latin; git commit -qm two crlf
       mkdir -p d; head -c 3000 /dev/urandom > d/binary; touch empty; echo 1 > 'q"é'; echo 1 > out.log; echo A=1 > .env`;
-    const { project } = await setup([bash(work), done], { files });
+    const { project } = await setup([bash(work), done, done], { files });
     project.sh(`${REPOSITORY}; echo uncommitted >> mine; cp -a . ../other`);
     expect((await project.run(['run', 'go', '--patch-path', '../run.patch'])).code).toBe(0);
     expect(

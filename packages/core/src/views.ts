@@ -9,4 +9,4 @@ export { MODES, type Mode, PROFILES, type Profile, RULE, RULE_HELP, type Tag } f
 export { addTotals, NO_TOTALS, promptTokens, type Totals } from './protocol/totals.ts';
 export * from './text/describe.ts';
 export { printable, spelledOut } from './text/printable.ts';
-export { clip, count, dollars, oneLine } from './text/wording.ts';
+export { clip, count, dollars, duration, oneLine, percent, tokens } from './text/wording.ts';

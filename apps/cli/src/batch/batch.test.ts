@@ -35,7 +35,8 @@ test('each task runs in a fresh checkout, one failure stops nothing, and a secon
     },
   ];
   project.write({ 'tasks.jsonl': `\ufeff${lines(tasks).replaceAll('\n', '\r\n\r\n')}` });
-  const { stdout } = await project.run([...BATCH, '--timeout', '4']);
+  const { stdout, stderr } = await project.run([...BATCH, '--timeout', '4']);
+  expect(stderr).toContain('5/5');
   expect(rows(project).map(({ status, verified }) => `${status} ${verified}`)).toEqual([
     'done true',
     'done false',

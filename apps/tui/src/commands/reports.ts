@@ -1,7 +1,6 @@
 // Commands that only show something.
-import { count, dollars, promptTokens } from '@tarn/core';
+import { count, dollars, percent, promptTokens, tokens } from '@tarn/core';
 import type { Chat } from '../chat.ts';
-import { percent, tokens } from '../text/measure.ts';
 import { line } from '../text/rows.ts';
 import { BOLD } from '../text/style.ts';
 import { diffItem, facts, note } from '../transcript/items.ts';

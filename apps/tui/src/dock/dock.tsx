@@ -1,11 +1,11 @@
 // The bottom of the screen, which is Ink's: input, dialogs, the composer and the footer.
 import { EventEmitter } from 'node:events';
-import { dollars, promptTokens } from '@tarn/core';
+import { dollars, percent, promptTokens } from '@tarn/core';
 import { Box, render, useInput, usePaste } from 'ink';
 import { useEffect, useSyncExternalStore } from 'react';
 import type { Chat } from '../chat.ts';
 import { keysOf, mouseEvents } from '../terminal/keys.ts';
-import { percent, truncate } from '../text/measure.ts';
+import { truncate } from '../text/measure.ts';
 import { CYAN, DIM, RED, YELLOW } from '../text/style.ts';
 import { DialogBox, Footer, Input, Line, Options } from './parts.tsx';
 

@@ -1,8 +1,7 @@
 // How each kind of event looks in the transcript.
 
-import { clip, count, describeTodo, type EventOf, type FileChange, printable } from '@tarn/core';
+import { clip, count, describeTodo, duration, type EventOf, type FileChange, printable } from '@tarn/core';
 import { diffRows } from '../text/diff.ts';
-import { duration } from '../text/measure.ts';
 import { BLANK, indented, line, type Row, wrap } from '../text/rows.ts';
 import { BOLD, CYAN, DIM, GREEN, ITALIC, mix, RED, type Span, YELLOW } from '../text/style.ts';
 import { changeCounts } from '../views/lakeview.ts';

@@ -1,5 +1,4 @@
-import { describeCompaction, type Entry, type Event, type EventOf, oneLine, textOf } from '@tarn/core';
-import { duration } from '../text/measure.ts';
+import { describeCompaction, duration, type Entry, type Event, type EventOf, oneLine, textOf } from '@tarn/core';
 import { RED, YELLOW } from '../text/style.ts';
 import { CallItem, folded, note, Reasoning, userItem } from './items.ts';
 import { markdownItem, Prose } from './prose.ts';

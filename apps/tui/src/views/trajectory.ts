@@ -2,17 +2,19 @@ import {
   type Call,
   count,
   dollars,
+  duration,
   durationOf,
   parseArguments,
+  percent,
   promptTokens,
   type Step,
   type Steps,
   stateOf,
   textOf,
+  tokens,
 } from '@tarn/core';
 import type { Key } from '../terminal/keys.ts';
 import { diffRows } from '../text/diff.ts';
-import { duration, percent, tokens } from '../text/measure.ts';
 import { BLANK, indented, line, type Row, wrap } from '../text/rows.ts';
 import { BOLD, CYAN, DIM, GREEN, mix, RED, YELLOW } from '../text/style.ts';
 import { Reasoning } from '../transcript/items.ts';

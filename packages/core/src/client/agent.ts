@@ -42,6 +42,8 @@ export class Agent extends EventEmitter<{ event: [Event] }> {
       workerData: 'worker.cjs',
       env: Object.fromEntries(Object.entries(env).filter(([name, value]) => value && !SDK_VARIABLE.test(name))),
       execArgv: [],
+      // Node would close each FIFO's descriptor again when the worker ends, by which time it is another thread's.
+      trackUnmanagedFds: false,
       // Nothing that a library logs may reach the terminal.
       stdout: true,
       stderr: true,

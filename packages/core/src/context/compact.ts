@@ -94,7 +94,8 @@ export async function compact(turn: Turn, room: number, wanted?: { focus?: strin
   if (wanted || gauge.chars(history, history.compacted({ ...plan, summary: '' })) > room) plan.keep = 0;
   const older = history.messages.slice(0, history.messages.length - plan.keep);
   const size = () => gauge.chars(history, history.compacted(plan));
-  if (older.length > 1 && (wanted || size() > ENOUGH * room)) {
+  const replaceable = size() - gauge.chars(history, history.compacted({ ...plan, summary: '' })) > 500;
+  if (wanted ? older.length > 1 : replaceable && size() > ENOUGH * room) {
     turn.emit({ type: 'compacting' });
     plan.summary = await summarize(turn, older, room, wanted?.focus);
   }

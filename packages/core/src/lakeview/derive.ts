@@ -13,6 +13,8 @@ const CHECKS = /test|spec|check|lint|repro|build|\b(tsc|make|tox|jest|mocha|mypy
 
 function classify({ name, subject }: Action, fixed: boolean): [Tag, string] {
   if (name === 'sequential_thinking') return ['THINK', 'Thinking it through'];
+  if (name === 'todo') return ['THINK', 'Updating the plan'];
+  if (name === 'agent') return ['EXAMINE_CODE', 'Handing a job to a subagent'];
   if (name === 'task_done') return ['REPORT', 'Finishing the task'];
   if (name === 'ripgrep') return ['EXAMINE_CODE', 'Searching the code'];
   if (name === 'list_files') return ['EXAMINE_CODE', 'Listing files'];

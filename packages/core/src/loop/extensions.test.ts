@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { closeSync, existsSync, openSync } from 'node:fs';
 import {
   bash,
   call,
@@ -71,6 +71,14 @@ describe('the host', () => {
     ).toBe(true);
     expect(projects.flatMap((project) => project.processes())).toEqual([]);
   });
+});
+
+test("closing an agent closes none of the host's files", async () => {
+  const { agent } = await start([bash('echo hi'), 'ok']);
+  await agent.prompt('go');
+  const files = Array.from({ length: 50 }, () => openSync('/dev/null', 'r'));
+  await agent.close();
+  for (const file of files) expect(() => closeSync(file)).not.toThrow();
 });
 
 describe('conventions', () => {

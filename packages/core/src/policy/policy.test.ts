@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, readFileSync } from 'node:fs';
 import { bash, call, embed, FAKE_KEY, modelServer, setup, start } from '@tarn/testkit/vitest';
 import { describe, expect, test } from 'vitest';
 
@@ -229,14 +229,14 @@ describe.each([true, false])('with a sandbox: %s', (sandbox) => {
     expect(server.toolResults).toEqual([expect.stringContaining('[key hidden by Tarn]'), 'undefined']);
     const stored = readdirSync(`${project.home}/.local`, { recursive: true })
       .map((name) => `${project.home}/.local/${name}`)
-      .filter((path) => statSync(path).isFile());
+      .filter((path) => lstatSync(path).isFile());
     expect(
       stdout +
         stderr +
         JSON.stringify(server.requests.map(({ body }) => body)) +
         readFileSync(project.journalPaths()[0]),
     ).not.toMatch(new RegExp(`${FAKE_KEY}|${other}`));
-    expect(new Set(stored.map((path) => statSync(path).mode & 0o777))).toEqual(new Set([0o600]));
+    expect(new Set(stored.map((path) => lstatSync(path).mode & 0o777))).toEqual(new Set([0o600]));
   });
 
   test('X3 with nobody there, a question is a denial that names its remedy', async () => {

@@ -99,7 +99,7 @@ test('the coding tools and the policy serve as they are, and the session can go 
   expect((await project.run(['-p', 'go', '--tool-format', 'react'])).code).toBe(4);
   expect(project.read('a.txt')).toBe('Observation: x');
   expect(last(server)).toMatch(/Observation: Created a.txt.*Observation: \[error\] Denied/);
-  expect((await project.run(['-c', '-p', 'more'])).stdout).toBe('Native.\n');
+  expect((await project.run(['-c', '-p', 'more', '--tool-format', 'native'])).stdout).toBe('Native.\n');
 });
 
 test('a summary is asked for and read as plain text', async () => {
