@@ -17,7 +17,12 @@ const rawText = {
   },
 };
 
-const inkWithoutAwait = [
+const WIDTH = resolve('apps/tui/src/dock/string-width.ts');
+const forInk = [
+  {
+    name: 'width',
+    resolveId: { filter: { id: /^string-width$/ }, handler: (_, importer) => (importer === WIDTH ? null : WIDTH) },
+  },
   // Ink reads this through an import, which `define` leaves alone. Its development branches await at the top level.
   replacePlugin({ "process.env['DEV']": '""' }, { delimiters: ['', ''] }),
   { name: 'yoga', resolveId: { filter: { id: /^yoga-layout$/ }, handler: () => resolve('apps/tui/src/dock/yoga.ts') } },
@@ -36,7 +41,7 @@ async function bundleThread(input, buildId, dir) {
     input,
     platform: 'node',
     external: ['@vscode/ripgrep'],
-    plugins: [rawText, inkWithoutAwait],
+    plugins: [rawText, forInk],
     resolve: { mainFields: ['module', 'main'], conditionNames: ['tarn-source', 'node', 'default'] },
     treeshake: { moduleSideEffects: 'no-external' },
     transform: {

@@ -5,7 +5,7 @@ import * as z from 'zod';
 import { openSession } from './loop/open-session.ts';
 import { Outbox } from './loop/outbox.ts';
 import { Session } from './loop/session.ts';
-import { type Answers, Command, type HostMessage } from './protocol/commands.ts';
+import { type Answers, COMMANDS, type Command, type HostMessage } from './protocol/commands.ts';
 import { messageOf, UsageError } from './protocol/failure.ts';
 
 // Each schema here checks a few small values; compiling it first would cost more than it saves.
@@ -54,7 +54,7 @@ async function handle(command: Command): Promise<Answers[keyof Answers]> {
 
 parentPort?.on('message', async ({ id, command }: HostMessage) => {
   try {
-    const parsed = Command.safeParse(command);
+    const parsed = COMMANDS[/^(open|prompt|close)$/.test(command?.type) ? 'first' : 'other'].safeParse(command);
     if (!parsed.success) throw new UsageError(z.prettifyError(parsed.error));
     outbox.answer({ id, answer: await handle(parsed.data) });
   } catch (error) {

@@ -1,8 +1,8 @@
 import stringWidth from 'string-width';
+import { NARROW } from './narrow.ts';
 
 export const TAB = '    ';
-/** Text in which each code unit takes one cell, and text in which each is a grapheme. */
-const NARROW = /^[ -~\xa1-\xac\xae-\u02af\u0391-\u0482\u2010-\u2027\u2190-\u2193\u2500-\u259f●✗›\u2800-\u28ff]*$/;
+/** Text in which each code unit is a grapheme. */
 const SIMPLE =
   /^[\t\n -~\xa0-\u02af\u0391-\u0482\u2010-\u2027\u3000-\u3029\u3041-\u3096\u30a1-\u30ff\u4e00-\u9fff\uac00-\ud7a3\uff01-\uff60]*$/;
 const widths = new Map<string, number>();

@@ -1,4 +1,4 @@
-import { Worker } from 'node:worker_threads';
+import type { Worker } from 'node:worker_threads';
 import { EventEmitter } from 'eventemitter3';
 import { bareResult, messageOf, UsageError } from '../protocol/failure.ts';
 import type {
@@ -14,9 +14,8 @@ import type {
 } from '../protocol/index.ts';
 import { addTotals } from '../protocol/totals.ts';
 import { callHostTool, type HostTool, jsonSchemaOf, type Schema } from './host-tools.ts';
+import { takeThread } from './thread.ts';
 
-/** The vendor SDKs read these by themselves and would send them to any address, so the worker must not see them. */
-const SDK_VARIABLE = /^(OPENAI|ANTHROPIC)_/;
 const CLOSE_LIMIT_MS = 3000;
 
 type Extras = Pick<CommandOf<'prompt'>, 'images' | 'attach'>;
@@ -35,21 +34,10 @@ export class Agent extends EventEmitter<{ event: [Event] }> {
   /** What the running turn has used, for the result if the worker dies. */
   #spent = bareResult('failed', '');
 
-  constructor(env: NodeJS.ProcessEnv, tools: HostTool[]) {
+  constructor(env: NodeJS.ProcessEnv | undefined, tools: HostTool[]) {
     super();
     this.#tools = tools;
-    this.#worker = new Worker(`${import.meta.dirname}/boot.cjs`, {
-      workerData: 'worker.cjs',
-      env: Object.fromEntries(Object.entries(env).filter(([name, value]) => value && !SDK_VARIABLE.test(name))),
-      execArgv: [],
-      // Node would close each FIFO's descriptor again when the worker ends, by which time it is another thread's.
-      trackUnmanagedFds: false,
-      // Nothing that a library logs may reach the terminal.
-      stdout: true,
-      stderr: true,
-      // V8 grows a heap more eagerly the higher its limit is, and the defaults pile up tens of megabytes of garbage.
-      resourceLimits: { maxYoungGenerationSizeMb: 4, maxOldGenerationSizeMb: 1000 },
-    });
+    this.#worker = takeThread(env);
     this.#worker.on('message', (message: CoreMessage) => this.#receive(message));
     this.#worker.on('error', (error) => {
       this.#death ??= new Error(`Tarn's core crashed: ${messageOf(error)}`);
@@ -155,7 +143,7 @@ export async function createAgent({
       readOnly,
       parameters: jsonSchemaOf(input),
     }));
-  const agent = new Agent(env, tools);
+  const agent = new Agent(options.env, tools);
   try {
     agent.info = await agent.send({ type: 'open', options: { ...options, env, hostTools } });
     return agent;

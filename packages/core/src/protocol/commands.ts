@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { type FileChange, Image } from './content.ts';
-import { type Entry, type Event, Result } from './events.ts';
+import type { Entry, Event, Result } from './events.ts';
 import type { Fault } from './failure.ts';
 import { MODES, type Mode, type Profile } from './names.ts';
 import { AgentOptions } from './options.ts';
@@ -12,71 +12,81 @@ const message = {
   attach: z.array(z.string()).optional(),
 };
 
-export const Command = z.discriminatedUnion('type', [
+const firstCommands = z.discriminatedUnion('type', [
   z.object({ type: z.literal('open'), options: AgentOptions }),
   z.object({ type: z.literal('prompt'), ...message, outputSchema: z.record(z.string(), z.unknown()).optional() }),
-  z.object({ type: z.literal('steer'), ...message }),
-  z.object({ type: z.literal('interrupt') }),
-  z.object({
-    type: z.literal('approve'),
-    callId: z.string(),
-    allow: z.boolean(),
-    always: z.boolean().optional(),
-    reason: z.string().optional(),
-  }),
-  z.object({ type: z.literal('set_mode'), mode: z.enum(MODES) }),
-  z.object({ type: z.literal('compact'), focus: z.string().optional() }),
-  z.object({
-    type: z.literal('undo'),
-    redo: z.boolean().optional(),
-    /** The id of a prompt: everything from there on is undone, and not just the last turn. */
-    from: z.int().optional(),
-    /** Also overwrites what the user has changed since: everywhere, or under these paths. */
-    force: z.union([z.boolean(), z.array(z.string())]).optional(),
-    preview: z.boolean().optional(),
-  }),
-  /** Takes the conversation back to just before the prompt with this id. */
-  z.object({ type: z.literal('rewind'), to: z.int() }),
-  z.object({ type: z.literal('diff') }),
-  z.object({ type: z.literal('host_result'), callId: z.string(), text: z.string(), isError: z.boolean().optional() }),
-  z.object({ type: z.literal('mcp') }),
-  /** Sends no request for this long, as when another agent has met a rate limit, or none at all once a shared budget is `spent`. */
-  z.object({ type: z.literal('hold'), ms: z.number(), spent: z.boolean().optional() }),
-  /** What this agent has changed since it opened. */
-  z.object({ type: z.literal('patch') }),
-  /** Runs a command in the sandbox, unseen by the model. In a copy, the tests can first be put back as they were. */
-  z.object({
-    type: z.literal('check'),
-    command: z.string(),
-    network: z.boolean().optional(),
-    restoreTests: z.boolean().optional(),
-    timeout: z.number().optional(),
-  }),
-  /** Applies another agent's patch as one turn, unless a file that it touches has changed. */
-  z.object({
-    type: z.literal('adopt'),
-    task: z.string(),
-    ref: z.string().optional(),
-    result: Result.omit({ sessionId: true }),
-  }),
-  z.object({
-    type: z.literal('replay'),
-    entries: z.array(z.custom<Entry>()),
-    fromStep: z.int().positive().optional(),
-    hint: z.string().optional(),
-  }),
-  z.object({ type: z.literal('sessions'), all: z.boolean().optional() }),
-  z.object({ type: z.literal('rename'), title: z.string() }),
-  z.object({ type: z.literal('run_command'), command: z.string() }),
-  z.object({ type: z.literal('set_model'), provider: z.string().optional(), model: z.string().optional() }),
-  z.object({ type: z.literal('info') }),
-  z.object({ type: z.literal('models') }),
-  z.object({ type: z.literal('entries') }),
-  z.object({ type: z.literal('context') }),
-  z.object({ type: z.literal('jobs'), stop: z.int().optional() }),
-  z.object({ type: z.literal('complete_path'), query: z.string().max(300) }),
   z.object({ type: z.literal('close') }),
 ]);
+
+const otherCommands = () =>
+  z.discriminatedUnion('type', [
+    z.object({ type: z.literal('steer'), ...message }),
+    z.object({ type: z.literal('interrupt') }),
+    z.object({
+      type: z.literal('approve'),
+      callId: z.string(),
+      allow: z.boolean(),
+      always: z.boolean().optional(),
+      reason: z.string().optional(),
+    }),
+    z.object({ type: z.literal('set_mode'), mode: z.enum(MODES) }),
+    z.object({ type: z.literal('compact'), focus: z.string().optional() }),
+    z.object({
+      type: z.literal('undo'),
+      redo: z.boolean().optional(),
+      /** The id of a prompt: everything from there on is undone, and not just the last turn. */
+      from: z.int().optional(),
+      /** Also overwrites what the user has changed since: everywhere, or under these paths. */
+      force: z.union([z.boolean(), z.array(z.string())]).optional(),
+      preview: z.boolean().optional(),
+    }),
+    /** Takes the conversation back to just before the prompt with this id. */
+    z.object({ type: z.literal('rewind'), to: z.int() }),
+    z.object({ type: z.literal('diff') }),
+    z.object({ type: z.literal('host_result'), callId: z.string(), text: z.string(), isError: z.boolean().optional() }),
+    z.object({ type: z.literal('mcp') }),
+    /** Sends no request for this long, as when another agent has met a rate limit, or none at all once a shared budget is `spent`. */
+    z.object({ type: z.literal('hold'), ms: z.number(), spent: z.boolean().optional() }),
+    /** What this agent has changed since it opened. */
+    z.object({ type: z.literal('patch') }),
+    /** Runs a command in the sandbox, unseen by the model. In a copy, the tests can first be put back as they were. */
+    z.object({
+      type: z.literal('check'),
+      command: z.string(),
+      network: z.boolean().optional(),
+      restoreTests: z.boolean().optional(),
+      timeout: z.number().optional(),
+    }),
+    /** Applies another agent's patch as one turn, unless a file that it touches has changed. */
+    z.object({
+      type: z.literal('adopt'),
+      task: z.string(),
+      ref: z.string().optional(),
+      result: z.custom<Omit<Result, 'sessionId'>>((value) => typeof Object(value).text === 'string'),
+    }),
+    z.object({
+      type: z.literal('replay'),
+      entries: z.array(z.custom<Entry>()),
+      fromStep: z.int().positive().optional(),
+      hint: z.string().optional(),
+    }),
+    z.object({ type: z.literal('sessions'), all: z.boolean().optional() }),
+    z.object({ type: z.literal('rename'), title: z.string() }),
+    z.object({ type: z.literal('run_command'), command: z.string() }),
+    z.object({ type: z.literal('set_model'), provider: z.string().optional(), model: z.string().optional() }),
+    z.object({ type: z.literal('info') }),
+    z.object({ type: z.literal('models') }),
+    z.object({ type: z.literal('entries') }),
+    z.object({ type: z.literal('context') }),
+    z.object({ type: z.literal('jobs'), stop: z.int().optional() }),
+    z.object({ type: z.literal('complete_path'), query: z.string().max(300) }),
+  ]);
+
+/** Building a schema takes time, and a run without a UI sends only the first three. */
+export const COMMANDS = { first: firstCommands, other: z.lazy(otherCommands) };
+export const Command = z.lazy(() =>
+  z.discriminatedUnion('type', [...firstCommands.options, ...otherCommands().options]),
+);
 export type Command = z.infer<typeof Command>;
 export type CommandOf<Type extends Command['type']> = Extract<Command, { type: Type }>;
 

@@ -77,7 +77,7 @@ test('the protocol reference matches the schemas', async () => {
   const answers = /export interface Answers \{\n(.*?)\n\}/s.exec(source)[1].replace(/^ {2}/gm, '');
   const page = [
     '# Protocol\n\nGenerated from `packages/core/src/protocol` by `npm run protocol`. Every command and event has its name in `type`.\n[Embedding](embedding.md) shows how to use them.\n',
-    section('Commands', 'What a frontend sends.', members(protocol.Command, 'literal(')),
+    section('Commands', 'What a frontend sends.', members(protocol.Command.unwrap(), 'literal(')),
     section('Answers', 'What `send` resolves to for each command.', [answers]),
     section(
       'Durable events',

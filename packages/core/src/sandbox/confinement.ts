@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { findRepository } from '../files/git.ts';
 import { isUnder, realPath } from '../files/workspace.ts';
@@ -23,7 +23,7 @@ const STAGES = /\bgit\b.*\b(add|stash|clean)\b/s;
 const PROXIES = /^(https?|all)_proxy$/i;
 
 const existing = (paths: string[]) => [
-  ...new Set(paths.filter((path) => isAbsolute(path) && existsSync(path)).map(realPath)),
+  ...new Set([...new Set(paths)].filter((path) => isAbsolute(path) && existsSync(path)).map(realPath)),
 ];
 const isFolder = (path: string) => statSync(path).isDirectory();
 
@@ -204,6 +204,9 @@ export class Confinement {
     const { root, home } = workspace;
     const { secrets, unreadable, unwritable, repositories } = this.survey();
     const scratch = this.scratch as string;
+    const present = new Set(existsSync(`${home}/`) ? readdirSync(home) : []);
+    const inHome = (names: string[]) =>
+      names.filter((name) => present.has(name.split('/', 1)[0] ?? '')).map((name) => `${home}/${name}`);
     // A repository that the agent made in a subfolder is its own to configure or delete.
     const guarded = repositories.filter(({ top }) => isUnder(root, top) || !this.#parts.made(`${top}/.git`));
     this.#gitFolders ??= existing(
@@ -224,7 +227,7 @@ export class Confinement {
     );
     const hidden = existing([...(showSecrets ? [] : untracked), ...unreadable]);
     // Not even a command that may read the project's secrets gets a provider's key.
-    const withKeys = existing([...settings.ownFiles, ...untracked, ...PROFILES.map((name) => join(home, name))]).filter(
+    const withKeys = existing([...settings.ownFiles, ...untracked, ...inHome(PROFILES)]).filter(
       (file) => !hidden.includes(file) && this.#holdsKey(file) && (!isUnder(file, root) || this.#isHidden(file)),
     );
     const copies = [
@@ -234,11 +237,9 @@ export class Confinement {
         ...(showSecrets ? [] : secrets.filter((file) => file.endsWith('/.npmrc') && this.#isHidden(file))),
       ]),
     ].map((file): [string, string] => [file, this.#censored(file)]);
-    const concealed = existing([
-      ...CREDENTIALS.map((name) => join(home, name)),
-      ...settings.ownFolders,
-      ...hidden,
-    ]).filter((path) => path !== root);
+    const concealed = existing([...inHome(CREDENTIALS), ...settings.ownFolders, ...hidden]).filter(
+      (path) => path !== root,
+    );
     const outermost = concealed.filter(
       (path) => !concealed.some((other) => other !== path && isUnder(dirname(path), other) && !isUnder(root, other)),
     );
