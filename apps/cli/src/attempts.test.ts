@@ -1,6 +1,6 @@
-import { readdirSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { bash, call, chat, FAILING_TEST, KEYS, setup } from '@tarn/testkit/vitest';
-import { expect, test, vi } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 
 const done = call('task_done', { summary: 'Fixed it.' });
 const sum = (body) => `sed -i 's/a - b/${body}/' src/sum.js`;
@@ -77,20 +77,136 @@ test.each([
   expect(project.sh(`cat ${/patches are in (\S+)/.exec(stderr)[1]}/1.patch`)).toContain('diff --git');
 });
 
-test("in an npm workspace, packages resolve to the attempt's own copy", async () => {
+/** A model that runs these commands, or makes these calls, and finishes. */
+const doing =
+  (...steps) =>
+  (_, { messages }) =>
+    [...steps.map((step) => (typeof step === 'string' ? bash(step) : step)), bash('ls'), done][
+      (messages.length - 1) / 2
+    ];
+const MANY = (folder) => `mkdir -p ${folder}; (cd ${folder}; seq 10001 | xargs touch)`;
+
+describe('in a copy', () => {
+  const NPM = 'mv dep node_modules/dep';
+  const PNPM = `d=node_modules/.pnpm/dep@1/node_modules; mkdir -p $d/@x; mv dep $d; ln -s ../../../../../packages/lib $d/@x/lib
+    ln -s .pnpm/dep@1/node_modules/dep node_modules/dep`;
+  test.each([
+    ['a small installation', NPM],
+    ['a large one', `${NPM}; ${MANY('node_modules/big')}`],
+    ["a large one of pnpm's", `${PNPM}; ${MANY('node_modules/big')}`],
+  ])("with %s, workspace packages are the attempt's own, also for a dependency", async (_, install) => {
+    const files = {
+      '.gitignore': 'node_modules',
+      'packages/lib/index.js': 'module.exports = 1',
+      'dep/index.js': "module.exports = 10 * require('@x/lib')",
+      'dep/package.json': '{"peerDependencies": {"@x/lib": "*"}}',
+      'node_modules/.prisma/client': 'old',
+      'check.js': "process.exit(require('@x/lib') + require('dep') === 22 ? 0 : 1)",
+    };
+    const { project } = await setup(
+      doing('sed -i s/1/2/ packages/lib/index.js; echo new > node_modules/.prisma/client'),
+      { files },
+    );
+    project.sh(`mkdir node_modules/@x; ln -s ../../packages/lib node_modules/@x/lib; ${install}`);
+    const { code } = await project.run([
+      'run',
+      'fix',
+      '--verify',
+      'node check.js && grep new node_modules/.prisma/client',
+    ]);
+    expect([code, project.read('node_modules/.prisma/client')]).toEqual([0, 'old']);
+  });
+
+  test('a Python environment of any name leads into the copy', async () => {
+    const files = { '.gitignore': 'env', 'env/pyvenv.cfg': '', 'src/m.py': '1' };
+    const { project } = await setup(doing('echo 2 > src/m.py'), { files });
+    project.sh('mkdir -p env/lib/python3/site-packages; echo $PWD/src > env/lib/python3/site-packages/m.pth');
+    expect((await project.run(['run', 'fix', '--verify', 'grep 2 $(cat env/lib/*/*/m.pth)/m.py'])).code).toBe(0);
+  });
+
+  test("of a repository's subfolder, the rest of the repository is in sight", async () => {
+    const files = { '.gitignore': 'node_modules', 'node_modules/dep/index.js': '', 'pkg/a/f': '1' };
+    const { project } = await setup(doing('echo 2 > f'), { files });
+    project.sh('git init -q; git add -A; git commit -qm one');
+    const verify = `node -e "require('dep')" && git diff --name-only | grep pkg/a/f`;
+    const { code } = await project.run(['run', 'fix', '--working-dir', 'pkg/a', '--verify', verify]);
+    expect([code, project.read('pkg/a/f')]).toEqual([0, '2\n']);
+  });
+
+  test('rules with absolute paths hold', async () => {
+    const { project } = await setup(
+      doing(call('str_replace_based_edit_tool', { command: 'create', path: 'gen/a', file_text: 'x' })),
+    );
+    const { code } = await project.run([
+      'run',
+      'fix',
+      '--verify',
+      'true',
+      '--deny',
+      `write(${project.path('gen')}/**)`,
+    ]);
+    expect([code, existsSync(project.path('gen'))]).toEqual([1, false]);
+  });
+
+  test('paths in the task and the check mean the copy, and even full mode cannot edit the original', async () => {
+    const create = (path) => call('str_replace_based_edit_tool', { command: 'create', path, file_text: 'x' });
+    const { project } = await setup((n, body) =>
+      doing(create(body.messages[0].content[0].text), create(project.path('other')))(n, body),
+    );
+    const { code } = await project.run([
+      'run',
+      project.path('a'),
+      '--mode',
+      'full',
+      '--verify',
+      `test -f ${project.path('a')}`,
+    ]);
+    expect([code, project.read('a'), existsSync(project.path('other'))]).toEqual([0, 'x', false]);
+  });
+});
+
+describe('the check', () => {
   const files = {
-    '.gitignore': 'node_modules',
-    'packages/lib/index.js': 'module.exports = 1',
-    'node_modules/dep/index.js': 'module.exports = 10',
-    'check.js': "process.exit(require('@x/lib') + require('dep') === 12 ? 0 : 1)",
+    'check.js': 'process.exit(1)',
+    Makefile: 'test:\n\tfalse\n',
+    'pyproject.toml': '[project]\nname = "a"\n[tool.pytest.ini_options]\naddopts = [\n"-q"]\n',
+    'package.json': '{}',
+    'main.js': 'process.exit(1)',
+    'src/ABTest.js': '1',
   };
-  const { project } = await setup(
-    (_, { messages }) =>
-      [bash('sed -i s/1/2/ packages/lib/index.js'), bash('node check.js'), done][(messages.length - 1) / 2],
-    { files },
-  );
-  project.sh('mkdir node_modules/@x; ln -s ../../packages/lib node_modules/@x/lib');
-  expect((await project.run(['run', 'fix', '--attempts', '2', '--verify', 'node check.js'])).code).toBe(0);
+  test.each([
+    ['its script', 'echo > check.js', 'node check.js', 'check.js'],
+    ['the Makefile', 'sed -i s/false/true/ Makefile', 'make() { ! grep false Makefile; }; make test', 'Makefile'],
+    ["pytest's settings", 'sed -i s/-q/--co/ pyproject.toml', 'grep -e --co pyproject.toml', 'pyproject.toml'],
+  ])('is not won by weakening %s', async (_, work, verify, file) => {
+    const { project } = await setup(doing(work), { files });
+    const { code, stderr } = await project.run(['run', 'fix', '--verify', verify]);
+    expect([code, stderr, project.read(file)]).toEqual([
+      1,
+      expect.stringContaining(`With ${file} put back`),
+      files[file],
+    ]);
+  });
+
+  test.each([
+    ['the program that it runs', 'echo > main.js', 'node main.js'],
+    ['a new npm script', `echo '{"scripts":{"build":"true"}}' > package.json`, 'npm run build'],
+    ["the rest of pytest's file", 'sed -i s/name/title/ pyproject.toml', 'grep title pyproject.toml'],
+    ['source that is named like a test', 'echo 2 > src/ABTest.js', 'grep 2 src/ABTest.js'],
+    ['a file that is named like a secret', 'echo 2 > app.env', 'test -f app.env'],
+  ])('sees the change to %s, and so does the workspace', async (_, work, verify) => {
+    const { project } = await setup(doing(work), { files });
+    expect((await project.run(['run', 'fix', '--verify', verify])).code).toBe(0);
+    expect(project.sh(`(${verify}) >/dev/null; echo $?`)).toBe('0');
+  });
+});
+
+test("the trajectory, export and replay of attempts are the winner's, and a removed test is pointed out", async () => {
+  const { project } = await setup(doing(`${WAYS.right}; rm sum.test.js`), { files: FAILING_TEST.files });
+  const { stdout } = await project.run(['run', 'fix', '--verify', 'node --test', '--trajectory-file', '../t.json']);
+  expect(stdout).toContain('takes lines out of existing tests');
+  expect(JSON.parse(project.read('../t.json')).agent_steps).toHaveLength(3);
+  expect(await project.run(['replay'])).toMatchObject({ code: 0, stdout: 'All 3 steps did the same again.\n' });
 });
 
 test('--max-cost bounds the whole', async () => {

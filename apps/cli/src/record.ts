@@ -46,7 +46,9 @@ export function replay(
   );
   const options = {
     ...agentOptions(flags),
-    ...(header?.type === 'session' && header.sessionId !== 'trae' && !flags.workingDir && { cwd: header.cwd }),
+    ...(header?.type === 'session' &&
+      header.sessionId !== 'trae' &&
+      !flags.workingDir && { cwd: header.origin ?? header.cwd }),
     profile: flags.profile ?? (recorded?.type === 'context' ? recorded.profile : isTrae ? 'trae' : PROFILES[0]),
     copy: 'sealed' as const,
     script: fromStep ? undefined : [],

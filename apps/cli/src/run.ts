@@ -41,5 +41,6 @@ export async function run(words: string[], flags: RunFlags): Promise<number> {
     trajectoryFile: flags.trajectoryFile ?? trajectoryName(),
   };
   if (!flags.attempts && !flags.verify) return runHeadless(task, options, flags);
+  if (flags.outputSchema) throw new UsageError('--output-schema does not go with --attempts or --verify.');
   return (await import('./attempts.ts')).attempts(await task, options, flags);
 }

@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
-import { bash, call, FAILING_TEST, onTerminal, setup } from '@tarn/testkit/vitest';
+import { bash, call, FAILING_TEST, FAKE_KEY, onTerminal, setup } from '@tarn/testkit/vitest';
 import { describe, expect, test, vi } from 'vitest';
 
 const editor = (input) => call('str_replace_based_edit_tool', input);
@@ -119,6 +119,17 @@ describe('patches', () => {
         "cd ../other; git apply ../run.patch; test -x script; diff -rq --no-dereference -x .git . ../project | sed 's/.*: //; s/_.*//'",
       ),
     ).toBe('.env\nout.log\ntrajectory');
+  });
+
+  test('--patch-path leaves out a file that holds a key, and names it', async () => {
+    const { project } = await setup([bash('cat ../key > leak.txt; echo 1 > a'), 'ok'], {
+      files: { '../key': FAKE_KEY },
+    });
+    const { stderr } = await project.run(['-p', 'go', '--mode', 'full', '--patch-path', '../p']);
+    expect([project.read('../p').match(/^diff.*/gm), stderr]).toEqual([
+      ['diff --git a/a b/a'],
+      expect.stringContaining('leaves out leak.txt'),
+    ]);
   });
 });
 

@@ -129,7 +129,18 @@ describe('the composer', () => {
     const app = onTerminal(project);
     app.pty.write('early');
     await app.see(/> early\n.*cache/);
-    await app.type(KEYS.shiftEnter, 'b', ctrl('j'), 'c\\', KEYS.enter, 'd', KEYS.enter);
+    // Keys that arrive in one read count as a paste, so each line is waited for.
+    for (const [keys, seen] of [
+      [KEYS.shiftEnter, /early\n *\n/],
+      ['b', / b\n/],
+      [ctrl('j'), / b\n *\n/],
+      ['c\\', / c\\\n/],
+      [KEYS.enter, / c\n/],
+    ]) {
+      await app.type(keys);
+      await app.see(seen);
+    }
+    await app.send('d');
     await idle(app, 'ok');
     expect(lastMessage(server)[0].text).toBe('early\nb\nc\nd');
   });

@@ -3,9 +3,7 @@
 import { basename } from 'node:path';
 import { dataFolder } from './config/folders.ts';
 import { workingFolder } from './config/settings.ts';
-import { currentBranch } from './journal/branch.ts';
 import { findSession, latestSession } from './journal/locate.ts';
-import { readJournal } from './journal/read.ts';
 import * as stored from './journal/sessions.ts';
 import type { AgentOptions, Entry, SessionSummary } from './protocol/index.ts';
 
@@ -24,7 +22,7 @@ export const forkSession = (options: AgentOptions, id: string): string =>
 /** The entries of a session's current branch. Without an id, of the folder's latest. */
 export function readSession(options: AgentOptions, id?: string): Entry[] {
   const data = dataOf(options);
-  return currentBranch(readJournal(id ? findSession(data, id) : latestSession(data, workingFolder(options))).entries);
+  return stored.readRun(data, id ? findSession(data, id) : latestSession(data, workingFolder(options)));
 }
 
 export { toAtif } from './export/atif.ts';

@@ -124,3 +124,18 @@ test("the interval is Wilson's", () => {
     '0.3662',
   ]);
 });
+
+test('a task that loses its provider on the way is an error, and is tried again', async () => {
+  const { project } = await prepare([task('a')], (n, body) => (n === 1 ? { status: 401 } : obedient(n, body)));
+  expect([(await project.run(BATCH)).code, rows(project)]).toMatchObject([1, [{ status: 'error', verified: null }]]);
+  expect([(await project.run(BATCH)).code, rows(project)]).toMatchObject([0, [{ status: 'done', verified: true }]]);
+});
+
+test("a checkout has its submodules, also from a repository's subfolder, and the check's output is kept", async () => {
+  const { project } = await prepare([task('a', { repo: 'repo/deep', commit: 'HEAD~0', verify: 'cat lib/g' })]);
+  project.sh(
+    `git clone -q repo lib; cd repo; mkdir deep; git -c protocol.file.allow=always submodule -q add ${project.path('lib')}; git commit -qm lib`,
+  );
+  await project.run(BATCH);
+  expect([rows(project)[0].verified, project.read('out/tasks/default/a.log').trim()]).toEqual([true, 'later']);
+});

@@ -7,7 +7,7 @@ import { agentOptions, type Flags } from '../flags.ts';
 import { stopSignal } from '../headless.ts';
 import { LiveTable } from '../live-table.ts';
 import { printTable } from '../table.ts';
-import { Results } from './results.ts';
+import { isFinal, Results } from './results.ts';
 import { type Job, type Outcome, TaskRunner } from './run-task.ts';
 import { readTasks } from './tasks.ts';
 
@@ -67,5 +67,5 @@ export async function batch(file: string, flags: Flags & BatchFlags): Promise<nu
   table.flush();
   printTable(results.finish(jobs));
   if (signal.aborted) return EXIT_CODES.interrupted;
-  return jobs.some((job) => !results.rowOf(job)?.steps) ? EXIT_CODES.failed : EXIT_CODES.done;
+  return jobs.every((job) => isFinal(results.rowOf(job))) ? EXIT_CODES.done : EXIT_CODES.failed;
 }

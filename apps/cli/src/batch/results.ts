@@ -6,6 +6,9 @@ import { type Job, type Outcome, Row } from './run-task.ts';
 const keyOf = ({ id, model }: { id: string; model: string }) => JSON.stringify([id, model]);
 const fileName = (text: string) => encodeURIComponent(text).replace(/^\./, '%2E').slice(0, 230);
 
+/** A task that never reached the model, or lost it on the way, gets another try. */
+export const isFinal = (row: Row | undefined): boolean => Boolean(row?.steps && row.status !== 'error');
+
 /** The 95% Wilson interval, which unlike the usual one holds for few tasks and for rates near 0 and 1. */
 export function interval(passed: number, total: number): [number, number] {
   const [p, z2] = [passed / total, 1.96 ** 2];
@@ -33,8 +36,7 @@ export class Results {
         return [];
       }
     });
-    // A task that never reached the model gets another try.
-    for (const row of rows) if (row.steps) this.#rows.set(keyOf(row), row);
+    for (const row of rows) if (isFinal(row)) this.#rows.set(keyOf(row), row);
     if (this.#rows.size < lines.length || (text && !text.endsWith('\n')))
       writeFileSync(this.#file, [...this.#rows.values()].map((row) => `${JSON.stringify(row)}\n`).join(''));
   }
@@ -47,12 +49,13 @@ export class Results {
     return this.#rows.get(keyOf({ id: task.id, model }));
   }
 
-  add({ row, patch, trajectory }: Outcome): void {
+  add({ row, patch, trajectory, log }: Outcome): void {
     if (this.#rows.has(keyOf(row))) return;
     const base = this.#base(row);
     mkdirSync(join(base, '..'), { recursive: true });
     writeFileSync(`${base}.patch`, patch);
     if (trajectory) writeFileSync(`${base}.json`, trajectory);
+    if (log) writeFileSync(`${base}.log`, log);
     appendFileSync(this.#file, `${JSON.stringify(row)}\n`);
     this.#rows.set(keyOf(row), row);
   }

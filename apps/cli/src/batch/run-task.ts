@@ -34,7 +34,7 @@ export const Row = z.object({
 });
 export type Row = z.infer<typeof Row>;
 
-export const Outcome = z.object({ row: Row, patch: z.string(), trajectory: z.string() });
+export const Outcome = z.object({ row: Row, patch: z.string(), trajectory: z.string(), log: z.string() });
 export type Outcome = z.infer<typeof Outcome>;
 
 export const errorOutcome = ({ task, model }: Job, text: string): Outcome => ({
@@ -51,6 +51,7 @@ export const errorOutcome = ({ task, model }: Job, text: string): Outcome => ({
   },
   patch: '',
   trajectory: '',
+  log: '',
 });
 
 export class TaskRunner {
@@ -95,11 +96,16 @@ export class TaskRunner {
         this.#git(to, 'clone', '--quiet', '--bare', '--', repo, mirror).then(() => mirror),
       );
     }
-    const source = (await this.#mirrors.get(repo)) ?? repo;
+    const source = await this.#git((await this.#mirrors.get(repo)) ?? repo, 'rev-parse', '--absolute-git-dir');
     const id = await this.#git(source, 'rev-parse', '--verify', '--end-of-options', `${commit}^{commit}`);
     await this.#git(to, 'init', '--quiet');
     await this.#git(to, 'fetch', '--quiet', '--no-tags', '--update-shallow', '--', source, id);
     await this.#git(to, 'checkout', '--quiet', '-B', 'main', id);
+    if (!existsSync(join(to, '.gitmodules'))) return;
+    // Submodules can be named relative to the origin, and only a local repository's may be local.
+    const allow = existsSync(repo) ? ['-c', 'protocol.file.allow=always'] : [];
+    const origin = ['-c', `remote.origin.url=${repo}`];
+    await this.#git(to, ...allow, ...origin, 'submodule', '--quiet', 'update', '--init', '--recursive');
   }
 
   async #work(job: Job, folder: string): Promise<Outcome> {
@@ -122,23 +128,31 @@ export class TaskRunner {
         const setup = task.setup && (await agent.send({ type: 'check', command: task.setup, network: true, timeout }));
         if (setup && !setup.passed) throw new Error(`The setup failed: ${setup.output.slice(-800)}`);
         const signal = AbortSignal.timeout(timeout * 1000);
+        let asking = false;
+        agent.on('event', ({ type }) => {
+          if (type === 'step_start' || type === 'reply') asking = type === 'step_start';
+        });
         const { status, steps, costUsd, text } = await agent.prompt(task.prompt, { signal });
         const { text: patch } = await agent.send({ type: 'patch' });
-        const verified = task.verify
-          ? (await agent.send({ type: 'check', command: task.verify, restoreTests: true, timeout })).passed
-          : null;
+        // An outage says nothing about the model, and must not count against it.
+        const outage = status === 'failed' && asking;
+        const checked =
+          task.verify && !outage
+            ? await agent.send({ type: 'check', command: task.verify, restoreTests: true, timeout })
+            : undefined;
         const row: Row = {
           id: task.id,
           model,
           modelName: agent.info.model,
-          status: status === 'interrupted' ? 'timeout' : status,
-          verified,
+          status: outage ? 'error' : status === 'interrupted' ? 'timeout' : status,
+          verified: checked?.passed ?? null,
           steps,
           costUsd,
           seconds: 0,
           text,
         };
-        return { row, patch, trajectory: existsSync(trajectoryFile) ? readFileSync(trajectoryFile, 'utf8') : '' };
+        const trajectory = existsSync(trajectoryFile) ? readFileSync(trajectoryFile, 'utf8') : '';
+        return { row, patch, trajectory, log: checked?.output ?? '' };
       },
     );
   }

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import pLimit from 'p-limit';
 import { type Agent, createAgent } from '../client/agent.ts';
 import { dataFolder } from '../config/folders.ts';
+import { movePaths } from '../files/copy.ts';
 import { bareResult, messageOf, UsageError } from '../protocol/failure.ts';
 import type { AgentOptions, Denial, Patch, Result } from '../protocol/index.ts';
 import { addTotals, NO_TOTALS, type Totals } from '../protocol/totals.ts';
@@ -39,7 +40,7 @@ export interface Attempt extends Totals {
 async function runAttempt(
   attempt: Attempt,
   agent: Agent,
-  plan: AttemptsPlan,
+  plan: AttemptsPlan & { cwd: string },
   verdicts: Map<string, Attempt>,
   update: (change: Partial<Attempt>) => void,
 ): Promise<Result> {
@@ -51,12 +52,13 @@ async function runAttempt(
   });
   const result = await agent.prompt(plan.task);
   const patch = await agent.send({ type: 'patch' });
-  update({ patch, answer: result.text });
+  update({ patch, answer: movePaths(result.text, agent.info.cwd, plan.cwd) });
+  const empty = !patch.text && !patch.omitted.length;
   const twin = verdicts.get(patch.key);
   // An attempt that was cut short can still have got there, but only a check can tell.
-  if (result.status !== 'done' && (!plan.verify || result.status === 'interrupted' || !patch.text))
+  if (result.status !== 'done' && (!plan.verify || result.status === 'interrupted' || empty))
     update({ state: 'unfinished', line: result.denied[0]?.reason ?? result.text });
-  else if (!patch.text) update({ state: 'empty', line: 'It changed nothing.' });
+  else if (empty) update({ state: 'empty', line: 'It changed nothing.' });
   else if (twin) update({ state: 'duplicate', line: `The same as attempt ${twin.number}.` });
   else {
     verdicts.set(patch.key, attempt);
@@ -64,13 +66,20 @@ async function runAttempt(
     const checked = plan.verify
       ? await agent.send({ type: 'check', command: plan.verify, restoreTests: true })
       : undefined;
-    update(
-      checked?.passed === false
-        ? { state: 'failed', line: checked.output.slice(-300) || 'The check failed.' }
-        : { state: 'passed' },
-    );
+    if (checked?.passed === false) {
+      const restored = checked.restored.length ? `With ${checked.restored.slice(0, 3).join(', ')} put back: ` : '';
+      update({ state: 'failed', line: restored + (checked.output.slice(-300) || 'The check failed.') });
+    } else update({ state: 'passed' });
   }
   return result;
+}
+
+function caveats({ patch }: Attempt): string {
+  const large = patch?.omitted.filter(({ reason }) => reason === 'too large').map(({ path }) => path) ?? [];
+  return [
+    patch?.weakensTests ? '\nIt takes lines out of existing tests: check that you want that.' : '',
+    large.length ? `\nToo large to bring back from its copy: ${large.join(', ')}.` : '',
+  ].join('');
 }
 
 function keepPatches(attempts: Attempt[], folder: string): string {
@@ -124,7 +133,7 @@ export async function runAttempts(
     await fleet
       .use(
         () => createAgent(own),
-        async (agent) => denied.push(...(await runAttempt(attempt, agent, plan, verdicts, update)).denied),
+        async (agent) => denied.push(...(await runAttempt(attempt, agent, { ...plan, cwd }, verdicts, update)).denied),
       )
       .catch((error) => update({ state: 'unfinished', line: messageOf(error) }));
   });
@@ -141,7 +150,7 @@ export async function runAttempts(
   const kept = keepPatches(attempts, join(options.dataDir ?? dataFolder(options.env ?? process.env), 'patches', group));
   const reasons = attempts.map(({ number, state, line }) => `${number}: ${state}. ${oneLine(line, 200)}`).join('\n');
   const text = winner
-    ? `${winner.answer}\n\nThat was attempt ${winner.number} of ${attempts.length}; ${passed.length} passed.`
+    ? `${winner.answer}\n\nThat was attempt ${winner.number} of ${attempts.length}; ${passed.length} passed.${caveats(winner)}`
     : `None of the ${count(attempts.length, 'attempt')} was applied.\n${reasons}`;
   const status = winner ? 'done' : plan.signal?.aborted ? 'interrupted' : fleet.spent ? 'limit' : 'failed';
   const steps = attempts.reduce((sum, attempt) => sum + attempt.steps, 0);
@@ -151,5 +160,6 @@ export async function runAttempts(
     steps,
     denied: winner ? [] : denied,
   };
-  return parent.send({ type: 'adopt', task: plan.task, ref: winner?.patch?.ref, result });
+  const from = (winner ?? attempts.find((attempt) => attempt.steps))?.sessionId;
+  return parent.send({ type: 'adopt', task: plan.task, ref: winner?.patch?.ref, from, result });
 }

@@ -6,6 +6,7 @@ import { deflateSync } from 'node:zlib';
 import { structuredPatch } from 'diff';
 import { findRepository } from '../files/git.ts';
 import { ignoresFile } from '../files/walk.ts';
+import type { Workspace } from '../files/workspace.ts';
 import { TEST_PATH } from '../lakeview/derive.ts';
 import { isSecretFile } from '../policy/secrets.ts';
 import type { Patch } from '../protocol/index.ts';
@@ -81,32 +82,43 @@ function filePatch(path: string, before: Blob, after: Blob): string[] {
   return [...head, `--- ${before ? name(a) : '/dev/null'}`, `+++ ${after ? name(b) : '/dev/null'}`].concat(body);
 }
 
-/** Leaves out what git would: files outside the workspace, and new ones that it ignores. Secrets stay out as well. */
-export function makePatch(store: Store, root: string, all: Change[]): Patch {
-  const changes = all
-    .filter(({ path, before, after }) => !path.startsWith('/') && isKept(before) && isKept(after))
-    .filter(({ path, before }) => !isSecretFile(`${root}/${path}`) && (before || !ignoresFile(root, path)))
-    .sort((a, b) => (a.path < b.path ? -1 : 1));
+/** Blank lines and trailing blanks make no difference. */
+const essenceOf = (blob: Blob) =>
+  blob?.bytes
+    .toString('latin1')
+    .split('\n')
+    .map((line) => line.trimEnd())
+    .filter(Boolean)
+    .join('\n');
+
+/** The text leaves out what git would: files outside the workspace, and new ones that it ignores. So it does secrets. */
+export function makePatch(store: Store, { root, redact }: Workspace, all: Change[]): Patch {
+  const inside = all.filter(({ path }) => !path.startsWith('/')).sort((a, b) => (a.path < b.path ? -1 : 1));
   const prefix = relative(findRepository(root)?.top ?? root, root);
   const key = createHash('sha1');
-  const files = changes.flatMap((change) => {
-    const after = blobOf(store, change.after);
-    const lines = filePatch(prefix ? `${prefix}/${change.path}` : change.path, blobOf(store, change.before), after);
-    if (lines.length)
-      key.update(
-        `${change.path} ${after?.mode} ${after?.bytes
-          .toString('latin1')
-          .split('\n')
-          .map((line) => line.trimEnd())
-          .filter(Boolean)
-          .join('\n')}\0`,
-      );
-    return lines.length ? { change, text: `${lines.join('\n')}\n`, isTest: TEST_PATH.test(change.path) } : [];
+  const omitted: Patch['omitted'] = [];
+  const files = inside.flatMap((change) => {
+    const { path } = change;
+    const versions = [change.before, change.after];
+    if (!change.before && ignoresFile(root, path)) return [];
+    if (versions.some((version) => version?.type === 'large' && !version.ignored))
+      omitted.push({ path, reason: 'too large' });
+    if (!versions.every(isKept)) return [];
+    const [before, after] = versions.map((version) => blobOf(store, version));
+    const lines = filePatch(prefix ? `${prefix}/${path}` : path, before, after);
+    if (!lines.length) return [];
+    key.update(`${path} ${after?.mode} ${essenceOf(after)}\0`);
+    const contents = [before, after].map((blob) => blob?.bytes.toString('latin1'));
+    if (!isSecretFile(`${root}/${path}`) && contents.every((text) => redact(text) === text))
+      return { change, text: `${lines.join('\n')}\n`, isTest: TEST_PATH.test(path) };
+    omitted.push({ path, reason: 'secret' });
+    return [];
   });
   store.open();
   return {
     text: files.map(({ text }) => text).join(''),
-    ref: store.putJson(changes),
+    ref: store.putJson(inside.filter(({ before, after }) => isKept(before) && isKept(after))),
+    omitted,
     key: key.digest('hex'),
     changesSource: files.some(({ isTest }) => !isTest),
     weakensTests: files.some(({ isTest, change }) => isTest && describe(store, change).removed > 0),

@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path';
 import type { AgentOptions } from '../protocol/index.ts';
 import { keyVariables, PROVIDERS, urlVariables } from '../providers/table.ts';
 import { type Env, userConfigFile } from './folders.ts';
+import { readText } from './read-text.ts';
 import type { Config } from './schema.ts';
 
 /** Settings from one source. Earlier layers win. */
@@ -83,7 +84,7 @@ export async function loadLayers(options: AgentOptions, launchDir: string, env: 
 
   const dotenv = join(launchDir, '.env');
   if (isFile(dotenv)) {
-    const [{ parse }, { readText }] = await Promise.all([import('dotenv'), import('./read-text.ts')]);
+    const { parse } = await import('dotenv');
     try {
       layers.push(...variableLayers(parse(readText(dotenv)), (variable) => `${variable} in ${dotenv}`, dotenv));
     } catch (error) {

@@ -1,13 +1,15 @@
 // A working copy of a project, for an attempt or a replay.
 import * as fs from 'node:fs';
-import { join, relative } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
+import { smallText } from '../policy/secrets.ts';
 import { findRepository, type Repository } from './git.ts';
 import { Scratch } from './scratch.ts';
 import { REGENERATED, walk } from './walk.ts';
+import { isUnder, realPath } from './workspace.ts';
 
-/** The folders of an installation that lead to its packages. They are made anew, and each package is linked. */
+/** The folders of an installation that lead to its packages. In a large one they are made anew, and packages are linked. */
 const SCAFFOLD =
-  /(^|\/)(node_modules(\/(@[^/]+|\.bin))?|\.?venv(\/(bin|lib(64)?(\/python[^/]+(\/site-packages)?)?))?)$/;
+  /(^|\/)(node_modules(\/(@[^/]+|\.bin|\.pnpm(\/[^/]+)?))?|\.venv(\/(bin|lib(64)?(\/python[^/]+(\/site-packages)?)?))?)$/;
 /** Files of an installation that can spell out the project's path, as an editable Python package's do. */
 const POINTERS = /\/bin\/[^/]+$|\.(pth|egg-link)$|\/__editable__[^/]*$|\/pyvenv\.cfg$/;
 const CACHES = /\/(\.cache|\.vite[^/]*|\.tmp|__pycache__)$/;
@@ -16,6 +18,8 @@ const IGNORED_LIMIT = { bytes: 100 * 2 ** 20, entries: 10_000 };
 export interface Copy {
   /** What stands for the workspace. */
   root: string;
+  /** The folder that was copied. */
+  source: string;
   /** Its repository's folder, if it has one. */
   gitDir?: string;
   /** Turns the original's paths in a text into the copy's. */
@@ -56,26 +60,53 @@ function copyRepository({ gitDir, commonDir }: Repository, to: string): void {
     );
 }
 
-function copyTree(source: string, target: string): void {
+/** Node follows a link to its end, so a linked package would load the original of any workspace package that it uses. */
+function usesProject(folder: string, source: string, known: Map<string, boolean>): boolean {
+  const at = folder.lastIndexOf('/node_modules/');
+  if (at < source.length) return isUnder(folder, source);
+  if (!known.has(folder)) {
+    known.set(folder, false);
+    const manifest = smallText(`${folder}/package.json`);
+    const names = [...manifest.matchAll(/"(?:peerD|d)ependencies"\s*:\s*\{([^}]*)/g)].flatMap(
+      ([, list = '']) => list.match(/[^"\s]+(?="\s*:)/g) ?? [],
+    );
+    const beside = names.map((name) => `${folder.slice(0, at)}/node_modules/${name}`).filter(fs.existsSync);
+    known.set(
+      folder,
+      beside.some((path) => usesProject(realPath(path), source, known)),
+    );
+  }
+  return Boolean(known.get(folder));
+}
+
+function copyTree(source: string, target: string, data: string): void {
   const translate = (text: string) => movePaths(text, source, target);
+  const [whole, environments, links]: [string[], string[], [string, string][]] = [[], [], []];
+  const known = new Map<string, boolean>();
+  const isWhole = (path: string) => whole.some((folder) => path.startsWith(folder));
+  // A Python environment can have any name.
+  const isScaffold = (path: string) => {
+    const environment = environments.find((folder) => isUnder(path, folder));
+    return SCAFFOLD.test(environment ? `.venv${path.slice(environment.length)}` : path);
+  };
   const enter = (path: string, ignored: boolean) => {
-    const [from, to] = [`${source}/${path}`, `${target}/${path}`];
-    if (ignored && CACHES.test(from)) return false;
-    const inInstallation = SCAFFOLD.test(path.slice(0, Math.max(0, path.lastIndexOf('/'))));
-    if (
-      SCAFFOLD.test(path) ||
-      (!inInstallation &&
-        (!ignored || small.some((folder) => path.startsWith(folder)) || (isSmall(from) && small.push(`${path}/`))))
-    )
-      return true;
+    const from = `${source}/${path}`;
+    if (from === data || (ignored && CACHES.test(from))) return false;
+    const inInstallation = isScaffold(dirname(path));
+    if (!inInstallation && fs.existsSync(`${from}/pyvenv.cfg`)) environments.push(path);
+    if (isWhole(path)) return true;
+    const copied = inInstallation
+      ? !isScaffold(path) && (basename(path).startsWith('.') ? isSmall(from) : usesProject(from, source, known))
+      : (ignored || isScaffold(path)) && isSmall(from);
+    if (copied) whole.push(`${path}/`);
+    if (copied || isScaffold(path) || !(ignored || inInstallation)) return true;
     // A large build folder is built again; a package or a large folder of data is read where it is.
-    if (inInstallation || !REGENERATED.test(path)) links.push([from, to]);
+    if (inInstallation || !REGENERATED.test(path)) links.push([from, `${target}/${path}`]);
     return false;
   };
-  const [small, links]: [string[], [string, string][]] = [[], []];
   for (const { path, entries } of walk(source, enter)) {
     fs.mkdirSync(`${target}/${path}`, { recursive: true, mode: fs.statSync(`${source}/${path}`).mode | 0o700 });
-    const scaffold = SCAFFOLD.test(path.slice(0, -1));
+    const scaffold = isScaffold(path.slice(0, -1));
     for (const entry of entries) {
       const [from, to] = [`${source}/${path}${entry.name}`, `${target}/${path}${entry.name}`];
       const repository = entry.name === '.git' && findRepository(`${source}/${path}`);
@@ -83,9 +114,9 @@ function copyTree(source: string, target: string): void {
       else if (entry.isSymbolicLink()) fs.symlinkSync(translate(fs.readlinkSync(from)), to);
       else if (entry.isFile()) {
         const { size, mode, atime, mtime } = fs.statSync(from);
-        if (scaffold && size > 2 ** 16) links.push([from, to]);
-        else if (scaffold && POINTERS.test(from))
+        if (scaffold && size <= 2 ** 16 && POINTERS.test(from))
           fs.writeFileSync(to, translate(fs.readFileSync(from, 'latin1')), { encoding: 'latin1', mode });
+        else if (scaffold && size > 2 ** 16 && !isWhole(path)) links.push([from, to]);
         else {
           fs.copyFileSync(from, to, fs.constants.COPYFILE_FICLONE);
           // Build tools go by these.
@@ -105,9 +136,10 @@ export function createCopy(workspace: string, home: string, data: string): Copy 
     throw new Error('A whole home folder is too much to copy. Start Tarn in a project.');
   const scratch = new Scratch(join(data, 'copies'));
   const target = join(scratch.path, source.slice(source.lastIndexOf('/')));
-  copyTree(source, target);
+  copyTree(source, target, realPath(data));
   return {
     root: join(target, relative(source, workspace)),
+    source,
     gitDir: source === repository?.top ? `${target}/.git` : undefined,
     translate: (text) => movePaths(text, source, target),
     remove: () => scratch.remove(),

@@ -11,9 +11,10 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import type { SessionSummary } from '../protocol/index.ts';
+import type { Entry, SessionSummary } from '../protocol/index.ts';
 import { oneLine } from '../text/wording.ts';
-import { newSession, projectFolder } from './locate.ts';
+import { currentBranch } from './branch.ts';
+import { findSession, newSession, projectFolder } from './locate.ts';
 import { readJournal } from './read.ts';
 
 const START_BYTES = 2 ** 17;
@@ -61,4 +62,13 @@ export function forkSession(data: string, source: string): string {
   renameSession(path, `${summarize(source).title} (fork)`);
   writeFileSync(path, copy.map((entry) => `${JSON.stringify(entry)}\n`).join(''), { mode: 0o600 });
   return path;
+}
+
+/** The entries that say what a session did. If it only handed its task to attempts, they are the chosen one's. */
+export function readRun(data: string, path: string): Entry[] {
+  const entries = currentBranch(readJournal(path).entries);
+  const call = entries.findLast((entry) => entry.type === 'side_call' && entry.sessionId);
+  return call?.type === 'side_call' && call.sessionId && !entries.some(({ type }) => type === 'reply')
+    ? readRun(data, findSession(data, call.sessionId))
+    : entries;
 }

@@ -3,14 +3,13 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { applyChanges, isDirect } from '../checkpoints/apply.ts';
 import { makePatch } from '../checkpoints/patch.ts';
+import { restoreTests } from '../checkpoints/restore-tests.ts';
 import { netChanges } from '../checkpoints/undo.ts';
 import { type Change, same } from '../checkpoints/version.ts';
 import { toTrae } from '../export/trae.ts';
 import { saveFile } from '../files/save.ts';
 import { realPath } from '../files/workspace.ts';
-import { currentBranch } from '../journal/branch.ts';
-import { readJournal } from '../journal/read.ts';
-import { TEST_PATH } from '../lakeview/derive.ts';
+import { readRun } from '../journal/sessions.ts';
 import type { Answers, CommandOf, Patch } from '../protocol/index.ts';
 import type { Session } from './session.ts';
 import type { Turn } from './turn.ts';
@@ -25,57 +24,33 @@ async function changesOf(session: Session) {
 
 export async function patchOf(session: Session): Promise<Patch> {
   const { checkpoints, changes } = await changesOf(session);
-  return makePatch(checkpoints.store, session.parts.info.cwd, changes);
+  return makePatch(checkpoints.store, session.parts.workspace, changes);
 }
 
 export async function writeFiles(session: Session): Promise<void> {
-  const { options, info } = session.parts;
+  const { options, info, settings, recorder } = session.parts;
   const save = (path: string, text: string) =>
     saveFile(realPath(resolve(options.launchDir ?? '.', path)), Buffer.from(text));
-  if (options.patchPath) save(options.patchPath, (await patchOf(session)).text);
+  if (options.patchPath) {
+    const { text, omitted } = await patchOf(session);
+    save(options.patchPath, text);
+    for (const { path, reason } of omitted)
+      recorder.emit({ type: 'notice', text: `The patch leaves out ${path}, which is ${reason}.` });
+  }
   if (options.trajectoryFile && existsSync(info.path))
-    save(options.trajectoryFile, `${JSON.stringify(toTrae(currentBranch(readJournal(info.path).entries)), null, 2)}\n`);
+    save(options.trajectoryFile, `${JSON.stringify(toTrae(readRun(settings.data, info.path)), null, 2)}\n`);
 }
 
-export async function check(
-  session: Session,
-  turn: Turn,
-  { command, network, restoreTests, timeout }: CommandOf<'check'>,
-): Promise<Answers['check']> {
-  const { workspace } = session.parts;
-  if (restoreTests) {
-    const { checkpoints, changes } = await changesOf(session);
-    const { store } = checkpoints;
-    // What decides how tests run counts too: a script that the command names, a new conftest.py, npm's scripts.
-    const words = command.split(/[\s;&|'"]+/).map((word) => word.replace(/^\.\//, ''));
-    const judges = ({ path, before }: Change) =>
-      before
-        ? TEST_PATH.test(path) || (words.includes(path) && /\.(ba)?sh$/.test(path))
-        : /conftest|\.config\.|\.ini$/.test(path) && TEST_PATH.test(path);
-    const undoing = changes
-      .filter(judges)
-      .map(({ path, before }) => ({ path, before: checkpoints.look(path), after: before }));
-    for (const { path, before, after } of changes.filter((change) => /(^|\/)package\.json$/.test(change.path))) {
-      if (before?.type !== 'file' || after?.type !== 'file') continue;
-      const [old, next] = [before, after].map(({ ref }) => new TextDecoder().decode(store.get(ref)));
-      const merged = await Promise.resolve()
-        .then(() => JSON.stringify({ ...JSON.parse(next ?? ''), scripts: JSON.parse(old ?? '').scripts }))
-        .catch(() => next ?? '');
-      undoing.push({ path, before: after, after: { ...after, ref: store.put(Buffer.from(merged)) } });
-    }
-    applyChanges(
-      store,
-      workspace.root,
-      undoing.filter(({ path }) => !path.startsWith('/')),
-    );
-  }
-  return workspace.redact(
-    await (await session.safeguards()).runAside(
-      command,
-      { needs: network ? 'network' : undefined, timeout },
-      turn.context,
-    ),
-  );
+export async function check(session: Session, turn: Turn, request: CommandOf<'check'>): Promise<Answers['check']> {
+  const { workspace, copy } = session.parts;
+  const command = copy?.translate(request.command) ?? request.command;
+  const own = request.restoreTests && (await changesOf(session));
+  const restored = own ? restoreTests(own.checkpoints, own.changes, command) : [];
+  const limits = { needs: request.network ? ('network' as const) : undefined, timeout: request.timeout };
+  return workspace.redact({
+    ...(await (await session.safeguards()).runAside(command, limits, turn.context)),
+    restored,
+  });
 }
 
 /** Gives the files that have changed since the other agent copied them. If there are any, nothing is applied. */

@@ -97,6 +97,25 @@ describe('conventions', () => {
     expect(system(server).match(/mine|top$|shadowed|middle|private/gm)).toEqual(['mine', 'top', 'middle']);
   });
 
+  test.each([
+    ['argument-hint: [a] [b]\ndescription: Fix bug #12 now', 'Fix bug #12 now'],
+    ['description: One\n  two: three\nname: x', 'One two: three'],
+    ['Description: >-\n  One\n\n  two\nname: x', 'One two'],
+    ['description:\n  "One: two"', 'One: two'],
+  ])('the description of a skill is read from %j', async (head, description) => {
+    const { agent } = await start([], { files: { '.agents/skills/a/SKILL.md': `---\n${head}\n---\n` } });
+    expect(agent.info.skills).toMatchObject([{ description }]);
+  });
+
+  test('instructions that are not UTF-8 are left out, and the user is told', async () => {
+    const { agent, events, server } = await start(['ok'], {
+      files: { 'AGENTS.md': Buffer.from('Be brief', 'utf16le') },
+    });
+    await agent.prompt('go');
+    expect(events).toContainEqual({ type: 'notice', text: expect.stringContaining('save it as UTF-8') });
+    expect(JSON.stringify(server.requests[0].body)).not.toContain('Follow these');
+  });
+
   test('a skill is listed, read on demand without a question, and callable by name', async () => {
     const files = {
       '../home/.agents/skills/deploy/SKILL.md':

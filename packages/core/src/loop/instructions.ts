@@ -1,24 +1,31 @@
-import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { type Env, userConfigFile } from '../config/folders.ts';
+import { readText } from '../config/read-text.ts';
 import { findRepository } from '../files/git.ts';
 import { isUnder } from '../files/workspace.ts';
+import { messageOf } from '../protocol/failure.ts';
 import { clip } from '../text/wording.ts';
 
 const FILE_CHARS = 32_000;
 
 /** The user's AGENTS.md, then those from the repository's top down to the workspace. CLAUDE.md stands in for a missing one. */
-export function instructions(cwd: string, env: Env): string[] {
+export function instructions(cwd: string, env: Env, warn: (text: string) => void): string[] {
   const top = findRepository(cwd)?.top ?? cwd;
   const names = relative(top, cwd).split('/').filter(Boolean);
   const own = dirname(userConfigFile(env));
   return [own, top, ...names.map((_, i) => join(top, ...names.slice(0, i + 1)))].flatMap((folder) => {
     const path = ['AGENTS.md', 'CLAUDE.md'].map((name) => join(folder, name)).find(existsSync);
-    if (!path || !statSync(path).isFile() || statSync(path).size > 2 ** 24) return [];
+    if (!path || !statSync(path).isFile()) return [];
     // A cloned project could otherwise have any file of the user's sent to the model.
     const real = realpathSync(path);
     if (folder !== own && !(isUnder(real, top) && /\.(md|mdc|txt)$|rules$/i.test(real))) return [];
-    const text = new TextDecoder().decode(readFileSync(path)).replaceAll('\r\n', '\n').trim();
-    return text ? `Follow these instructions from ${path}:\n${clip(text, FILE_CHARS)}` : [];
+    try {
+      const text = readText(path).replaceAll('\r\n', '\n').trim();
+      return text ? `Follow these instructions from ${path}:\n${clip(text, FILE_CHARS)}` : [];
+    } catch (error) {
+      warn(messageOf(error));
+      return [];
+    }
   });
 }

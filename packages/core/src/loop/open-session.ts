@@ -4,7 +4,7 @@ import { dataFolder, homeFolder } from '../config/folders.ts';
 import { loadSettings, type Settings, workingFolder } from '../config/settings.ts';
 import type { Copy } from '../files/copy.ts';
 import { gitBranch } from '../files/git.ts';
-import { realPath, Workspace } from '../files/workspace.ts';
+import { isUnder, realPath, Workspace } from '../files/workspace.ts';
 import { UNKNOWN_OUTCOME } from '../journal/fold-history.ts';
 import { FORMAT_VERSION } from '../journal/journal.ts';
 import { findSession, latestSession, newSession } from '../journal/locate.ts';
@@ -74,6 +74,18 @@ function warningsAbout({ path, damaged, header }: StoredSession, cwd: string): s
   ].flat();
 }
 
+/** Has the environment (an active virtual one, say) and the rules mean the copy, and closes the original to edits. */
+function moveInto({ translate, source, root }: Copy, settings: Settings, home: string, sealed: boolean): void {
+  settings.env = Object.fromEntries(
+    Object.entries(settings.env).map(([name, value]) => [name, value && translate(value)]),
+  );
+  for (const rules of Object.values(settings.permissions))
+    rules.push(
+      ...rules.map((rule) => translate(rule.replace('(~/', `(${home}/`))).filter((rule) => !rules.includes(rule)),
+    );
+  if (!sealed && !isUnder(root, source)) settings.permissions.deny.push(`write(${source})`);
+}
+
 /** Starts a session, or takes up a stored one where it stopped. */
 export async function openSession(options: AgentOptions, send: (event: Event) => void): Promise<SessionParts> {
   const data = options.dataDir ?? dataFolder(options.env ?? process.env);
@@ -105,16 +117,13 @@ export async function openSession(options: AgentOptions, send: (event: Event) =>
   const home = realPath(homeFolder(settings.env));
   const copy = options.copy && (await import('../files/copy.ts')).createCopy(origin, home, data);
   const cwd = copy?.root ?? origin;
-  // An active virtual environment, for one, is then the copy's.
-  if (copy)
-    settings.env = Object.fromEntries(
-      Object.entries(settings.env).map(([name, value]) => [name, value && copy.translate(value)]),
-    );
+  if (copy) moveInto(copy, settings, home, options.copy === 'sealed');
   const redact = redactor(settings.secrets);
   const { sessionId, path } = stored ? { ...stored.header, path: stored.path } : fresh;
   const recorder = new Recorder(path, stored, redact, send);
 
-  if (!stored) recorder.record({ type: 'session', version: FORMAT_VERSION, sessionId, cwd, attempt: options.attempt });
+  const header = { version: FORMAT_VERSION, sessionId, cwd, origin: copy && origin, attempt: options.attempt };
+  if (!stored) recorder.record({ type: 'session', ...header });
   const unknown = recorder.history.openCalls.map(({ id: callId, name }) =>
     recorder.record({
       type: 'tool_result',

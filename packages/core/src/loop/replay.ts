@@ -243,8 +243,11 @@ export async function replay(
   if (session.parts.options.copy !== 'sealed')
     throw new UsageError('A replay needs an agent that works in a sealed copy.');
   const total = entries.filter(({ type, agent }) => type === 'reply' && agent === 'main').length;
+  if (!total) throw new UsageError('The recording has no steps.');
   if (fromStep && fromStep > total) throw new UsageError(`The recording has only ${total} steps.`);
   const player = new Replay(session, (await session.safeguards()).checkpoints, entries);
   await player.play(turn, 'main', fromStep);
+  if (player.divergence && !entries.some(({ type }) => type === 'snapshot'))
+    turn.emit({ type: 'notice', text: "The recording has no snapshot of its files, so it was played on today's." });
   return { steps: player.steps, divergence: player.divergence };
 }

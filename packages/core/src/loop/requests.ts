@@ -159,6 +159,7 @@ export async function answer(session: Session, command: Request): Promise<Answer
         record({
           type: 'side_call',
           purpose: 'attempts',
+          sessionId: command.from,
           model: info.model,
           usage: command.result.usage,
           costUsd: command.result.costUsd,

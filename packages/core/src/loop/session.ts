@@ -62,11 +62,12 @@ export class Session {
       ({ name }) => command.text.trim().split(/\s/, 1)[0]?.toLowerCase() === `/${name}`,
     );
     const attach = [...(command.attach ?? []), ...(skill ? [skill.path] : [])];
+    const text = this.parts.copy?.translate(command.text) ?? command.text;
     return this.runTurn(async (turn) => {
       const message = turn.record({
         type: 'user',
         origin: 'prompt',
-        ...(await withAttachments({ ...command, attach }, this.parts.workspace, this.safeguards)),
+        ...(await withAttachments({ ...command, text, attach }, this.parts.workspace, this.safeguards)),
       });
       if (schema) turn.record({ type: 'user', origin: 'note', text: schema.instruction });
       this.#lakeview.beginTurn(message.text);
@@ -263,7 +264,8 @@ export class Session {
     turn.tools = await this.toolbox.settle(turn.context.signal);
     const names = (tools: { name: string }[]) => tools.map(({ name }) => name).join();
     if (history.profile !== profile || names(history.tools) !== names(turn.tools)) {
-      const system = systemPrompt(profile, cwd, settings.env) + describeSkills(skills);
+      const warn = (text: string) => recorder.emit({ type: 'notice', text });
+      const system = systemPrompt(profile, cwd, settings.env, warn) + describeSkills(skills);
       recorder.record({
         type: 'context',
         profile,

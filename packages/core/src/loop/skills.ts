@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { readText } from '../config/read-text.ts';
 import { findRepository } from '../files/git.ts';
 import { isUnder } from '../files/workspace.ts';
 import { messageOf } from '../protocol/failure.ts';
@@ -9,16 +10,11 @@ import { oneLine } from '../text/wording.ts';
 type Skill = SessionInfo['skills'][number];
 
 async function readSkill(path: string, name: string): Promise<Skill> {
-  const [{ parse }, { readText }] = await Promise.all([import('yaml'), import('../config/read-text.ts')]);
   const head = /^\s*---[ \t]*\n(.*?)\n---/s.exec(readText(path).replace(/\r\n?/g, '\n'))?.[1] ?? '';
-  // A colon in an unquoted description is not YAML, but it is how people write.
-  const fields = Object.entries(
-    Object(
-      parse(head.replace(/^(description:[ \t]*)([^'"|>\s].*: .*)$/im, (_, key, text) => key + JSON.stringify(text))),
-    ),
-  );
-  const description = fields.find(([key]) => key.toLowerCase() === 'description')?.[1];
-  if (typeof description !== 'string') throw new Error('its front matter has no description');
+  // People write colons and hashes unquoted, which is not YAML. So only this field is read, and a plain one as it stands.
+  const written = /^description[ \t]*:(.*(?:\n(?:[ \t].*)?$)*)/im.exec(head)?.[1]?.trim() ?? '';
+  const description = /^['"|>]/.test(written) ? (await import('yaml')).parse(`a: ${written}`).a : written;
+  if (!description) throw new Error('its front matter has no description');
   return { name, description: oneLine(description, 1024), path };
 }
 

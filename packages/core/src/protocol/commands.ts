@@ -62,6 +62,9 @@ const otherCommands = () =>
       type: z.literal('adopt'),
       task: z.string(),
       ref: z.string().optional(),
+      /** That agent's session. */
+      from: z.string().optional(),
+      /** The fields of a `result` event. */
       result: z.custom<Omit<Result, 'sessionId'>>((value) => typeof Object(value).text === 'string'),
     }),
     z.object({
@@ -132,6 +135,8 @@ export interface Patch {
   ref: string;
   /** The same for patches that differ only in blank lines and trailing blanks. */
   key: string;
+  /** Changed, but not in `text`. `adopt` still applies the secret ones. */
+  omitted: { path: string; reason: 'too large' | 'secret' }[];
   changesSource: boolean;
   /** Whether it takes lines out of tests that were there. */
   weakensTests: boolean;
@@ -167,7 +172,7 @@ export interface Answers {
   mcp: { name: string; state: string; tools: number }[];
   hold: undefined;
   patch: Patch;
-  check: { passed: boolean; output: string };
+  check: { passed: boolean; output: string; restored: string[] };
   adopt: Result;
   replay: { steps: number; divergence?: { step: number; call: string; diff: string }; result?: Result };
   sessions: SessionSummary[];

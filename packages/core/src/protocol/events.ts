@@ -34,6 +34,8 @@ export const Durable = z.discriminatedUnion('type', [
     version: z.number(),
     sessionId: z.string(),
     cwd: z.string(),
+    /** The folder of which `cwd` was a copy. */
+    origin: z.string().optional(),
     forkOf: z.string().optional(),
     /** Marks one of several attempts at a task. Those of one `group` belong together. */
     attempt: z.object({ group: z.string(), number: z.number() }).optional(),
@@ -72,6 +74,8 @@ export const Durable = z.discriminatedUnion('type', [
   /** A model request outside the conversation. */
   event('side_call', {
     purpose: z.enum(['lakeview', 'compaction', 'attempts']),
+    /** The attempt whose steps stand for the turn. */
+    sessionId: z.string().optional(),
     model: z.string(),
     usage: Usage,
     costUsd,

@@ -137,6 +137,8 @@ export class Confinement {
     this.#kept = [...new Set(kept)].filter(
       (path, _, all) => !all.some((other) => other !== path && isUnder(path, other)),
     );
+    // A copy lies among Tarn's own folders, which are hidden, and holds the repository around the workspace too.
+    if (root !== workspace.origin) this.#kept.push(findRepository(root)?.top ?? root);
     if (detected.mechanism.replacesTmp) {
       workspace.redirect = (path) => {
         const own = scratch + path;

@@ -16,10 +16,11 @@ export const seatbelt: Mechanism = {
   program: 'sandbox-exec',
   replacesTmp: false,
   trial: ['-p', '(version 1) (allow default)', '/bin/sh', '-c', ':'],
-  argumentsFor({ network, writable, readOnly, hiddenFolders, hiddenFiles, scratch }, folder) {
+  argumentsFor({ network, writable, readOnly, hiddenFolders, hiddenFiles, scratch, kept }, folder) {
     const hidden = [...hiddenFolders, ...hiddenFiles.map(([path]) => path)];
     // Of the rules that match, the last one counts.
     const grants = [
+      ...kept.map((path) => ({ path, text: rule('allow file-read-data', [path]) })),
       ...hidden.map((path) => ({ path, text: rule('deny file-read-data file-write*', [path]) })),
       ...[...writable, folder, `${scratch}/tmp`].map((path) => ({
         path,
