@@ -5,6 +5,7 @@ import { replacePlugin } from 'rolldown/plugins';
 import { buildPage } from '../apps/web/build.mjs';
 
 const STAND_INS = resolve('packages/core/src/providers/web-stand-ins.ts');
+const UNUSED_GLOBALS = ['navigator', 'globalThis.navigator', 'globalThis.ReadableStream', 'globalThis.Blob'];
 const bundled = new Set();
 
 /** `import text from './file?raw'`, as in Vite, under which the tests run. */
@@ -18,6 +19,7 @@ const rawText = {
 };
 
 const WIDTH = resolve('apps/tui/src/dock/string-width.ts');
+const SEGMENTER = resolve('apps/tui/src/text/segmenter.ts');
 const forInk = [
   {
     name: 'width',
@@ -43,7 +45,7 @@ async function bundleThread(input, buildId, dir) {
     external: ['@vscode/ripgrep'],
     plugins: [rawText, forInk],
     resolve: { mainFields: ['module', 'main'], conditionNames: ['tarn-source', 'node', 'default'] },
-    treeshake: { moduleSideEffects: 'no-external' },
+    treeshake: { moduleSideEffects: (id, external) => (external || id.includes('/es-toolkit/') ? false : undefined) },
     transform: {
       target: 'node20',
       // Yoga would load its WebAssembly through `fetch` if it saw one, and so make Node load all of that.
@@ -51,8 +53,13 @@ async function bundleThread(input, buildId, dir) {
         BUILD_ID: JSON.stringify(buildId),
         'process.env.NODE_ENV': '"production"',
         fetch: 'undefined',
+        // The SDKs look at these to tell where they run, and Node loads each when it is first named.
+        ...('worker' in input && Object.fromEntries(UNUSED_GLOBALS.map((name) => [name, 'undefined']))),
       },
-      inject: 'worker' in input ? { Headers: [STAND_INS, 'Headers'], FormData: [STAND_INS, 'FormData'] } : {},
+      inject:
+        'worker' in input
+          ? { Headers: [STAND_INS, 'Headers'], FormData: [STAND_INS, 'FormData'] }
+          : { 'Intl.Segmenter': [SEGMENTER, 'Segmenter'] },
     },
     output: {
       dir,

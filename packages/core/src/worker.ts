@@ -1,5 +1,6 @@
 // The core's end of the channel: validates each command, hands it to the session and answers it.
 
+import './protocol/jitless.ts';
 import { parentPort } from 'node:worker_threads';
 import * as z from 'zod';
 import { openSession } from './loop/open-session.ts';
@@ -7,9 +8,6 @@ import { Outbox } from './loop/outbox.ts';
 import { Session } from './loop/session.ts';
 import { type Answers, COMMANDS, type Command, type HostMessage } from './protocol/commands.ts';
 import { messageOf, UsageError } from './protocol/failure.ts';
-
-// Each schema here checks a few small values; compiling it first would cost more than it saves.
-z.config({ jitless: true });
 
 const outbox = new Outbox((message) => parentPort?.postMessage(message));
 let session: Session | undefined;

@@ -1,4 +1,4 @@
-import { Lexer, type MarkedToken, type Token, type Tokens } from 'marked';
+import type { MarkedToken, Token, Tokens } from 'marked';
 import { highlighter } from './highlight.ts';
 import { widthOf } from './measure.ts';
 import { BLANK, indented, type Row, textIn, wrap } from './rows.ts';
@@ -11,7 +11,8 @@ const EMPHASIS = { strong: BOLD, em: ITALIC, del: STRUCK };
 /** Top-level tokens, whose `raw` texts add up to the source. */
 export function lex(source: string): Token[] {
   try {
-    return Lexer.lex(source);
+    // It takes 6 ms to load, and the first frame has no Markdown.
+    return (require('marked') as typeof import('marked')).Lexer.lex(source);
   } catch {
     // Nested past what the stack holds.
     return [{ type: 'text', raw: source, text: source }];

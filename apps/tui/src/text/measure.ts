@@ -1,21 +1,16 @@
 import stringWidth from 'string-width';
 import { NARROW } from './narrow.ts';
+import { Segmenter } from './segmenter.ts';
 
 export const TAB = '    ';
-/** Text in which each code unit is a grapheme. */
-const SIMPLE =
-  /^[\t\n -~\xa0-\u02af\u0391-\u0482\u2010-\u2027\u3000-\u3029\u3041-\u3096\u30a1-\u30ff\u4e00-\u9fff\uac00-\ud7a3\uff01-\uff60]*$/;
 const widths = new Map<string, number>();
-let segmenter: Intl.Segmenter | undefined;
+const segmenter = new Segmenter();
 
 /** The segmenter takes quadratic time, so it gets a piece at a time. */
 export function* graphemes(text: string): Generator<string> {
   for (let at = 0; at < text.length; ) {
     const piece = text.slice(at, at + 64);
-    if (!SIMPLE.test(piece)) segmenter ??= new Intl.Segmenter();
-    const found = SIMPLE.test(piece)
-      ? [...piece]
-      : Array.from(segmenter?.segment(piece) ?? [], ({ segment }) => segment);
+    const found = Array.from(segmenter.segment(piece), ({ segment }) => segment);
     // The piece's end may have cut the last one, or the one before it.
     if (at + piece.length < text.length) found.length = Math.max(1, found.length - 2);
     for (const grapheme of found) at += grapheme.length;

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Env } from '../config/folders.ts';
 import { Scratch } from '../files/scratch.ts';
@@ -6,7 +6,7 @@ import { type Redact, withoutKeys } from '../policy/redact.ts';
 import { Job } from './job.ts';
 import { Output } from './output.ts';
 import { startPiped } from './piped.ts';
-import { commandScript, type ShellState, takeSavedState } from './state.ts';
+import { commandScript, discard, type ShellState, takeSavedState } from './state.ts';
 import { NO_SANDBOX, type Sandbox, Supervisor } from './supervisor.ts';
 import { onTerminal } from './terminal.ts';
 
@@ -111,7 +111,7 @@ export class Shell {
     const conclude = async () => {
       this.#foreground.delete(job);
       if (job.exitCode !== undefined) {
-        rmSync(path('sh'), { force: true, recursive: true });
+        discard(path('sh'));
         if (saveTo)
           remarks.push(...this.#adopt(takeSavedState(saveTo, { ...supervisor.env, ...sandbox.variables }), confined));
       }

@@ -1,6 +1,6 @@
 // Every command runs in a fresh bash. What persists between them is this data: a script restores it before the
 // command, and an exit trap saves it after.
-import { constants, readFileSync, rmSync } from 'node:fs';
+import { constants, readFileSync, unlink } from 'node:fs';
 
 export interface ShellState {
   cwd: string;
@@ -26,13 +26,12 @@ export const quote = (text: string) => `'${text.replaceAll("'", "'\\''")}'`;
 /** Uses builtins alone, since a fork would double the cost of a step. The trap covers `exit`, `set -e` and TERM. */
 const saver = (path: string) => `__tarn_save() {
   set +aeuxC; unset -f __tarn_save; __tarn_save() { :; }
-  local IFS=$' \\t\\n' __tarn_name
+  local IFS=$' \\t\\n' __tarn_name __tarn_pairs=()
   [[ \${_OLD_VIRTUAL_PATH-} ]] && export _OLD_VIRTUAL_PATH # what a Python venv's deactivate restores
-  builtin compgen -e >${quote(`${path}.names`)}
   {
-    builtin printf '%s\\0' "$PWD"; builtin declare -f; builtin printf '\\0'
-    while builtin read -r __tarn_name; do builtin printf '%s=%s\\0' "$__tarn_name" "\${!__tarn_name}"; done <${quote(`${path}.names`)}
-    builtin printf end
+    builtin compgen -e; builtin read -rd '' __tarn_name <${quote(path)}
+    for __tarn_name in $__tarn_name; do __tarn_pairs+=("$__tarn_name=\${!__tarn_name}"); done
+    builtin printf '\\0%s\\0' "$PWD"; builtin declare -f; builtin printf '\\0%s' "\${__tarn_pairs[@]}" end
   } >${quote(path)}
 }
 trap '{ __tarn_save; } 2>/dev/null' EXIT`;
@@ -51,12 +50,15 @@ export function commandScript(command: string, state: ShellState, saveTo?: strin
   ].join('\n');
 }
 
+/** No step waits for this. Whatever stays goes with the shell's folder. */
+export const discard = (path: string): void => void setImmediate(unlink, path, () => {});
+
 /** `inherited` is what the command would have had with no state. Undefined if the shell was killed or replaced. */
 export function takeSavedState(path: string, inherited: Record<string, string>): ShellState | undefined {
   try {
     // The command can have put anything there.
     const flag = (constants.O_NOFOLLOW | constants.O_NONBLOCK) as unknown as string;
-    const [cwd, functions = '', ...variables] = readFileSync(path, { encoding: 'utf8', flag }).split('\0');
+    const [_names, cwd, functions = '', ...variables] = readFileSync(path, { encoding: 'utf8', flag }).split('\0');
     if (!cwd || variables.pop() !== 'end') return undefined;
     const env = new Map(variables.map((pair) => [pair.slice(0, pair.indexOf('=')), pair.slice(pair.indexOf('=') + 1)]));
     const names = [...new Set([...Object.keys(inherited), ...env.keys()])].filter(
@@ -72,6 +74,6 @@ export function takeSavedState(path: string, inherited: Record<string, string>):
   } catch {
     return undefined;
   } finally {
-    for (const file of [path, `${path}.names`]) rmSync(file, { force: true, recursive: true });
+    discard(path);
   }
 }
