@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { PassThrough, Readable, Writable } from 'node:stream';
 import { client, type McpServer, ndJsonStream } from '@agentclientprotocol/sdk';
 import { bash, call, type Project, type Script } from '@tarn/testkit';
-import { mb, median, memoryOf, ms, newProject, type Suite, serve } from './measure.ts';
+import { gapsOf, mb, median, memoryOf, ms, newProject, type Suite, serve } from './measure.ts';
 
 const STEPS = 200;
 const EVERYTHING: McpServer = {
@@ -12,7 +12,7 @@ const EVERYTHING: McpServer = {
   env: [],
 };
 
-/** One prompt, sent as soon as an editor could. A step is the time from one request to the next. */
+/** One prompt, sent as soon as an editor could. */
 async function timeTurn(project: Project, script: Script, mcpServers: McpServer[]) {
   const server = await serve(project, script);
   const started = performance.now();
@@ -30,9 +30,8 @@ async function timeTurn(project: Project, script: Script, mcpServers: McpServer[
   child.stdin.end();
   await child.done;
   server.close();
-  const times = server.requests.map(({ at }) => at);
-  const steps = times.slice(1).map((at, i) => at - (times[i] ?? 0));
-  return { open, first: (times[0] ?? 0) - started, peak, steps, last: server.toolResults.at(-1) };
+  const first = (server.requests[0]?.at ?? 0) - started;
+  return { open, first, peak, steps: gapsOf(server), last: server.toolResults.at(-1) };
 }
 
 export const acp: Suite = async function* () {

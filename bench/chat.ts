@@ -1,11 +1,17 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ctrl, KEYS, type Project, type Script, TerminalApp } from '@tarn/testkit';
+import { ctrl, KEYS, type Project, TerminalApp } from '@tarn/testkit';
 import { longSession, mb, median, memoryOf, ms, newProject, type Suite, serve } from './measure.ts';
 import { tree } from './tools.ts';
 
 const SECTION = (i: number) =>
   `### Part ${i}\n\nA paragraph on \`thing${i}\` that has **weight** and runs on for long enough to be wrapped at least once on a terminal of the usual width.\n\n1. one\n2. two\n\n\`\`\`python\ndef f${i}(x):\n    return x + ${i}\n\`\`\`\n\n`;
+
+/** 2,000 lines of Markdown in 10 s. */
+export const LONG_REPLY = {
+  text: `${Array.from({ length: 170 }, (_, i) => SECTION(i)).join('')}THE END`,
+  overMs: 10_000,
+};
 
 /** User and system time, which Linux counts in hundredths of a second. */
 function cpuMs({ pty }: TerminalApp): number {
@@ -46,11 +52,7 @@ async function leave(app: TerminalApp): Promise<void> {
 
 async function* startAndStream(): ReturnType<Suite> {
   const project = newProject();
-  const script: Script = () => ({
-    text: `${Array.from({ length: 170 }, (_, i) => SECTION(i)).join('')}THE END`,
-    overMs: 10_000,
-  });
-  const server = await serve(project, script);
+  const server = await serve(project, () => LONG_REPLY);
   const echo = await repeated(9, async () => {
     const { app, echo } = await open(project);
     await leave(app);

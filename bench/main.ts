@@ -1,16 +1,20 @@
-import { web } from './web.ts';
 // Times the built program against the scripted model: npm run bench [-- SUITE...]
 
 import { cpus } from 'node:os';
 import { acp } from './acp.ts';
 import { chat } from './chat.ts';
 import { headless } from './headless.ts';
+import { http } from './http.ts';
 import { many } from './many.ts';
 import type { Suite } from './measure.ts';
+import { comparePeers } from './peers/compare.ts';
 import { safety } from './safety.ts';
 import { tools } from './tools.ts';
+import { web } from './web.ts';
 
-const SUITES: Record<string, Suite> = { headless, tools, chat, safety, web, acp, many };
+const SUITES: Record<string, Suite> = { headless, tools, chat, safety, web, http, acp, many };
+
+if (process.argv[2] === 'peers') process.exit(await comparePeers(process.argv.slice(3)));
 
 console.log(
   `Node ${process.version}, ${cpus().length} cores, ${cpus()[0]?.model}\n\n| Measure | Result |\n| --- | --- |`,

@@ -26,7 +26,11 @@ export async function serve(project: Project, script: Script, provider = 'anthro
   return server;
 }
 
-/** Runs Tarn to its end. A step is the time from one request to the next. */
+/** A step is the time from one request to the next. */
+export const gapsOf = ({ requests }: ModelServer): number[] =>
+  requests.slice(1).map(({ at }, i) => at - (requests[i]?.at ?? 0));
+
+/** Runs Tarn to its end. */
 export async function timeRun(project: Project, script: Script, args = ['-p', 'go'], provider = 'anthropic') {
   const server = await serve(project, script, provider);
   const started = performance.now();
@@ -38,14 +42,7 @@ export async function timeRun(project: Project, script: Script, args = ['-p', 'g
   clearInterval(sampler);
   server.close();
   if (code !== 0) throw new Error(`Tarn exited with ${code}: ${stderr.slice(-500)}`);
-  const times = server.requests.map(({ at }) => at);
-  return {
-    first: (times[0] ?? 0) - started,
-    exit,
-    peak,
-    steps: times.slice(1).map((at, i) => at - (times[i] ?? 0)),
-    server,
-  };
+  return { first: (server.requests[0]?.at ?? 0) - started, exit, peak, steps: gapsOf(server), server };
 }
 
 /** A stored session of any length, made by repeating the steps of a short real one. */

@@ -1,4 +1,5 @@
-import { bash, call, type Files, type Reply } from '@tarn/testkit';
+import { bash, call, type Files, type Project, type Reply } from '@tarn/testkit';
+import { rgPath } from '@vscode/ripgrep';
 import { mb, median, ms, newProject, type Suite, timeRun } from './measure.ts';
 
 const source = (lines: number) =>
@@ -10,15 +11,21 @@ export const tree = (files: number): Files =>
   );
 
 /** The median time of each call, over five rounds in one run. */
-async function timeCalls(files: Files, round: (n: number) => Reply[]): Promise<string> {
+async function timeCalls(files: Files, round: (n: number) => Reply[], bare?: string): Promise<string> {
   const project = newProject(files);
   const rounds = [0, 1, 2, 3, 4].map(round);
   const { steps } = await timeRun(project, [...rounds.flat(), 'ok']);
-  project.remove();
   const size = steps.length / rounds.length;
-  return round(0)
-    .map((_, kind) => ms(median(steps.filter((_, i) => i % size === kind))))
-    .join(', ');
+  const figures = round(0).map((_, kind) => median(steps.filter((_, i) => i % size === kind)));
+  if (bare) figures.push(median(rounds.map(() => timeCommand(project, bare))));
+  project.remove();
+  return figures.map(ms).join(', ');
+}
+
+function timeCommand(project: Project, command: string): number {
+  const started = performance.now();
+  project.sh(command);
+  return performance.now() - started;
 }
 
 export const tools: Suite = async function* () {
@@ -37,7 +44,10 @@ export const tools: Suite = async function* () {
       call('list_files', { glob: `*${n}.ts` }),
       call('list_files'),
     ];
-    yield [`${files} files: search, list by glob, list all`, await timeCalls(tree(files), round)];
+    yield [
+      `${files} files: search, list by glob, list all; bare \`rg\``,
+      await timeCalls(tree(files), round, `! ${rgPath} absent .`),
+    ];
   }
   const project = newProject();
   const { steps, peak } = await timeRun(project, [bash(`yes ${'x'.repeat(99)} | head -c 200000000`), 'ok']);

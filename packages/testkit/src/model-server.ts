@@ -6,18 +6,25 @@ import { play, sendError } from './play.ts';
 import type { Json, Script } from './script.ts';
 import { anthropic } from './wires/anthropic.ts';
 import { chat } from './wires/chat.ts';
+import { gemini } from './wires/gemini.ts';
 import { responses } from './wires/responses.ts';
 import { Refusal, refuseIf, type Wire } from './wires/wire.ts';
 
-const WIRES: Record<string, Wire> = { '/v1/messages': anthropic, '/responses': responses, '/chat/completions': chat };
+const WIRES: Record<string, Wire> = {
+  '/v1/messages': anthropic,
+  '/responses': responses,
+  '/chat/completions': chat,
+  ':streamGenerateContent': gemini,
+};
 /** How JSON.stringify writes half a surrogate pair. It writes whole pairs as they are. */
 const LONE_SURROGATE = /(?<!\\)(\\\\)*\\ud[89a-f]/;
 
 let lastSerial = 0;
 
-/** As schemas, or in the system prompt as ReAct does. */
-const offersTools = ({ tools, system, instructions, messages }: Json): boolean =>
-  tools?.length > 0 || JSON.stringify(system ?? instructions ?? messages?.[0] ?? '').includes('\\nAction Input: ');
+/** As schemas, among the input as Codex does, or in the system prompt as ReAct does. A request for JSON is no step. */
+const offersTools = ({ tools, input, text, system, instructions, messages }: Json): boolean =>
+  ((tools?.length > 0 || input?.some?.((item: Json) => item.tools)) && !text?.format?.schema) ||
+  JSON.stringify(system ?? instructions ?? messages?.[0] ?? '').includes('\\nAction Input: ');
 
 export interface ServerOptions {
   /** The provider whose quirks and rules to follow. */
@@ -40,7 +47,7 @@ export interface Request {
   at: number;
 }
 
-/** A scripted model on loopback that speaks the three wire formats, and refuses what the real APIs would. */
+/** A scripted model on loopback that speaks each wire format, and refuses what the real APIs would. */
 export class ModelServer {
   url = '';
   script: Script;
@@ -90,7 +97,7 @@ export class ModelServer {
     const at = performance.now();
     const { service = 'openai_compatible', models } = this.#options;
     const path = request.url ?? '';
-    const wire = Object.entries(WIRES).find(([ending]) => path.endsWith(ending))?.[1];
+    const wire = Object.entries(WIRES).find(([ending]) => path.split('?')[0]?.endsWith(ending))?.[1];
     if (path.endsWith('/models') && models)
       return sendError(response, { status: 200, body: { data: models.map((id) => ({ id })) } });
     if (!wire) return sendError(response, { status: 404, error: { message: 'Not found' } });

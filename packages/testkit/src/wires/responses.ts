@@ -102,12 +102,17 @@ export const responses: Wire = {
     const status = reason ? 'incomplete' : 'completed';
     const input_tokens_details = { cached_tokens: cacheRead, cache_write_tokens: cacheWrite };
     const usage = { input_tokens: input + cacheRead + cacheWrite, output_tokens, input_tokens_details };
+    Object.assign(usage, { total_tokens: usage.input_tokens + output_tokens });
     const response = { id: `resp_${serial}`, status, output, usage, incomplete_details: reason && { reason } };
     return {
       content: [
         { type: 'response.created', response: { id: response.id, status: 'in_progress' } },
         ...items.flatMap(([item, kind, text], output_index) => [
-          { type: 'response.output_item.added', output_index, item: { type: item.type, id: item.id } },
+          {
+            type: 'response.output_item.added',
+            output_index,
+            item: { type: item.type, id: item.id, ...(item.role && { role: item.role, content: [] }) },
+          },
           ...pieces(text).map((delta) => ({ type: `response.${kind}.delta`, item_id: item.id, output_index, delta })),
           {
             type: 'response.output_item.done',
