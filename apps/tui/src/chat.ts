@@ -15,13 +15,13 @@ import { askApproval, offerPlan } from './approval.ts';
 import { COMMANDS, findCommand } from './commands/table.ts';
 import { Composer } from './composer/composer.ts';
 import { History } from './composer/history.ts';
-import { Conversation } from './conversation.ts';
+import { Conversation, readAhead } from './conversation.ts';
 import { Dialog, type Question } from './dialog.ts';
 import { Display } from './display.ts';
 import { Input } from './input.ts';
 import type { Terminal } from './terminal/terminal.ts';
 import { RED, YELLOW } from './text/style.ts';
-import { facts, note } from './transcript/items.ts';
+import { note } from './transcript/items.ts';
 import type { Item } from './transcript/viewport.ts';
 import type { Page } from './views/page.ts';
 
@@ -155,28 +155,31 @@ export class Chat {
 
   /** Puts another session in place of the current one, which stays if the new one cannot open. */
   async open(more: AgentOptions = {}, opening = createAgent({ ...this.options, ...more })): Promise<void> {
-    const agent = await opening;
+    const reading = more.resume ? readAhead(this.#newConversation(), this.options, more.resume) : undefined;
+    const [agent, early] = await Promise.all([opening, reading]);
     await this.agent?.removeAllListeners().close();
     this.agent = agent.on('event', (event) => this.#receive(event));
     this.firstProvider = agent.info.provider;
     this.#markOpened();
-    await this.redraw(Boolean(more.resume));
+    const { sessionId, resumedAt } = agent.info;
+    const isCurrent = early?.sessionId === sessionId && early.lastId === resumedAt;
+    if (isCurrent) this.#present(early.conversation);
+    else await this.redraw(Boolean(more.resume));
     for (const warning of agent.info.warnings) this.show(note(warning, YELLOW));
     void this.updateInfo();
   }
 
   /** Starts the views afresh, from the journal if it holds anything. */
   async redraw(stored: boolean): Promise<void> {
-    const entries = stored ? await this.send({ type: 'entries' }) : [];
-    this.conversation = this.#newConversation();
-    this.pages.length = 0;
-    this.show(
-      facts('Tarn', [
-        ['folder', this.info?.cwd ?? ''],
-        ['help', '/help lists the commands and keys'],
-      ]),
+    this.#present(
+      this.#newConversation().load(this.info?.cwd ?? '', stored ? await this.send({ type: 'entries' }) : []),
     );
-    for (const entry of entries) this.conversation.apply(entry);
+  }
+
+  #present(conversation: Conversation): void {
+    this.conversation = conversation;
+    this.pages.length = 0;
+    this.display.refresh();
     this.changed();
   }
 

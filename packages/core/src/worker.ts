@@ -1,6 +1,5 @@
 // The core's end of the channel: validates each command, hands it to the session and answers it.
 
-import './protocol/jitless.ts';
 import { parentPort } from 'node:worker_threads';
 import * as z from 'zod';
 import { openSession } from './loop/open-session.ts';
@@ -52,7 +51,9 @@ async function handle(command: Command): Promise<Answers[keyof Answers]> {
 
 parentPort?.on('message', async ({ id, command }: HostMessage) => {
   try {
-    const parsed = COMMANDS[/^(open|prompt|close)$/.test(command?.type) ? 'first' : 'other'].safeParse(command);
+    const schema = COMMANDS[/^(open|prompt|close)$/.test(command?.type) ? 'first' : 'other'];
+    // Compiling a schema pays off for a journal's thousands of lines, but not for a few commands.
+    const parsed = schema.safeParse(command, { jitless: true });
     if (!parsed.success) throw new UsageError(z.prettifyError(parsed.error));
     outbox.answer({ id, answer: await handle(parsed.data) });
   } catch (error) {

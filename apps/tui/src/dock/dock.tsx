@@ -31,7 +31,7 @@ function footerParts({ info, conversation: { steps, contextTokens } }: Chat) {
   ];
 }
 
-export function Dock({ chat }: { chat: Chat }) {
+function Dock({ chat }: { chat: Chat }) {
   useSyncExternalStore(chat.subscribe, () => chat.version);
   useInput((input, key) => {
     for (const each of keysOf(input, key)) chat.input.press(each);

@@ -5,7 +5,7 @@ import { walk } from '../files/walk.ts';
 import type { Store } from './store.ts';
 import { type Change, idOf, isKept, same, statOf, type Version, versionOf } from './version.ts';
 
-export const LIMITS = { file: 32 * 2 ** 20, ignoredFile: 2 ** 20, walk: 2 ** 30, entries: 300_000 };
+const LIMITS = { file: 32 * 2 ** 20, ignoredFile: 2 ** 20, walk: 2 ** 30, entries: 300_000 };
 
 /** What a file was like when it was last read. */
 type Stamp = [ctime: number, mtime: number, size: number, inode: number];

@@ -35,7 +35,7 @@ const DIFF_BYTES = 2 ** 22;
 export const isKept = (version?: Version): boolean => version?.type !== 'large' && version?.type !== 'skipped';
 export const idOf = ({ ino, birthtimeMs }: Stats): string => `${ino} ${birthtimeMs}`;
 
-export function fingerprint(version: Version | undefined): string {
+function fingerprint(version: Version | undefined): string {
   if (!version) return '';
   if (version.type === 'file') return `file ${version.mode} ${hashOf(version.ref)}`;
   if (version.type === 'folder') return `folder ${version.mode}`;

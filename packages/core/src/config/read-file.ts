@@ -22,6 +22,7 @@ export async function readConfigFile(path: string): Promise<{ config: Config; wa
   const document = parseDocument(readText(path), path);
   const { data: config, error } = Config.safeParse(
     path.endsWith('/.mcp.json') ? { mcp_servers: Object(document.value).mcpServers } : (document.value ?? {}),
+    { jitless: true },
   );
   if (!config) {
     const problems = error.issues.map((issue) => {

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import * as z from 'zod';
 import { Durable, type Entry, Envelope, type EventOf } from '../protocol/events.ts';
 import { UsageError } from '../protocol/failure.ts';
 import { FORMAT_VERSION } from './journal.ts';
@@ -22,8 +23,7 @@ function parseLine(line: string): unknown {
   }
 }
 
-const isEntry = (value: unknown): value is Entry =>
-  Envelope.safeParse(value).success && Durable.safeParse(value).success;
+const isEntry = (value: unknown): value is Entry => z.validate(Envelope, value) && z.validate(Durable, value);
 
 export function readJournal(path: string): StoredSession {
   const lines = readFileSync(path, 'utf8').split('\n');

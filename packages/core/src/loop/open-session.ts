@@ -36,8 +36,6 @@ export interface SessionParts {
   secrets: string[];
   /** For the model, before the next prompt. */
   notes: string[];
-  /** A resumed session's entries, kept until a frontend has drawn them or the journal grows. */
-  loaded?: Entry[];
 }
 
 export const describeModel = ({ provider, model }: Model, { endpoint }: Settings) => ({
@@ -149,6 +147,7 @@ export async function openSession(options: AgentOptions, send: (event: Event) =>
       sessionId,
       cwd,
       path,
+      resumedAt: (unknown.at(-1) ?? entries.at(-1))?.id,
       branch: gitBranch(cwd),
       ...describeModel(model, settings),
       mode,
@@ -168,6 +167,5 @@ export async function openSession(options: AgentOptions, send: (event: Event) =>
     notes: hadShellState
       ? ['The session has been resumed with a fresh shell in the workspace root. Earlier exports and jobs are gone.']
       : [],
-    loaded: stored && options.approvals ? [...entries, ...unknown] : undefined,
   };
 }

@@ -51,11 +51,8 @@ function measureContext({ system, tools, messages }: History): Answers['context'
   return sizes;
 }
 
-function entriesOf(parts: SessionParts): Entry[] {
-  const { loaded, info } = parts;
-  parts.loaded = undefined;
-  return currentBranch(loaded ?? (existsSync(info.path) ? readJournal(info.path).entries : []));
-}
+const entriesOf = ({ info }: SessionParts): Entry[] =>
+  existsSync(info.path) ? currentBranch(readJournal(info.path).entries) : [];
 
 async function undoChanges(session: Session, command: CommandOf<'undo'>): Promise<Answers['undo']> {
   const { recorder, workspace } = session.parts;

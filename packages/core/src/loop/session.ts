@@ -163,7 +163,6 @@ export class Session {
 
   /** Runs `work` when no turn does. It can be interrupted like one. */
   enqueue<T>(work: (turn: Turn) => Promise<T>): Promise<T> {
-    this.parts.loaded = undefined;
     const controller = new AbortController();
     this.#turns.add(controller);
     const outcome = this.#queue

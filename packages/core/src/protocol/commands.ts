@@ -98,6 +98,8 @@ export interface SessionInfo {
   cwd: string;
   /** The journal's file. */
   path: string;
+  /** The id of a resumed session's last entry, for a frontend that has read the journal by itself. */
+  resumedAt?: number;
   branch?: string;
   provider: string;
   model: string;

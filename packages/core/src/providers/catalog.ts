@@ -4,7 +4,7 @@ import generated from './catalog.json' with { type: 'json' };
 import { PROVIDERS } from './table.ts';
 
 /** Dollars per million tokens. */
-export interface Price {
+interface Price {
   input: number;
   output: number;
   cache_read?: number;
