@@ -36,7 +36,7 @@ export function deriveSummary(text: string, actions: Action[], fixed: boolean): 
       ? {
           tags: ['REPORT'],
           task: 'Reporting back',
-          details: oneLine(text.slice(0, 640).replace(/^#+ |\*\*|`/gm, ''), 160),
+          details: oneLine(text.slice(0, 640).replace(/^#+ |\*\*|`|\[(.*?)\]\(\S*\)/gm, '$1'), 160),
         }
       : { tags: ['THINK'], task: 'Thinking it through', details: '' };
   }
