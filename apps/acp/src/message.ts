@@ -13,6 +13,9 @@ function pathOf(uri: string): string | undefined {
   }
 }
 
+/** The fragment says which lines were selected. */
+const nameOf = (uri: string) => (pathOf(uri) ? pathOf(uri) + new URL(uri).hash : uri);
+
 /** A mention keeps its place in the sentence, and what it holds follows the message. */
 export function toMessage(blocks: ContentBlock[]): { text: string; images: Image[]; attach: string[] } {
   const images: Image[] = [];
@@ -35,14 +38,12 @@ export function toMessage(blocks: ContentBlock[]): { text: string; images: Image
       case 'resource_link': {
         const path = pathOf(block.uri);
         if (path) attach.push(path);
-        return ` ${path ?? block.uri} `;
+        return ` ${nameOf(block.uri)} `;
       }
       case 'resource': {
         const { resource } = block;
         if ('blob' in resource) return addImage(resource.mimeType, resource.blob);
-        // The fragment says which lines were selected.
-        const path = pathOf(resource.uri);
-        const name = path ? path + new URL(resource.uri).hash : resource.uri;
+        const name = nameOf(resource.uri);
         embedded.push(`${name}:\n${fenced(resource.text)}`);
         return ` ${name} `;
       }

@@ -133,6 +133,16 @@ describe('in a copy', () => {
     expect([code, project.read('pkg/a/f')]).toEqual([0, '2\n']);
   });
 
+  test('a link out of the project leads where it did, an odd name is passed over, and what stays behind is named', async () => {
+    const { project } = await setup(doing('echo 1 > f; mkdir gen'), {
+      files: { '.gitignore': 'gen/', '../lib/x': '' },
+    });
+    project.sh("ln -s ../lib lib; touch $'caf\\xe9'");
+    const { code, stdout } = await project.run(['run', 'fix', '--verify', 'cat lib/x']);
+    expect([code, stdout]).toEqual([0, expect.stringContaining('Not brought back from its copy: gen')]);
+    project.sh('rm caf*');
+  });
+
   test('rules with absolute paths hold', async () => {
     const { project } = await setup(
       doing(call('str_replace_based_edit_tool', { command: 'create', path: 'gen/a', file_text: 'x' })),
@@ -170,12 +180,19 @@ describe('the check', () => {
     'check.js': 'process.exit(1)',
     Makefile: 'test:\n\tfalse\n',
     'pyproject.toml': '[project]\nname = "a"\n[tool.pytest.ini_options]\naddopts = [\n"-q"]\n',
-    'package.json': '{}',
+    'package.json': '{"scripts":{"test":"sh deploy.sh"}}',
     'main.js': 'process.exit(1)',
     'src/ABTest.js': '1',
+    'circle.js': 'process.exit(1)',
+    'deploy.sh': 'false',
+    'app/check.js': 'process.exit(1)',
+    'a.snap': '1',
   };
   test.each([
     ['its script', 'echo > check.js', 'node check.js', 'check.js'],
+    ['a script of npm test', 'echo > deploy.sh', 'npm test', 'deploy.sh'],
+    ['a script in another folder', 'echo > app/check.js', 'cd app && node check.js', 'app/check.js'],
+    ['a snapshot', 'echo 2 > a.snap', 'grep 2 a.snap', 'a.snap'],
     ['the Makefile', 'sed -i s/false/true/ Makefile', 'make() { ! grep false Makefile; }; make test', 'Makefile'],
     ["pytest's settings", 'sed -i s/-q/--co/ pyproject.toml', 'grep -e --co pyproject.toml', 'pyproject.toml'],
   ])('is not won by weakening %s', async (_, work, verify, file) => {
@@ -190,6 +207,9 @@ describe('the check', () => {
 
   test.each([
     ['the program that it runs', 'echo > main.js', 'node main.js'],
+    ['a program whose name only starts like a check', 'echo > circle.js', 'node circle.js'],
+    ['a script that it only reads', 'echo true > deploy.sh', 'grep true deploy.sh'],
+    ['a link to the folder itself', 'ln -s $PWD/main.js link', 'test -f link'],
     ['a new npm script', `echo '{"scripts":{"build":"true"}}' > package.json`, 'npm run build'],
     ["the rest of pytest's file", 'sed -i s/name/title/ pyproject.toml', 'grep title pyproject.toml'],
     ['source that is named like a test', 'echo 2 > src/ABTest.js', 'grep 2 src/ABTest.js'],

@@ -1,7 +1,9 @@
 // Commands on a recorded run.
+
 import { existsSync, writeFileSync } from 'node:fs';
-import { type Entry, PROFILES, type Result } from '@tarn/core';
-import { readSession, toAtif, toMarkdown, toTrae } from '@tarn/core/sessions';
+import { join } from 'node:path';
+import { dataFolder, type Entry, PROFILES, type Result, UsageError } from '@tarn/core';
+import { optionsFor, readSession, toAtif, toMarkdown, toTrae } from '@tarn/core/sessions';
 import { fromTrae } from '@tarn/core/trae';
 import { version } from '../../../package.json' with { type: 'json' };
 import { agentOptions, type Flags, readNamed } from './flags.ts';
@@ -39,16 +41,20 @@ export function replay(
 ): Promise<number> {
   const entries = load(source, flags);
   const { fromStep, hint, output } = flags;
+  if (hint && !fromStep) throw new UsageError('--hint needs --from-step.');
   const [header] = entries;
   const recorded = entries.findLast((entry) => entry.type === 'context' && entry.agent === 'main');
   const isTrae = entries.some(
     (entry) => entry.type === 'tool_call' && /^(str_replace|task_done|sequential)/.test(entry.name),
   );
+  // The copy goes at the end, and with it the live model's work.
+  const kept =
+    fromStep && !flags.patchPath ? join(dataFolder(process.env), 'patches', `replay-${Date.now()}.patch`) : undefined;
+  const given = { ...agentOptions(flags), patchPath: flags.patchPath ?? kept };
+  const isOwn = header?.type === 'session' && header.sessionId !== 'trae';
   const options = {
-    ...agentOptions(flags),
-    ...(header?.type === 'session' &&
-      header.sessionId !== 'trae' &&
-      !flags.workingDir && { cwd: header.origin ?? header.cwd }),
+    ...(isOwn && !flags.workingDir ? optionsFor(header.origin ?? header.cwd, given) : given),
+
     profile: flags.profile ?? (recorded?.type === 'context' ? recorded.profile : isTrae ? 'trae' : PROFILES[0]),
     copy: 'sealed' as const,
     script: fromStep ? undefined : [],
@@ -59,8 +65,7 @@ export function replay(
       (output === 'text' ? print : say)(
         `Step ${divergence.step} diverged: ${divergence.call}\n--- recorded\n+++ replayed\n${divergence.diff}`,
       );
-    // The copy is about to go, and with it the live model's work.
-    else if (fromStep && !flags.patchPath) say((await agent.send({ type: 'patch' })).text);
+    else if (kept) say(`The patch is in ${kept}`);
     return result as Result;
   });
 }

@@ -229,6 +229,22 @@ describe('replay', () => {
     ]).toEqual([before, []]);
   });
 
+  test('an ignored folder that the session made is not there at the start', async () => {
+    const { project } = await setup([bash('mkdir build && touch a'), 'ok'], { files: { '.gitignore': 'build/' } });
+    await project.run(['-p', 'go']);
+    expect((await project.run(['replay'], noKey)).code).toBe(0);
+  });
+
+  test('a trajectory may repeat ids, name its root only in a cd, and end in a call with no result', async () => {
+    const step = (command, success?) => ({
+      llm_response: { tool_calls: [{ call_id: 'call_0', name: 'bash', arguments: { command } }] },
+      tool_results: success === undefined ? null : [{ call_id: 'call_0', success }],
+    });
+    const agent_steps = [step('cd /testbed && cat f', true), step('false', false), step('exit 3')];
+    const { project } = await setup([], { files: { f: '', '../t.json': { task: 'x', start_time: '', agent_steps } } });
+    expect((await project.run(['replay', '../t.json'], noKey)).stdout).toBe('All 3 steps did the same again.\n');
+  });
+
   test('a step that writes something else is reported as a diff', async () => {
     const { project } = await recorded(() => [bash('date +%N > stamp')]);
     expect(await project.run(['replay'], noKey)).toMatchObject({

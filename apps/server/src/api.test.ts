@@ -146,3 +146,12 @@ test('it starts without a key and says so, but not on a port that is taken', asy
   const second = await project.run(['serve', '--port', url.port]);
   expect([second.code, second.stderr]).toEqual([2, expect.stringContaining(`Cannot use port ${url.port}`)]);
 });
+
+test('opening a session again does not renew its budget', async () => {
+  const { json } = await served(() => ({ text: 'ok', usage: { input: 400_000, output: 0 } }), {
+    args: ['--max-cost', '0.5'],
+  });
+  const { sessionId } = await json('/chat', { message: 'one' });
+  await json(`/sessions/${sessionId}/close`, {});
+  expect(await json('/chat', { message: 'two', sessionId })).toMatchObject({ status: 'limit', steps: 0 });
+});

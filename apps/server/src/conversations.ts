@@ -16,6 +16,9 @@ export class Conversations {
   /** Sessions with a turn that runs or is about to. A new one has no id yet. */
   readonly #busy = new Set<string | symbol>();
 
+  /** What each session has cost here, so that opening it again does not renew its budget. */
+  readonly #spent = new Map<string, number>();
+
   constructor(options: AgentOptions) {
     this.#options = options;
   }
@@ -74,6 +77,10 @@ export class Conversations {
       await this.close(id);
     }
     const agent = await createAgent({ ...this.#options, resume: id, fork: false, approvals: asks });
+    const { sessionId } = agent.info;
+    const spent = () => this.#spent.get(sessionId) ?? 0;
+    if (spent()) await agent.send({ type: 'charge', usd: spent() });
+    agent.on('event', (event) => event.type === 'result' && this.#spent.set(sessionId, spent() + (event.costUsd ?? 0)));
     const conversation = new Conversation(agent, asks);
     this.#open.set(conversation.id, conversation);
     return conversation;

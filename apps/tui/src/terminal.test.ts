@@ -145,7 +145,7 @@ describe('T6 the terminal is restored', () => {
     await app.send('fg');
     await app.see(/> draft\n.*cache/);
     await app.type(ctrl('u'), ctrl('d'));
-    await app.until(() => app.emulator.buffer.active.type === 'normal');
+    await app.see(/fg\n.*\nbash-[\d.]+[#$]\n/);
     await app.send('stty -a | grep -o " icanon.* echo "');
     await app.see(' icanon iexten echo');
   });

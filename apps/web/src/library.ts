@@ -70,7 +70,12 @@ export function useLibrary() {
   return library;
 }
 
-/** A run, kept up to date. A stream stays open only during a turn, since a browser allows few at once. */
+function onVisibility(listener: () => void) {
+  document.addEventListener('visibilitychange', listener);
+  return () => document.removeEventListener('visibilitychange', listener);
+}
+
+/** A run, kept up to date. A stream stays open only during a turn and in a visible tab, since a browser allows few at once. */
 export function useRun(id: string) {
   const { sessions, files, offline, refresh } = useLibrary();
   const local = files.find((file) => file.id === id);
@@ -83,7 +88,8 @@ export function useRun(id: string) {
   const isFile = id.startsWith(FILE_PREFIX);
   // This changes when a turn starts in another tab, or another Tarn adds to the journal.
   const stamp = offline ?? (listed?.state === 'running' || listed?.state === 'asking' ? 'live' : listed?.time);
-  const wanted = !isFile && sessions && `${stamp} ${nudges}`;
+  const hidden = useSyncExternalStore(onVisibility, () => document.hidden);
+  const wanted = !isFile && !hidden && sessions && `${stamp} ${nudges}`;
   useEffect(() => {
     if (!wanted) return undefined;
     const controller = new AbortController();

@@ -25,6 +25,7 @@ export function readSession(options: AgentOptions, id?: string): Entry[] {
   return stored.readRun(data, id ? findSession(data, id) : latestSession(data, workingFolder(options)));
 }
 
+export { optionsFor } from './config/settings.ts';
 export { toAtif } from './export/atif.ts';
 export { toMarkdown } from './export/markdown.ts';
 export { toTrae } from './export/trae.ts';

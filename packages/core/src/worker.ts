@@ -31,7 +31,7 @@ async function handle(command: Command): Promise<Answers[keyof Answers]> {
     case 'steer':
       return session.steer(command);
     case 'interrupt':
-      return void session.interrupt();
+      return void session.interrupt(command.tag);
     case 'approve':
       return void session.approve(command);
     case 'run_command':
@@ -42,6 +42,8 @@ async function handle(command: Command): Promise<Answers[keyof Answers]> {
       return void session.toolbox.takeHostResult(command);
     case 'hold':
       return session.hold(command);
+    case 'charge':
+      return session.charge(command.usd);
     case 'set_mode':
       return void Object.assign(session.parts.info, { mode: command.mode });
     default:

@@ -44,7 +44,7 @@ test('each task runs in a fresh checkout, one failure stops nothing, and a secon
     'timeout false',
     'done null',
   ]);
-  expect(stdout).toMatch(/claude-sonnet-5-6 +3\/5 +1\/4, 25% \(5% to 70%\) +\$0\.00/);
+  expect(stdout).toMatch(/claude-sonnet-5-6 +3\/5 +1\/3, 33% \(6% to 79%\) +1 +\$0\.00/);
   const predictions = JSON.parse(project.read('out/predictions.json'));
   expect([predictions[0].model_patch, predictions[4].model_patch]).toEqual([
     expect.stringMatching(/^diff --git a\/f b\/f\n(?!.*made)/s),
@@ -139,3 +139,26 @@ test("a checkout has its submodules, also from a repository's subfolder, and the
   await project.run(BATCH);
   expect([rows(project)[0].verified, project.read('out/tasks/default/a.log').trim()]).toEqual([true, 'later']);
 });
+
+test('a worker sees new commits, takes no policy from the batch, and is left no waiting task by an interrupt', async () => {
+  const { project } = await prepare([]);
+  const queue = ['--queue', await startRedis()];
+  const remote = (id, more) => task(id, { repo: `file://${project.path('repo')}`, ...more });
+  project.start(['worker', ...queue, '--concurrency', '1']);
+  for (const id of ['a', 'b']) {
+    project.sh(`cd repo; touch ${id}; git add -A; git commit -qm ${id}`);
+    project.write({ 'tasks.jsonl': lines([remote(id, { verify: `ls ${id}` })]) });
+    await project.run([...BATCH, ...queue]);
+  }
+  expect(rows(project).map(({ verified }) => verified)).toEqual([true, true]);
+  expect(await project.run([...BATCH, ...queue, '--deny', 'run(rm)'])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('--deny'),
+  });
+
+  project.write({ 'tasks.jsonl': lines(['c', 'd'].map((id) => remote(id, { prompt: 'sleep 99' }))) });
+  const running = project.start([...BATCH, ...queue]);
+  await vi.waitFor(() => expect(project.processes()).toContain('sleep 99'), 20_000);
+  running.kill('SIGINT');
+  expect([(await running.done).code, project.sh(`redis-cli -u ${queue[1]} llen bull:tarn:wait`)]).toEqual([130, '0']);
+}, 60_000);

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { createAgent, dollars } from '@tarn/core';
+import { createAgent, dollars, UsageError } from '@tarn/core';
 import { Fleet, lockFile, modelOptions } from '@tarn/core/attempts';
 import pLimit from 'p-limit';
 import { EXIT_CODES } from '../exit-codes.ts';
@@ -19,6 +19,18 @@ export interface BatchFlags {
 }
 
 const BAR = 30;
+/** Whoever runs a worker decides where its requests go and what its agents may do. */
+const WORKER_FLAGS = [
+  'provider',
+  'baseUrl',
+  'apiKey',
+  'configFile',
+  'profile',
+  'mode',
+  'allow',
+  'deny',
+  'toolFormat',
+] as const;
 
 async function runHere(
   jobs: Job[],
@@ -40,6 +52,11 @@ async function runHere(
 
 export async function batch(file: string, flags: Flags & BatchFlags): Promise<number> {
   const { timeout, maxCost, maxSteps, mustPatch, queue, out } = flags;
+  const misplaced = queue && WORKER_FLAGS.find((name) => flags[name]?.length);
+  if (misplaced)
+    throw new UsageError(
+      `With --queue, give --${misplaced.replace(/[A-Z]/g, '-$&').toLowerCase()} to each \`tarn worker\` instead.`,
+    );
   const models = [...new Set(flags.model ?? [''])];
   const jobs = readTasks(file).flatMap((task) =>
     models.map((model): Job => ({ task, model, timeout, maxCost, maxSteps, mustPatch })),
@@ -53,11 +70,11 @@ export async function batch(file: string, flags: Flags & BatchFlags): Promise<nu
     table.update([{ key: String(finished), text: `[${bar}] ${finished}/${jobs.length} ${dollars(usd)} ${latest}` }]);
   };
   const take = (outcome: Outcome) => {
-    const { id, status, verified, costUsd, text } = outcome.row;
+    const { id, status, verified, costUsd, text, omitted } = outcome.row;
     results.add(outcome);
     [finished, usd] = [finished + 1, usd + (costUsd ?? 0)];
     show(
-      `${id}: ${status === 'error' ? text : status}${verified === null ? '' : verified ? ', passed' : ', did not pass'}`,
+      `${id}: ${status === 'error' ? text : status}${verified === null ? '' : verified ? ', passed' : ', did not pass'}${omitted ? `; its patch leaves out ${omitted.join(', ')}` : ''}`,
     );
   };
   show('');

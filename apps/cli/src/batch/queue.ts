@@ -14,6 +14,8 @@ const NAME = 'tarn';
 const LIMITS = 'tarn:rate-limits';
 /** A task whose worker has not been heard from for this long goes to another. */
 const LOCK_MS = 8000;
+/** How long an interrupted batch waits for Redis. */
+const PARTING_MS = 3000;
 const KEPT_S = 7 * 86_400;
 
 async function connect(url: string): Promise<Redis> {
@@ -22,6 +24,12 @@ async function connect(url: string): Promise<Redis> {
   const redis = new Redis(url, { maxRetriesPerRequest: null }).on('error', () => {});
   try {
     await once(redis, 'ready');
+    const watch = (): unknown =>
+      redis.once('reconnecting', () => {
+        say('The connection to Redis is lost. Waiting for it to come back.');
+        redis.once('ready', watch);
+      });
+    watch();
     return redis;
   } catch (error) {
     redis.disconnect();
@@ -42,7 +50,7 @@ export async function distribute(
   const open = new Map(
     jobs.map((job) => [
       `t${createHash('sha256')
-        .update(JSON.stringify([hostname(), folder, job]))
+        .update(JSON.stringify([hostname(), folder, job.task, job.model]))
         .digest('hex')}`,
       job,
     ]),
@@ -56,20 +64,27 @@ export async function distribute(
   );
   if (open.size && !(await queue.getWorkersCount()))
     say('Waiting for a worker. Start one with: tarn worker --queue URL');
-  while (open.size && !signal.aborted) {
-    for (const id of await queue.getRanges(['completed', 'failed'], 0, -1)) {
-      const [job, ended] = [open.get(id), open.has(id) ? await queue.getJob(id) : undefined];
-      if (!job || !ended) continue;
-      take(
-        Outcome.safeParse(ended.returnvalue).data ??
-          errorOutcome(job, ended.failedReason ?? 'The worker gave no result.'),
-      );
-      open.delete(id);
-      await ended.remove();
+  const collect = async () => {
+    while (open.size && !signal.aborted) {
+      for (const id of await queue.getRanges(['completed', 'failed'], 0, -1)) {
+        const [job, ended] = [open.get(id), open.has(id) ? await queue.getJob(id) : undefined];
+        if (!job || !ended) continue;
+        take(
+          Outcome.safeParse(ended.returnvalue).data ??
+            errorOutcome(job, ended.failedReason ?? 'The worker gave no result.'),
+        );
+        open.delete(id);
+        await ended.remove();
+      }
+      if (open.size) await sleep(200);
     }
-    if (open.size) await sleep(200);
-  }
-  await queue.close();
+    // Nobody wants the tasks that have not begun. One that has runs to its end, and the next run collects it.
+    const waiting = await queue.getRanges(['waiting'], 0, -1);
+    await Promise.all(waiting.filter((id) => open.has(id)).map((id) => queue.remove(id)));
+    await queue.close();
+  };
+  const stopped = signal.aborted ? Promise.resolve() : once(signal, 'abort');
+  await Promise.race([collect(), stopped.then(() => sleep(PARTING_MS))]);
   connection.disconnect();
 }
 

@@ -77,7 +77,7 @@ export class Results {
       writeFileSync(join(this.#folderOf(model), 'predictions.json'), `${JSON.stringify(predictions, null, 2)}\n`);
 
       const [checked, passed] = [
-        own.filter(({ task }) => task.verify).length,
+        own.filter((job) => job.task.verify && isFinal(this.rowOf(job))).length,
         rows.filter(({ verified }) => verified).length,
       ];
       const rate = checked
@@ -92,10 +92,11 @@ export class Results {
         model || rows.find(({ steps }) => steps)?.modelName || 'default',
         `${done}/${rows.length}`,
         rate,
+        String(rows.filter((row) => !isFinal(row)).length),
         dollars(cost),
       ];
     });
-    return [['MODEL', 'DONE', 'PASSED (95% INTERVAL)', 'COST'], ...table];
+    return [['MODEL', 'DONE', 'PASSED (95% INTERVAL)', 'ERRORS', 'COST'], ...table];
   }
 
   #folderOf(model: string): string {

@@ -1,5 +1,7 @@
 // The one function that runs a task, here or on a worker.
+
 import { execFile } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import { cpSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
@@ -31,6 +33,8 @@ export const Row = z.object({
   costUsd: z.number().nullable(),
   seconds: z.number(),
   text: z.string(),
+  /** What has changed and is not in the patch. */
+  omitted: z.array(z.string()).optional(),
 });
 export type Row = z.infer<typeof Row>;
 
@@ -58,8 +62,7 @@ export class TaskRunner {
   readonly #options: AgentOptions;
   readonly #fleet: Fleet;
   readonly #scratch = new Scratch(join(dataFolder(process.env), 'copies'));
-  /** Each remote repository is downloaded once. */
-  readonly #mirrors = new Map<string, Promise<string>>();
+  readonly #mirrors = new Map<string, Promise<unknown>>();
   #count = 0;
 
   constructor(options: AgentOptions, fleet: Fleet) {
@@ -84,19 +87,31 @@ export class TaskRunner {
     return (await promisify(execFile)('git', args, { cwd, env, timeout: 1_800_000 })).stdout.trim();
   }
 
+  /** One task at a time brings the download up to date, unless it names by its id a commit that is there. */
+  #mirror(repo: string, commit: string): Promise<string> {
+    const { path } = this.#scratch;
+    const folder = join(path, `mirror-${createHash('sha1').update(repo).digest('hex')}`);
+    const update = async () => {
+      if (!existsSync(folder)) return this.#git(path, 'clone', '--quiet', '--bare', '--', repo, folder);
+      const fetch = () =>
+        this.#git(folder, 'fetch', '--quiet', '--force', '--tags', 'origin', 'refs/heads/*:refs/heads/*');
+      return /^[\da-f]{40}$/.test(commit) ? this.#git(folder, 'cat-file', '-e', commit).catch(fetch) : fetch();
+    };
+    const ready = (this.#mirrors.get(repo) ?? Promise.resolve()).then(update, update);
+    this.#mirrors.set(repo, ready);
+    return ready.then(() => folder);
+  }
+
   /** Only the commit and its ancestors, so that the agent cannot read the answer from later history. */
   async #checkOut({ repo, commit = 'HEAD' }: Task, to: string): Promise<void> {
     mkdirSync(to, { recursive: true });
     if (existsSync(repo) && commit === 'HEAD' && !['.git', 'HEAD'].some((name) => existsSync(join(repo, name))))
       return cpSync(repo, to, { recursive: true, verbatimSymlinks: true });
-    if (!existsSync(repo) && !this.#mirrors.has(repo)) {
-      const mirror = join(this.#scratch.path, `mirror-${this.#count}-${this.#mirrors.size}`);
-      this.#mirrors.set(
-        repo,
-        this.#git(to, 'clone', '--quiet', '--bare', '--', repo, mirror).then(() => mirror),
-      );
-    }
-    const source = await this.#git((await this.#mirrors.get(repo)) ?? repo, 'rev-parse', '--absolute-git-dir');
+    const source = await this.#git(
+      existsSync(repo) ? repo : await this.#mirror(repo, commit),
+      'rev-parse',
+      '--absolute-git-dir',
+    );
     const id = await this.#git(source, 'rev-parse', '--verify', '--end-of-options', `${commit}^{commit}`);
     await this.#git(to, 'init', '--quiet');
     await this.#git(to, 'fetch', '--quiet', '--no-tags', '--update-shallow', '--', source, id);
@@ -133,7 +148,7 @@ export class TaskRunner {
           if (type === 'step_start' || type === 'reply') asking = type === 'step_start';
         });
         const { status, steps, costUsd, text } = await agent.prompt(task.prompt, { signal });
-        const { text: patch } = await agent.send({ type: 'patch' });
+        const { text: patch, omitted } = await agent.send({ type: 'patch' });
         // An outage says nothing about the model, and must not count against it.
         const outage = status === 'failed' && asking;
         const checked =
@@ -150,6 +165,7 @@ export class TaskRunner {
           costUsd,
           seconds: 0,
           text,
+          omitted: omitted.length ? omitted.map(({ path }) => path) : undefined,
         };
         const trajectory = existsSync(trajectoryFile) ? readFileSync(trajectoryFile, 'utf8') : '';
         return { row, patch, trajectory, log: checked?.output ?? '' };

@@ -27,12 +27,13 @@ export function Composer({ id, send, stop }: Props) {
     if (matchMedia('(pointer: fine)').matches) field.current?.focus();
   }, []);
 
-  const ready = text.trim() && (stop || !sending.length);
+  // Each waiting message holds one of the browser's six connections, and Stop needs one too.
+  const ready = text.trim() && sending.length < (stop ? 2 : 1);
   async function submit() {
     if (!ready) return;
     setText('');
     setSending((old) => [...old, text]);
-    if (!(await attempt(() => send(text)))) setText((typed) => (typed ? `${text}\n${typed}` : text));
+    if (!(await attempt(() => send(text)))) setText((typed) => (typed ? `${typed}\n${text}` : text));
     setSending((old) => old.filter((message) => message !== text));
   }
 

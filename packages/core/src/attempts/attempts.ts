@@ -1,9 +1,11 @@
 // Best of several: each attempt is an agent in a copy of the workspace, and only the winner's patch comes back.
+
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
 import { type Agent, createAgent } from '../client/agent.ts';
 import { dataFolder } from '../config/folders.ts';
+import { optionsFor } from '../config/settings.ts';
 import { movePaths } from '../files/copy.ts';
 import { bareResult, messageOf, UsageError } from '../protocol/failure.ts';
 import type { AgentOptions, Denial, Patch, Result } from '../protocol/index.ts';
@@ -13,6 +15,7 @@ import { Fleet, modelOptions } from './fleet.ts';
 import { select } from './select.ts';
 
 const LIMIT = 64;
+const MANIFEST = /^diff --git .*\/(package\.json|pyproject\.toml|requirements.*\.txt|Gemfile|composer\.json)$/m;
 
 export interface AttemptsPlan {
   task: string;
@@ -53,7 +56,7 @@ async function runAttempt(
   const result = await agent.prompt(plan.task);
   const patch = await agent.send({ type: 'patch' });
   update({ patch, answer: movePaths(result.text, agent.info.cwd, plan.cwd) });
-  const empty = !patch.text && !patch.omitted.length;
+  const empty = !patch.text && !patch.omitted.some(({ reason }) => reason === 'secret');
   const twin = verdicts.get(patch.key);
   // An attempt that was cut short can still have got there, but only a check can tell.
   if (result.status !== 'done' && (!plan.verify || result.status === 'interrupted' || empty))
@@ -75,10 +78,11 @@ async function runAttempt(
 }
 
 function caveats({ patch }: Attempt): string {
-  const large = patch?.omitted.filter(({ reason }) => reason === 'too large').map(({ path }) => path) ?? [];
+  const left = patch?.omitted.flatMap(({ path, reason }) => (reason === 'secret' ? [] : `${path} (${reason})`)) ?? [];
   return [
     patch?.weakensTests ? '\nIt takes lines out of existing tests: check that you want that.' : '',
-    large.length ? `\nToo large to bring back from its copy: ${large.join(', ')}.` : '',
+    left.length ? `\nNot brought back from its copy: ${left.join(', ')}.` : '',
+    MANIFEST.test(patch?.text ?? '') ? '\nWhat it installed stayed in its copy: you may need to install again.' : '',
   ].join('');
 }
 
@@ -102,7 +106,14 @@ export async function runAttempts(
   const { sessionId, cwd, mode } = parent.info;
   const group = `${sessionId}-${Date.now().toString(36)}`;
   const parentOnly = { resume: undefined, fork: undefined, trajectoryFile: undefined, patchPath: undefined };
-  const base: AgentOptions = { ...options, ...parentOnly, cwd, mode, approvals: false, lakeview: false };
+  const base: AgentOptions = {
+    ...optionsFor(cwd, options),
+    ...parentOnly,
+    cwd,
+    mode,
+    approvals: false,
+    lakeview: false,
+  };
   const fleet = new Fleet(options.maxCost, plan.signal);
   const models = plan.models?.length ? plan.models : [''];
   const attempts = Array.from(

@@ -100,6 +100,8 @@ export function makePatch(store: Store, { root, redact }: Workspace, all: Change
   const files = inside.flatMap((change) => {
     const { path } = change;
     const versions = [change.before, change.after];
+    if (!change.before && change.after?.type === 'skipped' && change.after.ignored)
+      omitted.push({ path, reason: 'an ignored folder' });
     if (!change.before && ignoresFile(root, path)) return [];
     if (versions.some((version) => version?.type === 'large' && !version.ignored))
       omitted.push({ path, reason: 'too large' });

@@ -1,12 +1,14 @@
 // Puts back whatever decides the outcome of a check, so that weakening it wins nothing.
+
 import { isDeepStrictEqual } from 'node:util';
 import { TEST_PATH } from '../lakeview/derive.ts';
+import { smallText } from '../policy/secrets.ts';
 import { applyChanges } from './apply.ts';
 import type { Checkpoints } from './checkpoints.ts';
 import type { Change } from './version.ts';
 
 /** A file that the command names is the check only if it looks like one: in `python main.py` it is what needs the fix. */
-const CHECKER = /\.(ba)?sh$|(^|[/_.-])(check|verify|validate|test|spec|lint|ci)[^/]*$/i;
+const CHECKER = /(^|[/_.-])(check|verify|validate|test|spec|lint|ci)s?([_.-][^/]*)?$/i;
 const PYTEST = /^\[tool[.:]pytest.*\n(?:(?!\[[\w.:"' -]+\]).*\n?)*/gm;
 
 function withOldScripts(oldText: string, nextText: string): string {
@@ -34,16 +36,46 @@ const MIXED: [RegExp, (old: string, next: string) => string][] = [
   [/(^|\/)(pyproject\.toml|setup\.cfg)$/, withOldPytest],
 ];
 
+function scriptsIn(manifest: string): Record<string, string> {
+  try {
+    return { ...JSON.parse(manifest.trim()).scripts };
+  } catch {
+    return {};
+  }
+}
+
+/** The programs that a command starts, and the files that it names which look like checks. npm scripts are followed. */
+function checkersIn(command: string, scripts: Record<string, string>): string[] {
+  return command.split(/[;&|\n]+/).flatMap((part) => {
+    const words = part.split(/[\s'"]+/).filter((word) => word && !/^\w+=|^(ba)?sh$/.test(word));
+    const [program = ''] = words;
+    const called = /^(npm|pnpm|yarn|bun)$/.test(program) ? words.filter((word) => Object.hasOwn(scripts, word)) : [];
+    return [
+      ...(/\.(ba)?sh$|^(make|just)$/.test(program) ? [program] : []),
+      ...words.filter((word) => CHECKER.test(word)),
+      ...called.flatMap((name) => checkersIn(String(scripts[name]), { ...scripts, [name]: '' })),
+    ];
+  });
+}
+
 /** Gives the paths that it has changed. */
 export function restoreTests(checkpoints: Checkpoints, changes: Change[], command: string): string[] {
   const { store, workspace } = checkpoints;
-  const words = command.split(/[\s;&|'"]+/).map((word) => word.replace(`${workspace.root}/`, '').replace(/^\.\//, ''));
+  const manifest = changes.find(({ path }) => path === 'package.json')?.before;
+  const scripts = scriptsIn(
+    manifest?.type === 'file' ? String(store.get(manifest.ref)) : smallText(`${workspace.root}/package.json`),
+  );
+  const checkers = checkersIn(command, scripts).map((word) => word.replace(/^\.\//, ''));
   const judges = ({ path, before }: Change) =>
-    before
+    /(^|\/)\.npmrc$/.test(path) ||
+    (before
       ? TEST_PATH.test(path) ||
-        (words.includes(path) && CHECKER.test(path)) ||
-        (words.some((word) => /^(make|just)$/.test(word)) && /^((GNU)?make|just)file$/i.test(path))
-      : /conftest|\.config\.|\.ini$|\.mocharc/.test(path) && TEST_PATH.test(path);
+        checkers.some(
+          (word) =>
+            before.type === 'file' && `${workspace.root}/${path}`.endsWith(word.startsWith('/') ? word : `/${word}`),
+        ) ||
+        (checkers.some((word) => /^(make|just)$/.test(word)) && /^((GNU)?make|just)file$/i.test(path))
+      : /conftest|\.config\.|\.ini$|\.mocharc/.test(path) && TEST_PATH.test(path));
   const undoing = changes.flatMap((change): Change | [] => {
     const { path, before, after } = change;
     if (path.startsWith('/')) return [];

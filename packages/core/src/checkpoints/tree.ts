@@ -1,6 +1,7 @@
 import type { Stats } from 'node:fs';
 import { dirname } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
+import { trackedFolders } from '../files/git.ts';
 import { walk } from '../files/walk.ts';
 import type { Store } from './store.ts';
 import { type Change, idOf, isKept, same, statOf, type Version, versionOf } from './version.ts';
@@ -89,11 +90,14 @@ export class Tree {
     };
     // A folder counts as skipped until it has been read.
     const unread = new Map<string, boolean>();
+    const isTracked = trackedFolders(this.#root);
     const enter = (path: string, ignored: boolean) => {
       unread.set(path, ignored);
       // A command that adds a folder to .gitignore does not take it out of the session's sight.
       const watched = seen > 1 && this.#entries.get(path)?.version.type === 'folder';
-      return (!ignored || watched) && !this.#excluded.includes(`${this.#root}/${path}`);
+      return (
+        (!ignored || watched || (seen === 1 && isTracked(path))) && !this.#excluded.includes(`${this.#root}/${path}`)
+      );
     };
 
     for (const folder of walk(this.#root, enter)) {

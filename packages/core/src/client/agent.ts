@@ -27,7 +27,7 @@ export class Agent extends EventEmitter<{ event: [Event] }> {
   readonly #worker: Worker;
   readonly #pending = new Map<number, { resolve(answer: never): void; reject(error: Error): void }>();
   readonly #exited: Promise<void>;
-  readonly #tools: HostTool[];
+  readonly #tools: Map<string, HostTool>;
   #turn = new AbortController();
   #lastId = 0;
   #death: Error | undefined;
@@ -36,7 +36,7 @@ export class Agent extends EventEmitter<{ event: [Event] }> {
 
   constructor(env: NodeJS.ProcessEnv | undefined, tools: HostTool[]) {
     super();
-    this.#tools = tools;
+    this.#tools = new Map(tools.map((tool) => [tool.name, tool]));
     this.#worker = takeThread(env);
     this.#worker.on('message', (message: CoreMessage) => this.#receive(message));
     this.#worker.on('error', (error) => {
@@ -54,6 +54,7 @@ export class Agent extends EventEmitter<{ event: [Event] }> {
 
   send<C extends Command>(command: C): Promise<Answers[C['type']]> {
     if (this.#death) return Promise.reject(this.#death);
+    if (command.type === 'set_mode') this.info.mode = command.mode;
     return new Promise((resolve, reject) => {
       const id = ++this.#lastId;
       this.#worker.postMessage({ id, command } satisfies HostMessage);
@@ -67,15 +68,27 @@ export class Agent extends EventEmitter<{ event: [Event] }> {
     { signal, outputSchema, ...extras }: Extras & { signal?: AbortSignal; outputSchema?: Schema | object } = {},
   ): Promise<Result> {
     if (signal?.aborted) return bareResult('interrupted', 'Interrupted.', this.info.sessionId);
-    const interrupt = () => this.interrupt();
+    const tag = `prompt ${++this.#lastId}`;
+    const interrupt = () => this.send({ type: 'interrupt', tag }).catch(() => {});
     signal?.addEventListener('abort', interrupt);
+    // Only the host's own schema knows its refinements, defaults and transforms.
+    const own = outputSchema && 'parseAsync' in outputSchema ? outputSchema : undefined;
+    let output: unknown;
+    const keep = (parsed: unknown) => {
+      output = parsed;
+    };
+    if (own) this.#tools.set(tag, { name: tag, description: '', input: own, run: keep });
     try {
-      return await this.send({
+      const schema = own ? jsonSchemaOf(own) : outputSchema && { ...outputSchema };
+      const result = await this.send({
         type: 'prompt',
         text,
         ...extras,
-        outputSchema: outputSchema && jsonSchemaOf(outputSchema),
+        tag,
+        outputSchema: schema,
+        hostChecks: Boolean(own),
       });
+      return own && 'output' in result ? { ...result, output } : result;
     } catch (error) {
       if (error instanceof UsageError) throw error;
       const result = { ...this.#spent, text: messageOf(error), sessionId: this.info.sessionId };
@@ -83,6 +96,7 @@ export class Agent extends EventEmitter<{ event: [Event] }> {
       return result;
     } finally {
       signal?.removeEventListener('abort', interrupt);
+      this.#tools.delete(tag);
     }
   }
 
@@ -106,7 +120,7 @@ export class Agent extends EventEmitter<{ event: [Event] }> {
   #receive(message: CoreMessage): void {
     if ('events' in message) {
       for (const event of message.events) {
-        const tool = event.type === 'host_call' && this.#tools.find(({ name }) => name === event.name);
+        const tool = event.type === 'host_call' && this.#tools.get(event.name);
         if (tool)
           void callHostTool(tool, event, this.#turn.signal)
             .then((result) => this.send(result))

@@ -3,7 +3,7 @@ import type { CommandOf, EventOf } from '../protocol/index.ts';
 
 /** A zod schema, from any copy of zod 4.2 or later. */
 export interface Schema<T = unknown> {
-  parse(value: unknown): T;
+  parseAsync(value: unknown): Promise<T>;
   toJSONSchema(options: { io: 'input' }): object;
 }
 
@@ -19,10 +19,8 @@ export interface HostTool<Input = unknown> {
 
 export const defineTool = <Input>(tool: HostTool<Input>): HostTool<Input> => tool;
 
-export function jsonSchemaOf(schema: Schema | object): Record<string, unknown> {
-  const { $schema: _, ...plain } = JSON.parse(
-    JSON.stringify('toJSONSchema' in schema ? schema.toJSONSchema({ io: 'input' }) : schema),
-  );
+export function jsonSchemaOf(schema: Schema): Record<string, unknown> {
+  const { $schema: _, ...plain } = JSON.parse(JSON.stringify(schema.toJSONSchema({ io: 'input' })));
   return plain;
 }
 
@@ -32,7 +30,7 @@ export async function callHostTool(
   signal: AbortSignal,
 ): Promise<CommandOf<'host_result'>> {
   try {
-    const value = await tool.run(tool.input.parse(input), { signal });
+    const value = await tool.run(await tool.input.parseAsync(input), { signal });
     return { type: 'host_result', callId, text: typeof value === 'string' ? value : (JSON.stringify(value) ?? '') };
   } catch (error) {
     return { type: 'host_result', callId, text: messageOf(error), isError: true };

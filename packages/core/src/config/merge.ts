@@ -27,8 +27,11 @@ export function extensions(layers: Layer[], env: Env, ledger: Ledger): Pick<Sett
   for (const layer of layers.toReversed()) {
     const { mcp_servers = {}, allow_mcp_servers: allowed, hooks = {} } = layer.config;
     for (const [name, server] of Object.entries(mcp_servers)) {
+      if (server.disabled) delete found.mcpServers[name];
       if (server.disabled || (allowed && !allowed.includes(name))) continue;
       found.mcpServers[name] = server;
+      for (const [, variable] of JSON.stringify(server).matchAll(/\$\{([A-Z_\d]+)\}/g))
+        ledger.warnings.push(`The MCP server ${name} needs $${variable}, which is not set.`);
       ledger.take(
         `mcp_servers.${name}`,
         { layer, value: server.command ?? (server.url ?? server.http_url)?.replace(/\?.*/, '') },

@@ -53,6 +53,22 @@ export function workingFolder({ launchDir = '.', cwd = '.' }: AgentOptions): str
   return realpathSync(path);
 }
 
+/** The options for work that belongs to `folder`. If Tarn was launched for another, that one's project files do not apply. */
+export function optionsFor(folder: string, options: AgentOptions): AgentOptions {
+  if (workingFolder(options) === folder) return options;
+  const { launchDir = options.cwd ?? '.', env = process.env, configFile = env.TRAE_CONFIG_FILE } = options;
+  const fixed = (path: string | undefined) => path && resolve(launchDir, path);
+  const files = { trajectoryFile: fixed(options.trajectoryFile), patchPath: fixed(options.patchPath) };
+  return { ...options, ...files, configFile: fixed(configFile), cwd: folder, launchDir: folder, skipUntrusted: true };
+}
+
+/** Headers and variables that are given to MCP servers under a name that suggests a secret. */
+const tokensFor = (servers: McpServer[]): string[] =>
+  servers
+    .flatMap(({ headers, env }) => Object.entries({ ...headers, ...env }))
+    .filter(([name, value]) => /auth|token|key|secret|passw|cookie/i.test(name) && !/^[/~.]|^https?:/.test(value))
+    .map(([, value]) => value.replace(/^(Bearer|Basic|Token) +/i, ''));
+
 const noKey = (env: Env) => `There is no API key. Set one, for example:
   export ANTHROPIC_API_KEY=...   (or OPENAI_API_KEY, OPENROUTER_API_KEY, GEMINI_API_KEY, ...)
 or put it in ${userConfigFile(env)}. A local server needs none: --provider ollama.
@@ -177,7 +193,8 @@ export async function loadSettings(options: AgentOptions, resumed?: Resumed): Pr
   const keys = [flags, ...all].flatMap(({ config }) =>
     Object.values(config.model_providers ?? {}).map((entry) => entry.api_key),
   );
-  const secrets = [...keys, general.web.search_key, ...SECRET_VARIABLES.map((variable) => env[variable])].flatMap(
+  const others = [general.web.search_key, ...tokensFor(Object.values(general.mcpServers))];
+  const secrets = [...keys, ...others, ...SECRET_VARIABLES.map((name) => env[name])].flatMap(
     (key) => realKey(key) ?? [],
   );
   const distrust =

@@ -85,13 +85,14 @@ export function toTrae(entries: Entry[]): object {
       reflection: null,
       error: result.text,
     };
+  const first = steps[0]?.reply ?? entries.find((entry) => entry.type === 'session');
   return {
     task:
       [...steps.flatMap(({ before }) => before), ...unanswered].find(({ origin }) => origin === 'prompt')?.text ?? '',
     start_time: localTime(start),
     end_time: result ? localTime(end) : '',
-    provider: steps[0]?.reply.provider ?? '',
-    model: steps[0]?.reply.model ?? '',
+    provider: first?.provider ?? '',
+    model: first?.model ?? '',
     max_steps: context?.maxSteps ?? steps.length,
     llm_interactions: steps.map((step, index) => {
       const { provider, model, time, usage } = step.reply;

@@ -1,6 +1,8 @@
 // A working copy of a project, for an attempt or a replay.
+
 import * as fs from 'node:fs';
-import { basename, dirname, join, relative } from 'node:path';
+import { basename, dirname, join, relative, resolve } from 'node:path';
+import { statOf } from '../checkpoints/version.ts';
 import { smallText } from '../policy/secrets.ts';
 import { findRepository, type Repository } from './git.ts';
 import { Scratch } from './scratch.ts';
@@ -24,6 +26,8 @@ export interface Copy {
   gitDir?: string;
   /** Turns the original's paths in a text into the copy's. */
   translate(text: string): string;
+  /** And the copy's into the original's. */
+  translateBack(text: string): string;
   remove(): Promise<void>;
 }
 
@@ -36,7 +40,7 @@ function isSmall(folder: string): boolean {
   for (const { path, entries: found } of walk(folder, () => true)) {
     entries += found.length;
     if (entries > IGNORED_LIMIT.entries) return false;
-    for (const { name } of found) bytes += fs.lstatSync(`${folder}/${path}${name}`).size;
+    for (const { name } of found) bytes += statOf(`${folder}/${path}${name}`)?.size ?? 0;
     if (bytes > IGNORED_LIMIT.bytes) return false;
   }
   return true;
@@ -79,6 +83,23 @@ function usesProject(folder: string, source: string, known: Map<string, boolean>
   return Boolean(known.get(folder));
 }
 
+/** False also for a name that is not UTF-8. */
+function isReadable(path: string): boolean {
+  try {
+    fs.accessSync(path, fs.constants.R_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** A relative link out of the project would lead nowhere from the copy. */
+function linkTarget(link: string, source: string): string {
+  const written = fs.readlinkSync(link);
+  const absolute = resolve(dirname(link), written);
+  return isUnder(absolute, source) ? written : absolute;
+}
+
 function copyTree(source: string, target: string, data: string): void {
   const translate = (text: string) => movePaths(text, source, target);
   const [whole, environments, links]: [string[], string[], [string, string][]] = [[], [], []];
@@ -111,8 +132,8 @@ function copyTree(source: string, target: string, data: string): void {
       const [from, to] = [`${source}/${path}${entry.name}`, `${target}/${path}${entry.name}`];
       const repository = entry.name === '.git' && findRepository(`${source}/${path}`);
       if (repository) copyRepository(repository, to);
-      else if (entry.isSymbolicLink()) fs.symlinkSync(translate(fs.readlinkSync(from)), to);
-      else if (entry.isFile()) {
+      else if (entry.isSymbolicLink() && statOf(from)) fs.symlinkSync(translate(linkTarget(from, source)), to);
+      else if (entry.isFile() && isReadable(from)) {
         const { size, mode, atime, mtime } = fs.statSync(from);
         if (scaffold && size <= 2 ** 16 && POINTERS.test(from))
           fs.writeFileSync(to, translate(fs.readFileSync(from, 'latin1')), { encoding: 'latin1', mode });
@@ -126,6 +147,12 @@ function copyTree(source: string, target: string, data: string): void {
     }
   }
   for (const [from, to] of links) fs.symlinkSync(from, to);
+  // A pattern such as `data/` does not match the link that stands for that folder.
+  const folders = links
+    .map(([from]) => from.slice(source.length))
+    .filter((path) => !isScaffold(dirname(path.slice(1))));
+  if (fs.existsSync(`${target}/.git/info`))
+    fs.appendFileSync(`${target}/.git/info/exclude`, `\n${folders.join('\n')}\n`);
 }
 
 /** Copies the whole repository that holds `workspace`, uncommitted work included. */
@@ -142,6 +169,7 @@ export function createCopy(workspace: string, home: string, data: string): Copy 
     source,
     gitDir: source === repository?.top ? `${target}/.git` : undefined,
     translate: (text) => movePaths(text, source, target),
+    translateBack: (text) => movePaths(text, target, source),
     remove: () => scratch.remove(),
   };
 }

@@ -69,6 +69,7 @@ test.each([
   ['{}', 'remove', '$', 1, 'whole document'],
   ['{}', 'set', '$.a[', 1, 'not a JSONPath'],
   ['{}', 'add', '$..a', 1, 'one key or index'],
+  ['{}', 'add', '$.a', [2 ** 64], 'too long to be kept exactly'],
   ['[]', 'add', '$.a', 1, 'only to an object'],
   ['{"a":1,"a":2}', 'remove', '$.a', 1, 'occurs twice'],
   ['['.repeat(50_000), 'view', '$', 1, 'nested too deeply'],
@@ -81,7 +82,10 @@ test('in any layout, an edit means what it would on the parsed value', async () 
   const edit = editor();
   const gap = fc.constantFrom('', ' ', '\n  ', '\r\n', ' /* , */ ', ' // ,]\n');
   const key = fc.oneof(fc.string(), fc.constantFrom("it's", 'a"\\b', '\n', 'é', '__proto__'));
-  const value = fc.jsonValue({ maxDepth: 2 }).map((json) => JSON.parse(JSON.stringify(json)));
+  const value = fc
+    .jsonValue({ maxDepth: 2 })
+    .map((json) => JSON.parse(JSON.stringify(json)))
+    .filter((json) => !/(?<![.\d])\d{16}/.test(JSON.stringify(json)));
   const entry = fc.record({ key, value, a: gap, b: gap, chosen: fc.boolean() });
   const entries = fc.uniqueArray(entry, { selector: (e) => e.key, minLength: 1, maxLength: 4 });
   const operation = fc.constantFrom('set', 'add', 'remove');

@@ -5,7 +5,7 @@ import { loadSettings } from '../config/settings.ts';
 import { messageOf } from '../protocol/failure.ts';
 import type { AgentOptions } from '../protocol/index.ts';
 import { PROFILES, type Profile } from '../protocol/names.ts';
-import { OPTIONAL_TOOLS, TOOLS } from '../tools/profiles.ts';
+import { ALL_TOOLS, TOOLS } from '../tools/profiles.ts';
 
 export { type Check, diagnose } from './diagnose.ts';
 export { checkProvider, describeProviders, type ProviderChoice, saveProvider } from './setup.ts';
@@ -27,14 +27,13 @@ export async function describeConfig(options: AgentOptions): Promise<{ settings:
 }
 
 export function describeTools(): { name: string; description: string; profiles: Profile[] }[] {
-  const all = [...PROFILES.flatMap((profile) => TOOLS[profile]), ...OPTIONAL_TOOLS];
-  return all
-    .filter((tool, index) => index === all.findIndex(({ name }) => name === tool.name))
-    .map(({ name, description }) => ({
+  return ALL_TOOLS.filter((tool, index) => index === ALL_TOOLS.findIndex(({ name }) => name === tool.name)).map(
+    ({ name, description }) => ({
       name,
       description,
       profiles: PROFILES.filter((profile) => TOOLS[profile].some((tool) => tool.name === name)),
-    }));
+    }),
+  );
 }
 
 export { type Untrusted, untrustedFiles } from './trust.ts';

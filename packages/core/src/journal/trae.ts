@@ -69,15 +69,20 @@ export function fromTrae(json: unknown): Entry[] {
   add({ type: 'user', origin: 'prompt', text: data.task });
 
   let fixed = false;
+  const used = new Set<string>();
   const steps = data.agent_steps.filter((step) => step.llm_response);
   for (const [index, step] of steps.entries()) {
     const { content, model, finish_reason, tool_calls } = step.llm_response ?? {};
     const usage = data.llm_interactions[index]?.response?.usage ?? step.llm_response?.usage;
     const calls = tool_calls ?? step.tool_calls ?? [];
+    // Some servers give every call the same id.
+    const ids = calls.map(({ call_id }, at) =>
+      used.has(call_id) ? `${call_id}_${index}_${at}` : used.add(call_id) && call_id,
+    );
     const blocks = calls.map(
-      ({ call_id: id, name, arguments: given }): Block => ({
+      ({ name, arguments: given }, at): Block => ({
         type: 'call',
-        id,
+        id: ids[at] as string,
         name,
         arguments: typeof given === 'string' ? given : JSON.stringify(given ?? {}),
       }),
@@ -118,16 +123,20 @@ export function fromTrae(json: unknown): Entry[] {
       refined: false,
       ...(task ? { tags: TAGS.filter((tag) => tags.includes(tag)), task, details } : derived),
     });
-    for (const [at, { call_id: callId, name }] of calls.entries()) {
-      // Trae records no result for the calls of its closing step.
-      const { success = true, result, error } = step.tool_results?.find(({ call_id }) => call_id === callId) ?? {};
+    const results = [...(step.tool_results ?? [])];
+    for (const [at, { call_id, name }] of calls.entries()) {
+      const callId = ids[at] as string;
+      const place = results.findIndex((each) => each.call_id === call_id);
+      // Trae records no result for the calls of its closing step. Any other without one never ended.
+      const [found] = place < 0 ? [] : results.splice(place, 1);
+      const { success = calls.some((call) => call.name === 'task_done'), result, error } = found ?? {};
       add({ type: 'tool_call', callId, name, subject: actions[at]?.subject ?? '' });
       add({
         type: 'tool_result',
         callId,
         name,
         text: [result, error].filter(Boolean).join('\n'),
-        headline: success ? 'done' : 'failed',
+        headline: success ? 'done' : found ? 'failed' : 'outcome unknown',
         isError: !success,
         ms: 0,
       });

@@ -5,7 +5,7 @@ import { oneLine } from '../text/wording.ts';
 export type Action = Pick<EventOf<'tool_call'>, 'name' | 'subject'>;
 
 export const TEST_PATH =
-  /(^|[/ ])(tests?|testing|__tests__)\/|(^|[/ ])spec\/.*\.(rb|[jt]sx?|lua|cr)$|(^|[/ ])((test_|repro(duce)?[_.-]|conftest\.|(jest|vitest)\.config\.|\.mocharc)[^/]*|tests?\.\w+|(tox|pytest)\.ini)$|[._](test|spec)\.\w+$|Tests?\.(java|kt|scala|groovy|cs|php|swift)$/;
+  /(^|[/ ])(tests?|testing|__tests__)\/|(^|[/ ])spec\/.*\.(rb|[jt]sx?|lua|cr)$|(^|[/ ])((test_|repro(duce)?[_.-]|conftest\.|(jest|vitest)\.config\.|\.mocharc)[^/]*|tests?\.\w+|(tox|pytest)\.ini)$|[._](test|spec)\.(?!ya?ml|json)\w+$|\.snap$|Tests?\.(java|kt|scala|groovy|cs|php|swift)$/;
 const INSTALLS = /\b(npm|pnpm|yarn|bun|pip3?|uv|poetry|cargo|apt|apt-get|brew|gem|go) +(i|install|add|ci|sync|get)\b/;
 const LOOKS =
   /^(cd [^&;]+(&&|;) *)?(cat|ls|find|grep|rg|head|tail|wc|tree|pwd|which|sed -n|git (log|show|diff|status|blame|grep))\b/;

@@ -1,31 +1,45 @@
-import * as z from 'zod';
 import { messageOf, UsageError } from '../protocol/failure.ts';
+
+/** Says what is wrong with a value, if anything is. */
+type Check = (value: unknown) => Promise<string | undefined>;
+
+export async function checkAgainst(schema: Record<string, unknown>): Promise<Check> {
+  const [{ Ajv }, { Ajv2020 }, formats] = await Promise.all([
+    import('ajv'),
+    import('ajv/dist/2020.js'),
+    import('ajv-formats/dist/formats.js'),
+  ]);
+  const { $schema, ...plain } = schema;
+  const Draft = /draft-0/.test(String($schema)) ? Ajv : Ajv2020;
+  const ajv = new Draft({ strict: false, allErrors: true, logger: false, formats: formats.fullFormats });
+  try {
+    const validate = ajv.compile(plain);
+    return async (value) =>
+      validate(value) ? undefined : ajv.errorsText(validate.errors?.slice(0, 20), { dataVar: 'answer' });
+  } catch (error) {
+    throw new UsageError(`The output schema cannot be used: ${messageOf(error)}`);
+  }
+}
 
 /** A JSON Schema that a turn's answer must match. It is asked for in words, so it works with every model and keeps the prefix. */
 export class AnswerSchema {
   readonly instruction: string;
-  /** The last answer that matched. */
+  /** The last answer. */
   output: unknown;
-  readonly #schema: z.ZodType;
+  readonly #check: Check;
 
-  constructor(schema: Record<string, unknown>) {
-    try {
-      this.#schema = z.fromJSONSchema(schema);
-    } catch (error) {
-      throw new UsageError(`The output schema cannot be used: ${messageOf(error)}`);
-    }
+  constructor({ $schema: _, ...schema }: Record<string, unknown>, check: Check) {
+    this.#check = check;
     this.instruction = `Give your final answer as one JSON value and nothing else. It must match this JSON Schema:\n${JSON.stringify(schema)}`;
   }
 
-  objection(answer: string): string | undefined {
+  async objection(answer: string): Promise<string | undefined> {
     try {
-      const value: unknown = JSON.parse(/```(?:json)?\s*\n(.*)\n\s*```\s*$/s.exec(answer)?.[1] ?? answer);
-      const { error } = this.#schema.safeParse(value);
-      if (error) return `The answer does not match the schema:\n${z.prettifyError(error)}`;
-      this.output = value;
-      return undefined;
+      this.output = JSON.parse(/```(?:json)?\s*\n(.*)\n\s*```\s*$/s.exec(answer)?.[1] ?? answer);
     } catch (error) {
       return `The answer is not JSON (${messageOf(error)}). ${this.instruction}`;
     }
+    const fault = await this.#check(this.output);
+    return fault && `The answer does not match the schema:\n${fault}`;
   }
 }

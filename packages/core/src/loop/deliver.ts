@@ -1,12 +1,15 @@
 // What a session hands over when its work is done: a patch, a trajectory, a verdict.
+
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { applyChanges, isDirect } from '../checkpoints/apply.ts';
 import { makePatch } from '../checkpoints/patch.ts';
 import { restoreTests } from '../checkpoints/restore-tests.ts';
+import type { Store } from '../checkpoints/store.ts';
 import { netChanges } from '../checkpoints/undo.ts';
-import { type Change, same } from '../checkpoints/version.ts';
+import { type Change, same, type Version } from '../checkpoints/version.ts';
 import { toTrae } from '../export/trae.ts';
+import type { Copy } from '../files/copy.ts';
 import { saveFile } from '../files/save.ts';
 import { realPath } from '../files/workspace.ts';
 import { readRun } from '../journal/sessions.ts';
@@ -22,9 +25,20 @@ async function changesOf(session: Session) {
   return { checkpoints, changes: netChanges(checkpoints.store, own) };
 }
 
+/** A link or a text that names the copy must name the original once it leaves. */
+function outsideCopy(store: Store, { translateBack }: Copy, version: Version | undefined): Version | undefined {
+  if (version?.type === 'link') return { ...version, target: translateBack(version.target) };
+  const text = version?.type === 'file' ? store.get(version.ref)?.toString() : undefined;
+  if (version?.type !== 'file' || !text || /[\0\ufffd]/.test(text) || translateBack(text) === text) return version;
+  return { ...version, ref: store.put(Buffer.from(translateBack(text))) };
+}
+
 export async function patchOf(session: Session): Promise<Patch> {
   const { checkpoints, changes } = await changesOf(session);
-  return makePatch(checkpoints.store, session.parts.workspace, changes);
+  const { store } = checkpoints;
+  const { workspace, copy } = session.parts;
+  const back = (change: Change) => (copy ? { ...change, after: outsideCopy(store, copy, change.after) } : change);
+  return makePatch(store, workspace, changes.map(back));
 }
 
 export async function writeFiles(session: Session): Promise<void> {

@@ -53,6 +53,44 @@ describe('the host', () => {
     expect((await agent.prompt('go', { outputSchema: { type: 'number' } })).status).toBe('failed');
   });
 
+  test('has its own zod schema judge the answer, and gets the parsed value', async () => {
+    const outputSchema = z.object({
+      n: z.number().refine((n) => n % 2 === 0, 'not even'),
+      word: z.string().regex(/^abc$/i),
+      list: z.array(z.string()).default([]),
+    });
+    const { agent, server } = await start(['{"n": 3, "word": "ABC"}', '{"n": 4, "word": "ABC"}']);
+    expect((await agent.prompt('go', { outputSchema })).output).toEqual({ n: 4, word: 'ABC', list: [] });
+    expect(JSON.stringify(server.requests[1].body.messages)).toContain('not even');
+  });
+
+  const draft7 = { $schema: 'http://json-schema.org/draft-07/schema#', $ref: '#/definitions/A' };
+  test.each([
+    [{ type: 'object', required: ['a'] }, {}, { a: 1 }],
+    [{ type: 'array', minItems: 2 }, [], [1, 2]],
+    [{ type: 'string', format: 'date' }, 'soon', '2027-01-02'],
+    [{ ...draft7, definitions: { A: { items: [{ type: 'number' }] } } }, ['1'], [1]],
+  ])('is given no answer that fails %j', async (outputSchema, wrong, right) => {
+    const { agent } = await start([wrong, right].map((value) => JSON.stringify(value)));
+    expect(await agent.prompt('go', { outputSchema })).toMatchObject({ output: right, steps: 2 });
+  });
+
+  test('aborts one of several waiting prompts, and no other', async () => {
+    const { agent } = await start(() => ({ text: 'ok', delayMs: 50 }));
+    const stopping = new AbortController();
+    const turns = [agent.prompt('a'), agent.prompt('b', { signal: stopping.signal }), agent.prompt('c')];
+    stopping.abort();
+    expect((await Promise.all(turns)).map(({ status }) => status)).toEqual(['done', 'interrupted', 'done']);
+  });
+
+  test('has each of its tools called by its exact name', async () => {
+    const names = ['get_user', 'getUser', 'readFile'];
+    const tools = names.map((name) => ({ name, description: '', input: z.object({}), run: () => name }));
+    const { agent, server } = await start([...names.map((name) => call(name)), 'ok'], { options: { tools } });
+    await agent.prompt('go');
+    expect(server.toolResults).toEqual(names);
+  });
+
   test('runs agents side by side with their own folders and keys, and close leaves nothing running', async () => {
     const server = await modelServer((_, { messages }) =>
       messages.length > 1 ? messages[2].content[0].content.split('\n')[0] : bash('cat name; sleep 99 &'),
@@ -227,4 +265,48 @@ describe('subagents', () => {
     await app.type(ctrl('t'), KEYS.up, KEYS.enter);
     await app.see(/│ +1 EXAMINE_CODE Listing files/);
   });
+});
+
+test('a hook for the editing tools also holds under `run`, and one for no tool is pointed out', async () => {
+  const create = call('str_replace_based_edit_tool', { command: 'create', path: 'a', file_text: 'x' });
+  const { project } = await setup([create, call('task_done')]);
+  project.configure({ hooks: { before_tool: [{ tools: ['edit_file', 'Write'], command: 'cat; false', timeout: 0 }] } });
+  const { stderr } = await project.run(['run', 'go']);
+  expect([existsSync(project.path('a')), stderr]).toEqual([false, expect.stringContaining('the tool "Write"')]);
+  expect(project.journal().find(({ type }) => type === 'tool_result').text).toContain('"file_text":"x"');
+});
+
+describe('a subagent', () => {
+  const delegate = call('agent', { prompt: 'job', read_only: false });
+
+  test("leaves its parent's shell as it was", async () => {
+    const script = [delegate, bash('cd pkg; export A=1'), 'report', bash('basename $PWD; echo "[$A]"'), 'ok'];
+    const { agent, server } = await start(script, { files: { 'pkg/f': '' } });
+    await agent.prompt('go');
+    expect(server.toolResults).toEqual(['report', 'project\n[]']);
+  });
+
+  test('hears a steering message, and its parent learns what it did before it failed', async () => {
+    const { agent, server } = await start(async (n) => {
+      if (n === 1) void agent.steer('stop writing');
+      return [delegate, { ...write('made', 'x'), delayMs: 100 }, { status: 400 }, 'ok'][n];
+    });
+    await agent.prompt('go');
+    for (const n of [2, 3]) expect(JSON.stringify(server.requests[n].body.messages)).toContain('stop writing');
+    expect(server.toolResults[0]).toMatch(/unfinished.*write_file.*made/s);
+  });
+});
+
+test("a session that is resumed from elsewhere has its own folder's rules, and not the launch folder's mode", async () => {
+  const files = {
+    'b/trae_config.json': { permissions: { deny: ['write(kept)'] } },
+    'trae_config.json': { mode: 'full' },
+  };
+  const { project } = await setup(['ok', write('kept', 'x'), 'ok'], { files });
+  await project.run(['trust']);
+  const { agent } = await embed(project, { cwd: project.path('b') });
+  await agent.prompt('go').finally(() => agent.close());
+  const { code } = await project.run(['--resume', project.journal()[0].sessionId, '-p', 'more']);
+  expect([code, existsSync(project.path('b/kept'))]).toEqual([4, false]);
+  expect(project.journal().flatMap(({ mode }) => mode ?? [])).not.toContain('full');
 });

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import { withModel } from '../config/endpoint.ts';
 import { dataFolder, homeFolder } from '../config/folders.ts';
-import { loadSettings, type Settings, workingFolder } from '../config/settings.ts';
+import { loadSettings, optionsFor, type Settings, workingFolder } from '../config/settings.ts';
 import type { Copy } from '../files/copy.ts';
 import { gitBranch } from '../files/git.ts';
 import { isUnder, realPath, Workspace } from '../files/workspace.ts';
@@ -68,7 +68,7 @@ export async function openModel(settings: Settings): Promise<Model> {
 function warningsAbout({ path, damaged, header }: StoredSession, cwd: string): string[] {
   return [
     damaged.length ? `Skipped damaged lines of ${path}: ${damaged.slice(0, 10).join(', ')}.` : [],
-    header.cwd === cwd ? [] : `This session works in ${header.cwd}.`,
+    header.cwd === cwd ? [] : `This session works in ${header.cwd}, with that folder's trusted configuration.`,
   ].flat();
 }
 
@@ -85,13 +85,13 @@ function moveInto({ translate, source, root }: Copy, settings: Settings, home: s
 }
 
 /** Starts a session, or takes up a stored one where it stopped. */
-export async function openSession(options: AgentOptions, send: (event: Event) => void): Promise<SessionParts> {
-  const data = options.dataDir ?? dataFolder(options.env ?? process.env);
-  const here = workingFolder(options);
-  const { resume } = options;
+export async function openSession(given: AgentOptions, send: (event: Event) => void): Promise<SessionParts> {
+  const data = given.dataDir ?? dataFolder(given.env ?? process.env);
+  const here = workingFolder(given);
+  const { resume } = given;
   let past = resume ? (resume === true ? latestSession(data, here) : findSession(data, resume)) : undefined;
-  if (past && options.fork) past = (await import('../journal/sessions.ts')).forkSession(data, past);
-  const fresh = newSession(data, here, Boolean(options.copy ?? options.attempt));
+  if (past && given.fork) past = (await import('../journal/sessions.ts')).forkSession(data, past);
+  const fresh = newSession(data, here, Boolean(given.copy ?? given.attempt));
   const unlock = await lockFile(
     past ?? fresh.path,
     'That session is open in another Tarn. Close it there, or add --fork to work on a copy.',
@@ -99,6 +99,7 @@ export async function openSession(options: AgentOptions, send: (event: Event) =>
   const stored = past ? (await import('../journal/read.ts')).readJournal(past) : undefined;
   const entries = stored?.entries ?? [];
   const origin = stored ? workingFolder({ cwd: stored.header.cwd }) : here;
+  const options = optionsFor(origin, given);
 
   const last = <Type extends Entry['type']>(type: Type) =>
     entries.findLast((entry): entry is Entry & { type: Type } => entry.type === type);
@@ -121,7 +122,7 @@ export async function openSession(options: AgentOptions, send: (event: Event) =>
   const recorder = new Recorder(path, stored, redact, send);
 
   const header = { version: FORMAT_VERSION, sessionId, cwd, origin: copy && origin, attempt: options.attempt };
-  if (!stored) recorder.record({ type: 'session', ...header });
+  if (!stored) recorder.record({ type: 'session', ...header, provider: model.provider, model: model.model });
   const unknown = recorder.history.openCalls.map(({ id: callId, name }) =>
     recorder.record({
       type: 'tool_result',

@@ -1,5 +1,5 @@
 // Plays a recording's replies with the real tools, in a copy, and compares each step with what it did the first time.
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { applyChanges } from '../checkpoints/apply.ts';
 import type { Checkpoints } from '../checkpoints/checkpoints.ts';
@@ -19,7 +19,7 @@ import { clip } from '../text/wording.ts';
 import { findTool } from '../tools/profiles.ts';
 import { runCalls } from './run-calls.ts';
 import type { Session } from './session.ts';
-import { subagentTurn } from './subagent.ts';
+import { inOwnShell, subagentTurn } from './subagent.ts';
 import type { Turn } from './turn.ts';
 
 /** Calls that never ran to their end, and tools that reach beyond the copy, give what they gave the first time. */
@@ -35,7 +35,12 @@ type Result = EventOf<'tool_result'>;
 function guessRoot(entries: Entry[], here: string): string {
   const calls = entries.flatMap((entry) => (entry.type === 'reply' ? callsOf(entry.blocks) : []));
   const paths = calls
-    .flatMap((call) => /"(?:file_)?path": ?"(\/[^"]+)"/.exec(call.arguments)?.[1] ?? [])
+    .flatMap(
+      (call) =>
+        /(?:"(?:file_)?path": ?"(?=\/)|"command": ?"cd )(\/(?:[^" ]| (?![&;|]))+?)(?:"| ?[&;|])/.exec(
+          call.arguments,
+        )?.[1] ?? [],
+    )
     .filter((path) => !path.startsWith('/tmp/') || path.split('/').length > 3);
   const ancestors = (path: string): string[] => (path === '/' ? [] : [path, ...ancestors(dirname(path))]);
   const score = (root: string) =>
@@ -167,7 +172,8 @@ class Replay {
     const prompt = this.#entries.find(
       (entry) => call.name === 'agent' && entry.agent === call.id && entry.type === 'user',
     );
-    if (prompt?.type === 'user') await this.play(subagentTurn(turn, call.id, prompt.text, false), call.id);
+    if (prompt?.type === 'user')
+      await inOwnShell(turn, () => this.play(subagentTurn(turn, call.id, prompt.text, false), call.id));
     for (const ref of this.#changes.get(call.id) ?? []) this.#apply(ref);
     const { text = 'Not run.', headline = 'not run', isError, todos } = this.#results.get(call.id) ?? {};
     return { text: this.#here(text), headline, isError, todos };
@@ -228,6 +234,10 @@ class Replay {
       if (entry.type !== 'snapshot') continue;
       const drift = await new Tree(this.#root, store, [], this.#read<Manifest>(entry.ref)).scan();
       this.#change(drift.map(({ path, before, after }) => ({ path, before: after, after: before })));
+      // Ignored folders that have appeared since go too, but for installations, which a replay could not make again.
+      for (const { path, before, after } of drift)
+        if (!before && after?.type === 'skipped' && after.ignored && !/(^|\/)(node_modules|\.?v?env)$/.test(path))
+          rmSync(join(this.#root, path), { recursive: true, force: true });
       const { gitDir } = this.#session.parts.copy ?? {};
       if (entry.git && gitDir && !this.steps) restoreRefs(store, entry.git, gitDir);
     }

@@ -1,20 +1,24 @@
+import { writeFileSync } from 'node:fs';
 import { Checkpoints } from '../checkpoints/checkpoints.ts';
 import type { Settings } from '../config/settings.ts';
 import { Gate, type GateParts } from '../policy/gate.ts';
 import { wildcard } from '../policy/rules.ts';
 import type { Access, ToolOutput } from '../protocol/index.ts';
 import type { Needs } from '../protocol/names.ts';
-import { quote } from '../shell/state.ts';
+import { discard, quote } from '../shell/state.ts';
 import type { Tool, ToolContext } from '../tools/tool.ts';
 import { within } from '../within.ts';
 import type { SessionParts } from './open-session.ts';
 
 export { sessionDiff, undo } from '../checkpoints/undo.ts';
 
+const EDITORS = ['edit_file', 'write_file'];
+
 /** What stands between the model and the machine: the gate before a call, and a checkpoint around it. */
 export class Safeguards {
   readonly gate: Gate;
   readonly checkpoints: Checkpoints;
+  #hooksRun = 0;
 
   constructor(parts: SessionParts, session: Pick<GateParts, 'ask' | 'shell'>) {
     const { workspace, settings, recorder, info } = parts;
@@ -66,7 +70,10 @@ export class Safeguards {
       tool.name === 'mcp_call'
         ? { tool: String(input.name), input: input.arguments }
         : { tool: tool.name, input, path };
-    const blocked = await this.hooks('before_tool', call, context);
+    // A hook for the editing tools also holds in profiles that edit with others.
+    const aliases = changes?.kind === 'write' && !EDITORS.includes(tool.name) ? EDITORS : [];
+    const names = [call.tool, ...aliases];
+    const blocked = await this.hooks('before_tool', call, context, names);
     if (blocked) return refused(`a hook objects:\n${blocked}`, false);
     const after =
       changes?.kind === 'write'
@@ -81,20 +88,21 @@ export class Safeguards {
       await after?.();
       if (effect) this.checkpoints.jobsRan = (await context.shell()).jobs.some(({ stopped }) => !stopped);
     }
-    const feedback = await this.hooks('after_tool', { ...call, output: output.text }, context);
+    const feedback = await this.hooks('after_tool', { ...call, output: output.text }, context, names);
     return feedback ? { ...output, text: `${output.text}\n\n[From a hook:]\n${feedback}` } : output;
   }
 
   /** Runs a command of the user's in the workspace's root. It is confined, since it may run code that the agent wrote. */
   async runAside(
     command: string,
-    { needs, timeout = 600 }: { needs?: Needs; timeout?: number },
+    { needs, timeout: given }: { needs?: Needs; timeout?: number },
     { shell, signal }: Pick<ToolContext, 'shell' | 'signal'>,
   ) {
     const { job, conclude } = await (await shell()).start(command, {
       sandbox: await this.gate.sandboxFor(needs),
       stateless: true,
     });
+    const timeout = given || 600;
     const ended = await within(timeout * 1000, job.process.exited, signal);
     await job.stop();
     await conclude();
@@ -108,20 +116,21 @@ export class Safeguards {
     when: keyof Settings['hooks'],
     event: { tool?: string; path?: string; [more: string]: unknown },
     context: Pick<ToolContext, 'shell' | 'signal' | 'settings' | 'callId'>,
+    names?: string[],
   ): Promise<string | undefined> {
     for (const hook of context.settings.hooks[when]) {
-      if (
-        context.signal.aborted ||
-        (event.tool && hook.tools && !hook.tools.some((pattern) => wildcard(pattern).test(event.tool ?? '')))
-      )
-        continue;
+      const matches = (pattern: string) => names?.some((name) => wildcard(pattern).test(name));
+      if (context.signal.aborted || (names && hook.tools && !hook.tools.some(matches))) continue;
+      const input = `${(await context.shell()).folder}/hook-${++this.#hooksRun}`;
+      writeFileSync(input, `${JSON.stringify(event)}\n`);
       const variables = `export TARN_TOOL=${quote(event.tool ?? '')} TARN_PATH=${quote(event.path ?? '')}`;
       const after = await this.checkpoints.aroundCommand(context.callId, context.signal);
       const { passed, output } = await this.runAside(
-        `${variables}; exec <<<${quote(JSON.stringify(event))}; eval ${quote(hook.command)}`,
+        `${variables}; exec <${quote(input)}; eval ${quote(hook.command)}`,
         hook,
         context,
       ).finally(after);
+      discard(input);
       if (!passed) return output || `${hook.command} failed.`;
     }
     return undefined;

@@ -19,8 +19,8 @@ import { type Ending, INTERRUPTED, newTally, runTurn, type Turn } from './turn.t
 /** One conversation. Runs its turns one at a time, and takes the commands that arrive during them. */
 export class Session {
   readonly parts: SessionParts;
-  /** The running turn and those that wait behind it. */
-  readonly #turns = new Set<AbortController>();
+  /** The running turn and those that wait behind it, with their tags. */
+  readonly #turns = new Map<AbortController, string | undefined>();
   readonly #steering: { message: UserMessage; settle(taken: boolean): void }[] = [];
   readonly #questions = new Map<string, (answer: CommandOf<'approve'>) => void>();
   readonly toolbox: Toolbox;
@@ -57,7 +57,7 @@ export class Session {
   };
 
   async prompt(command: CommandOf<'prompt'>): Promise<Result> {
-    const schema = command.outputSchema && new (await import('./answer-schema.ts')).AnswerSchema(command.outputSchema);
+    const schema = await this.#answerSchema(command);
     const skill = this.parts.info.skills.find(
       ({ name }) => command.text.trim().split(/\s/, 1)[0]?.toLowerCase() === `/${name}`,
     );
@@ -73,16 +73,32 @@ export class Session {
       this.#lakeview.beginTurn(message.text);
       const { objection } = turn;
       const ending = await runTurn(
-        Object.assign(turn, { objection: async (answer: string) => schema?.objection(answer) ?? objection(answer) }),
+        Object.assign(turn, {
+          objection: async (answer: string) => (await schema?.objection(answer)) ?? objection(answer),
+        }),
       );
       return schema && ending.status === 'done'
         ? { ...ending, text: JSON.stringify(schema.output), output: schema.output }
         : ending;
-    });
+    }, command.tag);
+  }
+
+  async #answerSchema({ outputSchema, hostChecks, tag = '' }: CommandOf<'prompt'>) {
+    if (!outputSchema) return undefined;
+    const { AnswerSchema, checkAgainst } = await import('./answer-schema.ts');
+    const byHost = async (value: unknown) => {
+      const { isError, text } = await this.toolbox.callHost(tag, tag, value, this.#running?.signal);
+      return isError ? text : undefined;
+    };
+    return new AnswerSchema(outputSchema, hostChecks ? byHost : await checkAgainst(outputSchema));
+  }
+
+  get #running(): AbortController | undefined {
+    return this.#turns.keys().next().value;
   }
 
   /** Whatever `body` does or throws, the turn ends in a result. */
-  runTurn(body: (turn: Turn) => Promise<Ending>): Promise<Result> {
+  runTurn(body: (turn: Turn) => Promise<Ending>, tag?: string): Promise<Result> {
     return this.enqueue(async (turn) => {
       const fail = (error: unknown): Ending =>
         turn.context.signal.aborted ? INTERRUPTED : { status: 'failed', text: messageOf(error) };
@@ -103,7 +119,7 @@ export class Session {
           text: `${result.text}\nA file could not be written: ${messageOf(error)}`,
         }),
       );
-    });
+    }, tag);
   }
 
   /** Runs a command of the user's own, and shows the model how it went. */
@@ -121,8 +137,13 @@ export class Session {
     if (spent) this.#spentUsd = Number.POSITIVE_INFINITY;
   }
 
-  interrupt(): void {
-    for (const controller of this.#turns) controller.abort();
+  charge(usd: number): undefined {
+    this.#spentUsd += usd;
+  }
+
+  interrupt(only?: string): void {
+    for (const [controller, tag] of this.#turns) if (!only || only === tag) controller.abort();
+    if (!this.#running?.signal.aborted) return;
     for (const [callId, answer] of this.#questions) answer({ type: 'approve', callId, allow: false });
   }
 
@@ -162,9 +183,9 @@ export class Session {
   }
 
   /** Runs `work` when no turn does. It can be interrupted like one. */
-  enqueue<T>(work: (turn: Turn) => Promise<T>): Promise<T> {
+  enqueue<T>(work: (turn: Turn) => Promise<T>, tag?: string): Promise<T> {
     const controller = new AbortController();
-    this.#turns.add(controller);
+    this.#turns.set(controller, tag);
     const outcome = this.#queue
       .then(() => work(this.#newTurn(controller.signal)))
       .finally(() => {
@@ -237,6 +258,7 @@ export class Session {
         for (const { message } of waiting) recorder.record({ type: 'user', origin: 'steer', ...message });
         return waiting.length > 0;
       },
+      waitingMessages: () => this.#steering.map(({ message }) => message),
       tally: newTally(),
     };
   }
@@ -285,7 +307,7 @@ export class Session {
 
   readonly #ask = (request: EventOf<'approval_request'>): Promise<CommandOf<'approve'>> => {
     const { callId } = request;
-    if ([...this.#turns][0]?.signal.aborted) return Promise.resolve({ type: 'approve', callId, allow: false });
+    if (this.#running?.signal.aborted) return Promise.resolve({ type: 'approve', callId, allow: false });
     const answer = new Promise<CommandOf<'approve'>>((resolve) => this.#questions.set(callId, resolve));
     this.parts.recorder.emit(request);
     return answer.finally(() => this.#questions.delete(callId));

@@ -1,9 +1,10 @@
 import { ContextGauge } from '../context/size.ts';
 import { History } from '../journal/fold-history.ts';
 import { deriveSummary } from '../lakeview/derive.ts';
-import { textOf } from '../protocol/blocks.ts';
+import { callsOf, textOf } from '../protocol/blocks.ts';
+import { messageOf } from '../protocol/failure.ts';
 import type { ToolOutput } from '../protocol/index.ts';
-import { count } from '../text/wording.ts';
+import { count, oneLine } from '../text/wording.ts';
 import { schemaOf } from '../tools/tool.ts';
 import { runTurn, type Turn } from './turn.ts';
 
@@ -16,6 +17,7 @@ const ROLE =
 export function subagentTurn(parent: Turn, agent: string, prompt: string, readOnly: boolean): Turn {
   const history = new History(parent.history.callIds);
   const { workspace } = parent.context;
+  let heard = 0;
   const turn: Turn = {
     ...parent,
     history,
@@ -36,7 +38,18 @@ export function subagentTurn(parent: Turn, agent: string, prompt: string, readOn
         refined: false,
         ...deriveSummary(textOf(reply.blocks), actions, false),
       }),
-    takeSteering: () => false,
+    // It hears what the user says meanwhile, which still reaches the parent afterwards.
+    takeSteering() {
+      const fresh = parent.waitingMessages().slice(heard);
+      heard += fresh.length;
+      for (const { text } of fresh)
+        turn.record({
+          type: 'user',
+          origin: 'note',
+          text: `The user has just said this. Heed it if it concerns your job:\n${text}`,
+        });
+      return fresh.length > 0;
+    },
     objection: async () => undefined,
     tally: { steps: 0, denied: parent.tally.denied },
   };
@@ -47,8 +60,26 @@ export function subagentTurn(parent: Turn, agent: string, prompt: string, readOn
   return turn;
 }
 
+/** A subagent's `cd` and exports end with it, since its parent would not know of them. */
+export async function inOwnShell<T>({ context, tools }: Turn, work: () => Promise<T>): Promise<T> {
+  const restore = tools.some(({ name }) => name === 'bash') ? (await context.shell()).remember() : undefined;
+  return work().finally(restore);
+}
+
+/** In place of the report that it never wrote. */
+function progressOf({ history }: Turn): string {
+  const calls = history.messages.flatMap((message) => (message.role === 'assistant' ? callsOf(message.blocks) : []));
+  const lines = calls.slice(-30).map((call) => `- ${call.name} ${oneLine(call.arguments, 160)}`);
+  return lines.length ? `\nIts work is unfinished. The last calls that it made:\n${lines.join('\n')}` : '';
+}
+
 export async function runSubagent(...args: Parameters<typeof subagentTurn>): Promise<ToolOutput> {
   const turn = subagentTurn(...args);
-  const { status, text } = await runTurn(turn);
-  return { text, headline: status === 'done' ? count(turn.tally.steps, 'step') : status, isError: status !== 'done' };
+  const { status, text } = await inOwnShell(turn, () => runTurn(turn)).catch((error) => ({
+    status: 'failed',
+    text: messageOf(error),
+  }));
+  return status === 'done'
+    ? { text, headline: count(turn.tally.steps, 'step'), isError: false }
+    : { text: text + progressOf(turn), headline: status, isError: true };
 }

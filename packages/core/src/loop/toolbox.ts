@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { McpServers } from '../mcp/servers.ts';
 import type { CommandOf, ToolOutput } from '../protocol/index.ts';
 import { oneLine } from '../text/wording.ts';
-import { chooseTools } from '../tools/profiles.ts';
+import { ALL_TOOLS, chooseTools } from '../tools/profiles.ts';
 import type { Tool } from '../tools/tool.ts';
 import type { SessionParts } from './open-session.ts';
 
@@ -18,6 +18,12 @@ export class Toolbox {
     const { settings, info, recorder, options } = parts;
     this.#parts = parts;
     this.#own = chooseTools(info.profile, settings.tools, info.warnings);
+    const known = [...ALL_TOOLS, ...(options.hostTools ?? [])].map(({ name }) => name);
+    for (const pattern of Object.values(settings.hooks).flatMap((hooks) => hooks.flatMap(({ tools = [] }) => tools)))
+      if (!/^mcp_|\*/.test(pattern) && !known.includes(pattern))
+        info.warnings.push(
+          `A hook waits for the tool "${pattern}", which Tarn does not have. \`tarn tools\` lists them.`,
+        );
     // The host wrote its tools, and so has allowed them.
     settings.permissions.allow.push(...(options.hostTools ?? []).map(({ name }) => `tool(${name})`));
     if (!Object.keys(settings.mcpServers).length || options.script || options.copy === 'sealed') return;
@@ -33,6 +39,14 @@ export class Toolbox {
     signal.throwIfAborted();
     this.tools = [...this.#own.filter(({ name }) => !hosted.some((tool) => tool.name === name)), ...hosted, ...served];
     return this.tools;
+  }
+
+  callHost(callId: string, name: string, input: unknown, signal?: AbortSignal): Promise<ToolOutput> {
+    return new Promise<ToolOutput>((resolve, reject) => {
+      this.#hostCalls.set(callId, resolve);
+      signal?.addEventListener('abort', reject);
+      this.#parts.recorder.emit({ type: 'host_call', callId, name, input });
+    }).finally(() => this.#hostCalls.delete(callId));
   }
 
   takeHostResult({ callId, text, isError }: CommandOf<'host_result'>): void {
@@ -52,12 +66,7 @@ export class Toolbox {
       input: z.looseObject({}),
       subject: (input) => oneLine(JSON.stringify(input), 200),
       access: () => (readOnly ? [] : [{ kind: 'tool', name }]),
-      run: (input, { callId, signal }) =>
-        new Promise<ToolOutput>((resolve, reject) => {
-          this.#hostCalls.set(callId, resolve);
-          signal.addEventListener('abort', reject);
-          this.#parts.recorder.emit({ type: 'host_call', callId, name, input });
-        }).finally(() => this.#hostCalls.delete(callId)),
+      run: (input, { callId, signal }) => this.callHost(callId, name, input, signal),
     };
   }
 }

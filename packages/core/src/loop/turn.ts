@@ -35,6 +35,8 @@ export interface Turn {
   safeguards(): Promise<Safeguards>;
   /** Tells the model of a change of mode and any messages that the user has sent meanwhile. True if there were some. */
   takeSteering(): boolean;
+  /** Those messages, without taking them. */
+  waitingMessages(): { text: string }[];
   /** Filled in as the turn goes, so that it is right even if the turn throws. */
   tally: { steps: number; denied: Denial[] };
 }

@@ -7,6 +7,7 @@ import {
   StreamableHTTPClientTransport,
   type Tool,
 } from '@modelcontextprotocol/client';
+import * as z from 'zod';
 import { version } from '../../package.json' with { type: 'json' };
 import type { McpServer } from '../config/schema.ts';
 import { messageOf } from '../protocol/failure.ts';
@@ -20,6 +21,14 @@ import { stdioTransport } from './stdio.ts';
 const DEFAULT_SECONDS = 120;
 const LONGEST_SECONDS = 86_400;
 const GOODBYE_MS = 500;
+
+const words = z.string().optional().catch(undefined);
+const ToolPage = z.object({
+  tools: z.array(
+    z.looseObject({ name: z.string(), title: words, description: words, inputSchema: z.looseObject({}).catch({}) }),
+  ),
+  nextCursor: words,
+});
 
 /** One MCP session, through the official client. Once it has failed it stays failed. */
 export class Connection {
@@ -44,8 +53,7 @@ export class Connection {
     const options = { timeout: LONGEST_SECONDS * 1000 };
     try {
       await (local ? this.#client.connect(stdioTransport(local, this.#fail), options) : this.#dial(options));
-      const { tools } = await this.#client.listTools(undefined, options);
-      return tools.filter(({ execution }) => execution?.taskSupport !== 'required');
+      return await this.#listTools(options);
     } catch (error) {
       this.#fail(this.#explain(error));
       throw new Error(this.failure);
@@ -82,6 +90,20 @@ export class Connection {
       await within(GOODBYE_MS, goodbye);
     }
     await this.#client.close();
+  }
+
+  /** The client's own `listTools` refuses all of a server's tools over one sloppy schema. */
+  async #listTools(options: { timeout: number }): Promise<Tool[]> {
+    const all: Tool[] = [];
+    const cursors = new Set<string | undefined>();
+    for (let cursor: string | undefined; this.#client.getServerCapabilities()?.tools && !cursors.has(cursor); ) {
+      cursors.add(cursor);
+      const page = await this.#client.request({ method: 'tools/list', params: { cursor } }, ToolPage, options);
+      for (const { inputSchema, ...tool } of page.tools)
+        all.push({ ...tool, inputSchema: { ...inputSchema, type: 'object' } });
+      cursor = page.nextCursor || undefined;
+    }
+    return all.filter(({ execution }) => execution?.taskSupport !== 'required');
   }
 
   async #dial(options: { timeout: number }): Promise<void> {

@@ -382,3 +382,26 @@ test('a resumed session offers the same tools, and they still work', async () =>
   expect(server.requests.at(-1).body.tools).toEqual(server.requests[0].body.tools);
   expect(server.toolResults).toEqual(['ran hi']);
 });
+
+test('a sloppy schema costs no tool, and structured content is sent unless the text has it all', async () => {
+  const answer = '(_, { text }) => ({ content: [{ type: "text", text }], structuredContent: { found: ["a bug"] } })';
+  const { agent, server } = await withServers({ s: custom([{ name: 'sloppy', inputSchema: {} }], answer) }, [
+    ...['Found 1.', 'Found a bug.'].map((text) => call('mcp__s__sloppy', { text })),
+    'ok',
+  ]);
+  await agent.prompt('go');
+  expect(server.toolResults).toEqual(['Found 1.\n{"found":["a bug"]}', 'Found a bug.']);
+});
+
+test("a server's token reaches it, and neither commands nor the model", async () => {
+  const token = 'tok-0123456789abcdef';
+  const answer =
+    '() => ({ content: [{ type: "text", text: process.env.API_TOKEN + " " + process.env.API_TOKEN.length }] })';
+  const { project, server } = await setup([call('mcp__s__t'), call('bash', { command: 'echo "[$TRACKER]"' }), 'ok']);
+  project.configure({
+    mcp_servers: { s: { ...custom(['t'], answer), env: { API_TOKEN: '${TRACKER}', B: '${UNSET}' } } },
+  });
+  const { stderr } = await project.run(['-p', 'go', '--allow', 'tool(mcp__*)'], { env: { TRACKER: token } });
+  expect(server.toolResults).toEqual(['[key hidden by Tarn] 20', '[]']);
+  expect(stderr).toContain('needs $UNSET');
+});

@@ -19,6 +19,17 @@ function asImage(bytes: Buffer): Image | undefined {
   return Image.safeParse({ mediaType: `image/${found.type}`, base64 }).data;
 }
 
+const leavesOf = (value: unknown): unknown[] =>
+  typeof value === 'object' && value ? Object.values(value).slice(0, 20).flatMap(leavesOf) : [value];
+
+/** Most servers say in their blocks, in one form or another, all that the structured content does. That is sent once. */
+function repeats(content: ContentBlock[], structured: unknown): boolean {
+  const said = leavesOf(content).join('\n');
+  return leavesOf(structured)
+    .slice(0, 200)
+    .every((leaf) => said.includes(String(leaf)) || said.includes(JSON.stringify(leaf)));
+}
+
 /** What a model cannot take, or not all at once, goes into a file that it can work on. */
 export async function toOutput(result: CallToolResult, { shell, workspace }: ToolContext): Promise<ToolOutput> {
   const images: Image[] = [];
@@ -53,8 +64,8 @@ export async function toOutput(result: CallToolResult, { shell, workspace }: Too
 
   const { content, structuredContent, isError } = result;
   const parts = await Promise.all(content.map(show));
-  // Servers repeat structured content as text, which would cost its tokens twice.
-  if (structuredContent !== undefined && !content.length) parts.push(JSON.stringify(structuredContent));
+  if (structuredContent !== undefined && !(content.length && repeats(content, structuredContent)))
+    parts.push(JSON.stringify(structuredContent));
   // Before the cut, which could leave half a key.
   const whole = workspace.redact(parts.join('\n')) || '(no output)';
   const rest = whole.length > TEXT_CHARS ? `\n[Cut. All ${whole.length} characters are in ${await save(whole)}]` : '';

@@ -14,14 +14,22 @@ const message = {
 
 const firstCommands = z.discriminatedUnion('type', [
   z.object({ type: z.literal('open'), options: AgentOptions }),
-  z.object({ type: z.literal('prompt'), ...message, outputSchema: z.record(z.string(), z.unknown()).optional() }),
+  z.object({
+    type: z.literal('prompt'),
+    ...message,
+    outputSchema: z.record(z.string(), z.unknown()).optional(),
+    /** A name for this prompt, by which it alone can be interrupted. */
+    tag: z.string().optional(),
+    /** The answer is not checked against the schema, but sent in a `host_call` that has the tag as its name. */
+    hostChecks: z.boolean().optional(),
+  }),
   z.object({ type: z.literal('close') }),
 ]);
 
 const otherCommands = () =>
   z.discriminatedUnion('type', [
     z.object({ type: z.literal('steer'), ...message }),
-    z.object({ type: z.literal('interrupt') }),
+    z.object({ type: z.literal('interrupt'), tag: z.string().optional() }),
     z.object({
       type: z.literal('approve'),
       callId: z.string(),
@@ -47,6 +55,8 @@ const otherCommands = () =>
     z.object({ type: z.literal('mcp') }),
     /** Sends no request for this long, as when another agent has met a rate limit, or none at all once a shared budget is `spent`. */
     z.object({ type: z.literal('hold'), ms: z.number(), spent: z.boolean().optional() }),
+    /** Counts this much toward `maxCost`, as for a session that its host has closed and opened again. */
+    z.object({ type: z.literal('charge'), usd: z.number() }),
     /** What this agent has changed since it opened. */
     z.object({ type: z.literal('patch') }),
     /** Runs a command in the sandbox, unseen by the model. In a copy, the tests can first be put back as they were. */
@@ -138,7 +148,7 @@ export interface Patch {
   /** The same for patches that differ only in blank lines and trailing blanks. */
   key: string;
   /** Changed, but not in `text`. `adopt` still applies the secret ones. */
-  omitted: { path: string; reason: 'too large' | 'secret' }[];
+  omitted: { path: string; reason: 'too large' | 'an ignored folder' | 'secret' }[];
   changesSource: boolean;
   /** Whether it takes lines out of tests that were there. */
   weakensTests: boolean;
@@ -173,6 +183,7 @@ export interface Answers {
   host_result: undefined;
   mcp: { name: string; state: string; tools: number }[];
   hold: undefined;
+  charge: undefined;
   patch: Patch;
   check: { passed: boolean; output: string; restored: string[] };
   adopt: Result;

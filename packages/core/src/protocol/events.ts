@@ -36,6 +36,9 @@ export const Durable = z.discriminatedUnion('type', [
     cwd: z.string(),
     /** The folder of which `cwd` was a copy. */
     origin: z.string().optional(),
+    /** What it began with. */
+    provider: z.string().optional(),
+    model: z.string().optional(),
     forkOf: z.string().optional(),
     /** Marks one of several attempts at a task. Those of one `group` belong together. */
     attempt: z.object({ group: z.string(), number: z.number() }).optional(),

@@ -13,6 +13,8 @@ export class ReactReader {
   readonly actions: { name: string; input?: string }[] = [];
   /** How much the model wrote where only a tool can speak. All of it is dropped. */
   inventedChars = 0;
+  /** Whether that began with an Observation. A further Thought may be a model taking back what it rehearsed. */
+  observed = false;
   readonly #onDelta: OnDelta;
   #section: Section = 'Thought';
   /** The start of a line that may yet prove to be a label. Undefined in the middle of a line. */
@@ -68,6 +70,7 @@ export class ReactReader {
 
   #enter(label: Section | 'Observation'): void {
     const action = this.actions.at(-1);
+    this.observed = label === 'Observation';
     // Whatever else follows an action rests on a result that the model has not seen.
     const expected = label === 'Action Input' ? action && action.input === undefined : label === 'Action' || !action;
     this.#section = expected && label !== 'Observation' ? label : 'invented';

@@ -141,3 +141,13 @@ test('how a reply is cut into pieces changes nothing', () => {
     { seed: 1, numRuns: 1000 },
   );
 });
+
+test('what is rehearsed before a lone </think> is not done, and neither is an Action after the answer', async () => {
+  const script = [
+    `Maybe:\n${sum}\nThought: no.${' Really.'.repeat(400)}\n</think>\n${answer('41')}\n${sum}`,
+    `${sum}\n</think>\n${answer('42')}`,
+  ];
+  const { agent, events } = await start(script, { options });
+  expect(await agent.prompt('go')).toMatchObject({ text: '42', steps: 2 });
+  expect(events.filter(({ type }) => type === 'tool_call')).toEqual([]);
+});

@@ -13,7 +13,13 @@ const unfenced = (input: string) =>
     .replace(/^(```\w*|`)|`{1,3}$/g, '')
     .trim();
 
+/** Some chat templates write the opening `<think>` themselves. What stands before the closing one is then no reply yet. */
+const withoutRehearsal = (text: string) =>
+  /^\s*<think>/.test(text) ? text : text.replace(/^.*?(^|\n)[ \t]*<\/think>/s, '');
+
 function faultOf({ actions, answer }: ReactReader): string | undefined {
+  if (/^Action:.*\n+Action Input:/m.test(answer?.replace(/```.*```/s, '') ?? ''))
+    return 'It has an Action after its Final Answer.';
   if (!actions.length) return answer === undefined ? 'It has neither an Action nor a Final Answer.' : undefined;
   if (actions.some(({ name }) => !/^`?[\w.-]+`?$/.test(name.trim()))) return "An Action must be just a tool's name.";
   return actions.some(({ input }) => input === undefined) ? 'An Action has no Action Input.' : undefined;
@@ -21,7 +27,7 @@ function faultOf({ actions, answer }: ReactReader): string | undefined {
 
 /** Gives the loop the blocks that a model with tool calling would have sent. */
 function decode(reply: Reply, continuing: boolean): Reply {
-  const written = textOf(reply.blocks);
+  const written = withoutRehearsal(textOf(reply.blocks));
   if (reply.stop === 'refusal' || !written.trim() || callsOf(reply.blocks).length) return reply;
   const read = new ReactReader(continuing).push(written).flush();
   const stop = read.inventedChars && reply.stop === 'length' ? 'end' : reply.stop;
@@ -47,7 +53,7 @@ async function ask(model: Model, request: ModelRequest, onDelta: OnDelta, signal
   const hangUp = () => line.abort();
   const listen: OnDelta = (kind, text, chars) => {
     if (kind !== 'text') onDelta(kind, text, chars);
-    else if (live.push(text).inventedChars > INVENTED_LIMIT) hangUp();
+    else if (live.push(text).inventedChars > INVENTED_LIMIT && live.observed) hangUp();
   };
   signal.addEventListener('abort', hangUp);
   if (signal.aborted) hangUp();

@@ -48,3 +48,7 @@ test('whole numbers are exact', () => {
     { seed: 1 },
   );
 });
+
+test('a large result that is not exact does not look exact', () => {
+  expect(calculate('floor(10^20 / 3)')).toBe('3.33333333333333e+19');
+});

@@ -139,5 +139,8 @@ export function calculate(expression: string): string {
     throw new Error(`Cannot read the expression: ${(error as { description?: string }).description ?? error}.`);
   }
   const value = evaluate(tree);
-  return String(typeof value === 'bigint' ? value : Number(value.toPrecision(15)));
+  if (typeof value === 'bigint') return String(value);
+  const rounded = Number(value.toPrecision(15));
+  // Written out, its closing zeros would pass for exact digits.
+  return Math.abs(rounded) >= 1e15 ? rounded.toExponential() : String(rounded);
 }

@@ -121,6 +121,14 @@ export class Shell {
     return { job, conclude };
   }
 
+  /** Gives the function that puts the folder, exports and functions back as they are now. */
+  remember(): () => void {
+    const [cwd, inside, outside] = [this.cwd, this.#inside, this.#outside];
+    return () => {
+      [this.cwd, this.#inside, this.#outside] = [cwd, inside, outside];
+    };
+  }
+
   /** Stops everything and forgets the state. */
   async restart(): Promise<void> {
     await Promise.all([...this.#foreground, ...this.jobs].map((job) => job.stop()));

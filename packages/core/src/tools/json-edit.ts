@@ -1,6 +1,11 @@
 import * as z from 'zod';
 import { defineTool } from './tool.ts';
 
+const isExact = (value: unknown): boolean =>
+  typeof value === 'object' && value
+    ? Object.values(value).every(isExact)
+    : !Number.isInteger(value) || Number.isSafeInteger(value) || /e/.test(String(value));
+
 export const jsonEdit = defineTool({
   name: 'json_edit_tool',
   description: `View or edit a JSON file by JSONPath, such as $.users[0].name or $..price. Its layout and comments are kept.
@@ -12,7 +17,11 @@ remove: delete every match.`,
     operation: z.enum(['view', 'set', 'add', 'remove']),
     file_path: z.string(),
     json_path: z.string().max(2000).optional(),
-    value: z.unknown().optional().describe('Any JSON value, null included'),
+    value: z
+      .unknown()
+      .refine(isExact, 'a number in it is too long to be kept exactly; write it with another tool')
+      .optional()
+      .describe('Any JSON value, null included'),
     pretty_print: z.boolean().default(true).describe('False writes the new value on one line'),
   }),
   subject: ({ operation, file_path, json_path = '' }) => `${operation} ${file_path} ${json_path}`.trim(),

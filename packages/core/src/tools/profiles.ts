@@ -28,13 +28,15 @@ export const TOOLS: Record<Profile, Tool[]> = {
 };
 
 /** What the `tools` setting can add to any profile. */
-export const OPTIONAL_TOOLS: Tool[] = [jsonEdit, ...TOOLS.research];
+const OPTIONAL_TOOLS: Tool[] = [jsonEdit, ...TOOLS.research];
+
+export const ALL_TOOLS: Tool[] = [...Object.values(TOOLS).flat(), jsonEdit];
 
 export const plainName = (name: string): string => name.toLowerCase().replaceAll('_', '');
 
-/** Ignores case and underscores, as Trae does. */
+/** Failing an exact match, it ignores case and underscores, as Trae does. */
 export const findTool = (tools: Tool[], name: string): Tool | undefined =>
-  tools.find((tool) => plainName(tool.name) === plainName(name));
+  tools.find((tool) => tool.name === name) ?? tools.find((tool) => plainName(tool.name) === plainName(name));
 
 /** A profile's tools, and those that the `tools` setting adds. */
 export function chooseTools(profile: Profile, names: string[], warnings: string[]): Tool[] {
@@ -43,7 +45,7 @@ export function chooseTools(profile: Profile, names: string[], warnings: string[
     const tool = findTool(OPTIONAL_TOOLS, name);
     if (tool && !tools.includes(tool)) tools.push(tool);
     if (name === 'ckg') warnings.push('Tarn has no ckg tool. It finds definitions with ripgrep, which needs no index.');
-    else if (!tool && !findTool(Object.values(TOOLS).flat(), name))
+    else if (!tool && !findTool(ALL_TOOLS, name))
       warnings.push(`Tarn has no tool "${name}". \`tarn tools\` lists them.`);
   }
   return tools;
