@@ -2,7 +2,17 @@ import { execFile } from 'node:child_process';
 import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { Durable, Live } from '@tarn/core/protocol';
-import { bash, call, FAILING_TEST, jsonLines, scratchProject, setup, WIRES } from '@tarn/testkit/vitest';
+import {
+  bash,
+  call,
+  FAILING_TEST,
+  jsonLines,
+  onTerminal,
+  PNG,
+  scratchProject,
+  setup,
+  WIRES,
+} from '@tarn/testkit/vitest';
 import { describe, expect, test, vi } from 'vitest';
 
 const firstPrompt = (server) => server.requests[0].body.messages[0].content[0].text;
@@ -267,4 +277,27 @@ test('a damaged or unwritable code cache is harmless', async () => {
   expect((await project.run(['-p', 'hi'])).stdout).toBe('ok\n');
   expect((await project.run(['-p', 'hi'], { env: { XDG_CACHE_HOME: '/dev/null' } })).stdout).toBe('ok\n');
   expect(existsSync(project.path('tarn'))).toBe(false);
+});
+
+test('with piped input, a question is still asked on the terminal', async () => {
+  const { project } = await setup([call('write_file', { path: 'a', content: 'x' }), 'ok']);
+  const app = onTerminal(project, ['-c', `echo piped | node ${project.bin} -p go --mode ask`], { program: 'bash' });
+  await app.see('Allow?');
+  await app.send('y');
+  expect([await app.exited, project.read('a')]).toEqual([0, 'x']);
+});
+
+test('old images make way once they are too large together, and the latest stays', async () => {
+  const files = { 'a.png': Buffer.concat([PNG, Buffer.alloc(3_000_000)]) };
+  const read = (n) => call('read_file', { path: `${'./'.repeat(n)}a.png` });
+  const { project, server } = await setup((n) => (n < 7 ? read(n) : 'ok'), { files });
+  await project.run(['-p', 'go']);
+  expect(server.requests.map(({ bytes }) => Math.round(bytes / 4e6))).toEqual([0, 1, 2, 3, 4, 5, 1, 2]);
+});
+
+test('an edit with over a million matches is refused', async () => {
+  const edit = call('edit_file', { path: 'f', old_str: ',', new_str: ';', replace_all: true });
+  const { project, server } = await setup([edit, 'ok'], { files: { f: '1,'.repeat(5_000_000) } });
+  await project.run(['-p', 'go']);
+  expect(server.toolResults).toEqual([expect.stringContaining('over a million')]);
 });

@@ -30,7 +30,7 @@ export async function undo(
   const agent = await createAgent({ ...options, script: [], skipUntrusted: true });
   try {
     const command = { type: 'undo', redo, force } as const;
-    const asks = hasTerminal();
+    const asks = process.stdin.isTTY && hasTerminal();
     if (dryRun || asks) print(describeUndo(await agent.send({ ...command, preview: true }), redo, true).join('\n'));
     if (dryRun) return EXIT_CODES.done;
     if (asks && !/^y(es)?$/i.test(await askLine('Go ahead? (y or n) '))) return EXIT_CODES.failed;

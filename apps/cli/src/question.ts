@@ -1,16 +1,26 @@
-import { fstatSync } from 'node:fs';
+import { closeSync, fstatSync, openSync } from 'node:fs';
+import { ReadStream } from 'node:tty';
 
-export const hasTerminal = (): boolean =>
-  fstatSync(2).isCharacterDevice() && process.stderr.isTTY && process.stdin.isTTY;
+/** The keyboard is still there when stdin is a pipe, as in `git diff | tarn -p`. */
+export function hasTerminal(): boolean {
+  if (!fstatSync(2).isCharacterDevice() || !process.stderr.isTTY) return false;
+  try {
+    closeSync(openSync('/dev/tty', 'r'));
+    return true;
+  } catch {
+    return false;
+  }
+}
 
 export async function askLine(question: string): Promise<string> {
+  const input = new ReadStream(openSync('/dev/tty', 'r'));
   const lines = (await import('node:readline/promises')).createInterface({
-    input: process.stdin,
+    input,
     output: process.stderr,
     terminal: false,
   });
   const closed = new Promise<string>((resolve) => lines.once('close', () => resolve('')));
   const answer = await Promise.race([lines.question(question), closed]);
-  lines.close();
+  input.destroy();
   return answer.trim();
 }

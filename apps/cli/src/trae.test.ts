@@ -121,6 +121,13 @@ describe('patches', () => {
     ).toBe('.env\nout.log\ntrajectory');
   });
 
+  test('--patch-path keeps a file with very many changes as text', async () => {
+    const { project } = await setup([bash('printf %s "$(sort f)" > f'), 'ok']);
+    project.sh('seq 20000 > f; cp -a . ../other');
+    await project.run(['-p', 'go', '--patch-path', '../p']);
+    expect(project.sh('cd ../other; git apply ../p; cmp f ../project/f; grep -c ^@@ ../p')).toBe('1');
+  });
+
   test('--patch-path leaves out a file that holds a key, and names it', async () => {
     const { project } = await setup([bash('cat ../key > leak.txt; echo 1 > a'), 'ok'], {
       files: { '../key': FAKE_KEY },

@@ -181,6 +181,13 @@ describe('the composer', () => {
     expect(JSON.stringify(server.requests[0].body.messages)).not.toMatch(/hunter2|private/);
   });
 
+  test('a pasted cell that starts with ! is a message, and is not run', async () => {
+    const { app, server, project } = await chat(['ok']);
+    await app.send('\x1b[200~!touch ran\nimport pandas\n\x1b[201~why?');
+    await idle(app, 'ok');
+    expect([lastMessage(server)[0].text, project.sh('ls')]).toEqual(['!touch ran\nimport pandas\nwhy?', '']);
+  });
+
   test('! runs a command and tells the model, and Ctrl+G opens the editor', async () => {
     const { app, server } = await chat(['ok'], { env: { EDITOR: "sed -i 's/draft/edited/'" } });
     await app.send('!echo $((6 * 7))');

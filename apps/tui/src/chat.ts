@@ -28,6 +28,8 @@ import type { Page } from './views/page.ts';
 /** A turn this long has probably been left alone, so its end rings the bell. */
 const LONG_TURN_MS = 10_000;
 const FOOTER_MS = 100;
+/** Pasted notebook cells and Markdown images start with ! too, and must not be run. */
+const SHELL_LINE = /^!(?!\[)[^\n]*$/;
 
 interface Host {
   terminal: Terminal;
@@ -200,9 +202,9 @@ export class Chat {
     const command = findCommand(text, this.info?.skills);
     const report = (error: unknown) => Boolean(this.show(note(messageOf(error), RED)));
     if (command && !command.idle) return void (await command.run(this).catch(report));
-    if (this.#work) return this.#enqueue({ id: this.version, text, attach }, !command && !text.startsWith('!'));
+    if (this.#work) return this.#enqueue({ id: this.version, text, attach }, !command && !SHELL_LINE.test(text));
     if (command) return this.work('', () => command.run(this).then(() => true, report));
-    if (text.startsWith('!'))
+    if (SHELL_LINE.test(text))
       return this.work('Running', () =>
         this.send({ type: 'run_command', command: text.slice(1).trim() }).catch(report),
       );

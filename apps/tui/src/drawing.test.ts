@@ -82,3 +82,13 @@ test('after any run of frames the terminal shows the last one', async () => {
   });
   await fc.assert(property, { seed: 3, numRuns: 80 });
 });
+
+test('paths, products and minified code keep their characters', () => {
+  const shown = (text) =>
+    plain([markdownItem(text)])
+      .join('')
+      .trim();
+  for (const text of ['__init__.py', '2*3*4', 'C:\\me\\.config', 'a1=b[1]*c;'.repeat(20_000)])
+    expect(shown(text)).toBe(text);
+  expect(shown('**a**s and *b*. \\*')).toBe('as and b. *');
+});

@@ -9,8 +9,9 @@ type Row = ReturnType<typeof describeProviders>[number];
 /** Undefined if the user backs out. */
 async function askDetails(chat: Chat, { name, baseUrl: standard, keyless }: Row): Promise<ProviderChoice | undefined> {
   const asksAddress = keyless || !standard;
-  const baseUrl = asksAddress ? await chat.ask({ title: `The address of your ${name} server`, initial: standard }) : '';
-  if (baseUrl === undefined) return undefined;
+  const typed = asksAddress ? await chat.ask({ title: `The address of your ${name} server`, initial: standard }) : '';
+  if (typed === undefined) return undefined;
+  const baseUrl = typed.replace(/^(?=(localhost|[\d.]+)(:|\/|$))/, 'http://');
   const detail = `${keyless ? 'Leave it empty if the server needs none. ' : ''}It is saved in a file that only you can read.`;
   const apiKey = await chat.ask({ title: `Your ${name} key`, detail, secret: true });
   return apiKey === undefined

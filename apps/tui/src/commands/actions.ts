@@ -45,9 +45,11 @@ export async function compact(chat: Chat, focus: string): Promise<void> {
 
 export async function model(chat: Chat, typed: string): Promise<void> {
   const models = await chat.send({ type: 'models' });
+  const { describeProviders } = await import('@tarn/core/inspect');
+  const providers = [...models.map(({ provider }) => provider), ...describeProviders().map(({ name }) => name)];
   const parse = (text: string): { provider?: string; model?: string } => {
     const [first = '', second] = text.split(/\s+/);
-    if (second || models.some(({ provider }) => provider === first)) return { provider: first, model: second };
+    if (second || providers.includes(first)) return { provider: first, model: second };
     return { provider: models.find(({ model }) => model === first)?.provider, model: first };
   };
   const options = models.map(({ price, ...value }) => ({

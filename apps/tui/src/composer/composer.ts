@@ -19,11 +19,13 @@ interface Surroundings {
 
 const MENTION = /(?<=^|\s)@(?:"([^"\n]+)"|(\S+))/g;
 
-/** The paths that a message names with @. One that ends a sentence counts with and without its punctuation. */
+/** The paths that a message names with @. Each counts with and without its punctuation or line number. */
 const mentions = (text: string): string[] =>
   [...text.matchAll(MENTION)]
     .slice(0, 50)
-    .flatMap(([, quoted, bare = '']) => quoted ?? [bare, bare.replace(/[.,;:!?)]+$/, '')].filter(Boolean));
+    .flatMap(
+      ([, quoted, bare = '']) => quoted ?? [bare, bare.replace(/(:\d+([:-]\d+)?)?[.,;:!?)]*$/, '')].filter(Boolean),
+    );
 
 /** The message box: a draft, with its history and its menu of commands or files. */
 export class Composer {

@@ -5,6 +5,8 @@ import { BLANK, indented, type Row, textIn, wrap } from './rows.ts';
 import { BOLD, CYAN, DIM, ITALIC, mix, type Span, STRUCK, UNDERLINE } from './style.ts';
 
 const CODE_LINES = 60;
+/** A longer one is shown as it was written, since emphasis takes quadratic time. */
+const LONGEST_PARAGRAPH = 10_000;
 const ENTITIES = new Map(Object.entries({ amp: '&', lt: '<', gt: '>', quot: '"', nbsp: ' ' }));
 const EMPHASIS = { strong: BOLD, em: ITALIC, del: STRUCK };
 
@@ -12,15 +14,29 @@ const EMPHASIS = { strong: BOLD, em: ITALIC, del: STRUCK };
 export function lex(source: string): Token[] {
   try {
     // It takes 6 ms to load, and the first frame has no Markdown.
-    return (require('marked') as typeof import('marked')).Lexer.lex(source);
+    const lexer = new (require('marked') as typeof import('marked')).Lexer();
+    const parseInline = lexer.inlineTokens.bind(lexer);
+    lexer.inlineTokens = (text, tokens = []) =>
+      text.length > LONGEST_PARAGRAPH
+        ? Object.assign(tokens, [{ type: 'html', raw: text }])
+        : parseInline(text, tokens);
+    return lexer.lex(source);
   } catch {
     // Nested past what the stack holds.
     return [{ type: 'text', raw: source, text: source }];
   }
 }
 
+/** By Markdown's rules `__init__.py`, `2*3*4` and `C:\me\.config` would lose characters. */
+function isLiteral({ type, raw }: Token, before = '', after = ''): boolean {
+  if (type === 'escape') return /\\\w+$/.test(before.slice(-100));
+  if (type === 'strong') return /^__\w+__$/.test(raw);
+  return type === 'em' && (/[\w/]$/.test(before.slice(-1)) || /^[\w/]|^\.\w/.test(after));
+}
+
 function inline(tokens: Token[], style?: string): Span[] {
-  return (tokens as MarkedToken[]).flatMap((token): Span[] => {
+  return (tokens as MarkedToken[]).flatMap((token, at): Span[] => {
+    if (isLiteral(token, tokens[at - 1]?.raw, tokens[at + 1]?.raw)) return [{ text: token.raw, style }];
     switch (token.type) {
       case 'strong':
       case 'em':

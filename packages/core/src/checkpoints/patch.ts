@@ -3,7 +3,7 @@ import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import { relative } from 'node:path';
 import { deflateSync } from 'node:zlib';
-import { structuredPatch } from 'diff';
+import { hunksBetween } from '../files/diff.ts';
 import { findRepository } from '../files/git.ts';
 import { ignoresFile } from '../files/walk.ts';
 import type { Workspace } from '../files/workspace.ts';
@@ -71,9 +71,8 @@ function filePatch(path: string, before: Blob, after: Blob): string[] {
   ];
   if (old.equals(next)) return head;
   const isText = [old, next].every((bytes) => isUtf8(bytes) && !bytes.includes(0));
-  const hunks =
-    isText && structuredPatch('', '', old.toString(), next.toString(), '', '', { context: 3, timeout: 5000 })?.hunks;
-  if (!hunks) return [...head, 'GIT binary patch', ...literal(next), ...literal(old)];
+  if (!isText) return [...head, 'GIT binary patch', ...literal(next), ...literal(old)];
+  const hunks = hunksBetween(old.toString(), next.toString(), 2000);
   const range = (start: number, lines: number) => `${lines ? start : start - 1},${lines}`;
   const name = (text: string) => (text.includes(' ') ? `${text}\t` : text);
   const body = hunks.flatMap((h) =>

@@ -1,4 +1,4 @@
-import { structuredPatch } from 'diff';
+import { type StructuredPatchHunk, structuredPatch } from 'diff';
 import type { FileChange } from '../protocol/index.ts';
 import { clip } from '../text/wording.ts';
 import { lineNumbers, lineStart, linesOf, toText } from './bytes.ts';
@@ -16,10 +16,16 @@ function sharedLength(a: string, b: string, limit: number, fromEnd: boolean): nu
   return at;
 }
 
-function wholeHunk(before: string, after: string) {
-  const marked = (sign: string, text: string) => linesOf(text).map((line) => sign + line.replace(/\n$/, ''));
-  const [removed, added] = [marked('-', before), marked('+', after)];
-  return { oldStart: 1, oldLines: removed.length, newStart: 1, newLines: added.length, lines: [...removed, ...added] };
+/** Past `effort` changed lines, one hunk replaces everything. */
+export function hunksBetween(before: string, after: string, effort: number): StructuredPatchHunk[] {
+  const found =
+    before && after && structuredPatch('', '', before, after, '', '', { context: CONTEXT, maxEditLength: effort });
+  if (found) return found.hunks;
+  const [removed, added] = [linesOf(before), linesOf(after)];
+  const marked = (sign: string) => (line: string) =>
+    line.endsWith('\n') ? sign + line.slice(0, -1) : [sign + line, '\\ No newline at end of file'];
+  const lines = removed.flatMap(marked('-')).concat(added.flatMap(marked('+')));
+  return [{ oldStart: 1, oldLines: removed.length, newStart: 1, newLines: added.length, lines }];
 }
 
 /** The difference between two versions of a file's bytes. Only the part that changed is compared line by line. */
@@ -32,8 +38,7 @@ export function describeChange(path: string, before: string, after: string): Fil
   for (let i = 0; i <= CONTEXT; i++) end = before.indexOf('\n', end) + 1 || before.length;
 
   const [old, next] = [before.slice(start, end), after.slice(start, end + after.length - before.length)];
-  const options = { context: CONTEXT, maxEditLength: 1000 };
-  const hunks = (old && next && structuredPatch('', '', old, next, '', '', options)?.hunks) || [wholeHunk(old, next)];
+  const hunks = hunksBetween(old, next, 1000);
   const skipped = (lineNumbers(before, [start])[0] ?? 1) - 1;
   const range = (first: number, lines: number) => `${first + skipped - (lines ? 0 : 1)},${lines}`;
   const lines = hunks.flatMap((hunk) => hunk.lines);

@@ -2,13 +2,14 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 
-const firstLine = (path: string) => {
+const textOf = (path: string) => {
   try {
-    return statSync(path).isFile() ? (readFileSync(path, 'utf8').split(/\r?\n/, 1)[0] ?? '') : '';
+    return statSync(path).isFile() ? readFileSync(path, 'utf8') : '';
   } catch {
     return '';
   }
 };
+const firstLine = (path: string) => textOf(path).split(/\r?\n/, 1)[0] ?? '';
 
 export interface Repository {
   /** The top of the working tree. */
@@ -39,6 +40,13 @@ export function trackedFolders(root: string): (path: string) => boolean {
       if (index[at - 2] === '\0') return true;
     return false;
   };
+}
+
+/** Where the repository keeps its hooks, if not in the usual place. */
+export function hooksFolder(folder: string): string | undefined {
+  const repository = findRepository(folder);
+  const path = repository && /^\s*hookspath\s*=\s*"?([^"\n]+)/im.exec(textOf(`${repository.commonDir}/config`))?.[1];
+  return path && resolve(repository.top, path.trim());
 }
 
 export function gitBranch(folder: string): string | undefined {

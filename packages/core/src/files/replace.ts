@@ -11,6 +11,8 @@ const CARRIAGE_RETURN = /\r(?=\n)/g;
 /** Also trailing blanks and typographic marks. Never indentation, which has meaning. */
 const LOOSE = new RegExp(`(?<![ \\t])[ \\t]+\\r?(?=\\n)|\\r(?=\\n)|${[...LOOKALIKES.keys()].join('|')}`, 'g');
 
+const MOST_MATCHES = 1_000_000;
+
 const fold = (text: string, ignored: RegExp) => text.replace(ignored, (found) => LOOKALIKES.get(found) ?? '');
 
 /** Turns ascending offsets in the folded text into offsets in the true one. */
@@ -32,7 +34,7 @@ function find(text: string, old: string, ignored: RegExp, overlapping: boolean):
   const spans: [number, number][] = [];
   for (
     let at = haystack.indexOf(needle);
-    at >= 0;
+    at >= 0 && spans.length <= MOST_MATCHES;
     at = haystack.indexOf(needle, at + (overlapping ? 1 : needle.length))
   ) {
     spans.push([toStart(at), toEnd(at + needle.length)]);
@@ -70,6 +72,8 @@ export function replaceText(text: string, old: string, next: string, all: boolea
   for (const ignored of attempts) if (!spans.length) spans = find(text, old, ignored, !all);
 
   if (!spans.length) throw new Error(`old_str was not found. ${nearestLines(text, old)}`);
+  if (spans.length > MOST_MATCHES)
+    throw new Error('old_str matches over a million places, which is the limit. Use a shell command.');
   if (spans.length > 1 && !all) {
     const lines = lineNumbers(
       text,
@@ -79,9 +83,10 @@ export function replaceText(text: string, old: string, next: string, all: boolea
   }
   const inLine = !(old + next).includes('\n');
   const parts: string[] = [];
-  let done = 0;
+  let [done, lineEnd, ending] = [0, -1, ''];
   for (const [start, end] of spans) {
-    const ending = next.includes('\n') ? endingAt(text, end - 1) : '';
+    if (!inLine && end > lineEnd)
+      [lineEnd, ending] = [text.indexOf('\n', end - 1) + 1 || text.length, endingAt(text, end - 1)];
     parts.push(text.slice(done, start), literal || inLine ? next : rewrite(text.slice(start, end), old, next, ending));
     done = end;
   }

@@ -19,10 +19,16 @@ export interface Folder {
 /** Each has the path of its own folder, from the repository's top. */
 type IgnoreFiles = [base: string, rules: Ignore][];
 
+/** By their text. Each also remembers its answers, which makes a later walk cheap. */
+const compiled = new Map<string, Ignore>();
+
 function withRules(known: IgnoreFiles, base: string, file: string): IgnoreFiles {
   try {
-    const rules = ignore({ ignorecase: false, allowRelativePaths: true });
-    return statSync(file).isFile() ? [[base, rules.add(readFileSync(file, 'utf8'))], ...known] : known;
+    if (!statSync(file).isFile()) return known;
+    const text = readFileSync(file, 'utf8');
+    const rules = compiled.get(text) ?? ignore({ ignorecase: false, allowRelativePaths: true }).add(text);
+    compiled.set(text, rules);
+    return [[base, rules], ...known];
   } catch {
     return known;
   }

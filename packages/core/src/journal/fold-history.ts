@@ -80,7 +80,7 @@ export class History {
       if (open) Object.assign(open.message, { text: text.trim() ? text : '(no output)', isError, images });
       this.#open.delete(event.callId);
     } else if (event.type === 'withdrawal') {
-      this.#withdraw(event.content);
+      this.#withdraw(event.content, event.keep);
     } else if (event.type === 'mode') {
       if ((event.mode === 'read-only') !== (this.mode === 'read-only'))
         this.messages.push({ role: 'user', text: event.mode === 'read-only' ? PLANNING : ACTING });
@@ -139,12 +139,11 @@ export class History {
   }
 
   /** Reasoning is bound to everything before it, so any other change to the past withdraws it too. */
-  #withdraw(content: 'images' | 'reasoning'): void {
-    this.messages = this.messages.map((message) => {
+  #withdraw(content: 'images' | 'reasoning', keep = 0): void {
+    const why = keep ? 'it was dropped to save space' : 'the provider rejected it';
+    this.messages = this.messages.map((message, at, { length }) => {
       if (message.role === 'assistant') return { ...message, blocks: portable(message.blocks) };
-      return content === 'images'
-        ? Object.assign(message, withoutImages(message, 'the provider rejected it'))
-        : message;
+      return content === 'images' && at < length - keep ? Object.assign(message, withoutImages(message, why)) : message;
     });
   }
 }

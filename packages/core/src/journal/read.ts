@@ -14,6 +14,8 @@ export interface StoredSession {
   torn: boolean;
 }
 
+const NEWLINE = 0x0a;
+
 function parseLine(line: string): unknown {
   try {
     // After a power cut, a file can hold NULs where a write never reached the disk.
@@ -26,13 +28,17 @@ function parseLine(line: string): unknown {
 const isEntry = (value: unknown): value is Entry => z.validate(Envelope, value) && z.validate(Durable, value);
 
 export function readJournal(path: string): StoredSession {
-  const lines = readFileSync(path, 'utf8').split('\n');
+  const bytes = readFileSync(path);
   const entries: Entry[] = [];
   const damaged: number[] = [];
-  for (const [index, line] of lines.entries()) {
+  // Line by line, since a journal with many images can be longer than a string may be.
+  for (let [start, number] = [0, 1]; start < bytes.length; number++) {
+    const end = bytes.indexOf(NEWLINE, start) + 1 || bytes.length;
+    const line = bytes.toString('utf8', start, end);
+    start = end;
     const value = parseLine(line);
     if (!isEntry(value)) {
-      if (line.trim()) damaged.push(index + 1);
+      if (line.trim()) damaged.push(number);
     } else if (value.id > (entries.at(-1)?.id ?? 0)) {
       entries.push(value);
     }
@@ -42,5 +48,5 @@ export function readJournal(path: string): StoredSession {
   if (header.version > FORMAT_VERSION) {
     throw new UsageError(`${path} was written by a newer Tarn (format ${header.version}). Upgrade to open it.`);
   }
-  return { path, header, entries, damaged, torn: lines.at(-1) !== '' };
+  return { path, header, entries, damaged, torn: bytes.at(-1) !== NEWLINE };
 }

@@ -60,7 +60,7 @@ export function forkSession(data: string, source: string): string {
   const { sessionId, path } = newSession(data, header.cwd);
   const copy = [{ ...header, sessionId, forkOf: header.sessionId }, ...entries.slice(1)];
   renameSession(path, `${summarize(source).title} (fork)`);
-  writeFileSync(path, copy.map((entry) => `${JSON.stringify(entry)}\n`).join(''), { mode: 0o600 });
+  writeFileSync(path, Buffer.concat(copy.map((entry) => Buffer.from(`${JSON.stringify(entry)}\n`))), { mode: 0o600 });
   return path;
 }
 

@@ -8,6 +8,7 @@ import { withRetries } from './retry.ts';
 import type { Turn } from './turn.ts';
 
 const COMPACTIONS = 3;
+const IMAGE_BYTES = 20 * 2 ** 20;
 /** What every provider accepts. */
 const VALID_ID = /^[\w-]{1,40}$/;
 
@@ -39,6 +40,21 @@ function offendingContent({ kind, message }: ProviderError, { messages }: Histor
 const compact: typeof import('../context/compact.ts').compact = async (...args) =>
   (await import('../context/compact.ts')).compact(...args);
 
+/** Every request carries all its images again, and providers refuse one of over about 30 MB. */
+function dropOldImages({ history: { messages }, record }: Turn): void {
+  const sizes = messages.map((m) =>
+    m.role === 'assistant' ? 0 : (m.images?.reduce((sum, image) => sum + image.base64.length, 0) ?? 0),
+  );
+  const unanswered = messages.findLastIndex(({ role }) => role === 'assistant') + 1;
+  if (sizes.reduce((sum, size) => sum + size, 0) > IMAGE_BYTES && sizes.slice(0, unanswered).some(Boolean))
+    record({
+      type: 'withdrawal',
+      content: 'images',
+      reason: 'Together they are over 20 MB.',
+      keep: messages.length - unanswered,
+    });
+}
+
 /** Near the limit, a compaction that fails is no reason to stop: the request may still fit. */
 async function makeRoom(turn: Turn): Promise<void> {
   const { gauge, history, model, context } = turn;
@@ -56,6 +72,7 @@ export async function askModel(turn: Turn): Promise<(Reply & Pick<Model, 'provid
   const { model, history, sessionId, context, gauge } = turn;
   const onDelta: OnDelta = (kind, text, chars = 0) =>
     turn.emit(kind === 'call' ? { type: 'call_progress', name: text, chars } : { type: `${kind}_delta`, text });
+  dropOldImages(turn);
   await makeRoom(turn);
   for (let compactions = 0; !context.signal.aborted; ) {
     try {

@@ -101,10 +101,11 @@ export class Gate {
         return { refusal: { reason: `the user said no${answer.reason ? `: ${answer.reason}` : ''}`, denied: true } };
       if (answer.always && always) await this.#remember(always);
     }
-    return {
-      effect,
-      sandbox: access.kind === 'run' && !access.job ? await this.sandboxFor(needs, access.command) : undefined,
-    };
+    const sandbox = access.kind === 'run' && !access.job ? await this.sandboxFor(needs, access.command) : undefined;
+    // An error's name in a file that has merely been read is no sign of the sandbox.
+    const conclude: Sandbox['conclude'] = (output, failed) =>
+      sandbox?.conclude?.(effect === 'reads' && !failed ? '' : output, failed);
+    return { effect, sandbox: sandbox && { ...sandbox, conclude } };
   }
 
   async sandboxFor(needs?: Needs, command?: string): Promise<Sandbox | undefined> {
@@ -159,8 +160,7 @@ export class Gate {
           defines: (name: string) => shell.defines(name),
           unconfined: problem,
           secrets: () => this.confinement.survey().secrets,
-          hidesTracked: () => this.confinement.hidesTracked(),
-          confined: !problem && needs !== 'unsandboxed',
+          sandbox: problem || needs === 'unsandboxed' ? undefined : this.confinement.facts(needs),
           leftOut: this.#parts.leftOut,
         };
         const judged = await new CommandJudge(this.#policy, around, access.command).judge();

@@ -1,12 +1,13 @@
-import { existsSync, readdirSync, statSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import picomatch from 'picomatch';
-import { findRepository } from '../files/git.ts';
 import { REGENERATED } from '../files/walk.ts';
 import { isUnder, realPath } from '../files/workspace.ts';
+import { halfDone, type SandboxFacts } from './half-done.ts';
 import { judgePath, pathRestrictions } from './judge-path.ts';
 import { type Parsed, type Part, parseCommand, type Word } from './parse-command.ts';
-import { discardsHistory, gitCall, onlyEdits, readerOf, removals, ruleFor } from './programs.ts';
+import { discardsHistory, gitCall, onlyEdits, readerOf, ruleFor } from './programs.ts';
+import { meaningsOf, type Removal, removalsOf, takes } from './removals.ts';
 import { wordsOf } from './rules.ts';
 import { type Objection, type Policy, readOnly, restrictions } from './verdict.ts';
 
@@ -16,9 +17,8 @@ export interface Surroundings {
   defines(name: string): boolean;
   /** Why there is no sandbox, if there is none. */
   unconfined?: string;
-  /** Whether this command will run in it. */
-  confined: boolean;
-  hidesTracked(): boolean;
+  /** Set if this command will run in it. */
+  sandbox?: SandboxFacts;
   /** The absolute paths of the workspace's secret files. */
   secrets(): string[];
   /** What undo cannot bring back, each marked with whether git ignores it. */
@@ -42,6 +42,7 @@ export class CommandJudge {
   readonly #parsed: Parsed;
   /** Wherever its `cd`s can lead. Which of them happen is not known, so a path is judged from each. */
   #folders: string[];
+  #leftOut: ReturnType<Surroundings['leftOut']> | undefined;
 
   constructor(policy: Policy, around: Surroundings, command: string) {
     [this.#policy, this.#around, this.#parsed, this.#folders] = [policy, around, parseCommand(command), [around.cwd]];
@@ -79,7 +80,7 @@ export class CommandJudge {
     objections.push(
       ...this.#reading().filter(({ secret, sweeping }) => secret || sweeping || !free),
       ...(await this.#discarding()),
-      ...this.#halfDone(),
+      ...(this.#around.sandbox ? halfDone(parts, this.#around.sandbox, (value) => this.#named([{ value }])) : []),
     );
     if (!free && !reads && !error) objections.push(...this.#unapproved(acting));
     return { objections, effect };
@@ -115,7 +116,11 @@ export class CommandJudge {
     const objections = parts.flatMap((part) => restrictions('run', (effect) => rules.command(effect, valuesOf(part))));
     const unknown = error || parts.some(({ words }) => words[0]?.value === undefined || words[0].glob);
     if (unknown && rules.patterns('deny', 'run').length + rules.patterns('ask', 'run').length) {
-      objections.push({ answer: 'ask', reason: 'what the command runs cannot be checked against your rules' });
+      objections.push({
+        answer: 'ask',
+        reason: 'what the command runs cannot be checked against your rules',
+        remedy: 'naming the program outright allows it',
+      });
     }
     const words = parts.flatMap((part) =>
       part.inner || readerOf(part.words)?.shows === 'nothing' ? [] : part.words.slice(1),
@@ -179,6 +184,8 @@ export class CommandJudge {
     const objections: Objection[] = [];
     const lose = (path?: string) =>
       path && `it can discard ${this.#policy.workspace.display(path)}, which undo does not cover`;
+    const isOutside = (value: string) =>
+      this.#paths({ value }).some((path) => !isUnder(path, this.#policy.workspace.root));
     for (const part of parts) {
       const words = valuesOf(part).map((value = '') => value);
       const allowed = wordsOf(this.#policy.rules.command('allow', valuesOf(part)) ?? '');
@@ -188,11 +195,10 @@ export class CommandJudge {
         .slice(0, args.includes('--') ? args.indexOf('--') : undefined)
         .filter((arg) => !arg.startsWith('-'));
       const movesBranch = verb === 'reset' && commit !== 'HEAD' && !this.#named([{ value: commit }]).length;
-      const removal = removals(part.words);
       const reason =
         discardsHistory(words) || movesBranch
           ? 'it can discard git history or stashes, which undo does not restore'
-          : removal && lose(await this.#firstLost(removal));
+          : lose(await this.#firstLost(removalsOf(part.words, this.#parsed, isOutside)));
       if (reason)
         objections.push({
           answer: 'ask',
@@ -202,67 +208,28 @@ export class CommandJudge {
             : undefined,
         });
     }
-    const targets = writes.filter((word) => !word.appended && this.#paths(word).some(exists));
-    const overwritten = targets.length
-      ? lose(await this.#firstLost({ targets, sweeps: false, ignored: true }))
-      : undefined;
+    const targets = writes
+      .flatMap((word) => (word.appended ? [] : meaningsOf(word)))
+      .filter((value) => this.#paths({ value }).some(exists));
+    const overwritten = lose(await this.#firstLost(targets.length ? [{ targets }] : []));
     return overwritten ? [...objections, { answer: 'ask', reason: overwritten }] : objections;
   }
 
-  /** Something beyond undo that a removal would take. */
-  async #firstLost({
-    targets: words,
-    sweeps,
-    ignored,
-    named,
-  }: NonNullable<ReturnType<typeof removals>>): Promise<string | undefined> {
-    const { workspace } = this.#policy;
-    const targets = words.flatMap((word) => this.#paths(word));
-    const isFile = (path: string) => exists(path) && !statSync(path).isDirectory();
-    const anywhere =
-      sweeps &&
-      words.some(({ value }) => value === undefined) &&
-      !this.#parsed.parts.some((part) => valuesOf(part)[0] === 'mktemp');
-    const takes = (target: string, path: string) =>
-      isUnder(target, path)
-        ? /[*?[]/.test(target) || (sweeps ? exists(target) : isFile(target))
-        : (sweeps || isFile(path)) &&
-          ((sweeps && isUnder(path, target)) || picomatch.isMatch(path, sweeps ? [target, `${target}/**`] : target));
-    const hasMatch = (path: string) =>
-      !named ||
-      [path, ...(isFile(path) ? [] : (readdirSync(path, { recursive: true }) as string[]))].some((file) =>
-        picomatch.isMatch(basename(file), named, { dot: true }),
-      );
-    const precious = (await this.#around.leftOut()).filter(
-      (each) => (ignored || !each.ignored) && !REGENERATED.test(workspace.display(each.path)),
-    );
-    const lost = precious.find(
-      ({ path }) => (anywhere || targets.some((target) => takes(target, path))) && hasMatch(path),
-    )?.path;
-    return lost ?? targets.find((path) => /\/\.git(\/|$)/.test(path) && !path.endsWith('.lock') && exists(path));
-  }
-
-  /** In the sandbox these git commands would report success with only a part of their work done. */
-  #halfDone(): Objection[] {
-    const { root } = this.#policy.workspace;
-    const calls = this.#around.confined
-      ? this.#parsed.parts.map((part) => gitCall(valuesOf(part).map((value = '') => value)).join(' '))
-      : [];
-    const switches = calls.some((call) =>
-      /^(switch (?!-c \S+$)|checkout (?!-b \S+$|(.* )?-- |\.$)|(merge|pull|rebase|cherry-pick|revert)( |$))/.test(call),
-    );
-    const stages = calls.some((call) =>
-      /^(add (.* )?(-A|-u|--all|\.)( |$)|commit (.* )?(-\w*a|--all)|stash( push| -|$))/.test(call),
-    );
-    const why =
-      switches && (findRepository(root)?.top ?? root) !== root
-        ? 'it may change files of the repository outside the workspace'
-        : stages &&
-          this.#around.hidesTracked() &&
-          'git would take the files that a rule hides for deleted; name the files to stage';
-    return why
-      ? [{ answer: 'invalid', reason: `in the sandbox ${why}. If the task requires it, ask with needs: "unsandboxed"` }]
-      : [];
+  /** Something beyond undo that these would take. */
+  async #firstLost(removals: Removal[]): Promise<string | undefined> {
+    for (const removal of removals) {
+      this.#leftOut ??= this.#around.leftOut();
+      const targets = removal.targets.flatMap((value) => (value === undefined ? [value] : this.#paths({ value })));
+      const lost =
+        (await this.#leftOut).find(
+          ({ path, ignored }) =>
+            !(ignored && removal.sparesIgnored) &&
+            !REGENERATED.test(this.#policy.workspace.display(path)) &&
+            takes({ ...removal, targets }, path),
+        )?.path ?? targets.find((path = '') => /\/\.git(\/|$)/.test(path) && !path.endsWith('.lock') && exists(path));
+      if (lost) return lost;
+    }
+    return undefined;
   }
 
   #unapproved(acting: Part[]): Objection[] {

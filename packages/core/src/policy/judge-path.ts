@@ -1,5 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { hooksFolder } from '../files/git.ts';
 import { isUnder, realPath } from '../files/workspace.ts';
 import { isCredential, isSecretFile } from './secrets.ts';
 import { type Objection, type Policy, readOnly, restrictions } from './verdict.ts';
@@ -49,7 +50,10 @@ export function judgePath(policy: Policy, kind: 'read' | 'write', written: strin
   if (
     kind === 'write' &&
     !isNamed &&
-    (CONTROLS.test(shown) || isOwn(policy, path) || ownFiles.map(realPath).includes(path))
+    (CONTROLS.test(shown) ||
+      isOwn(policy, path) ||
+      ownFiles.map(realPath).includes(path) ||
+      isUnder(path, hooksFolder(workspace.root) ?? '/dev/null'))
   ) {
     return ask(`${shown} controls git or Tarn`, shown);
   }

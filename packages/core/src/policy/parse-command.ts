@@ -1,11 +1,14 @@
 import { basename } from 'node:path';
 import { forEachChild, parse, type SyntaxNode, type Word as Written } from 'unbash';
+import { guessWord, usualVariables, type Variables } from './guess-word.ts';
 
 /** `value` is undefined if it is known only when the command runs. */
 export interface Word {
   value?: string;
   glob?: boolean;
   appended?: boolean;
+  /** What it likely stands for, if it has no `value`. */
+  guesses?: string[];
 }
 
 /** One program with its arguments. */
@@ -36,7 +39,7 @@ const LITERAL = /^(Word|Literal|SingleQuoted|DoubleQuoted|AnsiCQuoted|Glob)$/;
 const STREAMS = /^\/dev\/(null|stdout|stderr|stdin)$/;
 const DEPTH = 4;
 
-function wordOf(word: Written): Word {
+function wordOf(word: Written, variables: Variables): Word {
   let [literal, glob] = [!/^~[^/]/.test(word.text), false];
   const visit = (node: SyntaxNode) => {
     literal &&= LITERAL.test(node.type);
@@ -44,7 +47,7 @@ function wordOf(word: Written): Word {
     if (literal) forEachChild(node, visit);
   };
   visit(word);
-  return literal ? { value: word.value, glob } : {};
+  return literal ? { value: word.value, glob } : { guesses: guessWord(word, variables) };
 }
 
 function addPart(found: Parsed, words: Word[], depth: number, inner = false): void {
@@ -61,7 +64,8 @@ function addPart(found: Parsed, words: Word[], depth: number, inner = false): vo
   // A shell with no script reads its commands from a pipe or a here-document.
   if (at < 0)
     return void (
-      words.slice(1).every(({ value }) => value?.startsWith('-')) && found.parts.push({ words: [{}], inner: true })
+      words.slice(1).every(({ value }) => value?.startsWith('-') && value !== '--version') &&
+      found.parts.push({ words: [{}], inner: true })
     );
   const source = words.slice(at + 1, program === 'eval' ? undefined : at + 2);
   const code =
@@ -75,17 +79,26 @@ function addPart(found: Parsed, words: Word[], depth: number, inner = false): vo
 /** Every program that a command line can run, wherever in it that stands. */
 export function parseCommand(source: string, depth = 0): Parsed {
   const found: Parsed = { parts: [], reads: [], writes: [], opaque: false };
+  const variables = usualVariables();
+  const assign = (name: string, words: readonly Written[] = []) => {
+    const guesses = words.map((word) => guessWord(word, variables));
+    const known = guesses.length && guesses.every(Boolean);
+    // Either of two assignments may be the one that counts.
+    variables.set(name, known ? [...(variables.get(name) ?? []), ...(guesses.flat() as string[])] : undefined);
+  };
   const visit = (node: SyntaxNode) => {
+    if (node.type === 'For') assign(node.name.text, node.wordlist);
+    if (node.type === 'Assignment') assign(node.name, node.value.type === 'Word' ? [node.value] : []);
     if (node.type === 'Script') found.error ??= node.errors?.[0]?.message;
     if (node.type === 'Command' && node.name) {
       addPart(
         found,
-        [node.name, ...node.args].map((arg) => (arg.type === 'Word' ? wordOf(arg) : { value: arg.text })),
+        [node.name, ...node.args].map((arg) => (arg.type === 'Word' ? wordOf(arg, variables) : { value: arg.text })),
         depth,
       );
     }
     if (node.type === 'Redirect' && node.target) {
-      const target = wordOf(node.target);
+      const target = wordOf(node.target, variables);
       const isStream =
         STREAMS.test(target.value ?? '') || (node.operator.endsWith('&') && /^(\d+|-)$/.test(target.value ?? ''));
       if (!isStream)

@@ -92,7 +92,7 @@ describe.each([true, false])('with a sandbox: %s', (sandbox) => {
       {
         deny: hidden,
         ask: ['$x y', 'eval "$x"', 'echo touch x | sh', 'bash <<E\ntouch x\nE'],
-        run: ['echo touch', 'grep touch sub/f'],
+        run: ['echo touch', 'grep touch sub/f', 'git log --grep push', 'bash --version'],
       },
       { ...ask(), options },
     );
@@ -108,6 +108,8 @@ describe.each([true, false])('with a sandbox: %s', (sandbox) => {
       'wc -l sub/*',
       'git diff HEAD~1 -- sub',
       'git branch -a',
+      'git branch --contains HEAD; git tag -l "v*"; git config --get user.name; git -C . log',
+      'node --version; command -v node',
       'cat < sub/f',
     ];
     await expectVerdicts(
@@ -271,10 +273,23 @@ test('in auto, what undo cannot bring back still asks', async () => {
         'sed -i s/a/b/ data/db',
         'cp src/a data/db',
         "find . -name 'd*' -delete",
+        'mv data /tmp/backup',
+        'mv data old && rm -rf old',
+        'for f in data/*; do rm "$f"; done',
+        'find data -type f | xargs rm -f',
+        'find data -type f -exec rm {} +',
+        'rm data/{db,other}',
+        'd=data; rm -rf ${d}',
+        'cp -r src/. data/',
+        'echo > .gitignore && git clean -fd',
       ],
       run: [
         't=$(mktemp -d); rm -rf "$t"',
         'echo >> data/db',
+        'rm -rf {build,tmp} dist/{a,b} "$TMPDIR/x" src/none/$x',
+        'd=/tmp/foo; mkdir -p $d; rm -rf "$d"',
+        'find . -name __pycache__ | xargs rm -rf',
+        'mv data old; mv old data',
         'cp src/a data',
         "find . -name '*.bak' -delete",
         'for f in none; do rm -f "$f"; done',
@@ -288,6 +303,11 @@ test('in auto, what undo cannot bring back still asks', async () => {
     },
     { files, before: REPOSITORY },
   );
+});
+
+test('editing a hook asks, wherever the repository keeps its hooks', async () => {
+  const before = `${REPOSITORY}; git config core.hooksPath .githooks`;
+  await expectVerdicts({ ask: [call('write_file', { path: '.githooks/pre-commit', content: '' })] }, { before });
 });
 
 test('a command that cannot be parsed is never run', async () => {

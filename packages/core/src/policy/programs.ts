@@ -13,7 +13,7 @@ interface Reader {
 }
 
 const operands = (args: string[]) => args.filter((arg) => !arg.startsWith('-'));
-const has = (args: string[], pattern: RegExp) => args.some((arg) => pattern.test(arg));
+export const has = (args: string[], pattern: RegExp) => args.some((arg) => pattern.test(arg));
 const each = (names: string, reader: Reader) => names.split(' ').map((name): [string, Reader] => [name, reader]);
 
 const SED_ADDRESS = String.raw`(\d+|\$|/[^/\\]*/)`;
@@ -23,10 +23,12 @@ const SED_SCRIPT = new RegExp(
 const GIT_READS =
   /^(status|diff|log|show|blame|grep|ls-files|ls-tree|rev-parse|rev-list|describe|shortlog|merge-base|cat-file|check-ignore)$/;
 const GIT_LISTS =
-  /^((branch|tag|remote)( (-[avrl]+|--(list|all|show-current)))*|stash (list|show( -p)?)|worktree list|reflog|--version)$/;
+  /^((branch|tag|remote)( (-[avrl]+|--(list|all|show-current)))*|(branch|tag)( -[ar])? (-l|--(list|contains|merged|no-merged))( [^-\s]\S*)?|remote get-url \w+|config (-l|--list|--get [\w.-]+)|stash (list|show( -p)?)|worktree list|reflog|--version)$/;
 
 const READERS = new Map<string, Reader>([
   ...each('echo pwd true false : sleep whoami id uname nproc which type basename dirname seq tr', { shows: 'nothing' }),
+  ...each('bash node npm python python3', { shows: 'nothing', only: (args) => args.join() === '--version' }),
+  ['command', { shows: 'nothing', only: (args) => args[0] === '-v' }],
   ['printf', { shows: 'nothing', unless: /^-v|%n/ }],
   ['date', { shows: 'nothing', only: (args) => args.every((arg) => /^(\+|-u$|-I)/.test(arg)) }],
   ...each('cd ls stat df realpath readlink', { shows: 'names' }),
@@ -52,9 +54,9 @@ const READERS = new Map<string, Reader>([
     'git',
     {
       shows: 'content',
-      unless: /^--(ou|ext|no-ind|op|cont|unt|no-exc|help|textconv|filters)|^-\w*O/,
+      unless: /^--(ou|ext|no-ind|op|conte|cont$|unt|no-exc|help|textconv|filters)|^-\w*O/,
       only(given) {
-        const args = given[0] === '--no-pager' ? given.slice(1) : given;
+        const args = given.slice(given[0] === '--no-pager' ? 1 : given[0] === '-C' && given[1] === '.' ? 2 : 0);
         return GIT_READS.test(args[0] ?? '') || GIT_LISTS.test(args.join(' '));
       },
     },
@@ -108,35 +110,6 @@ export function gitCall([program = '', ...args]: string[]): string[] {
 export function discardsHistory(words: string[]): boolean {
   const [name = '', ...args] = gitCall(words);
   return Object.hasOwn(GIT_DISCARDS, name) && has(args.length ? args : [''], GIT_DISCARDS[name] as RegExp);
-}
-
-/** The paths that a part deletes or overwrites. `sweeps`: also all under them, and with `ignored` what git ignores. */
-export function removals(
-  words: Word[],
-): { targets: Word[]; sweeps: boolean; ignored: boolean; named?: string } | undefined {
-  const values = words.map(({ value = '' }) => value);
-  const [program, [gitName, ...gitArgs]] = [basename(values[0] ?? ''), gitCall(values)];
-  const targets = words.slice(1).filter(({ value }) => !value?.startsWith('-'));
-  if (program === 'rm')
-    return { targets: targets.length ? targets : [{}], sweeps: has(values, /^-\w*[rR]|^--rec/), ignored: true };
-  if (
-    /^(shred|unlink|truncate|mv|gzip|xz|bzip2)$/.test(program) ||
-    (program === 'sed' && has(values, /^-\w*i|^--in/)) ||
-    (program === 'tee' && !has(values, /^-a/))
-  )
-    return { targets, sweeps: false, ignored: true };
-  if (program === 'cp') return { targets: targets.slice(-1), sweeps: false, ignored: true };
-  if (program === 'find' && values.includes('-delete'))
-    return {
-      targets: targets.slice(0, 1),
-      sweeps: true,
-      ignored: true,
-      named:
-        values.includes('-name') && !has(values, /^(-o|-or|-not|!)$/) ? values[values.indexOf('-name') + 1] : undefined,
-    };
-  if (gitName === 'clean' && !has(gitArgs, /^-\w*n|^--dry-run/))
-    return { targets: [{ value: '.' }], sweeps: true, ignored: has(gitArgs, /^-\w*[xX]/) };
-  return undefined;
 }
 
 /** It changes files, and so shows nothing about whether they are right. */

@@ -2,6 +2,7 @@ import { basename, relative } from 'node:path';
 import picomatch from 'picomatch';
 import { isUnder, type Workspace } from '../files/workspace.ts';
 import { RULE } from '../protocol/names.ts';
+import { gitCall } from './programs.ts';
 
 export type Effect = 'allow' | 'ask' | 'deny';
 export type Permissions = Record<Effect, string[]>;
@@ -53,6 +54,9 @@ export class Rules {
         // `git push` also means `/usr/bin/git -C x push`.
         const [program = '', ...rest] = words;
         const [first, ...others] = wanted;
+        // But not `git stash push`.
+        const [verb] = gitCall(words.map((word = '') => word));
+        if (verb && /^\S+ +[a-z]/.test(pattern) && !others[0]?.test(verb)) return false;
         return (
           (first?.test(program) || first?.test(basename(program))) &&
           others.every((word) => rest.some((given) => given !== undefined && word.test(given)))
@@ -60,28 +64,30 @@ export class Rules {
       });
   }
 
-  /** A pattern covers what is under it. One that restricts and has no slash means that name anywhere. */
   path(effect: Effect, kind: 'read' | 'write', path: string, only = (_pattern: string) => true): string | undefined {
-    return this.patterns(effect, kind)
-      .filter(only)
-      .find((written) => {
-        const pattern = written.replace(/(.)\/$/, '$1');
-        const { root } = this.#workspace;
-        const options = { dot: true, nocase: effect !== 'allow' };
-        if (effect !== 'allow' && !/\/|^(~|\.\.?)$/.test(pattern)) {
-          return (isUnder(path, root) ? relative(root, path) : path)
-            .split('/')
-            .some((name) => name && picomatch.isMatch(name, pattern, options));
-        }
-        // Folders such as `[id]` are names as well as patterns.
-        if (isUnder(path, this.#workspace.resolve(pattern))) return true;
-        const { base, glob } = picomatch.scan(pattern);
-        const folder = this.#workspace.resolve(base || '.');
-        return (
-          glob &&
-          isUnder(path, folder) &&
-          picomatch.isMatch(relative(folder, path) || '.', [glob, `${glob}/**`], options)
-        );
-      });
+    return this.patterns(effect, kind).find((pattern) => only(pattern) && this.#compile(effect, pattern)(path));
+  }
+
+  /** The same for many paths in a row, with links followed only once. */
+  pathTest(effect: Effect, kind: 'read' | 'write'): (path: string) => boolean {
+    const tests = this.patterns(effect, kind).map((pattern) => this.#compile(effect, pattern));
+    return (path) => tests.some((test) => test(path));
+  }
+
+  /** A pattern covers what is under it. One that restricts and has no slash means that name anywhere. */
+  #compile(effect: Effect, written: string): (path: string) => boolean {
+    const pattern = written.replace(/(.)\/$/, '$1');
+    const { root } = this.#workspace;
+    const options = { dot: true, nocase: effect !== 'allow' };
+    if (effect !== 'allow' && !/\/|^(~|\.\.?)$/.test(pattern)) {
+      const matches = picomatch(pattern, options);
+      return (path) =>
+        (isUnder(path, root) ? path.slice(root.length) : path).split('/').some((name) => name && matches(name));
+    }
+    const { base, glob } = picomatch.scan(pattern);
+    const [whole, folder] = [this.#workspace.resolve(pattern), this.#workspace.resolve(base || '.')];
+    const matches = glob ? picomatch([glob, `${glob}/**`], options) : () => false;
+    // Folders such as `[id]` are names as well as patterns.
+    return (path) => isUnder(path, whole) || (isUnder(path, folder) && matches(relative(folder, path) || '.'));
   }
 }

@@ -91,8 +91,8 @@ export const Durable = z.discriminatedUnion('type', [
     reason: z.string(),
     rateLimited: z.boolean().optional(),
   }),
-  /** The provider refused earlier content, which later requests leave out. */
-  event('withdrawal', { content: z.enum(['images', 'reasoning']), reason: z.string() }),
+  /** The provider refused earlier content, or would. Later requests leave it out, but for the last `keep` messages. */
+  event('withdrawal', { content: z.enum(['images', 'reasoning']), reason: z.string(), keep: z.number().optional() }),
   event('mode', { mode: z.enum(MODES) }),
   /** All but the last `keep` messages are replaced by the summary or, without one, lose their tool output. */
   event('compaction', {

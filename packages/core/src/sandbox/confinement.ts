@@ -1,9 +1,10 @@
 import { existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
-import { findRepository } from '../files/git.ts';
+import { findRepository, hooksFolder } from '../files/git.ts';
 import { isUnder, realPath } from '../files/workspace.ts';
 import { projectName } from '../journal/locate.ts';
 import type { GateParts } from '../policy/gate.ts';
+import type { SandboxFacts } from '../policy/half-done.ts';
 import type { Rules } from '../policy/rules.ts';
 import { CREDENTIALS, smallText } from '../policy/secrets.ts';
 import type { Needs } from '../protocol/names.ts';
@@ -12,7 +13,7 @@ import { cacheVariables, prepareCaches } from './caches.ts';
 import { type Detected, detectSandbox, findProgram } from './detect.ts';
 import { explain } from './hints.ts';
 import type { Plan } from './plan.ts';
-import { gitControls, isTracked, STAND_IN, type Survey, surveyWorkspace } from './survey.ts';
+import { firstDifference, gitControls, STAND_IN, type Survey, surveyWorkspace, trackedAmong } from './survey.ts';
 
 /** Where people export keys.  */
 const PROFILES = ['.bashrc', '.bash_profile', '.profile', '.zshrc', '.zshenv', '.zprofile', '.config/fish/config.fish'];
@@ -20,6 +21,8 @@ const SYSTEM_LINKS = ['/run/current-system', '/run/wrappers', '/run/opengl-drive
 const TOKENS =
   /^(AWS_(SECRET_ACCESS_KEY|SESSION_TOKEN)|(GH|GITHUB|GITLAB|NPM|NODE_AUTH|HF|VAULT|CARGO_REGISTRY)_TOKEN)$/;
 const STAGES = /\bgit\b.*\b(add|stash|clean)\b/s;
+/** bubblewrap takes 9,000 arguments, and a mount needs three. */
+const MOST_MOUNTS = 2500;
 const PROXIES = /^(https?|all)_proxy$/i;
 
 const existing = (paths: string[]) => [
@@ -173,9 +176,21 @@ export class Confinement {
     };
   }
 
-  /** Whether a rule hides something that git tracks, which git would then take for changed. */
-  hidesTracked(): boolean {
-    return this.survey().unreadable.some((path) => !this.#isHidden(path));
+  facts(needs: Needs | undefined): SandboxFacts {
+    const { workspace, settings } = this.#parts;
+    const { root } = workspace;
+    const top = findRepository(root)?.top ?? root;
+    return {
+      inSubfolder: top !== root,
+      hidesTracked: () => this.survey().unreadable.some((path) => !this.#isHidden(path)),
+      hides: (path) => !needs?.includes('secrets') && this.survey().secrets.includes(path) && this.#isHidden(path),
+      protectedChange: (revisions) => {
+        const paths = [...settings.ownFiles, hooksFolder(root), ...this.survey().unwritable].flatMap((path) =>
+          path && isUnder(path, root) && existsSync(path) ? path : [],
+        );
+        return firstDifference(findProgram('git', settings.env, root), root, revisions, paths);
+      },
+    };
   }
 
   #holdsKey(path: string): boolean {
@@ -196,8 +211,11 @@ export class Confinement {
   #isHidden(file: string): boolean {
     const { settings, workspace, made } = this.#parts;
     if (made(file)) return false;
-    if (!this.#tracked.has(file))
-      this.#tracked.set(file, isTracked(findProgram('git', settings.env, workspace.root), file));
+    if (!this.#tracked.has(file)) {
+      const files = [file, ...this.survey().secrets].filter((each) => !this.#tracked.has(each));
+      const tracked = trackedAmong(findProgram('git', settings.env, workspace.root), files);
+      for (const each of files) this.#tracked.set(each, tracked.has(each));
+    }
     return !this.#tracked.get(file);
   }
 
@@ -242,9 +260,12 @@ export class Confinement {
     const concealed = existing([...inHome(CREDENTIALS), ...settings.ownFolders, ...hidden]).filter(
       (path) => path !== root,
     );
-    const outermost = concealed.filter(
-      (path) => !concealed.some((other) => other !== path && isUnder(dirname(path), other) && !isUnder(root, other)),
-    );
+    const covering = concealed.filter((path) => !isUnder(root, path) && isFolder(path));
+    const outermost = concealed.filter((path) => !covering.some((folder) => isUnder(dirname(path), folder)));
+    if (outermost.length + unwritable.length > MOST_MOUNTS)
+      throw new Error(
+        `The sandbox can guard ${MOST_MOUNTS} files, and more are secret or match a deny rule, such as ${workspace.display(unwritable[MOST_MOUNTS / 2] ?? outermost.at(-1) ?? '')}. The user can deny their folder instead.`,
+      );
     const plan: Plan = {
       network,
       scratch,

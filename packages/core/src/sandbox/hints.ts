@@ -11,6 +11,8 @@ const SETTINGS = /\.env\b|env(ironment)? var|_(KEY|TOKEN|SECRET|URL|PASSWORD)\b/
 /** Tells the model when a command's output looks like the sandbox's doing, and the least that would help. */
 export function explain(output: string, failed: boolean, plan: Plan, hiddenSecrets: string[]): string | undefined {
   const again = (needs: string) => `If the task requires it, run it again with needs: "${needs}", which asks the user.`;
+  if (/could not write config file|unable to write upstream|update of config-file failed/i.test(output))
+    return `The sandbox keeps git's config read-only. A branch was still made, renamed or deleted, but settings such as its upstream were not saved. ${again('unsandboxed')}`;
   if (WRITING.test(output)) {
     return `The sandbox allows writes only in the workspace and $TMPDIR, and not to git's hooks and config or to secret files. ${again('unsandboxed')}`;
   }

@@ -206,3 +206,44 @@ test("secrets are hidden above a subfolder, in ignored folders, and once the use
   await project.run(['-p', 'go', '--working-dir', 'pk']);
   expect(server.toolResults.slice(1)).toEqual(['[Exit code 1.]', expect.stringContaining('outside the workspace')]);
 });
+
+test('what would be done only in part is not run, and the model is told what would work', async () => {
+  const before = `${REPOSITORY}; git branch same; git checkout -qb other; echo '{ }' > .mcp.json; git commit -qam two; git checkout -q main; echo A=1 > .env`;
+  const { told, project } = await results(
+    ['git checkout other', 'git checkout -q same', 'cp .env .env.bak', 'echo EBUSY'],
+    {
+      files: { ...IDENTITY, '.mcp.json': '{}' },
+      before,
+    },
+  );
+  expect(told).toEqual([
+    expect.stringContaining('.mcp.json is read-only'),
+    '(no output)',
+    expect.stringContaining('placeholder'),
+    'EBUSY',
+  ]);
+  expect(project.sh('git branch --show-current')).toBe('same');
+});
+
+test("in a repository's subfolder, a stash is kept to the workspace", async () => {
+  const { project, server } = await setup(
+    ['git stash', 'git stash push -q -- . && git stash pop -q', 'git checkout -q f']
+      .map((command) => bash(command))
+      .concat('ok'),
+    {
+      files: { ...IDENTITY, top: '1', 'a/f': '1' },
+    },
+  );
+  project.sh(`${REPOSITORY}; echo 2 | tee top a/f`);
+  await project.run(['-p', 'go', '--working-dir', 'a']);
+  expect(server.toolResults).toEqual([expect.stringContaining('git stash push -- .'), '(no output)', '(no output)']);
+  expect(project.sh('cat top a/f; git stash list')).toBe('2\n1');
+});
+
+test('more denied files than can be hidden get a clear refusal', async () => {
+  const { told } = await results(['touch x'], {
+    before: 'git init -q; seq -f %g.log 2600 | xargs touch',
+    options: { deny: ['read(*.log)'] },
+  });
+  expect(told).toEqual([expect.stringContaining('can guard 2500 files')]);
+});

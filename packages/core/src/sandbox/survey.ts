@@ -2,12 +2,12 @@
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, statSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
-import { findRepository, type Repository } from '../files/git.ts';
+import { dirname } from 'node:path';
+import { findRepository, hooksFolder, type Repository } from '../files/git.ts';
 import { REGENERATED, walk } from '../files/walk.ts';
 import { isUnder, type Workspace } from '../files/workspace.ts';
 import type { Rules } from '../policy/rules.ts';
-import { isSecretFile, smallText } from '../policy/secrets.ts';
+import { isSecretFile } from '../policy/secrets.ts';
 
 export const STAND_IN =
   '# Tarn\'s sandbox hides this file. A command that must read it can ask with needs: "secrets".\n';
@@ -27,7 +27,10 @@ export function surveyWorkspace({ root: workspace, home, isVast }: Workspace, ru
   // The rest of the repository can be read too.
   const root = own && !isUnder(home, own.top) ? own.top : workspace;
   const found: Survey = { secrets: [], unreadable: [], unwritable: [], repositories: own ? [own] : [] };
-  const ruled = (['read', 'write'] as const).filter((kind) => rules.patterns('deny', kind).length);
+  const ruled = [
+    { list: found.unreadable, denies: rules.pathTest('deny', 'read') },
+    { list: found.unwritable, denies: rules.pathTest('deny', 'write') },
+  ];
   const ignored = new Map<string, number>();
   // Ignored folders can hold secrets, as `certs` does, but also millions of files: only small ones are entered.
   const enter = (path: string, isIgnored: boolean) => {
@@ -46,10 +49,7 @@ export function surveyWorkspace({ root: workspace, home, isVast }: Workspace, ru
       const file = `${root}/${path}${entry.name}`;
       const nested = path && entry.name === '.git' && findRepository(dirname(file));
       if (nested) found.repositories.push(nested);
-      for (const kind of ruled) {
-        const list = kind === 'read' ? found.unreadable : found.unwritable;
-        if (rules.path('deny', kind, file) && !rules.path('deny', kind, dirname(file))) list.push(file);
-      }
+      for (const { list, denies } of ruled) if (denies(file) && !denies(dirname(file))) list.push(file);
       if (!entry.isDirectory() && isSecretFile(file, entry.name)) found.secrets.push(file);
     }
     seen += entries.length;
@@ -58,29 +58,50 @@ export function surveyWorkspace({ root: workspace, home, isVast }: Workspace, ru
   return { ...found, secrets: [...new Set([...found.secrets, ...found.unreadable])] };
 }
 
-/** Hiding a tracked file would show as a change. One whose stand-in was committed is still a secret. */
-export function isTracked(git: string | undefined, file: string): boolean {
-  if (!git || !findRepository(dirname(file))) return false;
-  const args = [
-    '-c',
-    'core.fsmonitor=false',
-    '-c',
-    'safe.directory=*',
-    '--literal-pathspecs',
-    'ls-files',
-    '--stage',
-    '--',
-    file,
-  ];
-  const { stdout } = spawnSync(git, args, { cwd: dirname(file), env: {}, encoding: 'utf8', timeout: 10_000 });
+/** Runs a git command that reads the index or trees, with nothing that the repository could make it run. */
+function askGit(git: string | undefined, cwd: string, args: string[]): string {
+  if (!git || !findRepository(cwd)) return '';
+  const safely = ['-c', 'core.fsmonitor=false', '-c', 'safe.directory=*', '--literal-pathspecs'];
+  const env = { GIT_NO_LAZY_FETCH: '1', GIT_ALLOW_PROTOCOL: 'none' };
   return (
-    Boolean(stdout) && !stdout.includes(createHash('sha1').update(`blob ${STAND_IN.length}\0${STAND_IN}`).digest('hex'))
+    spawnSync(git, [...safely, ...args], { cwd, env, encoding: 'utf8', timeout: 10_000, maxBuffer: 2 ** 28 }).stdout ??
+    ''
   );
+}
+
+/** Those that git tracks, for which hiding would show as a change. One whose stand-in was committed is still a secret. */
+export function trackedAmong(git: string | undefined, files: string[]): Set<string> {
+  const standIn = createHash('sha1').update(`blob ${STAND_IN.length}\0${STAND_IN}`).digest('hex');
+  const tracked = new Set<string>();
+  for (const top of new Set(files.flatMap((file) => findRepository(dirname(file))?.top ?? []))) {
+    const paths = files.length > 100 ? [] : files.filter((file) => isUnder(file, top));
+    // A folder counts if anything in it does.
+    for (const entry of askGit(git, top, ['ls-files', '--stage', '-z', '--', ...paths]).split('\0'))
+      for (let path = entry.split('\t')[1] ?? '.'; path !== '.' && !entry.includes(standIn); path = dirname(path))
+        tracked.add(`${top}/${path}`);
+  }
+  return tracked;
+}
+
+/** A file under `paths` that is not the same in HEAD and in one of the revisions, as git's commands name them. */
+export function firstDifference(
+  git: string | undefined,
+  root: string,
+  revisions: string[],
+  paths: string[],
+): string | undefined {
+  const names = paths.length ? revisions.flatMap((name) => (name === '-' ? '@{-1}' : [name, `origin/${name}`])) : [];
+  for (const name of names.slice(0, 6)) {
+    const [file] = askGit(git, root, ['diff-tree', '-r', '--name-only', 'HEAD', name, '--', ...paths]).split('\n');
+    if (file) return file;
+    if (askGit(git, root, ['rev-parse', '--verify', '--quiet', name])) return undefined;
+  }
+  return undefined;
 }
 
 /** The files through which a repository makes git run programs, and those that would if they were created. */
 export function gitControls({ top, gitDir, commonDir }: Repository): string[] {
-  const hooksPath = /^\s*hookspath\s*=\s*"?([^"\n]+)/im.exec(smallText(`${commonDir}/config`))?.[1]?.trim();
+  const hooks = hooksFolder(top);
   try {
     if (existsSync(`${commonDir}/config`)) mkdirSync(`${commonDir}/hooks`, { recursive: true });
   } catch {
@@ -92,6 +113,6 @@ export function gitControls({ top, gitDir, commonDir }: Repository): string[] {
     `${gitDir}/commondir`,
     `${gitDir}/config.worktree`,
     ...(gitDir === `${top}/.git` ? [] : [`${top}/.git`]),
-    ...(hooksPath ? [resolve(top, hooksPath)] : []),
+    ...(hooks ? [hooks] : []),
   ];
 }
