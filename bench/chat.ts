@@ -71,12 +71,14 @@ async function* startAndStream(): ReturnType<Suite> {
   const [written, texts] = [app.output.length, new Set<string>()];
   await app.type(KEYS.enter);
   await app.until(() => texts.add(app.lines.slice(0, -4).join()) && app.screen.includes('THE END'), 30_000);
+  const late = performance.now() - (server.requests[0]?.at ?? Number.NaN) - LONG_REPLY.overMs;
   const figures = [
     ms(cpuMs(app) - idle),
     `${Math.round(texts.size / 10)} a second`,
     `${Math.round((app.output.length - written) / 1000)} KB`,
+    ms(late),
   ];
-  yield ['Chat, 2,000 lines streamed in 10 s: CPU, frames, output', figures.join(', ')];
+  yield ['Chat, 2,000 lines streamed in 10 s: CPU, frames, output, delay of the last words', figures.join(', ')];
   await leave(app);
   server.close();
   project.remove();

@@ -1,4 +1,5 @@
 import type { IncomingMessage } from 'node:http';
+import { setImmediate } from 'node:timers/promises';
 import { messageOf } from '../protocol/failure.ts';
 import { within } from '../within.ts';
 import { ProviderError, reportedError } from './errors.ts';
@@ -58,13 +59,16 @@ export class Exchange implements Transport {
 
   async *#chunks(response: IncomingMessage): AsyncGenerator<Buffer> {
     const started = Date.now();
+    let rested = false;
     for await (const chunk of response as AsyncIterable<Buffer>) {
+      // What the kernel held during the rest comes in with the next turn of the event loop, and belongs in this frame.
+      if (rested) await setImmediate();
       this.#tail = this.#tail.slice(-24) + chunk.subarray(-24).toString('latin1');
       yield chunk;
       // Waking for each token costs far more than reading a frame's worth at once. A quick reply and a backlog never wait.
       const trickling = chunk.length < BACKLOG_BYTES && Date.now() - started > QUICK_MS;
-      if (trickling && !response.complete && !response.socket.readableLength)
-        await within(FRAME_MS, undefined, this.signal);
+      rested = trickling && !response.complete && !response.readableLength && !response.socket.readableLength;
+      if (rested) await within(FRAME_MS, undefined, this.signal);
     }
   }
 }
