@@ -1,6 +1,7 @@
 import { dirname, join, resolve } from 'node:path';
 import type { Settings } from '../config/settings.ts';
 import { EDIT_LIMIT } from '../files/checks.ts';
+import { findProgram } from '../files/find-program.ts';
 import { gitPosition } from '../files/git.ts';
 import { REGENERATED } from '../files/walk.ts';
 import type { Workspace } from '../files/workspace.ts';
@@ -26,6 +27,7 @@ export class Checkpoints {
   readonly workspace: Workspace;
   readonly #recorder: Recorder;
   readonly #excluded: string[];
+  readonly #git: string | undefined;
   /** What the agent has created in this turn, and for the whole session its repositories and likely secrets. */
   readonly #fresh = new Set<string>();
   readonly #own = new Map<string, number | undefined>();
@@ -40,9 +42,15 @@ export class Checkpoints {
   /** Whether a job may have been writing since the last walk. */
   jobsRan = false;
 
-  constructor(workspace: Workspace, { data, ownFolders }: Settings, recorder: Recorder) {
+  constructor(workspace: Workspace, { data, env, ownFolders }: Settings, recorder: Recorder) {
     [this.workspace, this.#recorder, this.#excluded] = [workspace, recorder, ownFolders];
     this.store = new Store(join(data, 'checkpoints', projectName(workspace.origin)));
+    this.#git = findProgram('git', env, workspace.origin);
+  }
+
+  /** The workspace as a snapshot has it, ready to be compared with what is there now. */
+  treeFrom(manifest: Manifest | undefined): Tree {
+    return new Tree(this.workspace.root, this.store, this.#excluded, this.#git, manifest);
   }
 
   /** A repository that the agent made, or a file that it wrote and nobody has touched since. */
@@ -135,7 +143,7 @@ export class Checkpoints {
       const base = snapshot && this.store.getJson<Manifest>(snapshot.ref);
       if (!base) return;
       this.store.open();
-      const tree = new Tree(this.workspace.root, this.store, this.#excluded, base);
+      const tree = this.treeFrom(base);
       for (const { ref } of all.slice(snapshot.from)) {
         for (const { path, after } of (this.store.getJson<Change[]>(ref) ?? []).sort(
           (a, b) => a.path.length - b.path.length,
@@ -221,12 +229,7 @@ export class Checkpoints {
     if (this.workspace.isVast) return undefined;
     if (this.store.open() || !this.#tree) {
       this.#tree = undefined;
-      const tree = new Tree(
-        this.workspace.root,
-        this.store,
-        this.#excluded,
-        this.store.getJson<Manifest>(this.store.latest),
-      );
+      const tree = this.treeFrom(this.store.getJson<Manifest>(this.store.latest));
       await this.#scan(tree, signal);
       const ref = this.store.putJson(tree.manifest);
       if (this.workspace.origin === this.workspace.root) this.store.latest = ref;

@@ -1,7 +1,7 @@
 import type { Stats } from 'node:fs';
 import { dirname } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
-import { trackedFolders } from '../files/git.ts';
+import { trackedFolders } from '../files/ask-git.ts';
 import { walk } from '../files/walk.ts';
 import type { Store } from './store.ts';
 import { type Change, idOf, isKept, same, statOf, type Version, versionOf } from './version.ts';
@@ -39,14 +39,15 @@ export class Tree {
   readonly #root: string;
   readonly #store: Store;
   readonly #excluded: string[];
+  readonly #git: string | undefined;
   readonly #entries = new Map<string, Known>();
   /** What has no content in the store. */
   readonly leftOut = new Map<string, Version>();
   #walks = 0;
   #walkedAt = 0;
 
-  constructor(root: string, store: Store, excluded: string[], manifest: Manifest = []) {
-    [this.#root, this.#store, this.#excluded] = [root, store, excluded];
+  constructor(root: string, store: Store, excluded: string[], git: string | undefined, manifest: Manifest = []) {
+    [this.#root, this.#store, this.#excluded, this.#git] = [root, store, excluded, git];
     const sizes = new Map<string, number>();
     for (const [path, version, stamp] of manifest) {
       const trusted = version.type === 'file' ? store.adopt(version.ref, sizes) : isKept(version);
@@ -90,13 +91,14 @@ export class Tree {
     };
     // A folder counts as skipped until it has been read.
     const unread = new Map<string, boolean>();
-    const isTracked = trackedFolders(this.#root);
+    const isTracked = trackedFolders(this.#git);
     const enter = (path: string, ignored: boolean) => {
       unread.set(path, ignored);
       // A command that adds a folder to .gitignore does not take it out of the session's sight.
       const watched = seen > 1 && this.#entries.get(path)?.version.type === 'folder';
       return (
-        (!ignored || watched || (seen === 1 && isTracked(path))) && !this.#excluded.includes(`${this.#root}/${path}`)
+        (!ignored || watched || (seen === 1 && isTracked(`${this.#root}/${path}`))) &&
+        !this.#excluded.includes(`${this.#root}/${path}`)
       );
     };
 

@@ -229,13 +229,19 @@ test('undo says when HEAD has moved, and a turn that it could not touch stays th
   expect((await agent.send({ type: 'undo', force: true })).prompt).toBe('two');
 });
 
-test('a tracked file in an ignored folder is covered', async () => {
+test.each([
+  'true',
+  'git update-index --index-version 4',
+  'git update-index --split-index; git add .gitignore',
+  'git config core.fsmonitor "touch $PWD/ran"',
+])('a tracked file in an ignored folder is covered, after %s', async (setUp) => {
   const files = { '.gitignore': 'build/', 'build/é/a.js': '1', 'build/out/b.js': '1', 'src/build/c.js': '1' };
   const { agent, project } = await start([bash('sed -i s/1/2/ build/*/*.js src/build/c.js'), 'ok'], {
     files,
-    before: 'git init -q; git add -f build/é',
+    before: `git init -q; git add -f build/é .gitignore; ${setUp}`,
   });
   await agent.prompt('go');
   expect((await agent.send({ type: 'undo' })).restored.map(({ path }) => path)).toEqual(['build/é/a.js']);
   expect(project.read('build/é/a.js')).toBe('1');
+  expect(project.sh('ls')).not.toContain('ran');
 });

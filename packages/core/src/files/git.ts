@@ -1,6 +1,6 @@
 // What Tarn needs to know of a repository, without starting git, which runs programs that a project can configure.
 import { existsSync, readFileSync, statSync } from 'node:fs';
-import { dirname, join, relative, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 
 const textOf = (path: string) => {
   try {
@@ -26,20 +26,6 @@ export function findRepository(folder: string): Repository | undefined {
   // In a linked worktree or a submodule, .git is a file that names the real folder.
   const gitDir = resolve(folder, /^gitdir: (.*)/.exec(firstLine(join(folder, '.git')))?.[1] ?? '.git');
   return { top: folder, gitDir, commonDir: resolve(gitDir, firstLine(join(gitDir, 'commondir'))) };
-}
-
-/** Gives a test for whether git tracks anything in a folder under `root`. It cannot see into an index of version 4. */
-export function trackedFolders(root: string): (path: string) => boolean {
-  const { top = root, gitDir = '/dev/null' } = findRepository(root) ?? {};
-  let index: string | undefined;
-  return (path) => {
-    index ??= existsSync(`${gitDir}/index`) ? readFileSync(`${gitDir}/index`, 'latin1') : '';
-    const name = Buffer.from(`${relative(top, join(root, path))}/`).toString('latin1');
-    // Each path stands after its length, in two bytes.
-    for (let at = index.indexOf(name); at > 0; at = index.indexOf(name, at + 1))
-      if (index[at - 2] === '\0') return true;
-    return false;
-  };
 }
 
 /** Where the repository keeps its hooks, if not in the usual place. */

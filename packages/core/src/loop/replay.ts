@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { applyChanges } from '../checkpoints/apply.ts';
 import type { Checkpoints } from '../checkpoints/checkpoints.ts';
 import { restoreRefs } from '../checkpoints/git-refs.ts';
-import { type Manifest, Tree } from '../checkpoints/tree.ts';
+import type { Manifest } from '../checkpoints/tree.ts';
 import { type Change, isKept, type Version, withoutParents } from '../checkpoints/version.ts';
 import { toBytes } from '../files/bytes.ts';
 import { movePaths } from '../files/copy.ts';
@@ -232,7 +232,7 @@ class Replay {
       store.open();
       if (entry.type === 'checkpoint') this.#apply(entry.ref);
       if (entry.type !== 'snapshot') continue;
-      const drift = await new Tree(this.#root, store, [], this.#read<Manifest>(entry.ref)).scan();
+      const drift = await this.#checkpoints.treeFrom(this.#read<Manifest>(entry.ref)).scan();
       this.#change(drift.map(({ path, before, after }) => ({ path, before: after, after: before })));
       // Ignored folders that have appeared since go too, but for installations, which a replay could not make again.
       for (const { path, before, after } of drift)

@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
+import { findProgram } from '../files/find-program.ts';
 import { findRepository, hooksFolder } from '../files/git.ts';
 import { isUnder, realPath } from '../files/workspace.ts';
 import { projectName } from '../journal/locate.ts';
@@ -10,7 +11,7 @@ import { CREDENTIALS, smallText } from '../policy/secrets.ts';
 import type { Needs } from '../protocol/names.ts';
 import type { Sandbox } from '../shell/supervisor.ts';
 import { cacheVariables, prepareCaches } from './caches.ts';
-import { type Detected, detectSandbox, findProgram } from './detect.ts';
+import { type Detected, detectSandbox } from './detect.ts';
 import { explain } from './hints.ts';
 import type { Plan } from './plan.ts';
 import { firstDifference, gitControls, STAND_IN, type Survey, surveyWorkspace, trackedAmong } from './survey.ts';

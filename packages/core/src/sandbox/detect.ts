@@ -1,24 +1,12 @@
 import { execFile } from 'node:child_process';
-import { existsSync, realpathSync } from 'node:fs';
-import { isAbsolute, join } from 'node:path';
 import type { Env } from '../config/folders.ts';
-import { isUnder } from '../files/workspace.ts';
+import { findProgram } from '../files/find-program.ts';
 import { oneLine } from '../text/wording.ts';
 import { bubblewrap } from './bubblewrap.ts';
 import type { Mechanism } from './plan.ts';
 import { seatbelt } from './seatbelt.ts';
 
 export type Detected = { mechanism: Mechanism; problem?: undefined } | { mechanism?: undefined; problem: string };
-
-/** A program that Tarn itself runs must not be one that the agent can have written. */
-export function findProgram(name: string, env: Env, workspace: string): string | undefined {
-  const found = (env.PATH ?? '')
-    .split(':')
-    .filter(isAbsolute)
-    .map((folder) => join(folder, name))
-    .filter(existsSync);
-  return found.map((path) => realpathSync(path)).find((path) => workspace === '/' || !isUnder(path, workspace));
-}
 
 /** Launches it, since containers and some distributions forbid what it needs. */
 export function detectSandbox(env: Env, workspace: string): Promise<Detected> {

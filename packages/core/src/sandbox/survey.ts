@@ -1,8 +1,9 @@
 // What in a workspace the sandbox must hide or protect.
-import { spawnSync } from 'node:child_process';
+
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { askGit } from '../files/ask-git.ts';
 import { findRepository, hooksFolder, type Repository } from '../files/git.ts';
 import { REGENERATED, walk } from '../files/walk.ts';
 import { isUnder, type Workspace } from '../files/workspace.ts';
@@ -56,17 +57,6 @@ export function surveyWorkspace({ root: workspace, home, isVast }: Workspace, ru
     if (seen > ENTRY_LIMIT) break;
   }
   return { ...found, secrets: [...new Set([...found.secrets, ...found.unreadable])] };
-}
-
-/** Runs a git command that reads the index or trees, with nothing that the repository could make it run. */
-function askGit(git: string | undefined, cwd: string, args: string[]): string {
-  if (!git || !findRepository(cwd)) return '';
-  const safely = ['-c', 'core.fsmonitor=false', '-c', 'safe.directory=*', '--literal-pathspecs'];
-  const env = { GIT_NO_LAZY_FETCH: '1', GIT_ALLOW_PROTOCOL: 'none' };
-  return (
-    spawnSync(git, [...safely, ...args], { cwd, env, encoding: 'utf8', timeout: 10_000, maxBuffer: 2 ** 28 }).stdout ??
-    ''
-  );
 }
 
 /** Those that git tracks, for which hiding would show as a change. One whose stand-in was committed is still a secret. */
