@@ -6,6 +6,7 @@ import type { Key, MouseEvent } from './terminal/keys.ts';
 import type { Page } from './views/page.ts';
 
 const TWICE_MS = 2000;
+const PASTE_LIMIT_MB = 10;
 const WHEEL_ROWS = 3;
 /** `full` is never reached by a slip of the finger: it takes /mode or a flag. */
 const NEXT_MODE = { auto: 'read-only', 'read-only': 'ask', ask: 'auto', full: 'auto' } as const;
@@ -98,6 +99,8 @@ export class Input {
   #route(key: Key): void {
     const { dialogs, page, composer } = this.#chat;
     const [dialog] = dialogs;
+    if (key.text && Buffer.byteLength(key.text) > PASTE_LIMIT_MB * 2 ** 20)
+      throw new Error(`That paste is over the limit of ${PASTE_LIMIT_MB} MB. Save it and name the file with @.`);
     if ((!dialog && page?.press?.(key)) || this.#scroll(key) || this.#global(key)) return;
     if (!dialog) {
       if (!this.#shortcut(key) && !page) composer.press(key);

@@ -49,6 +49,16 @@ test('T2 a large paste in pieces is one chip, and is sent whole', async () => {
   expect(sent(server)).toBe(`see ${lines.join('\n')}`);
 });
 
+test('a paste may be cut anywhere, and one over the limit is refused with the draft kept', async () => {
+  const { app } = await chat(['ok']);
+  await app.type('a\x1b[200', '~b\x1b[2', '01~c\x1b[200~d\x1b[201~\x1b[200~', 'e\x1b[201', '~');
+  await app.see('> abcde');
+  await app.type(`\x1b[200~${'0123456789\n'.repeat(1_000_000)}\x1b[201~`);
+  await app.see('over the limit of 10 MB');
+  await app.type('f');
+  await app.see('> abcdef');
+});
+
 test('T3 resizing in mid-stream leaves one of everything', async () => {
   const { app } = await chat([bash('true'), { text: `${numbered(80)} END`, overMs: 1200 }], { columns: 120, rows: 30 });
   await app.send('go');

@@ -4,6 +4,7 @@ import { dollars, percent, promptTokens } from '@tarn/core';
 import { Box, render, useInput, usePaste } from 'ink';
 import { useEffect, useSyncExternalStore } from 'react';
 import type { Chat } from '../chat.ts';
+import { keyboard } from '../terminal/keyboard.ts';
 import { keysOf, mouseEvents } from '../terminal/keys.ts';
 import { truncate } from '../text/measure.ts';
 import { CYAN, DIM, RED, YELLOW } from '../text/style.ts';
@@ -77,9 +78,8 @@ export function mountDock(chat: Chat): void {
     exitOnCtrlC: false,
     isScreenReaderEnabled: false,
   };
-  render(<Dock chat={chat} />, { ...options, stdout: frames as NodeJS.WriteStream })
+  render(<Dock chat={chat} />, { ...options, stdin: keyboard(), stdout: frames as NodeJS.WriteStream })
     .waitUntilExit()
     .catch(chat.crash);
-  // Only once Ink reads stdin: a listener before that would take what has been typed ahead.
   chat.ready.then(() => process.stdin.on('data', (data) => mouseEvents(String(data)).map(chat.input.point)));
 }
