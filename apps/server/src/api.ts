@@ -20,10 +20,7 @@ interface Parts {
 function failure(error: Error, c: Context): Response {
   if (error instanceof HTTPException) return c.json({ error: error.message }, error.status);
   if (!(error instanceof UsageError)) return c.json({ error: messageOf(error) }, 500);
-  // The core words these two for a terminal, and they have statuses of their own.
-  const missing = /^There is no session ".*"\./.exec(error.message);
-  if (missing) return c.json({ error: missing[0] }, 404);
-  return c.json({ error: error.message }, /is open in another Tarn/.test(error.message) ? 409 : 400);
+  return c.json({ error: error.message }, error.fault === 'no_session' ? 404 : error.fault === 'locked' ? 409 : 400);
 }
 
 export function createApi({ token, options, conversations, info }: Parts): Hono {

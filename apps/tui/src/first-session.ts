@@ -53,7 +53,7 @@ export async function openFirst(
       await chat.open({ resume, fork }, opening);
       return true;
     } catch (error) {
-      if (!(error instanceof UsageError) || error.fault === 'usage') throw error;
+      if (!(error instanceof UsageError) || (error.fault !== 'no_key' && error.fault !== 'untrusted')) throw error;
       return (await (error.fault === 'no_key' ? askKey(chat, demo) : askTrust(chat))) ? open() : Boolean(chat.quit());
     }
   };

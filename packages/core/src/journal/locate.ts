@@ -28,7 +28,7 @@ export function latestSession(data: string, cwd: string): string {
     .filter((name) => name.endsWith('.jsonl') && !name.includes(ASIDE))
     .map((name) => ({ path: join(folder, name), time: statSync(join(folder, name)).mtimeMs }))
     .sort((a, b) => b.time - a.time);
-  if (!latest) throw new UsageError(`There is no session to continue in ${cwd}.`);
+  if (!latest) throw new UsageError(`There is no session to continue in ${cwd}.`, 'no_session');
   return latest.path;
 }
 
@@ -37,6 +37,7 @@ export function findSession(data: string, sessionId: string): string {
   const path = list(root)
     .map((project) => join(root, project, `${basename(sessionId)}.jsonl`))
     .find((candidate) => existsSync(candidate));
-  if (!path) throw new UsageError(`There is no session "${sessionId}". Use -c to continue this folder's latest.`);
+  if (!path)
+    throw new UsageError(`There is no session "${sessionId}". \`tarn sessions --all\` lists them.`, 'no_session');
   return path;
 }

@@ -24,6 +24,6 @@ export async function lockFile(path: string, ifTaken: string): Promise<() => voi
     return () => void server.close();
   } catch (error) {
     if (!['EADDRINUSE', 'EAGAIN'].includes((error as NodeJS.ErrnoException).code ?? '')) throw error;
-    throw new UsageError(ifTaken);
+    throw new UsageError(ifTaken, 'locked');
   }
 }

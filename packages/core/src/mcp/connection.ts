@@ -14,13 +14,15 @@ import { messageOf } from '../protocol/failure.ts';
 import { ProviderError } from '../providers/errors.ts';
 import type { ToolContext } from '../tools/tool.ts';
 import { within } from '../within.ts';
-import { fetchFor, statusOf } from './fetch.ts';
+import { fetchFor } from './fetch.ts';
 import type { ServerProcess } from './process.ts';
 import { stdioTransport } from './stdio.ts';
 
 const DEFAULT_SECONDS = 120;
 const LONGEST_SECONDS = 86_400;
 const GOODBYE_MS = 500;
+
+const statusOf = (error: unknown): number => (error instanceof ProviderError && error.status) || 0;
 
 const words = z.string().optional().catch(undefined);
 const ToolPage = z.object({

@@ -1,10 +1,6 @@
 import type { FetchLike } from '@modelcontextprotocol/client';
-import { messageOf } from '../protocol/failure.ts';
 import { httpRequest } from '../providers/http.ts';
 import { MESSAGE_LIMIT, TOO_LARGE } from './limits.ts';
-
-/** The status with which a server refused a request, if that is what the error says. */
-export const statusOf = (error: unknown): number => Number(/^HTTP (\d+):/.exec(messageOf(error))?.[1]);
 
 /**
  * A `fetch` for the SDK that shares the providers' proxies and certificates, and throws on a refusal as they do.

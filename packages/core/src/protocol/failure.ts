@@ -2,7 +2,7 @@ import type { Result } from './events.ts';
 import { NO_TOTALS } from './totals.ts';
 
 /** A frontend can offer to put the particular ones right. */
-export type Fault = 'usage' | 'no_key' | 'untrusted';
+export type Fault = 'usage' | 'no_key' | 'untrusted' | 'no_session' | 'locked';
 
 /** Bad options or configuration: something for the user to put right before trying again. */
 export class UsageError extends Error {

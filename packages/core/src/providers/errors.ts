@@ -17,11 +17,14 @@ export type FailureKind =
 export class ProviderError extends Error {
   kind: FailureKind;
   retryAfterMs?: number;
+  /** The HTTP status, if there was one. */
+  status?: number;
 
-  constructor(kind: FailureKind, message: string, retryAfterMs?: number) {
+  constructor(kind: FailureKind, message: string, retryAfterMs?: number, status?: number) {
     super(message);
     this.kind = kind;
     this.retryAfterMs = retryAfterMs;
+    this.status = status;
   }
 }
 
@@ -64,7 +67,7 @@ export function reportedError(body: unknown, httpStatus?: number, retryAfterMs?:
   const status = httpStatus ?? (typeof code === 'number' && code >= 400 && code < 600 ? code : undefined);
   const text = clip(message.replace(/\s+/g, ' ').trim(), 600) || 'no details given';
   const kind = kindOf(status, JSON.stringify(body) ?? '');
-  return new ProviderError(kind, status ? `HTTP ${status}: ${text}` : text, retryAfterMs);
+  return new ProviderError(kind, status ? `HTTP ${status}: ${text}` : text, retryAfterMs, status);
 }
 
 export function connectionError(error: NodeJS.ErrnoException, host: string): ProviderError {
