@@ -1,4 +1,5 @@
-import { readFileSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { scratchProject } from '@tarn/testkit/vitest';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { bash } from '../tools/bash.ts';
@@ -30,6 +31,43 @@ function open(files?, env?) {
     sleepers: () => project.processes().filter((line) => line.startsWith('sleep 9')),
   };
 }
+
+describe('a bash that has waited for its command', () => {
+  const spareIn = (project) =>
+    vi.waitFor(() => {
+      const waiting = project.sh(`grep -las '${project.env.TMPDIR}/.*/2[.]sh' /proc/[0-9]*/cmdline || true`);
+      expect(waiting).toMatch(/^\/proc\/\d+\/cmdline\n?$/);
+      return Number(waiting.split('/')[2]);
+    });
+
+  test('is like a new one', async () => {
+    const { text, project } = open();
+    await text('true');
+    const pid = await spareIn(project);
+    await sleep(2100);
+    const probe = 'echo $$ $((SECONDS < 2)) ${REPLY-unset}; cat; { true <&3; } 2>/dev/null || echo closed';
+    expect(await text(probe)).toBe(`${pid} 1 unset\nclosed`);
+  });
+
+  test('is replaced if it has been killed', async () => {
+    const { text, project } = open();
+    await text('export A=1');
+    process.kill(await spareIn(project), 'SIGKILL');
+    await sleep(500);
+    expect(await text('echo $A')).toBe('1');
+  });
+
+  test('leaves no descriptor or process behind', async () => {
+    const { text, shell, project } = open();
+    const descriptors = () => readdirSync('/proc/self/fd').length;
+    await text('true');
+    const before = descriptors();
+    for (let n = 0; n < 40; n++) await Promise.all([text('true'), text('true', { background: true }), sleep(n % 3)]);
+    await shell.close();
+    await vi.waitFor(() => expect(descriptors()).toBeLessThanOrEqual(before));
+    expect(project.processes()).toEqual([]);
+  });
+});
 
 describe('state', () => {
   test('the folder, exports and functions persist', async () => {

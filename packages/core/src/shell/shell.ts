@@ -4,8 +4,8 @@ import type { Env } from '../config/folders.ts';
 import { Scratch } from '../files/scratch.ts';
 import { type Redact, withoutKeys } from '../policy/redact.ts';
 import { Job } from './job.ts';
+import { Launcher } from './launcher.ts';
 import { Output } from './output.ts';
-import { startPiped } from './piped.ts';
 import { commandScript, discard, type ShellState, takeSavedState } from './state.ts';
 import { NO_SANDBOX, type Sandbox, Supervisor } from './supervisor.ts';
 import { onTerminal } from './terminal.ts';
@@ -39,14 +39,14 @@ export interface Started {
   conclude(): Promise<string[]>;
 }
 
-/** A session's shell: the one launcher of foreground, background and terminal commands. */
+/** A session's shell: the one way to run foreground, background and terminal commands. */
 export class Shell {
   /** Commands that outlived their call. Job n is at index n - 1. */
   readonly jobs: Job[] = [];
   readonly #root: string;
   readonly #env: Record<string, string>;
   readonly #scratch: Scratch;
-  readonly #supervisors = new Map<string, Supervisor>();
+  readonly #launchers = new Map<string, Launcher>();
   readonly #foreground = new Set<Job>();
   /** Exports and functions can make any command run anything, so those set in a sandbox never leave it. */
   #inside = FRESH;
@@ -75,7 +75,8 @@ export class Shell {
   ): Promise<Started> {
     if (command.includes('\0')) throw new Error('A command cannot hold a NUL character.');
     const remarks: string[] = [];
-    const supervisor = await this.#supervisorFor(sandbox, remarks);
+    const launcher = await this.#launcherFor(sandbox, remarks);
+    const { supervisor } = launcher;
     const confined = sandbox !== NO_SANDBOX;
     const own = stateless ? FRESH : confined ? this.#inside : this.#outside;
     if (!confined && differences(this.#outside, this.#inside).length)
@@ -84,25 +85,27 @@ export class Shell {
       remarks.push(`${this.cwd} no longer exists, so this ran in ${this.#root}.`);
       this.cwd = this.#root;
     }
-    const id = ++this.#lastId;
-    const path = (ending: string) => join(supervisor.folder, `${id}.${ending}`);
+    const bash = await launcher.take();
+    const path = (ending: string) => join(supervisor.folder, `${bash.id}.${ending}`);
     const saveTo = background || stateless ? undefined : path('state');
     // Commands can write in this folder, so no link that is already there is followed.
     const write = (ending: string, text: string) => writeFileSync(path(ending), text, { flag: 'wx' });
-    write(
-      tty ? 'tty' : 'sh',
-      commandScript(
-        command,
-        { ...own, cwd: stateless ? this.#root : this.cwd, exports: { ...sandbox.variables, ...own.exports } },
-        saveTo,
-      ),
-    );
-    if (tty) write('sh', commandScript(onTerminal(path('tty')), FRESH));
-    const output = new Output(join(this.folder, `${id}.log`));
+    const exports = { ...sandbox.variables, ...own.exports };
+    try {
+      write(
+        tty ? 'tty' : 'sh',
+        commandScript(command, { ...own, cwd: stateless ? this.#root : this.cwd, exports }, saveTo),
+      );
+      if (tty) write('sh', commandScript(onTerminal(path('tty')), FRESH));
+    } catch (error) {
+      await bash.dismiss();
+      throw error;
+    }
+    const output = new Output(join(this.folder, `${++this.#lastId}.log`));
     const input = tty ? 'terminal' : background ? 'pipe' : undefined;
     const job = new Job(
       command,
-      await startPiped({ supervisor, id, input, onData: (chunk) => output.push(chunk) }),
+      bash.begin(input, (chunk) => output.push(chunk)),
       output,
       sandbox,
     );
@@ -116,6 +119,7 @@ export class Shell {
           remarks.push(...this.#adopt(takeSavedState(saveTo, { ...supervisor.env, ...sandbox.variables }), confined));
       }
       if (await job.isRunning()) job.number = this.jobs.push(job);
+      setImmediate(() => this.#foreground.size || launcher.prepare());
       return remarks;
     };
     return { job, conclude };
@@ -132,8 +136,8 @@ export class Shell {
   /** Stops everything and forgets the state. */
   async restart(): Promise<void> {
     await Promise.all([...this.#foreground, ...this.jobs].map((job) => job.stop()));
-    await Promise.all([...this.#supervisors.values()].map((supervisor) => supervisor.close()));
-    this.#supervisors.clear();
+    await Promise.all([...this.#launchers.values()].map((launcher) => launcher.close()));
+    this.#launchers.clear();
     [this.cwd, this.#inside, this.#outside] = [this.#root, FRESH, FRESH];
   }
 
@@ -157,11 +161,9 @@ export class Shell {
     return moved ? [`The shell is now in ${saved.cwd}.`] : [];
   }
 
-  async #supervisorFor(sandbox: Sandbox, remarks: string[]): Promise<Supervisor> {
-    const old = this.#supervisors.get(sandbox.name);
-    const outdated = old && sandbox.guards?.some((guard) => !old.guards.has(guard));
-    // A command may have killed it, or emptied the temporary folder.
-    if (old && !outdated && !old.failure && existsSync(join(old.folder, 'supervisor'))) return old;
+  async #launcherFor(sandbox: Sandbox, remarks: string[]): Promise<Launcher> {
+    const old = this.#launchers.get(sandbox.name);
+    if (old?.supervisor.serves(sandbox)) return old;
     for (const job of this.jobs.filter((each) => old && each.sandbox.name === sandbox.name)) {
       if (await job.isRunning())
         remarks.push(`Job ${job.number} was stopped, since the sandbox had to be set up afresh.`);
@@ -169,9 +171,9 @@ export class Shell {
     }
     await old?.close();
     mkdirSync(join(this.folder, 'tmp'), { recursive: true, mode: 0o700 });
-    const supervisor = new Supervisor(sandbox, this.#env, this.folder);
-    this.#supervisors.set(sandbox.name, supervisor);
-    return supervisor;
+    const launcher = new Launcher(new Supervisor(sandbox, this.#env, this.folder));
+    this.#launchers.set(sandbox.name, launcher);
+    return launcher;
   }
 }
 

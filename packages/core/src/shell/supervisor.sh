@@ -68,10 +68,10 @@ stop_job() {
 
 # Each command is a fresh bash in a process group of its own, so that nothing it does can harm the next.
 run() {
-  local request=$1 job=$2 output=$folder/$3 input=${4:+$folder/$4} pid status
+  local request=$1 job=$2 output=$folder/$3 input=$folder/$4 pid status
   set -m
   export "$mark=$job"
-  "$BASH" --norc -c "$boot" bash "$folder/$job.sh" <"${input:-/dev/null}" >"$output" 2>&1 &
+  "$BASH" --norc -c "$boot" bash "$folder/$job.sh" </dev/null 3<"$input" >"$output" 2>&1 &
   pid=$!
   echo "$request started $pid"
   wait $pid

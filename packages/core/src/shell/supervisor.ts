@@ -1,5 +1,5 @@
 import { type ChildProcess, spawn } from 'node:child_process';
-import { mkdtempSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Needs } from '../protocol/names.ts';
 import { BOOT } from './state.ts';
@@ -24,15 +24,19 @@ export interface Sandbox {
 
 export const NO_SANDBOX: Sandbox = { name: 'none', needs: 'unsandboxed', prefix: () => [] };
 
+/** A bash starts before its command is known, and waits for a line on descriptor 3, which may then become its stdin. */
+const GATE =
+  'builtin read -ru3; case $REPLY in run) ;; listen) exec <&3 ;; *) exit ;; esac; exec 3<&-; unset REPLY; SECONDS=0';
+
 /** The Node side of supervisor.sh. Its stdin closes when Tarn ends in any way, and it then ends all it started. */
 export class Supervisor {
   readonly folder: string;
   readonly mark: string;
-  readonly guards: Set<string>;
   readonly env: Record<string, string>;
   readonly exited: Promise<void>;
   /** Why it is gone, once it is. */
   failure: string | undefined;
+  readonly #guards: Set<string>;
   readonly #child: ChildProcess;
   readonly #listeners = new Map<string, (words: string[] | undefined) => void>();
   readonly #freeFifos: string[] = [];
@@ -41,7 +45,7 @@ export class Supervisor {
   constructor(sandbox: Sandbox, all: Record<string, string>, parent: string) {
     this.folder = mkdtempSync(join(parent, 'shell-'));
     this.mark = `TARN_JOB_${this.folder.slice(-6)}`;
-    this.guards = new Set(sandbox.guards);
+    this.#guards = new Set(sandbox.guards);
     const env = Object.fromEntries(Object.entries(all).filter(([name]) => !sandbox.dropped?.includes(name)));
     this.env = env;
     const path = join(this.folder, 'supervisor');
@@ -55,7 +59,7 @@ export class Supervisor {
       path,
       this.folder,
       this.mark,
-      BOOT,
+      `${GATE}; ${BOOT}`,
     ];
     this.#child = spawn(program, args, { cwd: '/', env, detached: true });
 
@@ -75,6 +79,12 @@ export class Supervisor {
       this.failure = failure;
       for (const listener of this.#listeners.values()) listener(undefined);
     });
+  }
+
+  /** The sandbox may have more to guard by now, and a command may have killed this or emptied the temporary folder. */
+  serves({ guards = [] }: Sandbox): boolean {
+    const current = guards.every((guard) => this.#guards.has(guard));
+    return current && !this.failure && existsSync(join(this.folder, 'supervisor'));
   }
 
   /** Resolves with the answer's words, or with undefined if the supervisor is gone. */
