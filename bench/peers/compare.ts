@@ -15,16 +15,14 @@ const STEPS = 500;
 /** One agent, set up in a scratch project. */
 class Trial {
   readonly project = new Project('', { 'README.md': '# demo\n' });
+  readonly name: string;
   readonly contender: Contender;
   readonly server: ModelServer;
   readonly #bin: string;
 
   constructor(name: string, server: ModelServer) {
-    [this.contender, this.server, this.#bin] = [
-      CONTENDERS[name] as Contender,
-      server,
-      `${FOLDER}/${name}/node_modules/.bin`,
-    ];
+    [this.name, this.contender, this.server] = [name, CONTENDERS[name] as Contender, server];
+    this.#bin = `${FOLDER}/${name}/node_modules/.bin`;
     const { env, files = {} } = this.contender.setUp(server.url, this.project.cwd);
     Object.assign(this.project.env, { PATH, SHELL: '/bin/bash', COLORTERM: 'truecolor', DO_NOT_TRACK: '1' }, env);
     for (const [path, content] of Object.entries(files)) this.project.write({ [`../home/${path}`]: content });
@@ -71,72 +69,86 @@ class Trial {
   }
 }
 
-/** The median of each figure over nine runs, after one that warms the caches. */
-async function typical(measure: () => Promise<Figures>): Promise<Figures> {
-  const runs: Figures[] = [];
-  for (let n = 0; n < 10; n++) runs.push(await measure().finally(endAll));
-  return Object.fromEntries(
-    Object.keys(runs[0] ?? {}).map((key) => [key, median(runs.slice(1).map((run) => run[key] ?? 0))]),
-  );
+async function startUp(trial: Trial): Promise<Figures> {
+  trial.play(() => 'Finished.');
+  const { started, exit, peak } = await trial.oneShot();
+  const { at = Number.NaN, bytes = Number.NaN } = trial.server.requests[0] ?? {};
+  return {
+    'Start to first request, ms': at - started,
+    'Start to exit, ms': exit,
+    'Peak memory, MB': peak,
+    'First request, KB': bytes / 1000,
+  };
 }
 
-const MEASURES: ((trial: Trial) => Promise<Figures>)[] = [
-  (trial) =>
-    typical(async () => {
-      trial.play(() => 'Finished.');
-      const { started, exit, peak } = await trial.oneShot();
-      const { at = Number.NaN, bytes = Number.NaN } = trial.server.requests[0] ?? {};
-      return {
-        'Start to first request, ms': at - started,
-        'Start to exit, ms': exit,
-        'Peak memory, MB': peak,
-        'First request, KB': bytes / 1000,
-      };
-    }),
-  async (trial) => {
-    trial.play((n) => (n < STEPS ? trial.contender.shell(`echo ${n}''done`) : 'Finished.'));
-    const { peak } = await trial.oneShot();
-    if (!JSON.stringify(trial.server.requests.at(-1)?.body).includes(`${STEPS - 1}done`))
-      throw new Error('The last command did not run.');
-    const gaps = gapsOf(trial.server);
-    return {
-      [`Step, first 50 of ${STEPS}, ms`]: median(gaps.slice(0, 50)),
-      [`Step, last 50 of ${STEPS}, ms`]: median(gaps.slice(-50)),
-      [`Peak memory over ${STEPS} steps, MB`]: peak,
-    };
-  },
-  (trial) => typical(async () => ({ 'Chat: start to typed echo, ms': (await trial.openChat()).echo })),
-  async (trial) => {
-    trial.play(() => LONG_REPLY);
-    const { app } = await trial.openChat();
-    await sleep(3000);
-    const [mb, cpuMs, written] = [total('mb'), total('cpuMs'), app.output.length];
-    await app.type(KEYS.enter);
-    await app.see('THE END', 90_000);
-    await sleep(500);
-    return {
-      'Chat: idle memory, MB': mb,
-      'Chat: CPU for a 10 s stream, ms': total('cpuMs') - cpuMs,
-      'Chat: output for that stream, KB': (app.output.length - written) / 1000,
-    };
-  },
+async function steps(trial: Trial): Promise<Figures> {
+  trial.play((n) => (n < STEPS ? trial.contender.shell(`echo ${n}''done`) : 'Finished.'));
+  const { peak } = await trial.oneShot();
+  if (!JSON.stringify(trial.server.requests.at(-1)?.body).includes(`${STEPS - 1}done`))
+    throw new Error('The last command did not run.');
+  const gaps = gapsOf(trial.server);
+  return {
+    [`Step, first 50 of ${STEPS}, ms`]: median(gaps.slice(0, 50)),
+    [`Step, last 50 of ${STEPS}, ms`]: median(gaps.slice(-50)),
+    [`Peak memory over ${STEPS} steps, MB`]: peak,
+  };
+}
+
+const chatStart = async (trial: Trial) => ({ 'Chat: start to typed echo, ms': (await trial.openChat()).echo });
+
+async function stream(trial: Trial): Promise<Figures> {
+  trial.play(() => LONG_REPLY);
+  const { app } = await trial.openChat();
+  await sleep(3000);
+  const [mb, cpuMs, written] = [total('mb'), total('cpuMs'), app.output.length];
+  await app.type(KEYS.enter);
+  await app.see('THE END', 90_000);
+  await sleep(500);
+  return {
+    'Chat: idle memory, MB': mb,
+    'Chat: CPU for a 10 s stream, ms': total('cpuMs') - cpuMs,
+    'Chat: output for that stream, KB': (app.output.length - written) / 1000,
+  };
+}
+
+const size = async ({ name }: Trial) => ({
+  'Installed, MB': Number.parseInt(`${execFileSync('du', ['-sm', `${FOLDER}/${name}/node_modules`])}`, 10),
+});
+
+/** Each with its number of rounds. A median passes over the first, in which the caches are cold. */
+const MEASURES: [measure: (trial: Trial) => Promise<Figures>, rounds: number][] = [
+  [startUp, 15],
+  [steps, 3],
+  [chatStart, 15],
+  [stream, 3],
+  [size, 1],
 ];
 
-async function measureAll(name: string): Promise<Figures> {
-  const figures: Figures = {};
+/** Gives each figure for each agent. They take turns within a round, since a machine's speed drifts. */
+async function measureAll(names: string[]): Promise<Map<string, number[][]>> {
+  const samples = new Map<string, number[][]>();
   const server = await new ModelServer([], { unchecked: true }).listen();
   server.sideScript = () => 'Benchmark';
-  for (const measure of MEASURES) {
-    const trial = new Trial(name, server);
-    Object.assign(figures, await measure(trial).catch((error) => console.error(`${name}: ${error.message}`)));
-    await endAll();
-    trial.project.remove();
+  for (const [measure, rounds] of MEASURES) {
+    const trials = names.map((name) => new Trial(name, server));
+    for (let round = 0; round < rounds; round++) {
+      for (const [column, trial] of trials.entries()) {
+        const figures = await measure(trial).catch((error) => console.error(`${trial.name}: ${error.message}`));
+        await endAll();
+        for (const [label, value] of Object.entries(figures ?? {})) {
+          if (!samples.has(label))
+            samples.set(
+              label,
+              names.map(() => []),
+            );
+          samples.get(label)?.[column]?.push(value);
+        }
+      }
+    }
+    for (const { project } of trials) project.remove();
   }
   server.close();
-  return {
-    ...figures,
-    'Installed, MB': Number.parseInt(`${execFileSync('du', ['-sm', `${FOLDER}/${name}/node_modules`])}`, 10),
-  };
+  return samples;
 }
 
 /** Prints the table, and gives the exit code: 1 if a figure is missing. */
@@ -147,13 +159,11 @@ export async function comparePeers(chosen: string[]): Promise<number> {
     install(names);
     return runIsolated();
   }
-  const columns: Figures[] = [];
-  for (const name of names) columns.push(await measureAll(name));
   const versionOf = (name: string) =>
     JSON.parse(readFileSync(`${FOLDER}/${name}/node_modules/${CONTENDERS[name]?.package}/package.json`, 'utf8'))
       .version;
-  const rows = [...new Set(columns.flatMap(Object.keys))].map((measure) => {
-    const values = columns.map((figures) => figures[measure]);
+  const rows = [...(await measureAll(names))].map(([measure, columns]) => {
+    const values = columns.map((samples) => (samples.length ? median(samples) : undefined));
     const ratio =
       (values[0] ?? Number.NaN) / Math.min(...values.slice(1).map((value) => value ?? Number.POSITIVE_INFINITY));
     return [measure, ...values.map((value) => value?.toFixed(value < 20 ? 1 : 0) ?? 'failed'), ratio.toFixed(2)];
