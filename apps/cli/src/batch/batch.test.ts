@@ -131,6 +131,18 @@ test('a task that loses its provider on the way is an error, and is tried again'
   expect([(await project.run(BATCH)).code, rows(project)]).toMatchObject([0, [{ status: 'done', verified: true }]]);
 });
 
+test('a task whose conversation is refused counts as failed, unless that was its first request', async () => {
+  const tasks = [task('a', { prompt: 'true' }), task('b')];
+  const { project } = await prepare(tasks, (n, body) =>
+    body.messages.length === 1 && body.messages[0].content[0].text === 'true' ? obedient(n, body) : { status: 400 },
+  );
+  await project.run(BATCH);
+  expect(rows(project).toSorted((a, b) => a.id.localeCompare(b.id))).toMatchObject([
+    { status: 'failed', verified: false },
+    { status: 'error', verified: null },
+  ]);
+});
+
 test("a checkout has its submodules, also from a repository's subfolder, and the check's output is kept", async () => {
   const { project } = await prepare([task('a', { repo: 'repo/deep', commit: 'HEAD~0', verify: 'cat lib/g' })]);
   project.sh(

@@ -147,10 +147,10 @@ export class TaskRunner {
         agent.on('event', ({ type }) => {
           if (type === 'step_start' || type === 'reply') asking = type === 'step_start';
         });
-        const { status, steps, costUsd, text } = await agent.prompt(task.prompt, { signal });
+        const { status, steps, costUsd, text, refused } = await agent.prompt(task.prompt, { signal });
         const { text: patch, omitted } = await agent.send({ type: 'patch' });
-        // An outage says nothing about the model, and must not count against it.
-        const outage = status === 'failed' && asking;
+        // An outage says nothing about the model, and must not count against it. A conversation that it led astray does.
+        const outage = status === 'failed' && asking && !(refused && steps > 0);
         const checked =
           task.verify && !outage
             ? await agent.send({ type: 'check', command: task.verify, restoreTests: true, timeout })

@@ -14,7 +14,7 @@ import type { Safeguards } from './safeguards.ts';
 import { describeSkills } from './skills.ts';
 import { systemPrompt } from './system-prompt.ts';
 import { Toolbox } from './toolbox.ts';
-import { type Ending, INTERRUPTED, newTally, runTurn, type Turn } from './turn.ts';
+import { type Ending, failed, INTERRUPTED, newTally, runTurn, type Turn } from './turn.ts';
 
 /** One conversation. Runs its turns one at a time, and takes the commands that arrive during them. */
 export class Session {
@@ -100,8 +100,7 @@ export class Session {
   /** Whatever `body` does or throws, the turn ends in a result. */
   runTurn(body: (turn: Turn) => Promise<Ending>, tag?: string): Promise<Result> {
     return this.enqueue(async (turn) => {
-      const fail = (error: unknown): Ending =>
-        turn.context.signal.aborted ? INTERRUPTED : { status: 'failed', text: messageOf(error) };
+      const fail = (error: unknown): Ending => (turn.context.signal.aborted ? INTERRUPTED : failed(error));
       const notify = (error: unknown) => turn.emit({ type: 'notice', text: messageOf(error) });
       const ending = await this.prepare(turn)
         .then(() => body(turn))

@@ -1,7 +1,9 @@
 import type { ContextGauge } from '../context/size.ts';
 import type { History } from '../journal/fold-history.ts';
 import type { Action } from '../lakeview/derive.ts';
+import { messageOf } from '../protocol/failure.ts';
 import type { Call, Denial, Durable, Entry, EventOf, Live, Result, ToolOutput } from '../protocol/index.ts';
+import { ProviderError } from '../providers/errors.ts';
 import type { Model } from '../providers/model.ts';
 import { count } from '../text/wording.ts';
 import type { Tool, ToolContext } from '../tools/tool.ts';
@@ -47,6 +49,11 @@ export const newTally = (): Turn['tally'] => ({ steps: 0, denied: [] });
 
 const OBJECTIONS = 8;
 export const INTERRUPTED: Ending = { status: 'interrupted', text: 'Interrupted.' };
+
+export function failed(error: unknown): Ending {
+  const refused = error instanceof ProviderError && (error.kind === 'invalid' || error.kind === 'overflow');
+  return { status: 'failed', text: messageOf(error), ...(refused && { refused }) };
+}
 
 function limitReached({ tally, maxSteps, overBudget }: Turn): string | undefined {
   if (tally.steps >= maxSteps) return `Stopped at the limit of ${count(maxSteps, 'step')} (--max-steps).`;

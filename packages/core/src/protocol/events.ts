@@ -22,6 +22,8 @@ export const Result = event('result', {
   denied: z.array(Denial),
   /** The answer as data, if the prompt gave a schema. */
   output: z.unknown().optional(),
+  /** Set if the provider refused the request itself, as invalid or too long. Sending it again will not help. */
+  refused: z.literal(true).optional(),
 });
 export type Result = z.infer<typeof Result>;
 
