@@ -62,11 +62,14 @@ export function optionsFor(folder: string, options: AgentOptions): AgentOptions 
   return { ...options, ...files, configFile: fixed(configFile), cwd: folder, launchDir: folder, skipUntrusted: true };
 }
 
+const SECRET_NAME = /auth(?!or(?!i[sz]))|token|key(?!space|word|board)|secret|passw|cookie/i;
+const SETTING_NAME = /[-_](mode|type|method|name|user|username|email|domain|host|region|provider|scopes?)$/i;
+
 /** Headers and variables that are given to MCP servers under a name that suggests a secret. */
 const tokensFor = (servers: McpServer[]): string[] =>
   servers
     .flatMap(({ headers, env }) => Object.entries({ ...headers, ...env }))
-    .filter(([name, value]) => /auth|token|key|secret|passw|cookie/i.test(name) && !/^[/~.]|^https?:/.test(value))
+    .filter(([name, value]) => SECRET_NAME.test(name) && !SETTING_NAME.test(name) && !/^[/~.]|^https?:/.test(value))
     .map(([, value]) => value.replace(/^(Bearer|Basic|Token) +/i, ''));
 
 const noKey = (env: Env) => `There is no API key. Set one, for example:

@@ -393,6 +393,24 @@ test('a sloppy schema costs no tool, and structured content is sent unless the t
   expect(server.toolResults).toEqual(['Found 1.\n{"found":["a bug"]}', 'Found a bug.']);
 });
 
+test("a server's settings that only sound like secrets stay readable", async () => {
+  const names = [
+    'CASSANDRA_KEYSPACE',
+    'GIT_AUTHOR_EMAIL',
+    'AUTH_MODE',
+    'AUTH0_DOMAIN',
+    'Authorization',
+    'apiKey',
+    'DB_PASSWORD',
+  ];
+  const env = Object.fromEntries(names.map((name) => [name, `the-value-of-${name}`]));
+  const { project, server } = await setup([call('read_file', { path: 'a' }), 'ok']);
+  project.write({ a: Object.values(env).join('\n') });
+  project.configure({ mcp_servers: { s: { ...custom(['t']), env } } });
+  await project.run(['-p', 'go']);
+  expect(names.filter((name) => server.toolResults[0].includes(env[name]))).toEqual(names.slice(0, 4));
+});
+
 test("a server's token reaches it, and neither commands nor the model", async () => {
   const token = 'tok-0123456789abcdef';
   const answer =
