@@ -53,10 +53,12 @@ test('a paste may be cut anywhere, and one over the limit is refused with the dr
   const { app } = await chat(['ok']);
   await app.type('a\x1b[200', '~b\x1b[2', '01~c\x1b[200~d\x1b[201~\x1b[200~', 'e\x1b[201', '~');
   await app.see('> abcde');
+  await app.type('\x1b[2', '0', '0~1\r', ...'23456789', '\x1b[201~');
+  await app.see(/> abcde1\n +23456789\n/);
   await app.type(`\x1b[200~${'0123456789\n'.repeat(1_000_000)}\x1b[201~`);
   await app.see('over the limit of 10 MB');
   await app.type('f');
-  await app.see('> abcdef');
+  await app.see('23456789f');
 });
 
 test('T3 resizing in mid-stream leaves one of everything', async () => {
