@@ -19,7 +19,9 @@ export class Launcher {
 
   /** A failure here comes up again in `take`, where it can be reported. */
   prepare(): void {
-    if (!this.#closed) this.#spare ??= launch(this.supervisor, ++this.#lastId).catch(() => undefined);
+    // Bash reads BASH_ENV as it starts, and that file can change before the next command.
+    if (this.#closed || this.supervisor.env.BASH_ENV) return;
+    this.#spare ??= launch(this.supervisor, ++this.#lastId).catch(() => undefined);
   }
 
   async close(): Promise<void> {

@@ -45,8 +45,17 @@ describe('a bash that has waited for its command', () => {
     await text('true');
     const pid = await spareIn(project);
     await sleep(2100);
-    const probe = 'echo $$ $((SECONDS < 2)) ${REPLY-unset}; cat; { true <&3; } 2>/dev/null || echo closed';
+    const probe = 'echo $$ $((SECONDS < 2)) ${REPLY-unset}; cat; { true <&97; } 2>/dev/null || echo closed';
     expect(await text(probe)).toBe(`${pid} 1 unset\nclosed`);
+  });
+
+  test('is not used with a BASH_ENV, which is read afresh and may use the low descriptors', async () => {
+    const project = scratchProject({ rc: 'exec 3>&1; echo one' });
+    const { text } = open({}, { BASH_ENV: project.path('rc') });
+    expect(await text('echo a >&3')).toBe('one\na');
+    await sleep(200);
+    project.write({ rc: 'echo two' });
+    expect(await text('echo b')).toBe('two\nb');
   });
 
   test('is replaced if it has been killed', async () => {

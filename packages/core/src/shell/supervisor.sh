@@ -71,7 +71,7 @@ run() {
   local request=$1 job=$2 output=$folder/$3 input=$folder/$4 pid status
   set -m
   export "$mark=$job"
-  "$BASH" --norc -c "$boot" bash "$folder/$job.sh" </dev/null 3<"$input" >"$output" 2>&1 &
+  "$BASH" --norc -c "$boot" bash "$folder/$job.sh" </dev/null 97<"$input" >"$output" 2>&1 &
   pid=$!
   echo "$request started $pid"
   wait $pid

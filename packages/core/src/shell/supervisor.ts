@@ -24,9 +24,9 @@ export interface Sandbox {
 
 export const NO_SANDBOX: Sandbox = { name: 'none', needs: 'unsandboxed', prefix: () => [] };
 
-/** A bash starts before its command is known, and waits for a line on descriptor 3, which may then become its stdin. */
+/** A bash starts before its command is known, and waits for a line on descriptor 97, which may then become its stdin. */
 const GATE =
-  'builtin read -ru3; case $REPLY in run) ;; listen) exec <&3 ;; *) exit ;; esac; exec 3<&-; unset REPLY; SECONDS=0';
+  'builtin read -ru97; case $REPLY in run) ;; listen) exec <&97 ;; *) exit ;; esac; exec 97<&-; unset REPLY; SECONDS=0';
 
 /** The Node side of supervisor.sh. Its stdin closes when Tarn ends in any way, and it then ends all it started. */
 export class Supervisor {
