@@ -10,8 +10,8 @@ export interface SandboxFacts {
   hidesTracked(): boolean;
   /** Whether the command would see a stand-in for this file. */
   hides(path: string): boolean;
-  /** A read-only file of the workspace that is different in one of these revisions. */
-  protectedChange(revisions: string[]): string | undefined;
+  /** A read-only file of the workspace that switching to one of these revisions, or merging it, would change. */
+  protectedChange(revisions: string[], merging: boolean): string | undefined;
 }
 
 const UNSANDBOXED = 'If the task requires it, ask with needs: "unsandboxed"';
@@ -30,7 +30,7 @@ function whyNot(words: string[], sandbox: SandboxFacts, pathsOf: (word: string) 
   const onlyPaths = verb === 'checkout' && operands.length > 0 && operands.every((word) => pathsOf(word).length);
   if (SWITCHES.test(call) && !onlyPaths) {
     if (sandbox.inSubfolder) return `it may change files of the repository outside the workspace. ${UNSANDBOXED}`;
-    const file = /^(switch|checkout|merge)$/.test(verb) && sandbox.protectedChange(operands);
+    const file = /^(switch|checkout|merge)$/.test(verb) && sandbox.protectedChange(operands, verb === 'merge');
     if (file) return `${file} is read-only, and git would have to change it. ${UNSANDBOXED}`;
   }
   if (sandbox.inSubfolder && /^stash( push| save| -|$)/.test(call) && !args.includes('--'))

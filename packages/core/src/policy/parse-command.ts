@@ -9,6 +9,8 @@ export interface Word {
   appended?: boolean;
   /** What it likely stands for, if it has no `value`. */
   guesses?: string[];
+  /** It holds the output of a program other than `find` and `mktemp`. */
+  computed?: boolean;
 }
 
 /** One program with its arguments. */
@@ -37,9 +39,13 @@ const HARMLESS_VARIABLE = /^([a-z_][a-z\d_]*(?<!proxy)|LANG|LC_\w+|TZ|CI|NO_COLO
 const OPAQUE = /^(Arithmetic|Test|Function|Coproc|Select|FileDescriptorVariable)/;
 const LITERAL = /^(Word|Literal|SingleQuoted|DoubleQuoted|AnsiCQuoted|Glob)$/;
 const STREAMS = /^\/dev\/(null|stdout|stderr|stdin)$/;
+const COMPUTED = /(\$\(|^"?`)(?!\s*(find|mktemp)\b)/;
 const DEPTH = 4;
 
-function wordOf(word: Written, variables: Variables): Word {
+const isComputed = ({ text }: Written, computed: Set<string>) =>
+  COMPUTED.test(text) || [...text.matchAll(/\$\{?(\w+)/g)].some(([, name = '']) => computed.has(name));
+
+function wordOf(word: Written, variables: Variables, computed: Set<string>): Word {
   let [literal, glob] = [!/^~[^/]/.test(word.text), false];
   const visit = (node: SyntaxNode) => {
     literal &&= LITERAL.test(node.type);
@@ -47,7 +53,9 @@ function wordOf(word: Written, variables: Variables): Word {
     if (literal) forEachChild(node, visit);
   };
   visit(word);
-  return literal ? { value: word.value, glob } : { guesses: guessWord(word, variables) };
+  return literal
+    ? { value: word.value, glob }
+    : { guesses: guessWord(word, variables), computed: isComputed(word, computed) };
 }
 
 function addPart(found: Parsed, words: Word[], depth: number, inner = false): void {
@@ -80,7 +88,9 @@ function addPart(found: Parsed, words: Word[], depth: number, inner = false): vo
 export function parseCommand(source: string, depth = 0): Parsed {
   const found: Parsed = { parts: [], reads: [], writes: [], opaque: false };
   const variables = usualVariables();
+  const computed = new Set<string>();
   const assign = (name: string, words: readonly Written[] = []) => {
+    if (words.some((word) => isComputed(word, computed))) computed.add(name);
     const guesses = words.map((word) => guessWord(word, variables));
     const known = guesses.length && guesses.every(Boolean);
     // Either of two assignments may be the one that counts.
@@ -93,12 +103,14 @@ export function parseCommand(source: string, depth = 0): Parsed {
     if (node.type === 'Command' && node.name) {
       addPart(
         found,
-        [node.name, ...node.args].map((arg) => (arg.type === 'Word' ? wordOf(arg, variables) : { value: arg.text })),
+        [node.name, ...node.args].map((arg) =>
+          arg.type === 'Word' ? wordOf(arg, variables, computed) : { value: arg.text },
+        ),
         depth,
       );
     }
     if (node.type === 'Redirect' && node.target) {
-      const target = wordOf(node.target, variables);
+      const target = wordOf(node.target, variables, computed);
       const isStream =
         STREAMS.test(target.value ?? '') || (node.operator.endsWith('&') && /^(\d+|-)$/.test(target.value ?? ''));
       if (!isStream)

@@ -40,7 +40,7 @@ export function removalsOf(words: Word[], { parts, writes }: Parsed, isOutside: 
   const others = (name: string) => parts.filter((part) => programOf(part.words) === name);
   if (program === 'rm') {
     // What `find` feeds to it is judged there, and `mktemp` makes nothing precious.
-    const explained = others('find').length || others('mktemp').length;
+    const explained = (others('find').length || others('mktemp').length) && !words.some((word) => word.computed);
     return [{ targets: operands.filter((path) => path ?? !explained), sweeps: has(values, /^-\w*[rR]|^--rec/) }];
   }
   if (program === 'cp') return [{ targets: landings(operands) }];
@@ -50,7 +50,8 @@ export function removalsOf(words: Word[], { parts, writes }: Parsed, isOutside: 
     return [{ targets: landings(operands) }, { targets: operands.slice(0, -1).filter(Boolean), sweeps }];
   }
   if (
-    /^(shred|unlink|truncate|gzip|xz|bzip2)$/.test(program) ||
+    /^(shred|unlink|truncate)$/.test(program) ||
+    (/^(gzip|xz|bzip2)$/.test(program) && !has(values, /^-\w*[cklt]|^--(stdout|keep|list|test)/)) ||
     (program === 'sed' && has(values, /^-\w*i|^--in/)) ||
     (program === 'tee' && !has(values, /^-a/))
   )

@@ -185,11 +185,11 @@ export class Confinement {
       inSubfolder: top !== root,
       hidesTracked: () => this.survey().unreadable.some((path) => !this.#isHidden(path)),
       hides: (path) => !needs?.includes('secrets') && this.survey().secrets.includes(path) && this.#isHidden(path),
-      protectedChange: (revisions) => {
+      protectedChange: (revisions, merging) => {
         const paths = [...settings.ownFiles, hooksFolder(root), ...this.survey().unwritable].flatMap((path) =>
           path && isUnder(path, root) && existsSync(path) ? path : [],
         );
-        return firstDifference(findProgram('git', settings.env, root), root, revisions, paths);
+        return firstDifference(findProgram('git', settings.env, root), root, revisions, paths, merging);
       },
     };
   }

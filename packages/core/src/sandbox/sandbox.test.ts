@@ -207,6 +207,15 @@ test("secrets are hidden above a subfolder, in ignored folders, and once the use
   expect(server.toolResults.slice(1)).toEqual(['[Exit code 1.]', expect.stringContaining('outside the workspace')]);
 });
 
+test('a merge is refused only if the other side has changed a read-only file', async () => {
+  const before = `${REPOSITORY}; git branch old; git checkout -qb theirs; echo '{  }' > .mcp.json; git commit -qam theirs; git checkout -q main; echo '{ }' > .mcp.json; git commit -qam ours`;
+  const { told } = await results(['git merge old', 'git merge theirs'], {
+    files: { ...IDENTITY, '.mcp.json': '{}' },
+    before,
+  });
+  expect(told).toEqual(['Already up to date.', expect.stringContaining('.mcp.json is read-only')]);
+});
+
 test('what would be done only in part is not run, and the model is told what would work', async () => {
   const before = `${REPOSITORY}; git branch same; git checkout -qb other; echo '{ }' > .mcp.json; git commit -qam two; git checkout -q main; echo A=1 > .env`;
   const { told, project } = await results(

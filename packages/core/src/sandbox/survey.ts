@@ -79,10 +79,12 @@ export function firstDifference(
   root: string,
   revisions: string[],
   paths: string[],
+  fromMergeBase: boolean,
 ): string | undefined {
+  const compare = ['diff-tree', '-r', '--name-only', ...(fromMergeBase ? ['--merge-base'] : []), 'HEAD'];
   const names = paths.length ? revisions.flatMap((name) => (name === '-' ? '@{-1}' : [name, `origin/${name}`])) : [];
   for (const name of names.slice(0, 6)) {
-    const [file] = askGit(git, root, ['diff-tree', '-r', '--name-only', 'HEAD', name, '--', ...paths]).split('\n');
+    const [file] = askGit(git, root, [...compare, name, '--', ...paths]).split('\n');
     if (file) return file;
     if (askGit(git, root, ['rev-parse', '--verify', '--quiet', name])) return undefined;
   }
