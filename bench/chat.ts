@@ -71,14 +71,22 @@ async function* startAndStream(): ReturnType<Suite> {
   const [written, texts] = [app.output.length, new Set<string>()];
   await app.type(KEYS.enter);
   await app.until(() => texts.add(app.lines.slice(0, -4).join()) && app.screen.includes('THE END'), 30_000);
-  const late = performance.now() - (server.requests[0]?.at ?? Number.NaN) - LONG_REPLY.overMs;
   const figures = [
     ms(cpuMs(app) - idle),
     `${Math.round(texts.size / 10)} a second`,
     `${Math.round((app.output.length - written) / 1000)} KB`,
-    ms(late),
   ];
-  yield ['Chat, 2,000 lines streamed in 10 s: CPU, frames, output, delay of the last words', figures.join(', ')];
+  yield ['Chat, 2,000 lines streamed in 10 s: CPU, frames, output', figures.join(', ')];
+  const delay = await repeated(7, async (n) => {
+    // Their ends fall evenly within a frame.
+    const reply = { text: `${LONG_REPLY.text} ${n}.`, overMs: 3000 + 7 * n };
+    server.script = () => reply;
+    await sleep(300);
+    await app.send('more');
+    await app.see(`THE END ${n}.`);
+    return performance.now() - (server.requests.at(-1)?.at ?? Number.NaN) - reply.overMs;
+  });
+  yield ["Chat: from a stream's end to its last words on screen", delay];
   await leave(app);
   server.close();
   project.remove();

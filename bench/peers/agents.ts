@@ -3,6 +3,8 @@ import { bash, call, FAKE_KEY, type Files, providerEnv, type Reply } from '@tarn
 
 export interface Contender {
   package: string;
+  /** A folder in its home to empty first, if it would have earlier chats summarised at an address that the server lacks. */
+  pastChats?: string;
   /** The program with its arguments, and what makes it run one prompt without its UI. */
   chat: string[];
   oneShot: string[];
@@ -115,6 +117,7 @@ export const CONTENDERS: Record<string, Contender> = {
   gemini: {
     package: '@google/gemini-cli',
     chat: ['gemini'],
+    pastChats: '.gemini/tmp',
     oneShot: ['gemini', '--yolo', '-p'],
     setUp: (url) => ({
       env: {

@@ -1,7 +1,7 @@
 // Tarn beside other agents, in one run against the scripted model: npm run bench -- peers [NAME...]
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { KEYS, ModelServer, Project, type Script, TerminalApp } from '@tarn/testkit';
 import { LONG_REPLY } from '../chat.ts';
@@ -56,7 +56,11 @@ class Trial {
 
   /** Types until the agent itself shows the letters. Some drop what is typed before they are ready. */
   async openChat() {
-    const [program, ...args] = this.contender.chat;
+    const {
+      chat: [program, ...args],
+      pastChats,
+    } = this.contender;
+    if (pastChats) rmSync(`${this.project.home}/${pastChats}`, { recursive: true, force: true });
     const command = ['-c', 'stty -echo; echo ready; read _; exec "$@"', 'sh', `${this.#bin}/${program}`, ...args];
     const app = new TerminalApp(this.project, command, { columns: 120, rows: 40, program: '/bin/sh' });
     app.emulator.onData((answer) => app.pty.write(answer));
@@ -163,7 +167,8 @@ export async function comparePeers(chosen: string[]): Promise<number> {
     JSON.parse(readFileSync(`${FOLDER}/${name}/node_modules/${CONTENDERS[name]?.package}/package.json`, 'utf8'))
       .version;
   const rows = [...(await measureAll(names))].map(([measure, columns]) => {
-    const values = columns.map((samples) => (samples.length ? median(samples) : undefined));
+    const rounds = Math.max(...columns.map(({ length }) => length));
+    const values = columns.map((samples) => (samples.length === rounds ? median(samples) : undefined));
     const ratio =
       (values[0] ?? Number.NaN) / Math.min(...values.slice(1).map((value) => value ?? Number.POSITIVE_INFINITY));
     return [measure, ...values.map((value) => value?.toFixed(value < 20 ? 1 : 0) ?? 'failed'), ratio.toFixed(2)];
