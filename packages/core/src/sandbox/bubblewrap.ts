@@ -1,4 +1,5 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { isUnder, realPath } from '../files/workspace.ts';
 import type { Mechanism, Plan } from './plan.ts';
 
@@ -46,7 +47,7 @@ export const bubblewrap: Mechanism = {
       ...['/tmp', '/var/tmp'].filter(existsSync).map((path) => ['--bind', `${scratch}/tmp`, realPath(path)]),
       ...(existsSync('/run') ? [['--tmpfs', '/run']] : []),
       ...mount('--ro-bind', [...plan.kept, scratch]),
-      ...plan.hiddenFolders.map((path) => ['--tmpfs', path]),
+      ...[...plan.hiddenFolders, dirname(folder)].map((path) => ['--tmpfs', path]),
       ...mount('--bind', [...plan.writable, folder]),
       ...mount('--ro-bind', plan.readOnly),
       ...plan.hiddenFiles.map(([path, standIn]) => ['--ro-bind', standIn, path]),

@@ -20,6 +20,6 @@ export interface Mechanism {
   replacesTmp: boolean;
   /** Arguments that show whether it works here. */
   trial: string[];
-  /** `folder` is the supervisor's. */
+  /** `folder` is the supervisor's. Those beside it must be hidden, since a read-only mount lets a FIFO be written. */
   argumentsFor(plan: Plan, folder: string): string[];
 }

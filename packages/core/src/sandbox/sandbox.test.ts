@@ -216,6 +216,17 @@ test('a merge is refused only if the other side has changed a read-only file', a
   expect(told).toEqual(['Already up to date.', expect.stringContaining('.mcp.json is read-only')]);
 });
 
+test("the scripts and FIFOs of a freer shell are out of a sandboxed command's sight", async () => {
+  const count = 'find ~/../tmp -path "*/shell-*" -name supervisor | wc -l';
+  const { told } = await results(
+    [bash('true', { needs: 'unsandboxed' }), count, bash(count, { needs: 'unsandboxed' })],
+    {
+      options: { allow: ['needs(unsandboxed)'] },
+    },
+  );
+  expect(told.slice(1)).toEqual(['1', '2']);
+});
+
 test('what would be done only in part is not run, and the model is told what would work', async () => {
   const before = `${REPOSITORY}; git branch same; git checkout -qb other; echo '{ }' > .mcp.json; git commit -qam two; git checkout -q main; echo A=1 > .env`;
   const { told, project } = await results(

@@ -1,4 +1,5 @@
 // For macOS. It has not been run there.
+import { dirname } from 'node:path';
 import type { Mechanism } from './plan.ts';
 
 const under = (paths: string[]) => paths.map((path) => `(subpath ${JSON.stringify(path)})`).join(' ');
@@ -17,7 +18,7 @@ export const seatbelt: Mechanism = {
   replacesTmp: false,
   trial: ['-p', '(version 1) (allow default)', '/bin/sh', '-c', ':'],
   argumentsFor({ network, writable, readOnly, hiddenFolders, hiddenFiles, scratch, kept }, folder) {
-    const hidden = [...hiddenFolders, ...hiddenFiles.map(([path]) => path)];
+    const hidden = [...hiddenFolders, dirname(folder), ...hiddenFiles.map(([path]) => path)];
     // Of the rules that match, the last one counts.
     const grants = [
       ...kept.map((path) => ({ path, text: rule('allow file-read-data', [path]) })),

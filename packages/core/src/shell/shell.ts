@@ -170,8 +170,8 @@ export class Shell {
       await job.stop();
     }
     await old?.close();
-    mkdirSync(join(this.folder, 'tmp'), { recursive: true, mode: 0o700 });
-    const launcher = new Launcher(new Supervisor(sandbox, this.#env, this.folder));
+    for (const name of ['tmp', 'shells']) mkdirSync(join(this.folder, name), { recursive: true, mode: 0o700 });
+    const launcher = new Launcher(new Supervisor(sandbox, this.#env, join(this.folder, 'shells')));
     this.#launchers.set(sandbox.name, launcher);
     return launcher;
   }
