@@ -27,8 +27,11 @@ function normalized(blocks: Block[], { history, tools }: Turn): Block[] {
 }
 
 /** The earlier content that a provider's refusal is about, if leaving it out could help. */
-function offendingContent({ kind, message }: ProviderError, { messages }: History): 'images' | 'reasoning' | undefined {
-  if (kind !== 'invalid' && kind !== 'overflow') return undefined;
+function offendingContent(
+  { kind, message, refused }: ProviderError,
+  { messages }: History,
+): 'images' | 'reasoning' | undefined {
+  if (!refused) return undefined;
   const unanswered = messages.slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1);
   const suspects = /image|media|HTTP 413/i.test(message) ? messages : kind === 'invalid' ? unanswered : [];
   if (suspects.some((m) => m.role !== 'assistant' && m.images?.length)) return 'images';

@@ -51,7 +51,7 @@ const OBJECTIONS = 8;
 export const INTERRUPTED: Ending = { status: 'interrupted', text: 'Interrupted.' };
 
 export function failed(error: unknown): Ending {
-  const refused = error instanceof ProviderError && (error.kind === 'invalid' || error.kind === 'overflow');
+  const refused = error instanceof ProviderError && error.refused;
   return { status: 'failed', text: messageOf(error), ...(refused && { refused }) };
 }
 

@@ -26,6 +26,11 @@ export class ProviderError extends Error {
     this.retryAfterMs = retryAfterMs;
     this.status = status;
   }
+
+  /** Whether the request itself is at fault, so that sending it again will not help. */
+  get refused(): boolean {
+    return this.kind === 'invalid' || this.kind === 'overflow';
+  }
 }
 
 const QUOTA = /insufficient_quota|spend_limit|usage_limit_exceeded|credit_balance|credit balance|billing_error/i;
