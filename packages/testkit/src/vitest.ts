@@ -1,7 +1,10 @@
 // Fixtures that clean up after the test that made them.
 
 import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
 import { createRequire } from 'node:module';
+import { type AddressInfo, connect } from 'node:net';
 import { fileURLToPath } from 'node:url';
 import type { Agent, AgentOptions, Event } from '@tarn/core';
 import { expect, onTestFinished } from 'vitest';
@@ -30,6 +33,22 @@ export async function modelServer(script: Script, options?: ServerOptions): Prom
     expect(server.refusals).toEqual([]);
   });
   return server;
+}
+
+/** A proxy that notes each tunnel asked of it. Whatever the host, the tunnel leads to that port on loopback. */
+export async function tunnelProxy() {
+  const tunnels: string[] = [];
+  const credentials: (string | undefined)[] = [];
+  const proxy = createServer().on('connect', ({ url = '', headers }, client) => {
+    tunnels.push(url);
+    credentials.push(headers['proxy-authorization']);
+    const upstream = connect(Number(url.split(':')[1]), '127.0.0.1', () => client.write('HTTP/1.1 200 OK\r\n\r\n'));
+    for (const socket of [client, upstream]) socket.on('error', () => {});
+    client.pipe(upstream).pipe(client);
+  });
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void proxy.close());
+  return { address: `127.0.0.1:${(proxy.address() as AddressInfo).port}`, tunnels, credentials };
 }
 
 interface SetupOptions extends ServerOptions {

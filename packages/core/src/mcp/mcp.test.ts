@@ -3,8 +3,18 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer, request } from 'node:http';
 import { createServer as createSecureServer } from 'node:https';
-import { connect } from 'node:net';
-import { call, embed, FAKE_KEY, PNG, REPOSITORY, scratchProject, setup, start, WIRES } from '@tarn/testkit/vitest';
+import {
+  call,
+  embed,
+  FAKE_KEY,
+  PNG,
+  REPOSITORY,
+  scratchProject,
+  setup,
+  start,
+  tunnelProxy,
+  WIRES,
+} from '@tarn/testkit/vitest';
 import { describe, expect, onTestFinished, test } from 'vitest';
 
 const script = (name) => `${REPOSITORY}node_modules/@modelcontextprotocol/server-${name}/dist/index.js`;
@@ -351,17 +361,11 @@ describe('over HTTP', () => {
       -subj /CN=test -addext subjectAltName=IP:127.0.0.1`);
     const tls = { key: keys.read('key'), cert: keys.read('cert') };
     const host = await listening(createSecureServer(tls, guard({ port: await serveEverything() })));
-    const tunnels = [];
-    const proxy = createServer().on('connect', ({ url }, client) => {
-      tunnels.push(url);
-      const upstream = connect(Number(host.split(':')[1]), '127.0.0.1', () => client.write('HTTP/1.1 200 OK\r\n\r\n'));
-      for (const socket of [client, upstream]) socket.on('error', () => {});
-      client.pipe(upstream).pipe(client);
-    });
+    const { address, tunnels } = await tunnelProxy();
     const { project, server } = await setup([echo, 'ok', echo, 'ok', 'ok']);
     project.configure({ mcp_servers: { web: { url: `https://${host}/mcp`, headers } }, permissions: ALLOW });
     Object.assign(project.env, {
-      HTTPS_PROXY: `http://${await listening(proxy)}`,
+      HTTPS_PROXY: `http://${address}`,
       NODE_EXTRA_CA_CERTS: keys.path('cert'),
     });
 

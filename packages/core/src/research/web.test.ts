@@ -1,9 +1,8 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { createServer as createSecureServer } from 'node:https';
-import { connect } from 'node:net';
 import { brotliCompressSync, gzipSync } from 'node:zlib';
-import { call, scratchProject, setup, start } from '@tarn/testkit/vitest';
+import { call, scratchProject, setup, start, tunnelProxy } from '@tarn/testkit/vitest';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { openResponse } from '../providers/http.ts';
 import { isPublic } from './address-guard.ts';
@@ -80,14 +79,8 @@ describe('the address guard', () => {
       http: await listen(createServer(echo)),
       https: await listen(createSecureServer({ key, cert }, echo)),
     };
-    const tunnels = [];
-    const proxy = createServer().on('connect', ({ url }, client) => {
-      tunnels.push(url);
-      const upstream = connect(Number(url.split(':')[1]), '127.0.0.1', () => client.write('HTTP/1.1 200 OK\r\n\r\n'));
-      for (const socket of [client, upstream]) socket.on('error', () => {});
-      client.pipe(upstream).pipe(client);
-    });
-    vi.stubEnv('ALL_PROXY', `http://127.0.0.1:${await listen(proxy)}`);
+    const { address, tunnels } = await tunnelProxy();
+    vi.stubEnv('ALL_PROXY', `http://${address}`);
     onTestFinished(() => void vi.unstubAllEnvs());
     const open = (url) => openResponse(url, { headers: {}, signal, addresses: ['127.0.0.1'], ca: cert });
     for (const [scheme, port] of Object.entries(ports))
