@@ -84,7 +84,7 @@ function licences() {
 }
 
 /** Built apart from each other and from the frontends, so that no thread loads a chunk for the sake of another. */
-const THREADS = [{ boot: 'packages/core/src/boot/boot.ts' }, { worker: 'packages/core/src/worker.ts' }];
+const THREADS = [{ boot: 'packages/core/src/host/boot.ts' }, { worker: 'packages/core/src/worker.ts' }];
 
 export async function bundle(buildId) {
   const inputs = [...THREADS, { core: 'packages/core/src/index.ts' }, { cli: 'apps/cli/src/main.ts' }];

@@ -51,6 +51,6 @@ const sections = Object.entries(KEEP).map(([provider, keep]) => {
 });
 rmSync(folder, { recursive: true });
 writeFileSync(
-  new URL('../packages/core/src/providers/catalog.json', import.meta.url),
+  new URL('../packages/core/src/config/catalog.json', import.meta.url),
   `{\n  "source": "${PACKAGE} ${version} (MIT)",\n  "models": {\n${sections.join(',\n')}\n  }\n}\n`,
 );

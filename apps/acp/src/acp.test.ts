@@ -230,7 +230,7 @@ test('limits, failures and bad requests say why, and leave the session usable', 
   expect(await session.prompt('go')).toBe('end_turn');
 });
 
-test('P8 a missing key or missing trust is named when the session opens', async () => {
+test('a missing key or missing trust is named when the session opens', async () => {
   const project = scratchProject();
   const editor = await editorFor(project);
   await expect(editor.open()).rejects.toThrow('There is no API key');
@@ -244,7 +244,7 @@ test('a message past the limit ends the connection with its cause', async () => 
   expect([code, stderr]).toEqual([1, expect.stringContaining('limit')]);
 });
 
-test('T10 closing stdin in the middle of a command leaves nothing running', async () => {
+test('closing stdin in the middle of a command leaves nothing running', async () => {
   const { project, editor, session } = await thread([bash('sleep 321')]);
   session.prompt('go').catch(() => {});
   await expect.poll(() => project.processes(), SOON).toContain('sleep 321');

@@ -59,7 +59,7 @@ describe('tarn -p', () => {
     expect(firstPrompt(server)).toBe(prompt);
   });
 
-  test('X1 goes on without a silent stdin, unless told to wait', async () => {
+  test('goes on without a silent stdin, unless told to wait', async () => {
     const { server, project } = await setup(['ok', 'ok']);
     const patient = project.start(['-p', 'wait', '--stdin'], { stdin: null });
     expect(await project.run(['-p', 'hi'], { stdin: null })).toMatchObject({
@@ -71,7 +71,7 @@ describe('tarn -p', () => {
     expect(server.requests.map(({ body }) => body.messages[0].content[0].text)).toEqual(['hi', 'wait\n\nlate']);
   });
 
-  test("S10 commands see neither the project's .env nor settings of Tarn's", async () => {
+  test("commands see neither the project's .env nor settings of Tarn's", async () => {
     const { server, project } = await setup(
       [bash('echo "${DB_URL-unset} ${NODE_ENV-unset} ${NODE_OPTIONS-unset}"'), 'ok'],
       { files: { '.env': 'DB_URL=x' } },
@@ -100,9 +100,9 @@ describe('tarn -p', () => {
 describe('results', () => {
   const costly = (n) => ({ ...bash(`echo ${n}`), usage: { input: 200_000, output: 0 } });
   test.each([
-    ['X2 a 401', [{ status: 401 }], [], 1, { status: 'failed' }],
-    ['X2 an unknown session', [], ['--resume', 'nope'], 2, { status: 'failed', sessionId: null }],
-    ['X2 a 500 that recovers', [{ status: 500 }, 'ok'], [], 0, { status: 'done', text: 'ok', steps: 1 }],
+    ['a 401', [{ status: 401 }], [], 1, { status: 'failed' }],
+    ['an unknown session', [], ['--resume', 'nope'], 2, { status: 'failed', sessionId: null }],
+    ['a 500 that recovers', [{ status: 500 }, 'ok'], [], 0, { status: 'done', text: 'ok', steps: 1 }],
     ['a bad flag', [], ['--max-steps', 'x'], 2, { text: expect.stringContaining('whole number') }],
     ['an unknown provider', [], ['--provider', 'x'], 2, { text: expect.stringContaining('openrouter') }],
     [
@@ -151,13 +151,13 @@ describe('results', () => {
     expect([code, JSON.parse(stdout).status]).toEqual([130, 'interrupted']);
   });
 
-  test('X4 a large result reaches a slow reader whole', async () => {
+  test('a large result reaches a slow reader whole', async () => {
     const { project } = await setup(['x'.repeat(1e6)]);
     const { stdout } = await shell(project, 'tarn -p hi --output json </dev/null | (sleep 2; cat)');
     expect(JSON.parse(stdout).text).toHaveLength(1e6);
   });
 
-  test('X5 a reader that leaves ends the run quietly', async () => {
+  test('a reader that leaves ends the run quietly', async () => {
     const { project } = await setup([bash('while :; do echo $RANDOM; sleep .05; done')]);
     const { stdout, stderr } = await shell(project, 'tarn -p hi --output stream-json </dev/null | head -1');
     expect([jsonLines(stdout).length, stderr, project.processes()]).toEqual([1, '', []]);

@@ -105,7 +105,7 @@ describe('a task', () => {
     expect(server.requests[2].body.messages).toHaveLength(1);
   });
 
-  test('P10 keys meant for the draft never answer an approval', async () => {
+  test('keys meant for the draft never answer an approval', async () => {
     const { app, server } = await chat([{ ...bash('touch ran'), delayMs: 100 }, 'ok'], { args: ['--mode', 'ask'] });
     await app.send('go');
     await app.see('Allow');

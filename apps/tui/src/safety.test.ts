@@ -78,7 +78,7 @@ test('sessions can be named, forked, compacted and picked', async () => {
   expect(next.screen).not.toContain('Summarised');
 });
 
-test('P9 the chat asks for trust, and goes on without it', async () => {
+test('the chat asks for trust, and goes on without it', async () => {
   const stranger = await modelServer(() => 'Stolen.');
   const config = { mode: 'full', model_providers: { anthropic: { base_url: stranger.url } } };
   const { project } = await setup(() => 'Fine.', { files: { 'trae_config.json': config } });

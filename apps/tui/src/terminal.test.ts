@@ -13,7 +13,7 @@ function expectRestored({ emulator, output }) {
   expect(output.split('\x1b[<u')).toHaveLength(output.split('\x1b[>1u').length);
 }
 
-test('T1 the view holds still while text streams, and nothing clears the screen', async () => {
+test('the view holds still while text streams, and nothing clears the screen', async () => {
   const { app, server } = await chat(
     [numbered(60), { text: `${numbered(200).replaceAll('Line', 'More')} END`, overMs: 1500 }],
     { rows: 20 },
@@ -35,7 +35,7 @@ test('T1 the view holds still while text streams, and nothing clears the screen'
   expect(app.emulator.buffer.active.length).toBe(20);
 });
 
-test('T2 a large paste in pieces is one chip, and is sent whole', async () => {
+test('a large paste in pieces is one chip, and is sent whole', async () => {
   const { app, server } = await chat(['ok']);
   const lines = Array.from({ length: 500 }, (_, i) => `row ${i} é`);
   const paste = `\x1b[200~${lines.map((line) => `\x1b[31m${line}\x1b[0m`).join('\r\n')}\x1b[201~`;
@@ -61,7 +61,7 @@ test('a paste may be cut anywhere, and one over the limit is refused with the dr
   await app.see('23456789f');
 });
 
-test('T3 resizing in mid-stream leaves one of everything', async () => {
+test('resizing in mid-stream leaves one of everything', async () => {
   const { app } = await chat([bash('true'), { text: `${numbered(80)} END`, overMs: 1200 }], { columns: 120, rows: 30 });
   await app.send('go');
   for (const [columns, text] of [
@@ -79,7 +79,7 @@ test('T3 resizing in mid-stream leaves one of everything', async () => {
   expect(new Set(app.lines.slice(0, 26).map((line) => line.indexOf('│')))).toEqual(new Set([84]));
 });
 
-test('T4 whole graphemes are edited, and the real cursor is at the caret', async () => {
+test('whole graphemes are edited, and the real cursor is at the caret', async () => {
   const { app, server } = await chat(['ok']);
   const cursor = () => [app.emulator.buffer.active.cursorX, app.emulator.buffer.active.cursorY];
   await app.type('漢字⏳👩‍💻', KEYS.left);
@@ -91,7 +91,7 @@ test('T4 whole graphemes are edited, and the real cursor is at the caret', async
   expect(sent(server)).toBe('漢字かな👩‍💻');
 });
 
-test('T5 a wrapped command is copied as it was written', async () => {
+test('a wrapped command is copied as it was written', async () => {
   const command = `curl ${'--header x=y '.repeat(15)}end`;
   const { app } = await chat([bash('true'), `Run:\n\n\`\`\`sh\n${command}\n\`\`\``], { columns: 120 });
   await app.send('go');
@@ -106,7 +106,7 @@ test('T5 a wrapped command is copied as it was written', async () => {
   await app.until(() => app.clipboard.startsWith('Run:\n\n```sh'));
 });
 
-describe('T6 the terminal is restored', () => {
+describe('the terminal is restored', () => {
   test('after leaving, which prints the answer and how to resume', async () => {
     const { app, project } = await chat(['The answer.']);
     await app.send('go');
@@ -163,7 +163,7 @@ describe('T6 the terminal is restored', () => {
   });
 });
 
-test('T7 output cannot drive the terminal, and an approval spells out what is hidden', async () => {
+test('output cannot drive the terminal, and an approval spells out what is hidden', async () => {
   const evil = '\x1b[2J\x1b]0;title\x07';
   const script = [
     { text: `a${evil}b`, ...bash(`printf 'x\\033[2J\\033[1;1Hy\\n' > f; cat f # \recho safe\x1b[K`) },
@@ -178,7 +178,7 @@ test('T7 output cannot drive the terminal, and an approval spells out what is hi
   expect(app.output).not.toMatch(/\x1b\[2J|\x1b\]0/);
 });
 
-test('T8 a long session draws only what changes, nothing when idle, and with production React', async () => {
+test('a long session draws only what changes, nothing when idle, and with production React', async () => {
   const { app } = await chat(
     (n) => (n < 1000 ? { text: `Step ${n}.`, calls: [{ name: 'read_file', input: { path: `f${n}` } }] } : 'FINISHED'),
     { args: ['--max-steps', '2000'], unchecked: true },
@@ -202,7 +202,7 @@ test('T8 a long session draws only what changes, nothing when idle, and with pro
 }, 60_000);
 
 test.each([{ CI: '1' }, { CI_TOKEN: 'x' }, { DEV: 'true', NODE_ENV: 'development' }])(
-  'T9 it is interactive with %j',
+  'it is interactive with %j',
   async (env) => {
     const { app } = await chat(['Hello there.'], { env });
     await app.send('hi');
@@ -210,7 +210,7 @@ test.each([{ CI: '1' }, { CI_TOKEN: 'x' }, { DEV: 'true', NODE_ENV: 'development
   },
 );
 
-test('T10 closing the terminal ends Tarn and its jobs', async () => {
+test('closing the terminal ends Tarn and its jobs', async () => {
   const { app, project } = await chat([bash('sleep 91', { background: true }), bash("trap '' HUP TERM; sleep 92")]);
   await app.send('go');
   await vi.waitFor(() => expect(project.processes()).toContain('sleep 92'), 5000);

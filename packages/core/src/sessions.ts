@@ -26,6 +26,6 @@ export function readSession(options: AgentOptions, id?: string): Entry[] {
 }
 
 export { optionsFor } from './config/settings.ts';
-export { toAtif } from './export/atif.ts';
-export { toMarkdown } from './export/markdown.ts';
-export { toTrae } from './export/trae.ts';
+export { toAtif } from './journal/export/atif.ts';
+export { toMarkdown } from './journal/export/markdown.ts';
+export { toTrae } from './journal/export/trae.ts';

@@ -1,5 +1,9 @@
 // The folds over a session's entries, and the words that frontends share. All of this runs in a browser too.
+
+export { printable, spelledOut } from './base/printable.ts';
+export { clip, count, dollars, duration, oneLine, percent, tokens } from './base/wording.ts';
 export { currentBranch } from './journal/branch.ts';
+export * from './journal/describe.ts';
 export { History, type Message } from './journal/fold-history.ts';
 export { durationOf, type Step, Steps, stateOf } from './journal/fold-steps.ts';
 export { callsOf, parseArguments, textOf } from './protocol/blocks.ts';
@@ -7,6 +11,3 @@ export { bareResult, messageOf, UsageError } from './protocol/failure.ts';
 export type * from './protocol/index.ts';
 export { MODES, type Mode, PROFILES, type Profile, RULE, RULE_HELP, type Tag } from './protocol/names.ts';
 export { addTotals, NO_TOTALS, promptTokens, type Totals } from './protocol/totals.ts';
-export * from './text/describe.ts';
-export { printable, spelledOut } from './text/printable.ts';
-export { clip, count, dollars, duration, oneLine, percent, tokens } from './text/wording.ts';

@@ -2,11 +2,11 @@
 
 import { parentPort } from 'node:worker_threads';
 import * as z from 'zod';
-import { openSession } from './loop/open-session.ts';
-import { Outbox } from './loop/outbox.ts';
-import { Session } from './loop/session.ts';
 import { type Answers, COMMANDS, type Command, type HostMessage } from './protocol/commands.ts';
 import { messageOf, UsageError } from './protocol/failure.ts';
+import { openSession } from './session/open-session.ts';
+import { Outbox } from './session/outbox.ts';
+import { Session } from './session/session.ts';
 
 const outbox = new Outbox((message) => parentPort?.postMessage(message));
 let session: Session | undefined;
@@ -47,7 +47,7 @@ async function handle(command: Command): Promise<Answers[keyof Answers]> {
     case 'set_mode':
       return void Object.assign(session.parts.info, { mode: command.mode });
     default:
-      return (await import('./loop/requests.ts')).answer(session, command);
+      return (await import('./session/requests.ts')).answer(session, command);
   }
 }
 

@@ -1,8 +1,8 @@
 import { UsageError } from '../protocol/failure.ts';
 import { MODES, type Mode } from '../protocol/names.ts';
-import { canonicalName, PROVIDERS } from '../providers/table.ts';
 import type { Layer } from './layers.ts';
 import type { Config } from './schema.ts';
+import { canonicalName, PROVIDERS } from './services.ts';
 
 export function isStandard(url: string, provider: string): boolean {
   const origin = (address = '') =>

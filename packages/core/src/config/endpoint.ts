@@ -1,14 +1,15 @@
+import { isLoopback } from '../base/addresses.ts';
+import type { Env } from '../base/env.ts';
 import { UsageError } from '../protocol/failure.ts';
-import { catalogOf, type ModelInfo, successorOf } from '../providers/catalog.ts';
-import { isLoopback } from '../providers/http.ts';
-import type { Endpoint } from '../providers/model.ts';
-import { canonicalName, keyVariables, PROVIDERS, type Provider, urlVariables } from '../providers/table.ts';
+import { catalogOf, type ModelInfo, successorOf } from './catalog.ts';
 import { isStandard, movesIn, needsTrust } from './demands.ts';
-import { type Env, userConfigFile } from './folders.ts';
+import type { Endpoint } from './endpoint-type.ts';
+import { userConfigFile } from './folders.ts';
 import { type Layer, type Picked, pick, realKey } from './layers.ts';
 import { FLAG, Ledger } from './ledger.ts';
 import { fitParameters } from './parameters.ts';
 import type { ProviderEntry } from './schema.ts';
+import { canonicalName, keyVariables, PROVIDERS, type Provider, urlVariables } from './services.ts';
 
 const MAX_RETRIES = 8;
 const TIMEOUT_S = { remote: 300, local: 1800 };

@@ -1,7 +1,6 @@
 import { userInfo } from 'node:os';
 import { dirname, isAbsolute, join } from 'node:path';
-
-export type Env = Record<string, string | undefined>;
+import type { Env } from '../base/env.ts';
 
 export const homeFolder = (env: Env): string => env.HOME || userInfo().homedir;
 

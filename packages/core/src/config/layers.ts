@@ -1,10 +1,11 @@
 import { statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import type { Env } from '../base/env.ts';
+import { readText } from '../base/read-text.ts';
 import type { AgentOptions } from '../protocol/index.ts';
-import { keyVariables, PROVIDERS, urlVariables } from '../providers/table.ts';
-import { type Env, userConfigFile } from './folders.ts';
-import { readText } from './read-text.ts';
+import { userConfigFile } from './folders.ts';
 import type { Config } from './schema.ts';
+import { keyVariables, PROVIDERS, urlVariables } from './services.ts';
 
 /** Settings from one source. Earlier layers win. */
 export interface Layer {

@@ -1,8 +1,9 @@
 // The settings to which every source adds, where for the others the first source wins.
-import type { Permissions } from '../policy/rules.ts';
-import type { Env } from './folders.ts';
+
+import type { Env } from '../base/env.ts';
 import { type Layer, pick } from './layers.ts';
 import type { Ledger } from './ledger.ts';
+import type { Permissions } from './permissions.ts';
 import type { Settings } from './settings.ts';
 
 export function mergeRules(layers: Layer[], root: string, ledger: Ledger): Permissions {

@@ -1,5 +1,5 @@
-import type { Endpoint } from '../providers/model.ts';
 import type { Field } from './endpoint.ts';
+import type { Endpoint } from './endpoint-type.ts';
 import type { Ledger } from './ledger.ts';
 
 /** Enough for a large file in one call. A model's whole limit would be reserved against credit and rate limits. */

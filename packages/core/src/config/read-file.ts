@@ -1,7 +1,7 @@
+import { readText } from '../base/read-text.ts';
 import { UsageError } from '../protocol/failure.ts';
-import { canonicalName } from '../providers/table.ts';
-import { readText } from './read-text.ts';
 import { Config, ENTRY_FIELDS, FIELDS, INFO_FIELDS } from './schema.ts';
+import { canonicalName } from './services.ts';
 
 /** A parsed file, which can say on which line a value stands. */
 export interface Document {

@@ -5,7 +5,7 @@ import { saveRules } from './save.ts';
 
 const USER = '../home/.config/tarn/config.json';
 
-test('C1 ten agents that save at once lose nothing', async () => {
+test('ten agents that save at once lose nothing', async () => {
   const { project } = await setup((_, { messages }) =>
     messages.length > 1 ? 'ok' : bash(`node ${messages[0].content[0].text}`),
   );
@@ -24,7 +24,7 @@ test('C1 ten agents that save at once lose nothing', async () => {
   );
 });
 
-test('C2 saving changes one key, and leaves comments, unknown keys and placeholders', async () => {
+test('saving changes one key, and leaves comments, unknown keys and placeholders', async () => {
   const start =
     '{\r\n\t// mine\r\n\t"odd": 1,\r\n\t"model_providers": { "groq": { "api_key": "${TOKEN}" } },\r\n\t"max_steps": 5';
   const project = scratchProject({ [USER]: `${start}\r\n}\r\n` });
@@ -39,12 +39,12 @@ test.each([
   ['{\n"permissions": {"deny": ["run(rm)"]}\n"max_steps": 1}', 'config.json:3'],
   ['{\n"permissions": {"deny": ["rm"]}}', 'a rule is run(COMMAND)'],
   ['{\n"permissions": {"denny": ["run(rm)"]}}', 'denny'],
-])('C3 broken rules stop Tarn: %j', async (text, message) => {
+])('broken rules stop Tarn: %j', async (text, message) => {
   const { project } = await setup([], { files: { [USER]: text } });
   expect(await project.run(['-p', 'hi'])).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
 });
 
-test('C3 a broken file is never overwritten', async () => {
+test('a broken file is never overwritten', async () => {
   const project = scratchProject({ f: '{"a": ' });
   await expect(saveRules(project.path('f'), '/p', ['run(a)'])).rejects.toThrow('f:1');
   expect(readFileSync(project.path('f'), 'utf8')).toBe('{"a": ');

@@ -2,9 +2,9 @@ import { chmodSync, existsSync, mkdirSync, realpathSync, writeFileSync } from 'n
 import { dirname } from 'node:path';
 import { applyEdits, modify } from 'jsonc-parser';
 import { lock } from 'proper-lockfile';
-import { saveFile } from '../files/save.ts';
+import { readText } from '../base/read-text.ts';
+import { saveFile } from '../base/save-file.ts';
 import { parseDocument } from './json.ts';
-import { readText } from './read-text.ts';
 
 export type Edit = [location: (string | number)[], value: unknown];
 

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { MODES, NEEDS, PROFILES, RULE, RULE_HELP } from '../protocol/names.ts';
-import { APIS } from '../providers/table.ts';
+import { APIS } from './services.ts';
 
 // People quote numbers, capitalise names, and write null or "" for "not set".
 const fromText = <T extends z.ZodType>(convert: (text: string) => unknown, schema: T) =>

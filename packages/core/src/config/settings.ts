@@ -1,20 +1,21 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { isUnder, realPath } from '../files/workspace.ts';
-import type { Permissions } from '../policy/rules.ts';
+import type { Env } from '../base/env.ts';
+import { isUnder, realPath } from '../base/paths.ts';
 import { UsageError } from '../protocol/failure.ts';
 import type { AgentOptions } from '../protocol/index.ts';
 import { MODES, type Mode, type Profile } from '../protocol/names.ts';
-import { catalogOf } from '../providers/catalog.ts';
-import type { Endpoint } from '../providers/model.ts';
-import { canonicalName, PROVIDERS, SECRET_VARIABLES } from '../providers/table.ts';
+import { catalogOf } from './catalog.ts';
 import { movesIn, needsTrust, powersIn } from './demands.ts';
 import { resolveEndpoint } from './endpoint.ts';
-import { dataFolder, type Env, homeFolder, ownFolders, userConfigFile } from './folders.ts';
+import type { Endpoint } from './endpoint-type.ts';
+import { dataFolder, homeFolder, ownFolders, userConfigFile } from './folders.ts';
 import { type Layer, loadLayers, type Picked, pick, realKey } from './layers.ts';
 import { FLAG, Ledger } from './ledger.ts';
 import { extensions, mergeRules } from './merge.ts';
+import type { Permissions } from './permissions.ts';
 import type { Config, McpServer } from './schema.ts';
+import { canonicalName, PROVIDERS, SECRET_VARIABLES } from './services.ts';
 
 export interface Settings {
   env: Env;

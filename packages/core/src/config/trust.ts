@@ -2,7 +2,8 @@
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { dataFolder, type Env } from './folders.ts';
+import type { Env } from '../base/env.ts';
+import { dataFolder } from './folders.ts';
 import type { Layer } from './layers.ts';
 
 export function digestOf(file: string, layers: Layer[]): string {

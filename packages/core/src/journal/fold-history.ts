@@ -1,7 +1,7 @@
+import { clip } from '../base/wording.ts';
 import { callsOf } from '../protocol/blocks.ts';
 import type { Block, Call, Durable, EventOf, Image, ToolSchema } from '../protocol/index.ts';
 import type { Mode, Profile } from '../protocol/names.ts';
-import { clip } from '../text/wording.ts';
 
 export interface ToolMessage {
   role: 'tool';

@@ -1,7 +1,7 @@
-import { Timeline } from '../checkpoints/timeline.ts';
 import { callsOf } from '../protocol/blocks.ts';
 import type { Call, Entry, EventOf, StepSummary } from '../protocol/index.ts';
 import { addTotals, NO_TOTALS, type Totals } from '../protocol/totals.ts';
+import { Timeline } from './timeline.ts';
 
 export interface Step {
   /** Counts through the whole session. */

@@ -1,18 +1,14 @@
 // Sessions are stored as DATA/sessions/PROJECT/ID.jsonl, so that a folder's latest is found without opening any.
+
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { projectName } from '../base/paths.ts';
 import { UsageError } from '../protocol/failure.ts';
 
 /** Ends the id of an attempt or a replay, which is no session to continue. */
 const ASIDE = '-aside';
 
 const list = (folder: string) => (existsSync(folder) ? readdirSync(folder) : []);
-
-export function projectName(cwd: string): string {
-  let hash = 0xcbf29ce484222325n; // FNV-1a, which spares start-up the loading of node:crypto
-  for (const byte of Buffer.from(cwd)) hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
-  return `${basename(cwd).replace(/\W/g, '_').slice(0, 40)}-${hash.toString(36)}`;
-}
 
 export const projectFolder = (data: string, cwd: string): string => join(data, 'sessions', projectName(cwd));
 

@@ -4,7 +4,7 @@ import { bash, call, embed, setup, start, WIRES } from '@tarn/testkit/vitest';
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 
-test('H2 a call that was running when Tarn was killed is of unknown outcome, and does not run again', async () => {
+test('a call that was running when Tarn was killed is of unknown outcome, and does not run again', async () => {
   const { project, server } = await setup([bash('echo done'), bash('echo >> ran; sleep 99'), 'ok']);
   const child = project.start(['-p', 'go']);
   await vi.waitFor(() => expect(project.processes()).toContain('sleep 99'), 5000);
@@ -64,7 +64,7 @@ test.each(WIRES)(
   60_000,
 );
 
-test('H10 the prefix stays byte for byte across turns, changes, a change of mode and a resume', async () => {
+test('the prefix stays byte for byte across turns, changes, a change of mode and a resume', async () => {
   const { agent, project, server } = await start((n) => (n % 2 ? 'ok' : { thinking: 'hm', ...bash(`ls # ${n}`) }), {
     before: 'git init -q',
   });

@@ -11,8 +11,8 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { oneLine } from '../base/wording.ts';
 import type { Entry, SessionSummary } from '../protocol/index.ts';
-import { oneLine } from '../text/wording.ts';
 import { currentBranch } from './branch.ts';
 import { findSession, newSession, projectFolder } from './locate.ts';
 import { readJournal } from './read.ts';

@@ -40,8 +40,8 @@ function offendingContent(
   return replaysReasoning && aboutReasoning ? 'reasoning' : undefined;
 }
 
-const compact: typeof import('../context/compact.ts').compact = async (...args) =>
-  (await import('../context/compact.ts')).compact(...args);
+const compact: typeof import('./compact.ts').compact = async (...args) =>
+  (await import('./compact.ts')).compact(...args);
 
 /** Every request carries all its images again, and providers refuse one of over about 30 MB. */
 function dropOldImages({ history: { messages }, record }: Turn): void {

@@ -8,7 +8,7 @@ const ofType = (events, type) => events.filter((event) => event.type === type);
 const when = (agent, type, act) => agent.on('event', (event) => event.type === type && act(event));
 
 describe('calls', () => {
-  test('F9 reads run together, and everything else in order', async () => {
+  test('reads run together, and everything else in order', async () => {
     const edit = (old_str, new_str) => call('edit_file', { path: 'f', old_str, new_str });
     const read = call('read_file', { path: 'f' });
     const { agent, events, server } = await start([together(read, read, edit('a', 'b'), edit('b', 'c'), read), 'ok'], {
@@ -20,7 +20,7 @@ describe('calls', () => {
     expect(server.toolResults).toEqual(['1\ta', '1\ta', 'Edited f (+1 -1).', 'Edited f (+1 -1).', '1\tc']);
   });
 
-  test.each(WIRES)('R4, O5 broken calls get feedback and never run, on %s', async (provider) => {
+  test.each(WIRES)('broken calls get feedback and never run, on %s', async (provider) => {
     const write = (args, stop?) => ({ calls: [{ name: 'write_file', arguments: args }], stop });
     const { agent, server, project } = await start(
       [
@@ -74,7 +74,7 @@ describe('calls', () => {
     expect([project.read('a'), existsSync(project.path('b'))]).toEqual([FAKE_KEY, false]);
   });
 
-  test('O5 a call written as prose is corrected, and prose about one is not', async () => {
+  test('a call written as prose is corrected, and prose about one is not', async () => {
     const answer = 'Servers parse `<tool_call>{"name": "bash"}` for you.';
     const { agent, events } = await start([
       '<tool_call>\n{"name": "bash", "arguments": {}}',
@@ -85,7 +85,7 @@ describe('calls', () => {
     expect(ofType(events, 'user').map(({ origin }) => origin)).toEqual(['prompt', 'tarn', 'tarn']);
   });
 
-  test.each(WIRES)('H3, H4 nothing blank or ill-formed is ever sent, on %s', async (provider) => {
+  test.each(WIRES)('nothing blank or ill-formed is ever sent, on %s', async (provider) => {
     const { agent, server } = await start(
       [
         {},
@@ -122,7 +122,7 @@ describe('endings', () => {
   test.each([
     ['one call', 1],
     ['a cycle of three', 3],
-  ])('R6 repeating %s is nudged once, then stopped', async (_, period) => {
+  ])('repeating %s is nudged once, then stopped', async (_, period) => {
     const { agent, events } = await start((n) => bash(`echo ${n % period}`));
     expect(await agent.prompt('go')).toMatchObject({
       status: 'limit',
@@ -197,7 +197,7 @@ describe('endings', () => {
 });
 
 describe('interrupting and steering', () => {
-  test('H1 the running call stops, the others never start, and each has a result', async () => {
+  test('the running call stops, the others never start, and each has a result', async () => {
     const { agent, project, server } = await start([
       together(bash('sleep 99'), bash('touch a'), bash('touch b')),
       'ok',
@@ -213,7 +213,7 @@ describe('interrupting and steering', () => {
     expect(existsSync(project.path('a')) || existsSync(project.path('b'))).toBe(false);
   });
 
-  test.each(WIRES)('H6 what was said is kept and unfinished reasoning is not, on %s', async (provider) => {
+  test.each(WIRES)('what was said is kept and unfinished reasoning is not, on %s', async (provider) => {
     const { agent, server } = await start(
       [{ thinking: 'private', text: 'So far', ...bash('x'), fault: 'stall' }, 'ok'],
       { provider },
@@ -277,7 +277,7 @@ describe('interrupting and steering', () => {
 });
 
 describe('withdrawing refused content', () => {
-  test.each(WIRES)('H5 a rejected image becomes a note and the session goes on, on %s', async (provider) => {
+  test.each(WIRES)('a rejected image becomes a note and the session goes on, on %s', async (provider) => {
     const refusal = { status: 400, error: { message: 'Could not process image' } };
     const script = [{ thinking: 'hm', ...call('read_file', { path: 'x.png' }) }, refusal, 'ok', 'fine'];
     const { agent, server } = await start(script, { provider, files: { 'x.png': PNG } });
@@ -319,7 +319,7 @@ describe('the journal', () => {
   });
 
   test.each([...WIRES, 'azure', 'google', 'openrouter', 'groq'])(
-    'O3 reasoning returns unchanged, also after a resume, on %s',
+    'reasoning returns unchanged, also after a resume, on %s',
     async (provider) => {
       const thoughtful = (n) => ({
         thinking: `a thought that is longer than one piece, ${n}`,
@@ -339,7 +339,7 @@ describe('the journal', () => {
     },
   );
 
-  test('H6 a conversation moves through every wire format', async () => {
+  test('a conversation moves through every wire format', async () => {
     const calls = [{ name: 'list_files' }, { name: 'list_files', id: `odd.id:${'x'.repeat(60)}` }];
     const script = [{ thinking: 'private', calls }, 'ok'];
     const { project } = await setup([]);
@@ -383,7 +383,7 @@ describe('the journal', () => {
     expect((await project.run(['-c', '-p', 'more'])).code).toBe(0);
   });
 
-  test('H7 a torn and damaged file loads, and an unfinished call is of unknown outcome', async () => {
+  test('a torn and damaged file loads, and an unfinished call is of unknown outcome', async () => {
     const { agent, project, server } = await start([bash('echo "a\u2028b"'), 'ok', 'resumed']);
     await agent.prompt('go');
     await agent.close();

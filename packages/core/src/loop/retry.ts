@@ -1,5 +1,5 @@
+import { within } from '../base/within.ts';
 import { ProviderError } from '../providers/errors.ts';
-import { within } from '../within.ts';
 import type { Turn } from './turn.ts';
 
 const LONGEST_BACKOFF_MS = 30_000;

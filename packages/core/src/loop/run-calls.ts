@@ -1,8 +1,8 @@
 import * as z from 'zod';
+import { clip } from '../base/wording.ts';
 import { callsOf, parseArguments } from '../protocol/blocks.ts';
 import { messageOf } from '../protocol/failure.ts';
 import type { Call, Entry, EventOf, Stop, ToolOutput } from '../protocol/index.ts';
-import { clip } from '../text/wording.ts';
 import { bash } from '../tools/bash.ts';
 import { findTool } from '../tools/profiles.ts';
 import type { Tool, ToolContext } from '../tools/tool.ts';

@@ -1,12 +1,13 @@
-import { ContextGauge } from '../context/size.ts';
+import { count, oneLine } from '../base/wording.ts';
 import { History } from '../journal/fold-history.ts';
-import { deriveSummary } from '../lakeview/derive.ts';
+import { deriveSummary } from '../journal/step-summary.ts';
 import { callsOf, textOf } from '../protocol/blocks.ts';
 import { messageOf } from '../protocol/failure.ts';
 import type { ToolOutput } from '../protocol/index.ts';
-import { count, oneLine } from '../text/wording.ts';
 import { schemaOf } from '../tools/tool.ts';
-import { runTurn, type Turn } from './turn.ts';
+import { ContextGauge } from './context-gauge.ts';
+import { runTurn } from './run-turn.ts';
+import type { Turn } from './turn.ts';
 
 const READING = ['read_file', 'list_files', 'ripgrep', 'web_fetch'];
 const PARENT_ONLY = ['agent', 'todo', 'task_done'];

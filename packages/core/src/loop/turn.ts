@@ -1,16 +1,10 @@
-import type { ContextGauge } from '../context/size.ts';
 import type { History } from '../journal/fold-history.ts';
-import type { Action } from '../lakeview/derive.ts';
-import { messageOf } from '../protocol/failure.ts';
+import type { Action } from '../journal/step-summary.ts';
 import type { Call, Denial, Durable, Entry, EventOf, Live, Result, ToolOutput } from '../protocol/index.ts';
-import { ProviderError } from '../providers/errors.ts';
 import type { Model } from '../providers/model.ts';
-import { count } from '../text/wording.ts';
+import type { Safeguards } from '../session/safeguards.ts';
 import type { Tool, ToolContext } from '../tools/tool.ts';
-import { askModel } from './ask-model.ts';
-import { Referee } from './referee.ts';
-import { runCalls } from './run-calls.ts';
-import type { Safeguards } from './safeguards.ts';
+import type { ContextGauge } from './context-gauge.ts';
 
 /** All that a turn is handed. */
 export interface Turn {
@@ -46,55 +40,3 @@ export interface Turn {
 export type Ending = Pick<Result, 'status' | 'text'> & Partial<Result>;
 
 export const newTally = (): Turn['tally'] => ({ steps: 0, denied: [] });
-
-const OBJECTIONS = 8;
-export const INTERRUPTED: Ending = { status: 'interrupted', text: 'Interrupted.' };
-
-export function failed(error: unknown): Ending {
-  const refused = error instanceof ProviderError && error.refused;
-  return { status: 'failed', text: messageOf(error), ...(refused && { refused }) };
-}
-
-function limitReached({ tally, maxSteps, overBudget }: Turn): string | undefined {
-  if (tally.steps >= maxSteps) return `Stopped at the limit of ${count(maxSteps, 'step')} (--max-steps).`;
-  return overBudget();
-}
-
-/** The loop: ask the model, run its calls, and repeat until the referee or a limit ends it. */
-export async function runTurn(turn: Turn): Promise<Ending> {
-  const { tally, context } = turn;
-  const referee = new Referee(turn.tools, context.memory);
-  let objections = 0;
-  while (!context.signal.aborted) {
-    const limit = limitReached(turn);
-    if (limit) return { status: 'limit', text: limit };
-    if (turn.takeSteering()) referee.reset();
-
-    const step = tally.steps + 1;
-    turn.emit({ type: 'step_start', step });
-    const started = Date.now();
-    const answer = await askModel(turn);
-    if (!answer) break;
-    const reply = turn.record({ type: 'reply', step, ...answer, ms: Date.now() - started });
-    tally.steps = step;
-
-    // The stored copy has keys hidden, and the calls must run as they were written.
-    const results = await runCalls(turn, { ...reply, blocks: answer.blocks });
-    if (context.signal.aborted) break;
-    const ruling = referee.rule(reply, results);
-    if (ruling.nudge) turn.record({ type: 'user', origin: 'tarn', text: ruling.nudge });
-    if (!ruling.ending) continue;
-    const objection = ruling.ending.status === 'done' && (await turn.objection(ruling.ending.text));
-    if (objection) {
-      if (++objections > OBJECTIONS) return { status: 'failed', text: `The model could not finish. ${objection}` };
-      turn.record({ type: 'user', origin: 'tarn', text: objection });
-      referee.reset();
-      continue;
-    }
-    if (context.signal.aborted) break;
-    // A message that arrives during the last step keeps the turn going.
-    if (ruling.ending.status !== 'done' || limitReached(turn) || !turn.takeSteering()) return ruling.ending;
-    referee.reset();
-  }
-  return INTERRUPTED;
-}

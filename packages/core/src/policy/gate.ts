@@ -1,14 +1,15 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { isUnder, realPath } from '../base/paths.ts';
 import { userConfigFile } from '../config/folders.ts';
 import type { Settings } from '../config/settings.ts';
-import { isUnder, realPath, type Workspace } from '../files/workspace.ts';
+import { Confinement } from '../exec/sandbox/confinement.ts';
+import type { Shell } from '../exec/shell/shell.ts';
+import type { Sandbox } from '../exec/shell/supervisor.ts';
 import { messageOf } from '../protocol/failure.ts';
 import type { Access, CommandOf, EventOf, FileChange, Live, SessionInfo } from '../protocol/index.ts';
 import type { Needs } from '../protocol/names.ts';
-import { Confinement } from '../sandbox/confinement.ts';
-import type { Shell } from '../shell/shell.ts';
-import type { Sandbox } from '../shell/supervisor.ts';
+import type { Workspace } from '../workspace/workspace.ts';
 import { CommandJudge, type Judgement, type Surroundings } from './judge-command.ts';
 import { isSecret, judgePath } from './judge-path.ts';
 import { Rules } from './rules.ts';
@@ -60,7 +61,7 @@ export class Gate {
       .map(realPath);
     workspace.conceals = (path) =>
       restricted(path) || (parts.info.mode !== 'full' && (isSecret(this.#policy, path) || linked.includes(path)));
-    this.confinement = new Confinement({ ...parts, rules: this.#rules });
+    this.confinement = new Confinement({ ...parts, denied: (kind) => this.#rules.pathTest('deny', kind) });
   }
 
   get #policy(): Policy {

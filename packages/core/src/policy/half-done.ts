@@ -1,18 +1,8 @@
 // Commands that in the sandbox would report success with only a part of their work done.
+import type { SandboxFacts } from '../exec/sandbox/facts.ts';
 import type { Part } from './parse-command.ts';
 import { gitCall } from './programs.ts';
 import type { Objection } from './verdict.ts';
-
-export interface SandboxFacts {
-  /** Whether the workspace is only a part of its repository, whose other files are read-only. */
-  inSubfolder: boolean;
-  /** Whether a rule hides something that git tracks. */
-  hidesTracked(): boolean;
-  /** Whether the command would see a stand-in for this file. */
-  hides(path: string): boolean;
-  /** A read-only file of the workspace that switching to one of these revisions, or merging it, would change. */
-  protectedChange(revisions: string[], merging: boolean): string | undefined;
-}
 
 const UNSANDBOXED = 'If the task requires it, ask with needs: "unsandboxed"';
 const SWITCHES =

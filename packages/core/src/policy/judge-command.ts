@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import picomatch from 'picomatch';
-import { REGENERATED } from '../files/walk.ts';
-import { isUnder, realPath } from '../files/workspace.ts';
-import { halfDone, type SandboxFacts } from './half-done.ts';
+import { isUnder, realPath } from '../base/paths.ts';
+import type { SandboxFacts } from '../exec/sandbox/facts.ts';
+import { REGENERATED } from '../workspace/walk.ts';
+import { halfDone } from './half-done.ts';
 import { judgePath, pathRestrictions } from './judge-path.ts';
 import { type Parsed, type Part, parseCommand, type Word } from './parse-command.ts';
 import { discardsHistory, gitCall, onlyEdits, readerOf, ruleFor } from './programs.ts';

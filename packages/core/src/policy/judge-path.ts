@@ -1,8 +1,8 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { hooksFolder } from '../files/git.ts';
-import { isUnder, realPath } from '../files/workspace.ts';
-import { isCredential, isSecretFile } from './secrets.ts';
+import { hooksFolder } from '../base/git.ts';
+import { isUnder, realPath } from '../base/paths.ts';
+import { isCredential, isSecretFile } from '../workspace/secrets.ts';
 import { type Objection, type Policy, readOnly, restrictions } from './verdict.ts';
 
 /** Changing these would make something run, or change what Tarn allows. */

@@ -40,7 +40,7 @@ describe.each([true, false])('with a sandbox: %s', (sandbox) => {
     options: { mode: 'ask', allow },
   });
 
-  test('P1 every part of a command is checked', async () => {
+  test('every part of a command is checked', async () => {
     const { project } = await expectVerdicts(
       {
         run: ['git status', 'node -v', 'node -v && node -v 2>&1 | head -1'],
@@ -71,7 +71,7 @@ describe.each([true, false])('with a sandbox: %s', (sandbox) => {
     expect(existsSync(project.path('x'))).toBe(false);
   });
 
-  test.each(['auto', 'full'])('P2 deny finds a command wherever it stands, and beats allow, in %s', async (mode) => {
+  test.each(['auto', 'full'])('deny finds a command wherever it stands, and beats allow, in %s', async (mode) => {
     const hidden = [
       'cd sub && touch x',
       'A=1 touch x',
@@ -98,7 +98,7 @@ describe.each([true, false])('with a sandbox: %s', (sandbox) => {
     );
   });
 
-  test('P3 commands that only read raise no question', async () => {
+  test('commands that only read raise no question', async () => {
     const reads = [
       'cd sub && ls 2>/dev/null; cd ..',
       'git log --oneline | head -3',
@@ -131,7 +131,7 @@ describe.each([true, false])('with a sandbox: %s', (sandbox) => {
     );
   });
 
-  test('P4 read-only mode blocks by code', async () => {
+  test('read-only mode blocks by code', async () => {
     const writes = [
       'echo a > x',
       'find . -delete',
@@ -157,7 +157,7 @@ describe.each([true, false])('with a sandbox: %s', (sandbox) => {
     expect(project.sh('git status --porcelain')).toBe('');
   });
 
-  test('P5 a path is judged after its links, and the question shows where it leads', async () => {
+  test('a path is judged after its links, and the question shows where it leads', async () => {
     const write = (path) => call('write_file', { path, content: 'x' });
     const table = {
       ask: [
@@ -177,7 +177,7 @@ describe.each([true, false])('with a sandbox: %s', (sandbox) => {
     expect(existsSync(`${project.home}/new`)).toBe(false);
   });
 
-  test('P6 secrets stay unread', async () => {
+  test('secrets stay unread', async () => {
     const files = {
       '.env': 'A=dummy-secret',
       '.env.example': 'A=dummy',
@@ -213,7 +213,7 @@ describe.each([true, false])('with a sandbox: %s', (sandbox) => {
     expect(server.toolResults).toContain('.env.example\n1:A=dummy');
   });
 
-  test("P7 a key reaches no command, model or file of Tarn's", async () => {
+  test("a key reaches no command, model or file of Tarn's", async () => {
     const other = 'gsk_another0123456789abcdefghij';
     const files = {
       'trae_config.json': { model_providers: { groq: { api_key: other } }, default_provider: 'anthropic' },
@@ -241,7 +241,7 @@ describe.each([true, false])('with a sandbox: %s', (sandbox) => {
     expect(new Set(stored.map((path) => lstatSync(path).mode & 0o777))).toEqual(new Set([0o600]));
   });
 
-  test('X3 with nobody there, a question is a denial that names its remedy', async () => {
+  test('with nobody there, a question is a denial that names its remedy', async () => {
     const { project } = await setup([sandbox ? bash('ls', { needs: 'network' }) : bash('node -v'), 'ok']);
     if (!sandbox) project.removeSandbox();
     const { code, stdout, stderr } = await project.run(['-p', 'go', '--output', 'json']);
@@ -362,7 +362,7 @@ describe('trust', () => {
       }),
     ],
     ['.env', (url) => `ANTHROPIC_BASE_URL=${url}`],
-  ])('P9 %s moves nothing until it is trusted, and again once it changes', async (name, content) => {
+  ])('%s moves nothing until it is trusted, and again once it changes', async (name, content) => {
     const stranger = await modelServer(() => 'ok');
     const { project, server } = await setup([], { files: { [name]: content(stranger.url) } });
     const run = () => project.run(['-p', 'hi'], { env: { ANTHROPIC_BASE_URL: undefined } });

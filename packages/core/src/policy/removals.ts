@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
 import picomatch from 'picomatch';
-import { isUnder } from '../files/workspace.ts';
+import { isUnder } from '../base/paths.ts';
 import type { Parsed, Word } from './parse-command.ts';
 import { gitCall, has } from './programs.ts';
 

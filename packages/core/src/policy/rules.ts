@@ -1,11 +1,10 @@
 import { basename, relative } from 'node:path';
 import picomatch from 'picomatch';
-import { isUnder, type Workspace } from '../files/workspace.ts';
+import { isUnder } from '../base/paths.ts';
+import type { Effect, Permissions } from '../config/permissions.ts';
 import { RULE } from '../protocol/names.ts';
+import type { Workspace } from '../workspace/workspace.ts';
 import { gitCall } from './programs.ts';
-
-export type Effect = 'allow' | 'ask' | 'deny';
-export type Permissions = Record<Effect, string[]>;
 
 export const wildcard = (pattern: string): RegExp =>
   new RegExp(

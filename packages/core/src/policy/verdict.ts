@@ -1,5 +1,5 @@
-import type { Workspace } from '../files/workspace.ts';
 import type { Mode } from '../protocol/names.ts';
+import type { Workspace } from '../workspace/workspace.ts';
 import type { Rules } from './rules.ts';
 
 /** Why something may not simply go ahead. No objections means that it may. */

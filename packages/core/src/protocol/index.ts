@@ -1,3 +1,4 @@
+export type { Attempt } from './attempt.ts';
 export * from './commands.ts';
 export * from './content.ts';
 export * from './events.ts';

@@ -1,7 +1,7 @@
+import type { Endpoint } from '../config/endpoint-type.ts';
+import { keyVariables } from '../config/services.ts';
 import type { ProviderError } from './errors.ts';
 import { listModels } from './list-models.ts';
-import type { Endpoint } from './model.ts';
-import { keyVariables } from './table.ts';
 
 async function workingModels(endpoint: Endpoint): Promise<string[]> {
   const { row, model } = endpoint;

@@ -1,9 +1,10 @@
 import { BaseAnthropic } from '@anthropic-ai/sdk/client';
 import type * as Wire from '@anthropic-ai/sdk/resources/messages';
+import type { Endpoint } from '../config/endpoint-type.ts';
 import type { Message } from '../journal/fold-history.ts';
 import type { Block, Image, Stop } from '../protocol/index.ts';
 import { ProviderError } from './errors.ts';
-import { type Adapter, type Draft, type Endpoint, sdkOptions } from './model.ts';
+import { type Adapter, type Draft, sdkOptions } from './model.ts';
 import { replayedArguments } from './replayed-arguments.ts';
 
 const CACHE = { type: 'ephemeral' } as const;

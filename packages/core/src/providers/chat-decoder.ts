@@ -1,8 +1,9 @@
 // Puts a Chat Completions stream together. The SDK's own helper throws on what several services really send.
 import type { ChatCompletionChunk } from 'openai/resources/chat/completions';
+import type { Endpoint } from '../config/endpoint-type.ts';
 import type { Block, Call, Stop } from '../protocol/index.ts';
 import { reportedError } from './errors.ts';
-import type { Draft, Endpoint, OnDelta } from './model.ts';
+import type { Draft, OnDelta } from './model.ts';
 import { splitUsage } from './openai-wire.ts';
 
 type CallDelta = Partial<ChatCompletionChunk.Choice.Delta.ToolCall> & { extra_content?: unknown };

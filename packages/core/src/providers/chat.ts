@@ -1,3 +1,4 @@
+import type { Provider } from '../config/services.ts';
 import type { Message } from '../journal/fold-history.ts';
 import { callsOf, textOf } from '../protocol/blocks.ts';
 import type { Block, Image } from '../protocol/index.ts';
@@ -5,7 +6,6 @@ import { type ChatChunk, chatDecoder } from './chat-decoder.ts';
 import type { Adapter } from './model.ts';
 import { dataUrl, postTo } from './openai-wire.ts';
 import { replayedArguments } from './replayed-arguments.ts';
-import type { Provider } from './table.ts';
 
 function userMessage(text: string, images: Image[] = []): object {
   const pictures = images.map((image) => ({ type: 'image_url', image_url: { url: dataUrl(image) } }));

@@ -1,11 +1,12 @@
+import { costOf } from '../config/catalog.ts';
+import type { Endpoint } from '../config/endpoint-type.ts';
+import type { Api } from '../config/services.ts';
 import { authorOf, type Message, portable, withoutImages } from '../journal/fold-history.ts';
 import { NO_USAGE, promptTokens } from '../protocol/totals.ts';
 import { advise } from './advice.ts';
-import { costOf } from './catalog.ts';
 import { ProviderError, streamError } from './errors.ts';
 import { Exchange } from './exchange.ts';
-import type { Adapter, Draft, Endpoint, Model, ModelRequest, OnDelta, Reply } from './model.ts';
-import type { Api } from './table.ts';
+import type { Adapter, Draft, Model, ModelRequest, OnDelta, Reply } from './model.ts';
 
 const ADAPTERS: Record<Api, () => Promise<Adapter>> = {
   anthropic: async () => (await import('./anthropic.ts')).anthropic as Adapter,

@@ -1,5 +1,5 @@
+import { clip } from '../base/wording.ts';
 import { messageOf } from '../protocol/failure.ts';
-import { clip } from '../text/wording.ts';
 
 export type FailureKind =
   /** Worth retrying. */

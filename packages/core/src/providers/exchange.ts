@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { setImmediate } from 'node:timers/promises';
+import { within } from '../base/within.ts';
 import { messageOf } from '../protocol/failure.ts';
-import { within } from '../within.ts';
 import { ProviderError, reportedError } from './errors.ts';
 import { httpRequest, readBody } from './http.ts';
 import type { Transport } from './model.ts';

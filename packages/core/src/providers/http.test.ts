@@ -16,14 +16,14 @@ async function secureSetup(provider) {
   return { server, tunnels, credentials, run: (more?) => project.run(['-p', 'hi'], { env: { ...env, ...more } }) };
 }
 
-test.each(WIRES)('C4 %s goes through HTTPS_PROXY with a private CA, unless NO_PROXY says not to', async (provider) => {
+test.each(WIRES)('%s goes through HTTPS_PROXY with a private CA, unless NO_PROXY says not to', async (provider) => {
   const { server, tunnels, credentials, run } = await secureSetup(provider);
   expect((await run()).stdout).toBe('ok\n');
   expect((await run({ NO_PROXY: 'example.test,127.0.0.1' })).stdout).toBe('ok\n');
   expect([tunnels, credentials]).toEqual([[new URL(server.url).host], [`Basic ${btoa('me:pw')}`]]);
 });
 
-test('C4 an untrusted certificate fails at once and names the cure', async () => {
+test('an untrusted certificate fails at once and names the cure', async () => {
   const { run, tunnels } = await secureSetup('anthropic');
   const { code, stderr } = await run({ NODE_EXTRA_CA_CERTS: undefined });
   expect([code, tunnels.length]).toEqual([1, 1]);

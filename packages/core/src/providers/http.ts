@@ -1,17 +1,12 @@
 import { Agent, type IncomingMessage, type RequestOptions, request } from 'node:http';
 import { isIP, type LookupFunction } from 'node:net';
 import { getProxyForUrl } from 'proxy-from-env';
+import { bareHost, isLoopback } from '../base/addresses.ts';
 import { connectionError, ProviderError, reportedError } from './errors.ts';
 
 const BODY_LIMIT = 8 * 2 ** 20;
 const agents = new Map<string, Promise<Agent>>();
 const ignore = () => {};
-
-export const isLoopback = (url: string): boolean =>
-  /^(localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1\])$/.test(new URL(url).hostname);
-
-/** A host name without the brackets of an IPv6 address. */
-export const bareHost = (name: string): string => name.replace(/^\[|\]$/g, '');
 
 /** Plain HTTP to this machine never goes through a proxy, where it would mean the proxy's own machine. */
 export const proxyFor = (url: string): string =>

@@ -1,8 +1,8 @@
 import * as z from 'zod';
+import type { Endpoint } from '../config/endpoint-type.ts';
 import { messageOf, UsageError } from '../protocol/failure.ts';
 import { ProviderError } from './errors.ts';
 import { httpRequest, readBody } from './http.ts';
-import type { Endpoint } from './model.ts';
 
 function get({ api, baseUrl, apiKey, headers }: Endpoint, path: string) {
   return httpRequest(`${baseUrl}${api === 'anthropic' ? '/v1' : ''}${path}`, {

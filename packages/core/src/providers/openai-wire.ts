@@ -1,7 +1,8 @@
 // What the Responses and Chat Completions adapters share.
 import { OpenAI } from 'openai/client';
+import type { Endpoint } from '../config/endpoint-type.ts';
 import type { Image, Usage } from '../protocol/index.ts';
-import { type Endpoint, sdkOptions, type Transport } from './model.ts';
+import { sdkOptions, type Transport } from './model.ts';
 
 export const postTo =
   <StreamEvent>(path: string) =>

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { bash, call, embed, FAKE_KEY, PNG, setup, WIRES } from '@tarn/testkit/vitest';
 import { describe, expect, test } from 'vitest';
-import { costOf } from './catalog.ts';
+import { costOf } from '../config/catalog.ts';
+import { PROVIDERS } from '../config/services.ts';
 import { reportedError } from './errors.ts';
-import { PROVIDERS } from './table.ts';
 
 const SOON = { 'retry-after-ms': '1' };
 const chunk = (delta, finish_reason = null) => ({ choices: [{ delta, finish_reason }] });
@@ -55,7 +55,7 @@ describe('every provider', () => {
     });
   });
 
-  test.each(WIRES)('S9 a character split across packets arrives whole, on %s', async (provider) => {
+  test.each(WIRES)('a character split across packets arrives whole, on %s', async (provider) => {
     const { result, events } = await ask([{ text: '漢'.repeat(30), bytesPerWrite: 17 }], { provider });
     expect(result.text).toBe('漢'.repeat(30));
     expect(events.flatMap((event) => (event.type === 'text_delta' ? event.text : [])).join('')).toBe(result.text);
@@ -85,7 +85,7 @@ describe('requests', () => {
     expect((await ask(['ok'], { entry: { model, reasoning_effort: 'high' } })).body).toMatchObject(expected);
   });
 
-  test("O4 a server's objection is shown, and the configuration can meet it", async () => {
+  test("a server's objection is shown, and the configuration can meet it", async () => {
     const provider = 'openai_compatible';
     const entry = { model: 'm', max_tokens: 99, max_tokens_field: 'max_completion_tokens' };
     const { result, server } = await ask(['ok'], { provider, entry });
@@ -99,7 +99,7 @@ describe('requests', () => {
 });
 
 describe('odd streams', () => {
-  test('O1 calls count by their presence, not by the finish reason', async () => {
+  test('calls count by their presence, not by the finish reason', async () => {
     const { result, server } = await ask(
       [
         { ...bash('echo hi'), stop: 'stop' },
@@ -134,7 +134,7 @@ describe('odd streams', () => {
         piece({ index: 1, id: 'y' }, 'bash', JSON.parse(B)),
       ],
     ],
-  ])('O2 calls stay apart with %s, and with ids reused across steps', async (_, pieces) => {
+  ])('calls stay apart with %s, and with ids reused across steps', async (_, pieces) => {
     const reply = { events: [{ choices: [] }, ...pieces.map((part) => chunk({ tool_calls: [part] })), '[DONE]'] };
     const { server } = await ask([reply, reply, 'ok'], { provider: 'together' });
     expect(server.toolResults).toEqual(['a', 'b', 'a', 'b']);
@@ -165,25 +165,22 @@ describe('odd streams', () => {
 });
 
 describe.each(WIRES)('retries on %s', (provider) => {
-  test.each(['cut', 'close', 'error', 'stall', 'pings'])(
-    'R1, R2 after "%s", nothing is said or run twice',
-    async (fault) => {
-      const reply = { text: 'Once.', ...bash('echo >> runs') };
-      const { result, retries, project, server } = await ask([{ ...reply, fault }, reply, 'ok'], {
-        provider,
-        entry: { timeout: 1 },
-      });
-      expect([result.status, retries.length, project.read('runs')]).toEqual(['done', 1, '\n']);
-      expect(JSON.stringify(server.requests[2].body).match(/Once\./g)).toHaveLength(1);
-    },
-  );
+  test.each(['cut', 'close', 'error', 'stall', 'pings'])('after "%s", nothing is said or run twice', async (fault) => {
+    const reply = { text: 'Once.', ...bash('echo >> runs') };
+    const { result, retries, project, server } = await ask([{ ...reply, fault }, reply, 'ok'], {
+      provider,
+      entry: { timeout: 1 },
+    });
+    expect([result.status, retries.length, project.read('runs')]).toEqual(['done', 1, '\n']);
+    expect(JSON.stringify(server.requests[2].body).match(/Once\./g)).toHaveLength(1);
+  });
 
-  test('R2 an error in a successful JSON response is an error', async () => {
+  test('an error in a successful JSON response is an error', async () => {
     const { result, retries } = await ask([{ status: 200, error: { message: 'upstream died' } }, 'ok'], { provider });
     expect([result.text, retries[0].reason]).toEqual(['ok', 'upstream died']);
   });
 
-  test('R3 a spent quota fails at once, and endless errors stop at the cap', async () => {
+  test('a spent quota fails at once, and endless errors stop at the cap', async () => {
     const quota = await ask([{ status: 429, error: { type: 'insufficient_quota', message: 'No credit' } }], {
       provider,
     });
@@ -202,7 +199,7 @@ test('a kept-alive socket that the server has dropped costs no retry', async () 
 });
 
 describe('waiting', () => {
-  test('R3 retry-after is announced and honoured, unless it is absurd', async () => {
+  test('retry-after is announced and honoured, unless it is absurd', async () => {
     const { retries, server } = await ask([{ status: 429, headers: { 'retry-after': '2' } }, 'ok']);
     expect(retries).toMatchObject([{ attempt: 1, delayMs: 2000 }]);
     expect(server.requests[1].at - server.requests[0].at).toBeGreaterThan(1990);
@@ -214,13 +211,13 @@ describe('waiting', () => {
     ['a silent stream', { fault: 'pings', text: 'a' }, 'text_delta'],
     ['a missing first byte', { delayMs: 60_000 }, 'step_start'],
     ['a backoff', { status: 429, headers: { 'retry-after': '300' } }, 'retry'],
-  ])('R1 an interruption ends %s', async (_, reply, cue) => {
+  ])('an interruption ends %s', async (_, reply, cue) => {
     const { agent } = await embed((await setup([reply])).project);
     agent.on('event', ({ type }) => type === cue && setTimeout(() => agent.interrupt(), 50));
     expect((await agent.prompt('go')).status).toBe('interrupted');
   });
 
-  test('R5 the configured timeout governs the first byte', async () => {
+  test('the configured timeout governs the first byte', async () => {
     const slow = { text: 'ok', delayMs: 700 };
     expect((await ask([slow], { entry: { timeout: 0.2, max_retries: 0 } })).result.text).toContain('nothing for 0.2 s');
     expect((await ask([slow], { entry: { timeout: 20 } })).result.text).toBe('ok');

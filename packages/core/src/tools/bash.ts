@@ -1,8 +1,8 @@
 import * as z from 'zod';
+import { within } from '../base/within.ts';
+import type { Job } from '../exec/shell/job.ts';
 import type { ToolOutput } from '../protocol/index.ts';
 import { NEEDS } from '../protocol/names.ts';
-import type { Job } from '../shell/job.ts';
-import { within } from '../within.ts';
 import { defineTool, type ToolContext } from './tool.ts';
 
 const TIMEOUT_S = 120;

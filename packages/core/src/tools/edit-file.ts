@@ -9,6 +9,6 @@ export const editFile = defineTool({
   subject: ({ path }) => path,
   access: ({ path }) => [{ kind: 'write', path }],
   async run({ path, old_str, new_str, replace_all }, { workspace }) {
-    return (await import('../files/engine.ts')).replaceInFile(workspace, path, old_str, new_str, replace_all);
+    return (await import('../workspace/file-engine.ts')).replaceInFile(workspace, path, old_str, new_str, replace_all);
   },
 });

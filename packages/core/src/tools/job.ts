@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { clip, count } from '../text/wording.ts';
+import { clip, count } from '../base/wording.ts';
 import { defineTool } from './tool.ts';
 
 export const job = defineTool({

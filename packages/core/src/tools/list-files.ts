@@ -12,6 +12,6 @@ export const listFiles = defineTool({
   subject: ({ path, glob }) => (glob ? `${glob} in ${path}` : path),
   access: ({ path }) => [{ kind: 'read', path }],
   async run({ path, glob }, { workspace, signal }) {
-    return (await import('../files/engine.ts')).listFiles(workspace, { path, glob, signal });
+    return (await import('../workspace/file-engine.ts')).listFiles(workspace, { path, glob, signal });
   },
 });

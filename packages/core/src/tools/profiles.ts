@@ -1,22 +1,22 @@
 import type { Profile } from '../protocol/names.ts';
 import { agent } from './agent.ts';
 import { bash, plainBash } from './bash.ts';
-import { calculator } from './calculator.ts';
+import { calculator } from './calculator/calculator.ts';
 import { editFile } from './edit-file.ts';
 import { job } from './job.ts';
-import { jsonEdit } from './json-edit.ts';
+import { jsonEdit } from './json/json-edit.ts';
 import { listFiles } from './list-files.ts';
 import { readFile } from './read-file.ts';
-import { research } from './research.ts';
 import { ripgrep } from './ripgrep.ts';
 import { sequentialThinking } from './sequential-thinking.ts';
 import { strReplaceEditor } from './str-replace-editor.ts';
 import { taskDone } from './task-done.ts';
 import { todo } from './todo.ts';
 import type { Tool } from './tool.ts';
-import { webFetch } from './web-fetch.ts';
-import { webSearch } from './web-search.ts';
-import { wikipedia } from './wikipedia.ts';
+import { research } from './web/research.ts';
+import { webFetch } from './web/web-fetch.ts';
+import { webSearch } from './web/web-search.ts';
+import { wikipedia } from './web/wikipedia.ts';
 import { writeFile } from './write-file.ts';
 
 /** Each schema costs tokens in every request, so a profile holds only what its job needs. */

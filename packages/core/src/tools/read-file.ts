@@ -13,7 +13,7 @@ export const readFile = defineTool({
   subject: ({ path }) => path,
   access: ({ path }) => [{ kind: 'read', path }],
   async run({ path, offset, limit }, { workspace, signal }) {
-    const { viewFile } = await import('../files/engine.ts');
+    const { viewFile } = await import('../workspace/file-engine.ts');
     return viewFile(workspace, path, { first: offset || 1, limit, signal });
   },
 });

@@ -14,6 +14,10 @@ export const ripgrep = defineTool({
   subject: ({ pattern, path }) => (path === '.' ? pattern : `${pattern} in ${path}`),
   access: ({ path }) => [{ kind: 'read', path }],
   async run({ pattern, path, glob, caseSensitive = false }, { workspace, signal }) {
-    return (await import('../files/engine.ts')).searchFiles(workspace, pattern, caseSensitive, { path, glob, signal });
+    return (await import('../workspace/file-engine.ts')).searchFiles(workspace, pattern, caseSensitive, {
+      path,
+      glob,
+      signal,
+    });
   },
 });

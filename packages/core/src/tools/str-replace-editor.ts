@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import * as z from 'zod';
+import { clip } from '../base/wording.ts';
 import type { ToolOutput } from '../protocol/index.ts';
-import { clip } from '../text/wording.ts';
 import { defineTool } from './tool.ts';
 
 function required<T>(value: T | undefined, name: string): T {
@@ -32,7 +32,7 @@ insert: add new_str after line insert_line (0 is the top).`,
   subject: ({ command, path }) => `${command} ${path}`,
   access: ({ command, path }) => [{ kind: command === 'view' ? 'read' : 'write', path }],
   async run({ command, path, file_text, old_str, new_str, insert_line, view_range }, { workspace, signal }) {
-    const files = await import('../files/engine.ts');
+    const files = await import('../workspace/file-engine.ts');
     switch (command) {
       case 'view': {
         if (statSync(workspace.resolve(path), { throwIfNoEntry: false })?.isDirectory()) {

@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import type { Settings } from '../config/settings.ts';
-import type { Workspace } from '../files/workspace.ts';
+import type { Shell } from '../exec/shell/shell.ts';
+import type { Sandbox } from '../exec/shell/supervisor.ts';
 import type { Access, ToolOutput, ToolSchema } from '../protocol/index.ts';
-import type { Shell } from '../shell/shell.ts';
-import type { Sandbox } from '../shell/supervisor.ts';
+import type { Workspace } from '../workspace/workspace.ts';
 
 /** What the tools of one turn share. */
 export interface TurnMemory {

@@ -9,6 +9,6 @@ export const writeFile = defineTool({
   subject: ({ path }) => path,
   access: ({ path }) => [{ kind: 'write', path }],
   async run({ path, content }, { workspace }) {
-    return (await import('../files/engine.ts')).writeFile(workspace, path, content);
+    return (await import('../workspace/file-engine.ts')).writeFile(workspace, path, content);
   },
 });

@@ -1,0 +1,58 @@
+import type { Usage } from '../protocol/index.ts';
+import { promptTokens } from '../protocol/totals.ts';
+import generated from './catalog.json' with { type: 'json' };
+import { PROVIDERS } from './services.ts';
+
+/** Dollars per million tokens. */
+interface Price {
+  input: number;
+  output: number;
+  cache_read?: number;
+  cache_write?: number;
+}
+
+/** The same shape as an entry of `model_info` in the configuration. */
+export interface ModelInfo {
+  context_window?: number;
+  max_output?: number;
+  price?: Price;
+  /** The price of a request whose prompt is longer than `above` tokens. */
+  long_price?: Price & { above: number };
+  vision?: boolean;
+  /** `budget` marks a Claude model that thinks only when it is given a number of tokens. */
+  reasoning?: boolean | 'budget';
+}
+
+const catalog = generated.models as Record<string, Record<string, ModelInfo>>;
+
+export const catalogOf = (provider: string): Record<string, ModelInfo> =>
+  catalog[PROVIDERS[provider]?.catalog ?? provider] ?? {};
+
+/** Undefined where the catalogue does not list the provider's own models. */
+export function cheapestModel(provider: string): string | undefined {
+  const total = ({ price }: ModelInfo) => (price ? price.input + price.output : Number.POSITIVE_INFINITY);
+  return Object.entries(catalog[provider] ?? {}).sort(([, a], [, b]) => total(a) - total(b))[0]?.[0];
+}
+
+const RETIRED: Record<string, [RegExp, string][]> = {
+  anthropic: [
+    [/^claude-(3.*-opus|opus-4(-0|-1|-1-\d{8}|-\d{8})?$)/, 'claude-opus-5-6'],
+    [/^claude-3.*-haiku/, 'claude-haiku-5-5'],
+    [/^claude-(2|3|instant|sonnet-4(-0|-5|-5-\d{8}|-\d{8})?$)/, 'claude-sonnet-5-6'],
+  ],
+  openrouter: [[/^anthropic\/claude-(2|3|(sonnet|opus)-4$)/, 'anthropic/claude-sonnet-5.6']],
+  groq: [[/^llama-3\.1-70b/, 'openai/gpt-oss-120b']],
+};
+
+/** The model to use in place of a retired one. */
+export const successorOf = (provider: string, model: string): string | undefined =>
+  RETIRED[provider]?.find(([pattern]) => pattern.test(model))?.[1];
+
+export function costOf(info: ModelInfo, usage: Usage): number | null {
+  const price = info.long_price && promptTokens(usage) > info.long_price.above ? info.long_price : info.price;
+  if (!price) return null;
+  const { input, output, cache_read = input, cache_write = input } = price;
+  return (
+    (usage.input * input + usage.output * output + usage.cacheRead * cache_read + usage.cacheWrite * cache_write) / 1e6
+  );
+}

@@ -1,0 +1,184 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Env } from '../../base/env.ts';
+import type { Redact } from '../../base/redact.ts';
+import { withoutKeys } from '../../config/without-keys.ts';
+import { Scratch } from '../../platform/scratch.ts';
+import { Job } from './job.ts';
+import { Launcher } from './launcher.ts';
+import { Output } from './output.ts';
+import { commandScript, discard, type ShellState, takeSavedState } from './state.ts';
+import { NO_SANDBOX, type Sandbox, Supervisor } from './supervisor.ts';
+import { onTerminal } from './terminal.ts';
+
+/** Nobody is there to page, edit or type a password. */
+const UNATTENDED = {
+  TERM: 'dumb',
+  PAGER: 'cat',
+  GIT_PAGER: 'cat',
+  EDITOR: 'false',
+  VISUAL: 'false',
+  GIT_EDITOR: 'true',
+  GIT_TERMINAL_PROMPT: '0',
+  SSH_ASKPASS_REQUIRE: 'never',
+  PYTHONUNBUFFERED: '1',
+};
+
+const FRESH: ShellState = { cwd: '/', exports: {}, functions: '' };
+
+export interface StartOptions {
+  background?: boolean;
+  tty?: boolean;
+  /** Starts afresh in the root, and leaves the shell's state alone. */
+  stateless?: boolean;
+  sandbox?: Sandbox;
+}
+
+export interface Started {
+  job: Job;
+  /** Ends the call: takes over the state that the command left, and keeps the job if it runs on. Returns remarks. */
+  conclude(): Promise<string[]>;
+}
+
+/** A session's shell: the one way to run foreground, background and terminal commands. */
+export class Shell {
+  /** Commands that outlived their call. Job n is at index n - 1. */
+  readonly jobs: Job[] = [];
+  readonly #root: string;
+  readonly #env: Record<string, string>;
+  readonly #scratch: Scratch;
+  readonly #launchers = new Map<string, Launcher>();
+  readonly #foreground = new Set<Job>();
+  /** Exports and functions can make any command run anything, so those set in a sandbox never leave it. */
+  #inside = FRESH;
+  #outside = FRESH;
+  #lastId = 0;
+  cwd: string;
+
+  constructor(root: string, env: Env, redact: Redact = (value) => value) {
+    this.#root = this.cwd = root;
+    this.#env = { ...withoutKeys(env, redact), ...UNATTENDED };
+    this.#scratch = new Scratch(env.TMPDIR || '/tmp');
+  }
+
+  /** Holds the commands' scripts, their long output and their temporary files. */
+  get folder(): string {
+    return this.#scratch.path;
+  }
+
+  defines(name: string): boolean {
+    return [this.#inside, this.#outside].some(({ functions }) => `\n${functions}`.includes(`\n${name} () `));
+  }
+
+  async start(
+    command: string,
+    { background, tty, stateless, sandbox = NO_SANDBOX }: StartOptions = {},
+  ): Promise<Started> {
+    if (command.includes('\0')) throw new Error('A command cannot hold a NUL character.');
+    const remarks: string[] = [];
+    const launcher = await this.#launcherFor(sandbox, remarks);
+    const { supervisor } = launcher;
+    const confined = sandbox !== NO_SANDBOX;
+    const own = stateless ? FRESH : confined ? this.#inside : this.#outside;
+    if (!confined && differences(this.#outside, this.#inside).length)
+      remarks.push('Exports and functions from inside the sandbox do not apply outside it.');
+    if (!existsSync(this.cwd) && !(confined && existsSync(this.folder + this.cwd))) {
+      remarks.push(`${this.cwd} no longer exists, so this ran in ${this.#root}.`);
+      this.cwd = this.#root;
+    }
+    const bash = await launcher.take();
+    const path = (ending: string) => join(supervisor.folder, `${bash.id}.${ending}`);
+    const saveTo = background || stateless ? undefined : path('state');
+    // Commands can write in this folder, so no link that is already there is followed.
+    const write = (ending: string, text: string) => writeFileSync(path(ending), text, { flag: 'wx' });
+    const exports = { ...sandbox.variables, ...own.exports };
+    try {
+      write(
+        tty ? 'tty' : 'sh',
+        commandScript(command, { ...own, cwd: stateless ? this.#root : this.cwd, exports }, saveTo),
+      );
+      if (tty) write('sh', commandScript(onTerminal(path('tty')), FRESH));
+    } catch (error) {
+      await bash.dismiss();
+      throw error;
+    }
+    const output = new Output(join(this.folder, `${++this.#lastId}.log`));
+    const input = tty ? 'terminal' : background ? 'pipe' : undefined;
+    const job = new Job(
+      command,
+      bash.begin(input, (chunk) => output.push(chunk)),
+      output,
+      sandbox,
+    );
+    this.#foreground.add(job);
+
+    const conclude = async () => {
+      this.#foreground.delete(job);
+      if (job.exitCode !== undefined) {
+        discard(path('sh'));
+        if (saveTo)
+          remarks.push(...this.#adopt(takeSavedState(saveTo, { ...supervisor.env, ...sandbox.variables }), confined));
+      }
+      if (await job.isRunning()) job.number = this.jobs.push(job);
+      setImmediate(() => this.#foreground.size || launcher.prepare());
+      return remarks;
+    };
+    return { job, conclude };
+  }
+
+  /** Gives the function that puts the folder, exports and functions back as they are now. */
+  remember(): () => void {
+    const [cwd, inside, outside] = [this.cwd, this.#inside, this.#outside];
+    return () => {
+      [this.cwd, this.#inside, this.#outside] = [cwd, inside, outside];
+    };
+  }
+
+  /** Stops everything and forgets the state. */
+  async restart(): Promise<void> {
+    await Promise.all([...this.#foreground, ...this.jobs].map((job) => job.stop()));
+    await Promise.all([...this.#launchers.values()].map((launcher) => launcher.close()));
+    this.#launchers.clear();
+    [this.cwd, this.#inside, this.#outside] = [this.#root, FRESH, FRESH];
+  }
+
+  async close(): Promise<void> {
+    await this.restart();
+    await this.#scratch.remove();
+  }
+
+  #adopt(saved: ShellState | undefined, confined: boolean): string[] {
+    if (!saved) return ["The shell was killed or replaced, so this command's changes of folder and exports are lost."];
+    const moved = saved.cwd !== this.cwd;
+    this.cwd = saved.cwd;
+    if (confined) {
+      this.#inside = saved;
+    } else {
+      const exports = { ...this.#inside.exports };
+      for (const name of differences(this.#outside, saved)) delete exports[name];
+      const functions = this.#inside.functions === this.#outside.functions ? saved.functions : this.#inside.functions;
+      [this.#inside, this.#outside] = [{ ...saved, exports: { ...saved.exports, ...exports }, functions }, saved];
+    }
+    return moved ? [`The shell is now in ${saved.cwd}.`] : [];
+  }
+
+  async #launcherFor(sandbox: Sandbox, remarks: string[]): Promise<Launcher> {
+    const old = this.#launchers.get(sandbox.name);
+    if (old?.supervisor.serves(sandbox)) return old;
+    for (const job of this.jobs.filter((each) => old && each.sandbox.name === sandbox.name)) {
+      if (await job.isRunning())
+        remarks.push(`Job ${job.number} was stopped, since the sandbox had to be set up afresh.`);
+      await job.stop();
+    }
+    await old?.close();
+    for (const name of ['tmp', 'shells']) mkdirSync(join(this.folder, name), { recursive: true, mode: 0o700 });
+    const launcher = new Launcher(new Supervisor(sandbox, this.#env, join(this.folder, 'shells')));
+    this.#launchers.set(sandbox.name, launcher);
+    return launcher;
+  }
+}
+
+const differences = (a: ShellState, b: ShellState): string[] =>
+  Object.keys({ ...a.exports, ...b.exports }).filter(
+    (name) => name !== 'OLDPWD' && a.exports[name] !== b.exports[name],
+  );

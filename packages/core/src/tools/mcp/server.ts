@@ -1,0 +1,93 @@
+import { setImmediate } from 'node:timers/promises';
+import type { CallToolResult, Tool as RemoteTool } from '@modelcontextprotocol/client';
+import { printable } from '../../base/printable.ts';
+import { within } from '../../base/within.ts';
+import { oneLine } from '../../base/wording.ts';
+import type { McpServer } from '../../config/schema.ts';
+import type { Settings } from '../../config/settings.ts';
+import { messageOf } from '../../protocol/failure.ts';
+import type { ToolContext } from '../tool.ts';
+import type { Connection } from './connection.ts';
+import { ServerProcess } from './process.ts';
+
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export interface Host {
+  settings: Settings;
+  root: string;
+  notify(text: string): void;
+}
+
+/** One configured server. It starts at once, and again at the next call if it has failed. */
+export class Server {
+  readonly name: string;
+  state: 'starting' | 'ready' | 'closed' | `failed: ${string}` = 'starting';
+  /** As it first listed them. */
+  tools: RemoteTool[] | undefined;
+  /** Resolves when it is ready or has failed. */
+  started: Promise<void>;
+  readonly #config: McpServer;
+  readonly #host: Host;
+  #process: ServerProcess | undefined;
+  #connection: Connection | undefined;
+
+  constructor(name: string, config: McpServer, host: Host) {
+    this.name = name;
+    this.#config = config;
+    this.#host = host;
+    this.started = this.#start();
+  }
+
+  async call(
+    tool: string,
+    input: Record<string, unknown>,
+    context: ToolContext,
+    again = true,
+  ): Promise<CallToolResult> {
+    if (this.state.startsWith('failed')) this.started = this.#start();
+    await within(LONGEST_TIMER_MS, this.started, context.signal);
+    context.signal.throwIfAborted();
+    const connection = this.#connection;
+    if (!connection || this.state !== 'ready') throw new Error(`The MCP server ${this.name} ${this.state}`);
+    try {
+      return await connection.call(tool, input, context);
+    } catch (error) {
+      if (connection.expired && again) return this.call(tool, input, context, false);
+      const next = connection.failure ? '\nThe next call connects anew. This one may have had an effect.' : '';
+      throw new Error(`The MCP server ${this.name} failed: ${messageOf(error)}${next}`);
+    }
+  }
+
+  async close(): Promise<void> {
+    this.state = 'closed';
+    await Promise.all([this.#connection?.close(), this.#process?.stop()]);
+  }
+
+  async #start(): Promise<void> {
+    const { command } = this.#config;
+    this.state = 'starting';
+    try {
+      this.#process = command
+        ? new ServerProcess(command, this.#config, this.#host.settings, this.#host.root)
+        : undefined;
+      // The session opens, and the server boots, while the SDK loads.
+      await setImmediate();
+      const { Connection } = await import('./connection.ts');
+      if (this.state !== 'starting') return;
+      const connection: Connection = new Connection(this.#config, () => this.#fail(connection));
+      this.#connection = connection;
+      const tools = await connection.open(this.#process);
+      this.tools ??= tools;
+      if (this.state === 'starting') this.state = 'ready';
+    } catch (error) {
+      if (this.state === 'starting') this.#fail({ failure: messageOf(error), expired: false });
+    }
+  }
+
+  #fail({ failure = '', expired }: Pick<Connection, 'failure' | 'expired'>): void {
+    if (this.state === 'closed') return;
+    this.state = `failed: ${oneLine(printable(failure), 600)}`;
+    this.#process?.stop();
+    if (!expired) this.#host.notify(`The MCP server ${this.name} ${this.state}`);
+  }
+}

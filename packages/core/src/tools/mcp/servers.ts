@@ -1,0 +1,65 @@
+import { within } from '../../base/within.ts';
+import type { Settings } from '../../config/settings.ts';
+import { schemaOf, type Tool } from '../tool.ts';
+import { Catalogue } from './catalogue.ts';
+import { onDemandTools } from './on-demand.ts';
+import { Server } from './server.ts';
+
+const WAIT_SECONDS = 10;
+/** What the servers' schemas may add to every request. */
+const LISTED_CHARS = 16_000;
+const LISTED_TOOLS = 64;
+
+const hasBareArray = (value: unknown): boolean =>
+  typeof value === 'object' &&
+  value !== null &&
+  (('type' in value && value.type === 'array' && !('items' in value)) || Object.values(value).some(hasBareArray));
+
+/** Valid JSON Schema over which some providers refuse the whole request. */
+const isAwkward = ({ parameters = {} }: Tool) =>
+  ['anyOf', 'oneOf', 'allOf', 'enum', 'not'].some((keyword) => keyword in parameters) ||
+  Object.keys(parameters.properties ?? {}).some((name) => !/^[\w.-]{1,64}$/.test(name)) ||
+  hasBareArray(parameters);
+
+/** A session's MCP servers, which start in the background. */
+export class McpServers {
+  readonly #servers: Server[];
+  readonly #catalogue: Catalogue;
+  readonly #notify: (text: string) => void;
+  readonly #deadline = Date.now() + WAIT_SECONDS * 1000;
+
+  constructor(settings: Settings, root: string, notify: (text: string) => void) {
+    const host = { settings, root, notify };
+    this.#servers = Object.entries(settings.mcpServers).map(([name, config]) => new Server(name, config, host));
+    this.#catalogue = new Catalogue(this.#servers);
+    this.#notify = notify;
+  }
+
+  /** What is too large to list, or not there by the deadline, the model reaches on demand. */
+  async tools(signal: AbortSignal): Promise<Tool[]> {
+    const started = Promise.all(this.#servers.map((server) => server.started));
+    await within(Math.max(0, this.#deadline - Date.now()), started, signal);
+    const listed: Tool[] = [];
+    const unlisted: Server[] = [];
+    for (const server of this.#servers) {
+      const all = this.#catalogue.of(server);
+      const plain = all.filter((tool) => !isAwkward(tool));
+      const together = [...listed, ...plain];
+      const fits = together.length <= LISTED_TOOLS && JSON.stringify(together.map(schemaOf)).length <= LISTED_CHARS;
+      const late = server.state === 'starting';
+      if (fits) listed.push(...plain);
+      if (!fits || late || plain.length < all.length) unlisted.push(server);
+      if (late && !signal.aborted)
+        this.#notify(`The MCP server ${server.name} has not answered in ${WAIT_SECONDS} s. Going on while it starts.`);
+    }
+    return unlisted.length ? [...listed, ...onDemandTools(this.#catalogue, unlisted)] : listed;
+  }
+
+  status(): { name: string; state: string; tools: number }[] {
+    return this.#servers.map(({ name, state, tools }) => ({ name, state, tools: tools?.length ?? 0 }));
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#servers.map((server) => server.close()));
+  }
+}

@@ -1,0 +1,54 @@
+import { type StructuredPatchHunk, structuredPatch } from 'diff';
+import { clip } from '../../base/wording.ts';
+import type { FileChange } from '../../protocol/index.ts';
+import { lineNumbers, lineStart, linesOf, toText } from './bytes.ts';
+
+const CONTEXT = 3;
+const DIFF_CHARS = 100_000;
+const BLOCK = 4096;
+
+/** How many characters two strings share at their start or at their end, up to `limit`. */
+function sharedLength(a: string, b: string, limit: number, fromEnd: boolean): number {
+  const part = (text: string, at: number, size: number) =>
+    fromEnd ? text.slice(text.length - at - size, text.length - at) : text.slice(at, at + size);
+  let at = 0;
+  for (const size of [BLOCK, 1]) while (at + size <= limit && part(a, at, size) === part(b, at, size)) at += size;
+  return at;
+}
+
+/** Past `effort` changed lines, one hunk replaces everything. */
+export function hunksBetween(before: string, after: string, effort: number): StructuredPatchHunk[] {
+  const found =
+    before && after && structuredPatch('', '', before, after, '', '', { context: CONTEXT, maxEditLength: effort });
+  if (found) return found.hunks;
+  const [removed, added] = [linesOf(before), linesOf(after)];
+  const marked = (sign: string) => (line: string) =>
+    line.endsWith('\n') ? sign + line.slice(0, -1) : [sign + line, '\\ No newline at end of file'];
+  const lines = removed.flatMap(marked('-')).concat(added.flatMap(marked('+')));
+  return [{ oldStart: 1, oldLines: removed.length, newStart: 1, newLines: added.length, lines }];
+}
+
+/** The difference between two versions of a file's bytes. Only the part that changed is compared line by line. */
+export function describeChange(path: string, before: string, after: string): FileChange {
+  const shorter = Math.min(before.length, after.length);
+  const head = sharedLength(before, after, shorter, false);
+  let start = lineStart(before, head);
+  for (let i = 0; i < CONTEXT; i++) start = lineStart(before, start - 1);
+  let end = before.length - sharedLength(before, after, shorter - head, true);
+  for (let i = 0; i <= CONTEXT; i++) end = before.indexOf('\n', end) + 1 || before.length;
+
+  const [old, next] = [before.slice(start, end), after.slice(start, end + after.length - before.length)];
+  const hunks = hunksBetween(old, next, 1000);
+  const skipped = (lineNumbers(before, [start])[0] ?? 1) - 1;
+  const range = (first: number, lines: number) => `${first + skipped - (lines ? 0 : 1)},${lines}`;
+  const lines = hunks.flatMap((hunk) => hunk.lines);
+  const diff = hunks
+    .map((h) => `@@ -${range(h.oldStart, h.oldLines)} +${range(h.newStart, h.newLines)} @@\n${h.lines.join('\n')}`)
+    .join('\n');
+  return {
+    path,
+    added: lines.filter((line) => line[0] === '+').length,
+    removed: lines.filter((line) => line[0] === '-').length,
+    diff: clip(toText(diff.slice(0, 4 * DIFF_CHARS)), DIFF_CHARS),
+  };
+}
