@@ -1,5 +1,7 @@
 import { type ChildProcessWithoutNullStreams, execFileSync, spawn } from 'node:child_process';
 import {
+  chownSync,
+  existsSync,
   mkdirSync,
   mkdtempSync,
   readdirSync,
@@ -12,6 +14,7 @@ import {
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Json } from './script.ts';
+import { type Identity, identityOf, reachableNode, reachableTarn, type User } from './user.ts';
 
 export type Files = Record<string, string | Buffer | object>;
 
@@ -27,7 +30,6 @@ export interface RunOptions {
   stdin?: string | null;
 }
 
-const PATH = `${dirname(process.execPath)}:/usr/bin:/bin`;
 const PROGRAMS = 'node bash sh env git cat ls touch rm mv ln mkdir mkfifo chmod find grep sed sleep head wc'.split(' ');
 
 /** A scratch project, home and temporary folder, with an environment that inherits nothing. */
@@ -36,18 +38,30 @@ export class Project {
   readonly cwd = join(this.root, 'project');
   readonly home = join(this.root, 'home');
   readonly env: Record<string, string | undefined> = {
-    PATH,
     HOME: this.home,
     TMPDIR: join(this.root, 'tmp'),
     LANG: 'C.UTF-8',
   };
   /** The `tarn` to run. */
   bin: string;
+  /** The Node that runs it. */
+  node = process.execPath;
+  /** Who owns the files and runs Tarn and `sh`, if that is not the tests' own user. */
+  readonly identity: Identity | undefined;
+  readonly #usualPath: string;
   readonly #children: ChildProcessWithoutNullStreams[] = [];
 
-  constructor(bin: string, files: Files = {}) {
+  constructor(bin: string, files: Files = {}, user?: User) {
     this.bin = bin;
-    for (const name of ['project', 'home', 'tmp']) mkdirSync(join(this.root, name));
+    this.identity = identityOf(user);
+    if (this.identity) {
+      this.node = reachableNode(this.identity, join(this.root, 'program'));
+      this.bin = reachableTarn(this.identity, bin, join(this.root, 'program'));
+    }
+    this.#usualPath = `${dirname(this.node)}:/usr/bin:/bin`;
+    this.env.PATH = this.#usualPath;
+    this.#giveToUser(this.root);
+    for (const name of ['project', 'home', 'tmp']) this.#makeFolder(join(this.root, name));
     this.write(files);
   }
 
@@ -57,26 +71,40 @@ export class Project {
 
   write(files: Files): void {
     for (const [name, content] of Object.entries(files)) {
-      mkdirSync(dirname(this.path(name)), { recursive: true });
+      this.#makeFolder(dirname(this.path(name)));
       writeFileSync(
         this.path(name),
         typeof content === 'string' || Buffer.isBuffer(content) ? content : JSON.stringify(content),
       );
+      this.#giveToUser(this.path(name));
     }
+  }
+
+  #makeFolder(folder: string): void {
+    if (existsSync(folder)) return;
+    this.#makeFolder(dirname(folder));
+    mkdirSync(folder);
+    this.#giveToUser(folder);
+  }
+
+  #giveToUser(path: string): void {
+    if (this.identity) chownSync(path, this.identity.uid, this.identity.gid);
   }
 
   /** Gives it a PATH with the usual programs but no bubblewrap. */
   removeSandbox(): void {
     const bin = join(this.root, 'bin');
     mkdirSync(bin);
-    for (const name of PROGRAMS) symlinkSync(name === 'node' ? process.execPath : `/usr/bin/${name}`, join(bin, name));
+    for (const name of PROGRAMS) symlinkSync(name === 'node' ? this.node : `/usr/bin/${name}`, join(bin, name));
     this.env.PATH = bin;
   }
 
   /** Runs a command as the user would, outside Tarn. */
   sh(command: string): string {
-    const env = { ...this.env, PATH, GIT_AUTHOR_NAME: 'a', GIT_COMMITTER_NAME: 'a', EMAIL: 'a@localhost' };
+    const author = { GIT_AUTHOR_NAME: 'a', GIT_COMMITTER_NAME: 'a', EMAIL: 'a@localhost' };
+    const env = { ...this.env, PATH: this.#usualPath, ...author };
     return execFileSync('/bin/bash', ['-ec', command], {
+      ...this.identity,
       cwd: this.cwd,
       env,
       encoding: 'utf8',
@@ -128,7 +156,11 @@ export class Project {
   }
 
   start(args: string[], { env, stdin = '' }: RunOptions = {}): ChildProcessWithoutNullStreams & { done: Promise<Run> } {
-    const child = spawn(process.execPath, [this.bin, ...args], { cwd: this.cwd, env: { ...this.env, ...env } });
+    const child = spawn(this.node, [this.bin, ...args], {
+      ...this.identity,
+      cwd: this.cwd,
+      env: { ...this.env, ...env },
+    });
     this.#children.push(child);
     child.stdin.on('error', () => {});
     if (stdin !== null) child.stdin.end(stdin);

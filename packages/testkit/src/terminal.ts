@@ -45,7 +45,8 @@ export class TerminalApp {
     this.emulator.loadAddon(new Unicode11Addon());
     this.emulator.unicode.activeVersion = '11';
     const options = { name: 'xterm-256color', cols, rows, cwd: project.cwd, env: { ...project.env, ...env } };
-    this.pty = program ? spawn(program, args, options) : spawn(process.execPath, [project.bin, ...args], options);
+    const [command, commandArgs] = program ? [program, args] : [project.node, [project.bin, ...args]];
+    this.pty = spawn(command, commandArgs, { ...options, ...project.identity });
     this.pty.onData((data) => {
       this.output += data;
       this.emulator.write(data, () => {

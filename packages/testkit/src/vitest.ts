@@ -8,10 +8,12 @@ import { type AddressInfo, connect } from 'node:net';
 import { fileURLToPath } from 'node:url';
 import type { Agent, AgentOptions, Event } from '@tarn/core';
 import { expect, onTestFinished } from 'vitest';
+import { AgentProcess } from './agent-process.ts';
 import { ModelServer, type ServerOptions } from './model-server.ts';
 import { type Files, Project, providerEnv } from './project.ts';
 import type { Script } from './script.ts';
 import { TerminalApp, type TerminalOptions } from './terminal.ts';
+import type { User } from './user.ts';
 
 export * from './index.ts';
 
@@ -19,8 +21,8 @@ export const REPOSITORY = fileURLToPath(new URL('../../..', import.meta.url));
 /** One provider for each wire format. */
 export const WIRES = ['anthropic', 'openai', 'deepseek'];
 
-export function scratchProject(files?: Files): Project {
-  const project = new Project(`${REPOSITORY}bin/tarn.js`, files);
+export function scratchProject(files?: Files, user?: User): Project {
+  const project = new Project(`${REPOSITORY}bin/tarn.js`, files, user);
   onTestFinished(() => project.remove());
   return project;
 }
@@ -56,22 +58,40 @@ interface SetupOptions extends ServerOptions {
   files?: Files;
   /** The provider's entry in the user's configuration. */
   entry?: object;
+  /** Who owns the project and runs Tarn: one of `USERS`. By default, whoever runs the tests. */
+  user?: User;
 }
 
 /** A project whose environment points one provider at a scripted server. */
-export async function setup(script: Script, { provider = 'anthropic', files, entry, ...options }: SetupOptions = {}) {
+export async function setup(
+  script: Script,
+  { provider = 'anthropic', files, entry, user, ...options }: SetupOptions = {},
+) {
   const server = await modelServer(script, { service: provider, ...options });
-  const project = scratchProject(files);
+  const project = scratchProject(files, user);
   Object.assign(project.env, providerEnv(provider, server.url));
   if (entry) project.configure({ model_providers: { [provider]: entry } });
   return { server, project };
 }
 
+async function openInThread(options: AgentOptions): Promise<Agent> {
+  const core: typeof import('@tarn/core') = createRequire(import.meta.url)(`${REPOSITORY}dist/core.cjs`);
+  const agent = await core.createAgent(options);
+  onTestFinished(() => agent.close());
+  return agent;
+}
+
+async function openInProcess(project: Project, options: AgentOptions): Promise<Agent> {
+  const agent = new AgentProcess(project);
+  onTestFinished(() => agent.close());
+  await agent.open(options);
+  return agent as unknown as Agent;
+}
+
 /** An agent from the built core, with every event that it sends. */
 export async function embed(project: Project, options?: AgentOptions): Promise<{ agent: Agent; events: Event[] }> {
-  const core: typeof import('@tarn/core') = createRequire(import.meta.url)(`${REPOSITORY}dist/core.cjs`);
-  const agent = await core.createAgent({ cwd: project.cwd, env: project.env, ...options });
-  onTestFinished(() => agent.close());
+  const allOptions = { cwd: project.cwd, env: project.env, ...options };
+  const agent = await (project.identity ? openInProcess(project, allOptions) : openInThread(allOptions));
   const events: Event[] = [];
   agent.on('event', (event) => events.push(event));
   return { agent, events };
