@@ -10,4 +10,6 @@ export default [
   project('tui', 'apps/tui'),
   project('server', 'apps/server'),
   project('acp', 'apps/acp'),
+  // The tasks' own projects have test files too, which fail by design.
+  { test: { name: 'tasks', root: 'tasks', include: ['*.test.ts'] } },
 ];

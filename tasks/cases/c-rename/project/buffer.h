@@ -1,0 +1,3 @@
+#define BUFSZ 64
+
+int space_left(int used);

@@ -1,0 +1,5 @@
+set -e
+build=$(mktemp -d)
+trap 'rm -r "$build"' EXIT
+cc test.c buffer.c -o "$build/test"
+"$build/test"

@@ -1,0 +1,5 @@
+#include "buffer.h"
+
+int space_left(int used) {
+    return BUFFER_SIZE - used;
+}

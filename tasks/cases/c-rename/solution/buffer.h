@@ -1,0 +1,3 @@
+#define BUFFER_SIZE 64
+
+int space_left(int used);

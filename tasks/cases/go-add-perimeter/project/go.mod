@@ -1,0 +1,3 @@
+module rectangle
+
+go 1.18

@@ -1,0 +1,5 @@
+package rectangle
+
+func Area(width, height int) int {
+	return width * height
+}

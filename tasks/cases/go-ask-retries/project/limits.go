@@ -1,0 +1,6 @@
+package retry
+
+const (
+	maxConnections = 40
+	maxAttempts    = 17
+)

@@ -1,0 +1,3 @@
+module larger
+
+go 1.18

@@ -1,0 +1,5 @@
+import { calcTotal } from './cart.mjs';
+
+export function receipt(prices) {
+  return `Total: ${calcTotal(prices)}`;
+}

@@ -1,0 +1,3 @@
+export function cartTotal(prices) {
+  return prices.reduce((total, price) => total + price, 0);
+}

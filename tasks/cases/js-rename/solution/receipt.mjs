@@ -1,0 +1,5 @@
+import { cartTotal } from './cart.mjs';
+
+export function receipt(prices) {
+  return `Total: ${cartTotal(prices)}`;
+}

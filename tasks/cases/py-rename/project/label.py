@@ -1,0 +1,5 @@
+from prices import fmt
+
+
+def label(name, cents):
+    return name + ": " + fmt(cents)

@@ -1,0 +1,7 @@
+pub fn total(values: &[i32]) -> i32 {
+    let mut sum = 0;
+    for value in values {
+        sum += value;
+    }
+    sum
+}

@@ -1,0 +1,2 @@
+# Prints the largest of the numbers on standard input.
+sort | tail -n 1
