@@ -30,6 +30,15 @@ function codexShell(cmd: string): Reply {
   };
 }
 
+export const PI_ENV = { PI_OFFLINE: '1', PI_TELEMETRY: '0' };
+
+export function piFiles(baseUrl: string, api: string, model: { id: string; contextWindow?: number }): Files {
+  return {
+    '.pi/agent/models.json': { providers: { local: { baseUrl, api, apiKey: FAKE_KEY, models: [model] } } },
+    '.pi/agent/settings.json': { defaultProvider: 'local', defaultModel: model.id },
+  };
+}
+
 export const CONTENDERS: Record<string, Contender> = {
   tarn: {
     package: 'tarn-agent',
@@ -81,18 +90,10 @@ export const CONTENDERS: Record<string, Contender> = {
     package: '@earendil-works/pi-coding-agent',
     chat: ['pi'],
     oneShot: ['pi', '-p'],
-    setUp(baseUrl) {
-      const models = [{ id: 'scripted', contextWindow: 200_000 }];
-      return {
-        env: { PI_OFFLINE: '1', PI_TELEMETRY: '0' },
-        files: {
-          '.pi/agent/models.json': {
-            providers: { local: { baseUrl, api: 'anthropic-messages', apiKey: FAKE_KEY, models } },
-          },
-          '.pi/agent/settings.json': { defaultProvider: 'local', defaultModel: 'scripted' },
-        },
-      };
-    },
+    setUp: (url) => ({
+      env: PI_ENV,
+      files: piFiles(url, 'anthropic-messages', { id: 'scripted', contextWindow: 200_000 }),
+    }),
     shell: bash,
   },
   opencode: {

@@ -1,13 +1,13 @@
 // Tarn beside other agents, in one run against the scripted model: npm run bench -- peers [NAME...]
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { KEYS, ModelServer, Project, type Script, TerminalApp } from '@tarn/testkit';
 import { LONG_REPLY } from '../chat.ts';
 import { gapsOf, median } from '../measure.ts';
 import { CONTENDERS, type Contender } from './agents.ts';
-import { endAll, FOLDER, install, isIsolated, PATH, runIsolated, total } from './isolation.ts';
+import { endAll, FOLDER, install, installedVersion, isIsolated, PATH, runIsolated, total } from './isolation.ts';
 
 type Figures = Record<string, number>;
 const STEPS = 500;
@@ -163,9 +163,6 @@ export async function comparePeers(chosen: string[]): Promise<number> {
     install(names);
     return runIsolated();
   }
-  const versionOf = (name: string) =>
-    JSON.parse(readFileSync(`${FOLDER}/${name}/node_modules/${CONTENDERS[name]?.package}/package.json`, 'utf8'))
-      .version;
   const rows = [...(await measureAll(names))].map(([measure, columns]) => {
     const rounds = Math.max(...columns.map(({ length }) => length));
     const values = columns.map((samples) => (samples.length === rounds ? median(samples) : undefined));
@@ -173,7 +170,7 @@ export async function comparePeers(chosen: string[]): Promise<number> {
       (values[0] ?? Number.NaN) / Math.min(...values.slice(1).map((value) => value ?? Number.POSITIVE_INFINITY));
     return [measure, ...values.map((value) => value?.toFixed(value < 20 ? 1 : 0) ?? 'failed'), ratio.toFixed(2)];
   });
-  const head = ['', ...names.map((name) => `${name} ${versionOf(name)}`), 'Tarn / best'];
+  const head = ['', ...names.map((name) => `${name} ${installedVersion(name)}`), 'Tarn / best'];
   for (const row of [head, head.map((_, i) => (i ? '--:' : '---')), ...rows]) console.log(`| ${row.join(' | ')} |`);
   return Number(rows.flat().includes('failed'));
 }

@@ -12,19 +12,29 @@ export const FOLDER = resolve(process.env.PEERS_DIR ?? `${tmpdir()}/tarn-peers-$
 export const PATH = `${FOLDER}/node24/node_modules/.bin:/usr/bin:/bin:/usr/sbin:/sbin`;
 export const isIsolated = process.ppid === 1 && Boolean(process.env.PEERS_ISOLATED);
 
+const npm = (...args: string[]) => execFileSync('npm', [...args, '--silent'], { encoding: 'utf8' }).trim();
+
+function sourceOf(name: string): string {
+  if (name === 'tarn') return `${FOLDER}/${npm('pack', '--pack-destination', FOLDER)}`;
+  if (name === 'node24') return 'node@24';
+  // Without the tag, npm takes the last version that supports the Node it runs on, which can be far behind.
+  return `${CONTENDERS[name]?.package}@latest`;
+}
+
 /** Tarn is packed and installed anew, as a user would get it. A peer is kept from an earlier run. */
 export function install(names: string[]): void {
-  const npm = (...args: string[]) => execFileSync('npm', [...args, '--silent'], { encoding: 'utf8' }).trim();
-  mkdirSync(FOLDER, { recursive: true, mode: 0o700 });
-  rmSync(`${FOLDER}/tarn`, { recursive: true, force: true });
+  // Others may read it, since a run that root starts goes on as an unprivileged user.
+  mkdirSync(FOLDER, { recursive: true, mode: 0o755 });
+  if (names.includes('tarn')) rmSync(`${FOLDER}/tarn`, { recursive: true, force: true });
   for (const name of ['node24', ...names].filter((each) => !existsSync(`${FOLDER}/${each}/node_modules`))) {
     console.error(`Installing ${name} in ${FOLDER}`);
-    const source =
-      name === 'tarn'
-        ? `${FOLDER}/${npm('pack', '--pack-destination', FOLDER)}`
-        : (CONTENDERS[name]?.package ?? 'node@24');
-    npm('install', '--prefix', `${FOLDER}/${name}`, source);
+    npm('install', '--prefix', `${FOLDER}/${name}`, sourceOf(name));
   }
+}
+
+export function installedVersion(name: string): string {
+  const manifest = `${FOLDER}/${name}/node_modules/${CONTENDERS[name]?.package}/package.json`;
+  return JSON.parse(readFileSync(manifest, 'utf8')).version;
 }
 
 /** Runs this program again inside, with an empty environment, under a shell that reaps orphans. */
