@@ -1,5 +1,16 @@
+import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
+import { skippedTestsReporter } from './packages/testkit/src/programs/reporter.ts';
 import projects from './vitest.workspace.ts';
 
-// Vitest 4 no longer looks for the workspace file by itself.
-export default defineConfig({ test: { projects, maxWorkers: 3 } });
+const runner = fileURLToPath(new URL('packages/testkit/src/programs/runner.ts', import.meta.url));
+
+export default defineConfig({
+  test: {
+    // Vitest 4 no longer looks for the workspace file by itself.
+    projects: projects.map((project) => ({ ...project, test: { ...project.test, runner } })),
+    maxWorkers: 3,
+    globalSetup: 'packages/testkit/src/programs/global-setup.ts',
+    reporters: ['default', skippedTestsReporter],
+  },
+});

@@ -13,6 +13,7 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { standInFolder } from './programs/stand-ins.ts';
 import type { Json } from './script.ts';
 import { type Identity, identityOf, reachableNode, reachableTarn, type User } from './user.ts';
 
@@ -58,7 +59,7 @@ export class Project {
       this.node = reachableNode(this.identity, join(this.root, 'program'));
       this.bin = reachableTarn(this.identity, bin, join(this.root, 'program'));
     }
-    this.#usualPath = `${dirname(this.node)}:/usr/bin:/bin`;
+    this.#usualPath = [standInFolder(), dirname(this.node), '/usr/bin', '/bin'].filter(Boolean).join(':');
     this.env.PATH = this.#usualPath;
     this.#giveToUser(this.root);
     for (const name of ['project', 'home', 'tmp']) this.#makeFolder(join(this.root, name));
@@ -95,7 +96,13 @@ export class Project {
   removeSandbox(): void {
     const bin = join(this.root, 'bin');
     mkdirSync(bin);
-    for (const name of PROGRAMS) symlinkSync(name === 'node' ? this.node : `/usr/bin/${name}`, join(bin, name));
+    for (const name of PROGRAMS) {
+      const path = this.#usualPath
+        .split(':')
+        .map((folder) => join(folder, name))
+        .find(existsSync);
+      if (path) symlinkSync(path, join(bin, name));
+    }
     this.env.PATH = bin;
   }
 

@@ -10,6 +10,7 @@ import type { Agent, AgentOptions, Event } from '@tarn/core';
 import { expect, onTestFinished } from 'vitest';
 import { AgentProcess } from './agent-process.ts';
 import { ModelServer, type ServerOptions } from './model-server.ts';
+import { noteComplaints } from './programs/stand-ins.ts';
 import { type Files, Project, providerEnv } from './project.ts';
 import type { Script } from './script.ts';
 import { TerminalApp, type TerminalOptions } from './terminal.ts';
@@ -32,6 +33,7 @@ export async function modelServer(script: Script, options?: ServerOptions): Prom
   const server = await new ModelServer(script, options).listen();
   onTestFinished(() => {
     server.close();
+    noteComplaints(server.requests);
     expect(server.refusals).toEqual([]);
   });
   return server;
@@ -141,7 +143,10 @@ export async function startRedis(): Promise<string> {
   });
   onTestFinished(() => void redis.kill('SIGKILL'));
   await new Promise((resolve, reject) =>
-    redis.on('error', reject).stdout.on('data', (data) => String(data).includes('Ready') && resolve(true)),
+    redis
+      .on('error', reject)
+      .on('exit', () => reject(new Error('Redis did not start.')))
+      .stdout.on('data', (data) => String(data).includes('Ready') && resolve(true)),
   );
   return `redis://127.0.0.1:${port}`;
 }
