@@ -1,5 +1,5 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { scratchProject } from '@tarn/testkit/vitest';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { bash } from '../../tools/bash.ts';
@@ -44,6 +44,7 @@ describe('a bash that has waited for its command', () => {
     const { text, project } = open();
     await text('true');
     const pid = await spareIn(project);
+    // Time itself is what is tested: the wait must not show in SECONDS.
     await sleep(2100);
     const probe = 'echo $$ $((SECONDS < 2)) ${REPLY-unset}; cat; { true <&97; } 2>/dev/null || echo closed';
     expect(await text(probe)).toBe(`${pid} 1 unset\nclosed`);
@@ -53,6 +54,7 @@ describe('a bash that has waited for its command', () => {
     const project = scratchProject({ rc: 'exec 3>&1; echo one' });
     const { text } = open({}, { BASH_ENV: project.path('rc') });
     expect(await text('echo a >&3')).toBe('one\na');
+    // Long enough for a bash that was wrongly started early to read the old file.
     await sleep(200);
     project.write({ rc: 'echo two' });
     expect(await text('echo b')).toBe('two\nb');
@@ -61,8 +63,12 @@ describe('a bash that has waited for its command', () => {
   test('is replaced if it has been killed', async () => {
     const { text, project } = open();
     await text('export A=1');
-    process.kill(await spareIn(project), 'SIGKILL');
-    await sleep(500);
+    const pid = await spareIn(project);
+    const waiter = readFileSync(`/proc/${pid}/stat`, 'utf8').split(' ')[3];
+    process.kill(pid, 'SIGKILL');
+    // Its parent ends once it has reported the death, and that report is read within one turn of the event loop.
+    await vi.waitFor(() => expect(existsSync(`/proc/${waiter}`)).toBe(false));
+    await setImmediate();
     expect(await text('echo $A')).toBe('1');
   });
 

@@ -8,16 +8,17 @@ set -m
 [[ -d /proc/self ]] && read -r _ _ _ _ _ session _ <"/proc/$$/stat"
 
 # Prints the processes whose /proc file matches. A stat file reads "PID (NAME) STATE PARENT GROUP SESSION ...".
+# Only the options of every grep are used, since BusyBox's has no -z.
 matching() {
   local path
-  for path in $(LC_ALL=C grep -lszE "$2" /proc/[0-9]*/"$1"); do
+  for path in $(LC_ALL=C grep -lsE "$2" /proc/[0-9]*/"$1"); do
     path=${path#/proc/}
     [[ ${path%/*} == "$$" ]] || echo "${path%/*}"
   done
 }
 
 marked() {
-  if [[ $session ]]; then matching environ "^$mark=$1\$"
+  if [[ $session ]]; then matching environ "(^|[^[:print:]])$mark=$1([^0-9]|\$)"
   else ps -AEww -o pid=,command= | grep -E " [${mark:0:1}]${mark:1}=$1( |\$)" | awk '{ print $1 }'; fi
 }
 
@@ -28,7 +29,10 @@ children() {
 
 # Whether a command's group has a member. Zombies do not count: in a container nothing may ever reap them.
 lingers() {
-  kill -0 -- "-$1" && [[ ! $session || $(matching stat "\\) [^Z] [0-9]+ $1 $session ") ]]
+  kill -0 -- "-$1" || return
+  [[ $session ]] || return 0
+  # A grep that cannot even find the supervisor proves nothing.
+  [[ $(matching stat "\\) [^Z] [0-9]+ $1 $session ") ]] || ! grep -qs "^$$ " "/proc/$$/stat"
 }
 
 alive() {
@@ -41,9 +45,11 @@ alive() {
   return 1
 }
 
-# Ends the given processes, their groups, and all that descends from them.
+# Ends a command's group, if one is given, and then the other processes given, their groups, and all that descends from
+# them. The group is signalled even if its leader has gone and no search works here.
 stop() {
-  local found pids='' targets='' pid
+  local group=$1 found=$1 pids='' targets='' pid
+  shift
   for pid; do alive "$pid" && found="${found:+$found }$pid"; done
   while [[ $found ]]; do
     for pid in $found; do [[ "$pids " == *" $pid "* ]] || pids="$pids $pid" targets="$targets $pid -$pid"; done
@@ -54,7 +60,7 @@ stop() {
   for pid in $pids; do kill -TERM -- "-$pid" || kill -TERM "$pid"; done
   kill -CONT -- $targets
   for _ in 1 2 3 4 5 6 7 8 9 10; do
-    alive $pids || break
+    alive $pids || { [[ $group ]] && lingers "$group"; } || break
     sleep 0.02
   done
   kill -KILL -- $targets
@@ -62,8 +68,9 @@ stop() {
 
 # The mark finds a daemon that has left its group and its parent; the group finds one that cleared its environment.
 stop_job() {
-  if [[ $2 && $session ]]; then stop $(marked "$1") $(matching stat "\\) . [0-9]+ $2 $session ")
-  else stop $(marked "$1") $2; fi
+  local job=$1 group=$2 members=''
+  [[ $group && $session ]] && members=$(matching stat "\\) . [0-9]+ $group $session ")
+  stop "$group" $(marked "$job") $members
 }
 
 # Each command is a fresh bash in a process group of its own, so that nothing it does can harm the next.
@@ -73,6 +80,7 @@ run() {
   export "$mark=$job"
   "$BASH" --norc -c "$boot" bash "$folder/$job.sh" </dev/null 97<"$input" >"$output" 2>&1 &
   pid=$!
+  trap 'kill -KILL -- "-$pid"; exit' USR1
   echo "$request started $pid"
   wait $pid
   status=$?
@@ -83,7 +91,9 @@ run() {
 finish() {
   trap : TERM HUP INT PIPE
   # In a PID namespace the session can belong to an outsider, and everything ends with the namespace anyway.
-  stop $(marked '[0-9]+') $([[ $session == "$$" ]] && matching stat "\\) . [0-9]+ [0-9]+ $$ ")
+  stop '' $(marked '[0-9]+') $([[ $session == "$$" ]] && matching stat "\\) . [0-9]+ [0-9]+ $$ ")
+  # Where no search works, each `run` still knows the group of its own command.
+  kill -USR1 $(jobs -p)
 }
 
 trap finish EXIT
