@@ -37,12 +37,14 @@ function noteModules(ids) {
   }
 }
 
-/** CommonJS, because V8's code cache works on it in Node 20. Each dynamic import becomes a chunk that loads on use. */
+/**
+ * CommonJS, because V8's code cache works on it in Node 20. Each dynamic import becomes a chunk that loads on use.
+ * No package is left outside: one that is an ES module could not be loaded before Node 20.19 or 22.12.
+ */
 async function bundleThread(input, buildId, dir) {
   const { output } = await build({
     input,
     platform: 'node',
-    external: ['@vscode/ripgrep'],
     plugins: [rawText, forInk],
     resolve: { mainFields: ['module', 'main'], conditionNames: ['tarn-source', 'node', 'default'] },
     treeshake: { moduleSideEffects: (id, external) => (external || id.includes('/es-toolkit/') ? false : undefined) },

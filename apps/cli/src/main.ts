@@ -1,6 +1,13 @@
-import { prestart } from '@tarn/core';
+import { prestart, whyUnsupported } from '@tarn/core';
+import { EXIT_CODES } from './exit-codes.ts';
 
 const NO_AGENT = /^(-V|--version|-h|--help|help|export|sessions|tools|show-config|trust|doctor|demo|serve)$/;
+
+const unsupported = whyUnsupported();
+if (unsupported) {
+  console.error(unsupported);
+  process.exit(EXIT_CODES.usage);
+}
 
 const args = process.argv.slice(2);
 if (!NO_AGENT.test(args[0] ?? '')) prestart();

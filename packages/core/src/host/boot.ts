@@ -33,6 +33,7 @@ function readCache(name: string): Buffer | undefined {
 
 /** Runs at exit, when the cache also covers the functions that were compiled on first use. */
 function writeCaches(): void {
+  // Node 22 has `crc32` from 22.2 on.
   if (!uncached.size || !base.startsWith('/') || !crc32) return;
   try {
     if (mkdirSync(folder, { recursive: true, mode: 0o700 })) {

@@ -1,7 +1,17 @@
 import { Worker } from 'node:worker_threads';
+import { whyUnsupported } from '../platform/supported.ts';
+import { messageOf, UsageError } from '../protocol/failure.ts';
 
 /** The vendor SDKs read these by themselves and would send them to any address, so the worker must not see them. */
 const SDK_VARIABLE = /^(OPENAI|ANTHROPIC)_/;
+/**
+ * From a limit of 2048 MB on, V8 lets a heap grow fourfold between collections, which adds about 30 MB of garbage to a
+ * run of 200 steps. Node's `--max-old-space-size` overrides this.
+ */
+const HEAP_LIMIT_MB = 2000;
+const OUT_OF_MEMORY =
+  'Tarn ran out of memory. Every finished step is saved in the session. To allow more, start Tarn with NODE_OPTIONS=--max-old-space-size=8192 (in megabytes).';
+
 let spare: Worker | undefined;
 
 function start(env: NodeJS.ProcessEnv): Worker {
@@ -14,8 +24,8 @@ function start(env: NodeJS.ProcessEnv): Worker {
     // Nothing that a library logs may reach the terminal.
     stdout: true,
     stderr: true,
-    // V8 grows a heap more eagerly the higher its limit is, and the defaults pile up tens of megabytes of garbage.
-    resourceLimits: { maxYoungGenerationSizeMb: 4, maxOldGenerationSizeMb: 1000 },
+    // The default young generation would hold tens of megabytes of garbage too.
+    resourceLimits: { maxYoungGenerationSizeMb: 4, maxOldGenerationSizeMb: HEAP_LIMIT_MB },
   });
 }
 
@@ -26,9 +36,16 @@ export function prestart(): void {
 }
 
 export function takeThread(env?: NodeJS.ProcessEnv): Worker {
+  const unsupported = whyUnsupported();
+  if (unsupported) throw new UsageError(unsupported);
   const taken = !env && spare?.threadId !== -1 ? spare : undefined;
   if (!taken) return start(env ?? process.env);
   spare = undefined;
   taken.ref();
   return taken;
+}
+
+/** What to tell the user of the error that ended a thread. */
+export function describeCrash(error: NodeJS.ErrnoException): string {
+  return error?.code === 'ERR_WORKER_OUT_OF_MEMORY' ? OUT_OF_MEMORY : `Tarn's core crashed: ${messageOf(error)}`;
 }
