@@ -7,7 +7,7 @@ import { findSession, latestSession } from './journal/locate.ts';
 import * as stored from './journal/sessions.ts';
 import type { AgentOptions, Entry, SessionSummary } from './protocol/index.ts';
 
-const dataOf = ({ env = process.env }: AgentOptions) => dataFolder(env);
+const dataOf = ({ dataDir, env = process.env }: AgentOptions) => dataDir ?? dataFolder(env);
 
 export const listSessions = (options: AgentOptions, all = false): SessionSummary[] =>
   stored.listSessions(dataOf(options), all ? undefined : workingFolder(options));

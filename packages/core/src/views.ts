@@ -9,5 +9,15 @@ export { durationOf, type Step, Steps, stateOf } from './journal/fold-steps.ts';
 export { callsOf, parseArguments, textOf } from './protocol/blocks.ts';
 export { bareResult, messageOf, UsageError } from './protocol/failure.ts';
 export type * from './protocol/index.ts';
-export { MODES, type Mode, PROFILES, type Profile, RULE, RULE_HELP, type Tag } from './protocol/names.ts';
+export {
+  EFFORTS,
+  type Effort,
+  MODES,
+  type Mode,
+  PROFILES,
+  type Profile,
+  RULE,
+  RULE_HELP,
+  type Tag,
+} from './protocol/names.ts';
 export { addTotals, NO_TOTALS, promptTokens, type Totals } from './protocol/totals.ts';

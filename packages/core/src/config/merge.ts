@@ -3,24 +3,33 @@
 import type { Env } from '../base/env.ts';
 import { type Layer, pick } from './layers.ts';
 import type { Ledger } from './ledger.ts';
-import type { Permissions } from './permissions.ts';
-import type { Settings } from './settings.ts';
+import type { Effect, Permissions } from './permissions.ts';
+import type { Config, McpServer } from './schema.ts';
+
+export interface Extensions {
+  web: NonNullable<Config['web']>;
+  /** Those that are to start. */
+  mcpServers: Record<string, McpServer>;
+  hooks: Required<NonNullable<Config['hooks']>>;
+}
 
 export function mergeRules(layers: Layer[], root: string, ledger: Ledger): Permissions {
-  const merged: Permissions = { allow: [], ask: [], deny: [] };
+  const merged: Record<Effect, string[]> = { allow: [], ask: [], deny: [] };
   for (const layer of layers) {
     for (const effect of ['allow', 'ask', 'deny'] as const) {
       const value = [layer.config.permissions, layer.config.projects?.[root]].flatMap((rules) => rules?.[effect] ?? []);
       if (layer.untrusted && effect === 'allow') continue;
-      for (const rule of value)
-        ledger.take(`permissions.${effect}.${merged[effect].push(rule)}`, { value: rule, layer }, undefined);
+      for (const rule of value) {
+        merged[effect].push(rule);
+        ledger.take(`permissions.${effect}.${merged[effect].length}`, { value: rule, layer }, undefined);
+      }
     }
   }
   return merged;
 }
 
-export function extensions(layers: Layer[], env: Env, ledger: Ledger): Pick<Settings, 'web' | 'mcpServers' | 'hooks'> {
-  const found: Pick<Settings, 'web' | 'mcpServers' | 'hooks'> = {
+export function extensions(layers: Layer[], env: Env, ledger: Ledger): Extensions {
+  const found: Extensions = {
     web: {},
     mcpServers: {},
     hooks: { before_tool: [], after_tool: [], turn_end: [] },
@@ -40,8 +49,10 @@ export function extensions(layers: Layer[], env: Env, ledger: Ledger): Pick<Sett
       );
     }
     for (const when of ['before_tool', 'after_tool', 'turn_end'] as const) {
-      for (const hook of hooks[when] ?? [])
-        ledger.take(`hooks.${when}.${found.hooks[when].push(hook)}`, { layer, value: hook.command }, undefined);
+      for (const hook of hooks[when] ?? []) {
+        found.hooks[when].push(hook);
+        ledger.take(`hooks.${when}.${found.hooks[when].length}`, { layer, value: hook.command }, undefined);
+      }
     }
   }
   // One source gives the whole section, so that a key never meets another source's address.

@@ -12,38 +12,35 @@ import type { Endpoint } from './endpoint-type.ts';
 import { dataFolder, homeFolder, ownFolders, userConfigFile } from './folders.ts';
 import { type Layer, loadLayers, type Picked, pick, realKey } from './layers.ts';
 import { FLAG, Ledger } from './ledger.ts';
-import { extensions, mergeRules } from './merge.ts';
+import { type Extensions, extensions, mergeRules } from './merge.ts';
 import type { Permissions } from './permissions.ts';
 import type { Config, McpServer } from './schema.ts';
 import { canonicalName, PROVIDERS, SECRET_VARIABLES } from './services.ts';
 
-export interface Settings {
-  env: Env;
+/** Never changed once loaded. A switch of model loads new ones, and the policy keeps the rules that a session adds. */
+export interface Settings extends Readonly<Extensions> {
+  readonly env: Readonly<Env>;
   /** The folder of sessions, checkpoints and caches. */
-  data: string;
-  mode: Mode;
-  profile: Profile;
-  maxSteps: number;
-  maxCost?: number;
-  lakeview: boolean;
-  toolFormat: 'native' | 'react';
+  readonly data: string;
+  readonly mode: Mode;
+  readonly profile: Profile;
+  readonly maxSteps: number;
+  readonly maxCost?: number;
+  readonly lakeview: boolean;
+  readonly toolFormat: 'native' | 'react';
   /** The names of tools to add to the profile's. */
-  tools: string[];
-  web: NonNullable<Config['web']>;
-  /** Those that are to start. */
-  mcpServers: Record<string, McpServer>;
-  hooks: Required<NonNullable<Config['hooks']>>;
-  permissions: Permissions;
+  readonly tools: readonly string[];
+  readonly permissions: Permissions;
   /** Tarn's own folders, and the project's configuration files. Commands may not change them. */
-  ownFolders: string[];
-  ownFiles: string[];
-  endpoint: Endpoint;
+  readonly ownFolders: readonly string[];
+  readonly ownFiles: readonly string[];
+  readonly endpoint: Endpoint;
   /** Why the endpoint cannot be used. */
-  problem?: UsageError;
+  readonly problem?: UsageError;
   /** Every key that any source holds, in use or not. */
-  secrets: string[];
-  layers: Layer[];
-  ledger: Ledger;
+  readonly secrets: readonly string[];
+  readonly layers: Layer[];
+  readonly ledger: Ledger;
 }
 
 export function workingFolder({ launchDir = '.', cwd = '.' }: AgentOptions): string {
@@ -109,7 +106,7 @@ function inferProvider(layers: Layer[], options: AgentOptions): Picked<string> |
 }
 
 /** What a resumed session last used, which stays unless a flag says otherwise. */
-interface Resumed {
+export interface Resumed {
   cwd: string;
   reply?: { provider: string; model: string; api: string };
   profile?: Profile;

@@ -8,6 +8,7 @@ import type {
   CommandOf,
   CoreMessage,
   Event,
+  EventOf,
   HostMessage,
   Result,
   SessionInfo,
@@ -22,7 +23,7 @@ type Extras = Pick<CommandOf<'prompt'>, 'images' | 'attach'>;
 
 /** The host's end of the channel to one session, which runs in a worker thread. */
 export class Agent extends EventEmitter<{ event: [Event] }> {
-  /** Set by the time `createAgent` resolves. */
+  /** Set by the time `createAgent` resolves. It follows each change of mode, model or effort. */
   info!: SessionInfo;
   readonly #worker: Worker;
   readonly #pending = new Map<number, { resolve(answer: never): void; reject(error: Error): void }>();
@@ -54,7 +55,6 @@ export class Agent extends EventEmitter<{ event: [Event] }> {
 
   send<C extends Command>(command: C): Promise<Answers[C['type']]> {
     if (this.#death) return Promise.reject(this.#death);
-    if (command.type === 'set_mode') this.info.mode = command.mode;
     return new Promise((resolve, reject) => {
       const id = ++this.#lastId;
       this.#worker.postMessage({ id, command } satisfies HostMessage);
@@ -91,7 +91,7 @@ export class Agent extends EventEmitter<{ event: [Event] }> {
       return own && 'output' in result ? { ...result, output } : result;
     } catch (error) {
       if (error instanceof UsageError) throw error;
-      const result = { ...this.#spent, text: messageOf(error), sessionId: this.info.sessionId };
+      const result: Result = { ...this.#spent, text: messageOf(error), sessionId: this.info.sessionId, crashed: true };
       this.#receive({ events: [{ ...result, id: -1, parent: null, agent: 'main', time: Date.now() }] });
       return result;
     } finally {
@@ -120,26 +120,37 @@ export class Agent extends EventEmitter<{ event: [Event] }> {
   #receive(message: CoreMessage): void {
     if ('events' in message) {
       for (const event of message.events) {
-        const tool = event.type === 'host_call' && this.#tools.get(event.name);
-        if (tool)
-          void callHostTool(tool, event, this.#turn.signal)
-            .then((result) => this.send(result))
-            .catch(() => {});
-        if (event.type === 'result') {
-          this.#turn.abort();
-          [this.#spent, this.#turn] = [bareResult('failed', ''), new AbortController()];
-        }
-        if (event.type === 'reply')
-          Object.assign(this.#spent, addTotals(this.#spent, event)).steps += Number(event.agent === 'main');
+        this.#follow(event);
         this.emit('event', event);
       }
       return;
     }
     const pending = this.#pending.get(message.id);
     this.#pending.delete(message.id);
-    if ('error' in message)
-      pending?.reject(message.fault ? new UsageError(message.error, message.fault) : new Error(message.error));
-    else pending?.resolve(message.answer as never);
+    if ('answer' in message) pending?.resolve(message.answer as never);
+    else pending?.reject(message.fault ? new UsageError(message.error, message.fault) : new Error(message.error));
+  }
+
+  /** Does the client's own part for an event, before any listener hears of it. */
+  #follow(event: Event): void {
+    if (event.type === 'info') {
+      this.info = event.info;
+    } else if (event.type === 'host_call') {
+      this.#runHostTool(event).catch(() => {});
+    } else if (event.type === 'reply') {
+      const steps = this.#spent.steps + (event.agent === 'main' ? 1 : 0);
+      this.#spent = { ...this.#spent, ...addTotals(this.#spent, event), steps };
+    } else if (event.type === 'result') {
+      this.#turn.abort();
+      this.#turn = new AbortController();
+      this.#spent = bareResult('failed', '');
+    }
+  }
+
+  /** A call to a tool that was not given to `createAgent` is for a listener to answer. */
+  async #runHostTool(call: EventOf<'host_call'>): Promise<void> {
+    const tool = this.#tools.get(call.name);
+    if (tool) await this.send(await callHostTool(tool, call, this.#turn.signal));
   }
 }
 

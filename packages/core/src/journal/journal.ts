@@ -3,8 +3,6 @@ import { dirname } from 'node:path';
 import { messageOf } from '../protocol/failure.ts';
 import type { Durable, Entry } from '../protocol/index.ts';
 
-export const FORMAT_VERSION = 1;
-
 /** Appends to one session's JSONL file. Each entry is one write, so a killed process tears at most its last line. */
 export class Journal {
   readonly #path: string;

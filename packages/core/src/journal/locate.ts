@@ -1,29 +1,28 @@
-// Sessions are stored as DATA/sessions/PROJECT/ID.jsonl, so that a folder's latest is found without opening any.
+// Sessions are stored as DATA/sessions/PROJECT/ID.jsonl, so that a folder's sessions are found without opening any.
 
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { projectName } from '../base/paths.ts';
 import { UsageError } from '../protocol/failure.ts';
-
-/** Ends the id of an attempt or a replay, which is no session to continue. */
-const ASIDE = '-aside';
+import { summarize } from './summary.ts';
 
 const list = (folder: string) => (existsSync(folder) ? readdirSync(folder) : []);
 
 export const projectFolder = (data: string, cwd: string): string => join(data, 'sessions', projectName(cwd));
 
-export function newSession(data: string, cwd: string, aside = false): { sessionId: string; path: string } {
+export function newSession(data: string, cwd: string): { sessionId: string; path: string } {
   const day = new Date().toISOString().slice(0, 10).replaceAll('-', '');
-  const sessionId = `${day}-${Math.random().toString(36).slice(2, 10)}${aside ? ASIDE : ''}`;
+  const sessionId = `${day}-${Math.random().toString(36).slice(2, 10)}`;
   return { sessionId, path: join(projectFolder(data, cwd), `${sessionId}.jsonl`) };
 }
 
 export function latestSession(data: string, cwd: string): string {
   const folder = projectFolder(data, cwd);
-  const [latest] = list(folder)
-    .filter((name) => name.endsWith('.jsonl') && !name.includes(ASIDE))
+  const latest = list(folder)
+    .filter((name) => name.endsWith('.jsonl'))
     .map((name) => ({ path: join(folder, name), time: statSync(join(folder, name)).mtimeMs }))
-    .sort((a, b) => b.time - a.time);
+    .sort((a, b) => b.time - a.time)
+    .find(({ path }) => !summarize(path).aside);
   if (!latest) throw new UsageError(`There is no session to continue in ${cwd}.`, 'no_session');
   return latest.path;
 }

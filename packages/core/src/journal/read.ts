@@ -2,7 +2,8 @@ import { readFileSync } from 'node:fs';
 import * as z from 'zod';
 import { Durable, type Entry, Envelope, type EventOf } from '../protocol/events.ts';
 import { UsageError } from '../protocol/failure.ts';
-import { FORMAT_VERSION } from './journal.ts';
+import { FORMAT_VERSION } from './format.ts';
+import { fromFormat1 } from './migrate.ts';
 
 export interface StoredSession {
   path: string;
@@ -27,18 +28,29 @@ function parseLine(line: string): unknown {
 
 const isEntry = (value: unknown): value is Entry => z.validate(Envelope, value) && z.validate(Durable, value);
 
+/** Line by line, since a journal with many images can be longer than a string may be. */
+function* linesIn(bytes: Buffer): Generator<string> {
+  let start = 0;
+  while (start < bytes.length) {
+    const end = bytes.indexOf(NEWLINE, start) + 1 || bytes.length;
+    yield bytes.toString('utf8', start, end);
+    start = end;
+  }
+}
+
+/** Gives the entries in today's format, whichever they were written in. */
 export function readJournal(path: string): StoredSession {
   const bytes = readFileSync(path);
   const entries: Entry[] = [];
   const damaged: number[] = [];
-  // Line by line, since a journal with many images can be longer than a string may be.
-  for (let [start, number] = [0, 1]; start < bytes.length; number++) {
-    const end = bytes.indexOf(NEWLINE, start) + 1 || bytes.length;
-    const line = bytes.toString('utf8', start, end);
-    start = end;
-    const value = parseLine(line);
+  let lineNumber = 0;
+  for (const line of linesIn(bytes)) {
+    lineNumber++;
+    const [first] = entries;
+    const isFormat1 = first?.type === 'session' && first.version === 1;
+    const value = isFormat1 ? fromFormat1(parseLine(line)) : parseLine(line);
     if (!isEntry(value)) {
-      if (line.trim()) damaged.push(number);
+      if (line.trim()) damaged.push(lineNumber);
     } else if (value.id > (entries.at(-1)?.id ?? 0)) {
       entries.push(value);
     }

@@ -1,47 +1,17 @@
-// A session's name is in a file beside its journal, so that it can be changed while another process writes there.
-import {
-  closeSync,
-  existsSync,
-  mkdirSync,
-  openSync,
-  readdirSync,
-  readFileSync,
-  readSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { oneLine } from '../base/wording.ts';
 import type { Entry, SessionSummary } from '../protocol/index.ts';
 import { currentBranch } from './branch.ts';
 import { findSession, newSession, projectFolder } from './locate.ts';
 import { readJournal } from './read.ts';
+import { summarize, titleFile } from './summary.ts';
 
-const START_BYTES = 2 ** 17;
-const titleFile = (path: string) => path.replace(/\.jsonl$/, '.title');
 const list = (folder: string) => (existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : []);
 
 export function renameSession(path: string, title: string): void {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   writeFileSync(titleFile(path), oneLine(title, 200), { mode: 0o600 });
-}
-
-/** Reads only the journal's start. */
-function summarize(path: string): SessionSummary {
-  const [fd, buffer] = [openSync(path, 'r'), Buffer.allocUnsafe(START_BYTES)];
-  const start = buffer.toString('utf8', 0, readSync(fd, buffer));
-  closeSync(fd);
-  const field = (before: string) =>
-    JSON.parse(`"${new RegExp(`${before}"((?:[^"\\\\\\0-\\x1f]|\\\\["\\\\nrt]){0,1000})`).exec(start)?.[1] ?? ''}"`);
-  const named = existsSync(titleFile(path)) && readFileSync(titleFile(path), 'utf8');
-  const attempt = /^[^\n]*"attempt":(\{.*?\})/.exec(start)?.[1];
-  return {
-    attempt: attempt && JSON.parse(attempt),
-    sessionId: basename(path, '.jsonl'),
-    cwd: field('"cwd":'),
-    title: named || oneLine(field('"origin":"prompt","text":'), 200),
-    time: statSync(path).mtimeMs,
-  };
 }
 
 /** The newest first: of one folder, or of all. */
@@ -58,7 +28,11 @@ export function listSessions(data: string, cwd?: string): SessionSummary[] {
 export function forkSession(data: string, source: string): string {
   const { header, entries } = readJournal(source);
   const { sessionId, path } = newSession(data, header.cwd);
-  const copy = [{ ...header, sessionId, forkOf: header.sessionId }, ...entries.slice(1)];
+  // The fork of an attempt or a replay is a session like any other.
+  const copy = [
+    { ...header, sessionId, origin: undefined, attempt: undefined, forkOf: header.sessionId },
+    ...entries.slice(1),
+  ];
   renameSession(path, `${summarize(source).title} (fork)`);
   writeFileSync(path, Buffer.concat(copy.map((entry) => Buffer.from(`${JSON.stringify(entry)}\n`))), { mode: 0o600 });
   return path;

@@ -1,50 +1,76 @@
+// Lakeview's first words for a step, which need no model.
 import { TEST_PATH } from '../base/test-paths.ts';
 import { oneLine } from '../base/wording.ts';
 import type { EventOf, StepSummary } from '../protocol/index.ts';
 import type { Tag } from '../protocol/names.ts';
 
-export type Action = Pick<EventOf<'tool_call'>, 'name' | 'subject'>;
+/** One call of a step. `activity` is its tool's own words for it, in place of those that follow from its kind. */
+export type Action = Pick<EventOf<'tool_call'>, 'name' | 'subject' | 'kind'> & { activity?: string };
+
+interface Label {
+  tag: Tag;
+  task: string;
+}
 
 const INSTALLS = /\b(npm|pnpm|yarn|bun|pip3?|uv|poetry|cargo|apt|apt-get|brew|gem|go) +(i|install|add|ci|sync|get)\b/;
 const LOOKS =
   /^(cd [^&;]+(&&|;) *)?(cat|ls|find|grep|rg|head|tail|wc|tree|pwd|which|sed -n|git (log|show|diff|status|blame|grep))\b/;
 const CHECKS = /test|spec|check|lint|repro|build|\b(tsc|make|tox|jest|mocha|mypy|ruff|node|python3?|cargo|go|mvn)\b/;
 
-function classify({ name, subject }: Action, fixed: boolean): [Tag, string] {
-  if (name === 'sequential_thinking') return ['THINK', 'Thinking it through'];
-  if (name === 'todo') return ['THINK', 'Updating the plan'];
-  if (name === 'agent') return ['EXAMINE_CODE', 'Handing a job to a subagent'];
-  if (name === 'task_done') return ['REPORT', 'Finishing the task'];
-  if (name === 'ripgrep') return ['EXAMINE_CODE', 'Searching the code'];
-  if (name === 'list_files') return ['EXAMINE_CODE', 'Listing files'];
-  if (name === 'read_file' || (name.includes('edit') && subject.startsWith('view ')))
-    return ['EXAMINE_CODE', 'Reading the code'];
-  if (/edit|write_file/.test(name))
-    return TEST_PATH.test(subject) ? ['WRITE_TEST', 'Writing a test'] : ['WRITE_FIX', 'Changing the code'];
-  if (name !== 'bash') return ['OUTLIER', `Using ${name}`];
-  if (INSTALLS.test(subject)) return ['OUTLIER', 'Installing dependencies'];
-  if (LOOKS.test(subject)) return ['EXAMINE_CODE', 'Looking around'];
-  if (!CHECKS.test(subject)) return ['OUTLIER', 'Running a command'];
-  return fixed ? ['VERIFY_FIX', 'Checking the change'] : ['VERIFY_TEST', 'Checking the current behaviour'];
+const MARKDOWN_MARKS = /^#+ |\*\*|`|\[(.*?)\]\(\S*\)/gm;
+
+function labelCommand(command: string, codeChanged: boolean): Label {
+  if (INSTALLS.test(command)) return { tag: 'OUTLIER', task: 'Installing dependencies' };
+  if (LOOKS.test(command)) return { tag: 'EXAMINE_CODE', task: 'Looking around' };
+  if (!CHECKS.test(command)) return { tag: 'OUTLIER', task: 'Running a command' };
+  if (codeChanged) return { tag: 'VERIFY_FIX', task: 'Checking the change' };
+  return { tag: 'VERIFY_TEST', task: 'Checking the current behaviour' };
 }
 
-/** A step's summary from its calls alone. `fixed` says whether the turn has changed the code before it. */
-export function deriveSummary(text: string, actions: Action[], fixed: boolean): StepSummary {
-  if (!actions.length) {
-    return text.trim()
-      ? {
-          tags: ['REPORT'],
-          task: 'Reporting back',
-          details: oneLine(text.slice(0, 640).replace(/^#+ |\*\*|`|\[(.*?)\]\(\S*\)/gm, '$1'), 160),
-        }
-      : { tags: ['THINK'], task: 'Thinking it through', details: '' };
+function labelAction({ name, kind, subject }: Action, codeChanged: boolean): Label {
+  switch (kind) {
+    case 'read':
+      return { tag: 'EXAMINE_CODE', task: 'Reading the code' };
+    case 'search':
+      return { tag: 'EXAMINE_CODE', task: 'Searching the code' };
+    case 'delegate':
+      return { tag: 'EXAMINE_CODE', task: 'Handing a job to a subagent' };
+    case 'edit':
+      if (TEST_PATH.test(subject)) return { tag: 'WRITE_TEST', task: 'Writing a test' };
+      return { tag: 'WRITE_FIX', task: 'Changing the code' };
+    case 'run':
+      return labelCommand(subject, codeChanged);
+    case 'think':
+      return { tag: 'THINK', task: 'Thinking it through' };
+    case 'report':
+      return { tag: 'REPORT', task: 'Finishing the task' };
+    case 'fetch':
+    case 'other':
+      return { tag: 'OUTLIER', task: `Using ${name}` };
   }
-  const kinds: [Tag, string][] = [];
-  for (const action of actions) kinds.push(classify(action, fixed || kinds.some(([tag]) => tag === 'WRITE_FIX')));
-  const [first, second] = new Set(kinds.map(([, task]) => task));
+}
+
+function summarizeText(text: string): StepSummary {
+  if (!text.trim()) return { tags: ['THINK'], task: 'Thinking it through', details: '' };
+  const plain = text.slice(0, 640).replace(MARKDOWN_MARKS, '$1');
+  return { tags: ['REPORT'], task: 'Reporting back', details: oneLine(plain, 160) };
+}
+
+/** A step's summary from its calls alone. `codeChanged` says whether the turn has changed the code before it. */
+export function deriveSummary(text: string, actions: Action[], codeChanged: boolean): StepSummary {
+  if (!actions.length) return summarizeText(text);
+  const tags = new Set<Tag>();
+  const tasks = new Set<string>();
+  for (const action of actions) {
+    const { tag, task } = labelAction(action, codeChanged || tags.has('WRITE_FIX'));
+    tags.add(tag);
+    tasks.add(action.activity ?? task);
+  }
+  const [first = '', second] = tasks;
+  const subjects = actions.map(({ subject }) => subject).filter(Boolean);
   return {
-    tags: [...new Set(kinds.map(([tag]) => tag))],
-    task: second ? `${first}, ${second.toLowerCase()}` : (first ?? ''),
-    details: oneLine(actions.flatMap(({ subject }) => subject || []).join(', ') || text, 160),
+    tags: [...tags],
+    task: second ? `${first}, ${second.toLowerCase()}` : first,
+    details: oneLine(subjects.join(', ') || text, 160),
   };
 }

@@ -103,6 +103,6 @@ export async function compact(turn: Turn, room: number, wanted?: { focus?: strin
   const tokens = (chars: number) => Math.round(chars * gauge.tokensPerChar);
   turn.record({ type: 'compaction', ...plan, tokensBefore: tokens(before), tokensAfter: tokens(size()) });
   // The model no longer has the files that it read, so it must not overwrite them from memory.
-  for (const seen of turn.context.workspace.seen.values()) seen.lines = 0;
+  turn.context.seen.forgetContent();
   return true;
 }

@@ -1,133 +1,66 @@
-import * as z from 'zod';
-import { clip } from '../base/wording.ts';
-import { callsOf, parseArguments } from '../protocol/blocks.ts';
-import { messageOf } from '../protocol/failure.ts';
-import type { Call, Entry, EventOf, Stop, ToolOutput } from '../protocol/index.ts';
-import { bash } from '../tools/bash.ts';
-import { findTool } from '../tools/profiles.ts';
-import type { Tool, ToolContext } from '../tools/tool.ts';
+import type { Settings } from '../config/settings.ts';
+import { callsOf } from '../protocol/blocks.ts';
+import type { Entry, EventOf } from '../protocol/index.ts';
+import { actionOf, performCall } from './perform-call.ts';
+import { type Plan, planCall } from './plan-call.ts';
 import type { Turn } from './turn.ts';
 
-/** A last guard. Each tool cuts its own output more usefully, and sooner. */
-const TEXT_LIMIT = 60_000;
+/** The most calls that run at once. */
 const TOGETHER = 10;
-const SPLIT = 'If the content is long, split it: write a short file first, then add to it in further calls.';
+const SENT_BACK = 'Not yet: another call in this reply failed. Look at its result first.';
 
-type Plan = { call: Call } & (
-  | { tool: Tool; input: Record<string, unknown>; trusted?: boolean }
-  | { tool?: undefined; output: ToolOutput }
-);
+/** What came of a reply's calls. */
+export interface StepResults {
+  results: EventOf<'tool_result'>[];
+  /** Set if one of them ends the turn. */
+  answer?: string;
+}
 
-const failure = (headline: string, text: string): ToolOutput => ({ text, headline, isError: true });
+const endsTurn = (plan: Plan) => Boolean(plan.tool?.endsTurnWith);
 
-const subjectOf = (planned: Plan) => (planned.tool ? clip(planned.tool.subject(planned.input), 2000) : '');
+function onlyReads(plan: Plan, settings: Settings): boolean {
+  if (!plan.tool || plan.tool.serial?.(plan.input)) return false;
+  return plan.tool.access(plan.input, settings).every(({ kind }) => kind === 'read' || kind === 'host');
+}
 
-/** Checks a call. Broken arguments are never repaired: a guess could run half a command. */
-function plan(call: Call, stop: Stop, tools: Tool[]): Plan {
-  const refuse = (headline: string, why: string) => ({ call, output: failure(headline, `Not run: ${why}`) });
-  if (stop === 'length') return refuse('cut off', `your reply reached the output limit. ${SPLIT}`);
-  if (stop === 'refusal') return refuse('not run', 'the reply was stopped as a refusal.');
-  const tool = findTool(tools, call.name);
-  if (!tool)
-    return refuse('unknown tool', `there is no tool "${call.name}". Use ${tools.map(({ name }) => name).join(', ')}.`);
-  let given: Record<string, unknown>;
-  try {
-    given = parseArguments(call);
-  } catch (error) {
-    const sent = call.arguments.length > 400 ? `…${call.arguments.slice(-400)}` : call.arguments;
-    return refuse(
-      'bad arguments',
-      `the arguments must be one valid JSON object (${messageOf(error)}). You sent: ${sent}\n${SPLIT}`,
-    );
+/** Neighbours that only read share a batch. Every other call has its own. */
+function batchesOf(plans: Plan[], settings: Settings): Plan[][] {
+  const batches: Plan[][] = [];
+  let readers: Plan[] | undefined;
+  for (const plan of plans) {
+    if (!onlyReads(plan, settings)) {
+      readers = undefined;
+      batches.push([plan]);
+    } else if (readers && readers.length < TOGETHER) {
+      readers.push(plan);
+    } else {
+      readers = [plan];
+      batches.push(readers);
+    }
   }
-  // Models trained on strict schemas write null for what they leave out. It stays where it is a value.
-  const takesNull = (name: string) =>
-    Object.hasOwn(tool.input.shape, name) && tool.input.shape[name].safeParse(null).success;
-  const fields = Object.entries(given).filter(([name, value]) => value !== null || tool.parameters || takesNull(name));
-  // Ignoring `workdir` or `new_string` would do something other than what was asked. A description asks for nothing.
-  const known = Object.keys(tool.input.shape);
-  const unknown = fields.flatMap(([name]) => (known.includes(name) || name === 'description' ? [] : name));
-  if (unknown.length && !tool.parameters)
-    return refuse('bad arguments', `${tool.name} has no ${unknown.join(' or ')}. It takes: ${known.join(', ')}.`);
-  const parsed = tool.input.safeParse(Object.fromEntries(fields));
-  return parsed.success
-    ? { call, tool, input: parsed.data }
-    : refuse('bad arguments', `\n${z.prettifyError(parsed.error)}`);
+  return batches;
 }
 
-async function execute(turn: Turn, planned: Plan, subject: string): Promise<ToolOutput> {
-  if (!planned.tool) return planned.output;
-  const { call, tool, input, trusted } = planned;
-  const { signal } = turn.context;
-  if (signal.aborted) return failure('not run', 'Not run: the user interrupted the turn.');
+/** Gives every call of a reply a result. */
+export async function runCalls(turn: Turn, reply: Entry & EventOf<'reply'>): Promise<StepResults> {
+  const plans = callsOf(reply.blocks).map((call) => planCall(call, reply.stop, turn.tools));
+  const working = plans.filter((plan) => !endsTurn(plan));
+  const ending = plans.filter(endsTurn);
+  turn.summarize(reply, [...working, ...ending].map(actionOf));
 
-  const refused = (reason: string, denied: boolean) => {
-    if (!denied) return failure('not run', `Not run: ${reason}.`);
-    turn.tally.denied.push({ tool: call.name, subject, reason });
-    return failure('denied', `Denied: ${reason}. Do not try another way to the same end; say what you need.`);
-  };
-  const context: ToolContext = {
-    ...turn.context,
-    callId: call.id,
-    delegate: async (prompt, readOnly) => (await import('./subagent.ts')).runSubagent(turn, call.id, prompt, readOnly),
-    progress: (tail) => turn.emit({ type: 'tool_progress', callId: call.id, tail }),
-    async require(access) {
-      const { refusal } = await (await turn.safeguards()).gate.clear(access, { callId: call.id, name: call.name });
-      if (refusal) throw new Error(refused(refusal.reason, refusal.denied).text);
-    },
-  };
-  try {
-    return await (trusted ? tool.run(input, context) : (await turn.safeguards()).run(tool, input, context, refused));
-  } catch (error) {
-    return signal.aborted ? failure('interrupted', 'Interrupted by the user.') : failure('failed', messageOf(error));
+  const results: StepResults['results'] = [];
+  for (const batch of batchesOf(working, turn.context.settings)) {
+    results.push(...(await Promise.all(batch.map((plan) => performCall(turn, plan, 'model')))));
   }
-}
 
-/** The one wrapper round every tool: it asks the policy, caps the output and records the call and its result. */
-async function perform(turn: Turn, planned: Plan): Promise<EventOf<'tool_result'>> {
-  const { id: callId, name } = planned.call;
-  const subject = subjectOf(planned);
-  turn.record({ type: 'tool_call', callId, name, subject });
-  const started = Date.now();
-  const output = (await turn.intercept?.(planned.call)) ?? (await execute(turn, planned, subject));
-  const text = clip(output.text, TEXT_LIMIT);
-  return turn.record({ type: 'tool_result', callId, name, ...output, text, ms: Date.now() - started });
-}
-
-const onlyReads = (planned: Plan, { settings }: Turn['context']) =>
-  planned.tool &&
-  !(typeof planned.tool.serial === 'function' ? planned.tool.serial(planned.input) : planned.tool.serial) &&
-  planned.tool.access(planned.input, settings).every(({ kind }) => kind === 'read' || kind === 'host');
-
-/** Gives every call a result. Neighbours that only read run together; the rest run in order. */
-export async function runCalls(turn: Turn, reply: Entry & EventOf<'reply'>): Promise<EventOf<'tool_result'>[]> {
-  // `task_done` judges the work of the whole reply, wherever in it the model put the call.
-  const last = (call: Call) => Number(call.name === 'task_done');
-  const plans = callsOf(reply.blocks)
-    .sort((a, b) => last(a) - last(b))
-    .map((call) => plan(call, reply.stop, turn.tools));
-  turn.summarize(
-    reply,
-    plans.map((planned) => ({ name: planned.call.name, subject: subjectOf(planned) })),
-  );
-  const results: EventOf<'tool_result'>[] = [];
-  while (plans.length) {
-    turn.context.memory.failedBeside = results.some(({ isError }) => isError);
-    const readers = plans.findIndex((planned) => !onlyReads(planned, turn.context));
-    const batch = plans.splice(0, Math.min(TOGETHER, readers < 0 ? plans.length : readers || 1));
-    results.push(...(await Promise.all(batch.map((planned) => perform(turn, planned)))));
+  // A call that ends the turn stands for the work of the whole reply, wherever in it the model put the call.
+  let answer: string | undefined;
+  for (const plan of ending) {
+    const sentBack: Plan = { call: plan.call, output: { text: SENT_BACK, headline: 'sent back', outcome: 'not_run' } };
+    const allWentWell = results.every(({ outcome }) => outcome === 'ok');
+    const result = await performCall(turn, allWentWell ? plan : sentBack, 'model');
+    if (plan.tool && result.outcome === 'ok') answer = plan.tool.endsTurnWith?.(plan.input);
+    results.push(result);
   }
-  return results;
-}
-
-/** The user's own command needs no permission. */
-export async function runUserCommand(turn: Turn, command: string): Promise<boolean> {
-  const call: Call = { type: 'call', id: `user_${Date.now()}`, name: bash.name, arguments: '' };
-  const { text } = await perform(turn, { call, tool: bash, input: { command, timeout: 3600 }, trusted: true });
-  turn.record({
-    type: 'user',
-    origin: 'note',
-    text: `The user ran this command:\n${command}\nIts output:\n${text || '(none)'}`,
-  });
-  return !turn.context.signal.aborted;
+  return { results, answer };
 }

@@ -19,10 +19,13 @@ function limitReached({ tally, maxSteps, overBudget }: Turn): string | undefined
   return overBudget();
 }
 
+/** Says why the turn may not end with this answer, if it may not. */
+export type AnswerCheck = (answer: string) => Promise<string | undefined>;
+
 /** The loop: ask the model, run its calls, and repeat until the referee or a limit ends it. */
-export async function runTurn(turn: Turn): Promise<Ending> {
+export async function runTurn(turn: Turn, objectTo?: AnswerCheck): Promise<Ending> {
   const { tally, context } = turn;
-  const referee = new Referee(turn.tools, context.memory);
+  const referee = new Referee(turn.tools);
   let objections = 0;
   while (!context.signal.aborted) {
     const limit = limitReached(turn);
@@ -43,7 +46,7 @@ export async function runTurn(turn: Turn): Promise<Ending> {
     const ruling = referee.rule(reply, results);
     if (ruling.nudge) turn.record({ type: 'user', origin: 'tarn', text: ruling.nudge });
     if (!ruling.ending) continue;
-    const objection = ruling.ending.status === 'done' && (await turn.objection(ruling.ending.text));
+    const objection = ruling.ending.status === 'done' && (await objectTo?.(ruling.ending.text));
     if (objection) {
       if (++objections > OBJECTIONS) return { status: 'failed', text: `The model could not finish. ${objection}` };
       turn.record({ type: 'user', origin: 'tarn', text: objection });

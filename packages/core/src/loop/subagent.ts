@@ -4,28 +4,29 @@ import { deriveSummary } from '../journal/step-summary.ts';
 import { callsOf, textOf } from '../protocol/blocks.ts';
 import { messageOf } from '../protocol/failure.ts';
 import type { ToolOutput } from '../protocol/index.ts';
-import { schemaOf } from '../tools/tool.ts';
+import { schemaOf, type Tool } from '../tools/tool.ts';
+import { SeenFiles } from '../workspace/seen-files.ts';
 import { ContextGauge } from './context-gauge.ts';
 import { runTurn } from './run-turn.ts';
 import type { Turn } from './turn.ts';
 
-const READING = ['read_file', 'list_files', 'ripgrep', 'web_fetch'];
-const PARENT_ONLY = ['agent', 'todo', 'task_done'];
 const ROLE =
   'You are a subagent. Another agent gave you this job and will see only your last message, so make that a complete report, with file paths. Nobody will answer a question.';
+
+const isForSubagent = ({ subagents }: Tool, readOnly: boolean) =>
+  readOnly ? subagents === 'all' : subagents !== 'none';
 
 /** A turn in a fresh context, with the parent's gate, budget and shell, and with its tools or fewer. */
 export function subagentTurn(parent: Turn, agent: string, prompt: string, readOnly: boolean): Turn {
   const history = new History(parent.history.callIds);
-  const { workspace } = parent.context;
   let heard = 0;
   const turn: Turn = {
     ...parent,
     history,
     gauge: new ContextGauge(),
-    tools: parent.tools.filter(({ name }) => (readOnly ? READING.includes(name) : !PARENT_ONLY.includes(name))),
+    tools: parent.tools.filter((tool) => isForSubagent(tool, readOnly)),
     // What the subagent has read, the parent has not.
-    context: { ...parent.context, memory: {}, workspace: Object.assign(Object.create(workspace), { seen: new Map() }) },
+    context: { ...parent.context, seen: new SeenFiles() },
     record(event) {
       const entry = parent.record(event, agent);
       history.apply(entry);
@@ -51,8 +52,7 @@ export function subagentTurn(parent: Turn, agent: string, prompt: string, readOn
         });
       return fresh.length > 0;
     },
-    objection: async () => undefined,
-    tally: { steps: 0, denied: parent.tally.denied },
+    tally: { steps: 0, denied: parent.tally.denied, calls: [] },
   };
   const { profile = 'default', system, mode } = parent.history;
   turn.record({ type: 'context', profile, system: `${system}\n\n${ROLE}`, tools: turn.tools.map(schemaOf) });
@@ -63,8 +63,10 @@ export function subagentTurn(parent: Turn, agent: string, prompt: string, readOn
 
 /** A subagent's `cd` and exports end with it, since its parent would not know of them. */
 export async function inOwnShell<T>({ context, tools }: Turn, work: () => Promise<T>): Promise<T> {
-  const restore = tools.some(({ name }) => name === 'bash') ? (await context.shell()).remember() : undefined;
-  return work().finally(restore);
+  const onlyReads = tools.every((tool) => isForSubagent(tool, true));
+  if (onlyReads) return work();
+  const shell = await context.shell();
+  return work().finally(shell.remember());
 }
 
 /** In place of the report that it never wrote. */
@@ -81,6 +83,6 @@ export async function runSubagent(...args: Parameters<typeof subagentTurn>): Pro
     text: messageOf(error),
   }));
   return status === 'done'
-    ? { text, headline: count(turn.tally.steps, 'step'), isError: false }
-    : { text: text + progressOf(turn), headline: status, isError: true };
+    ? { text, headline: count(turn.tally.steps, 'step') }
+    : { text: text + progressOf(turn), headline: status, outcome: status === 'interrupted' ? 'interrupted' : 'failed' };
 }

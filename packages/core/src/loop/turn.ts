@@ -1,42 +1,57 @@
 import type { History } from '../journal/fold-history.ts';
 import type { Action } from '../journal/step-summary.ts';
-import type { Call, Denial, Durable, Entry, EventOf, Live, Result, ToolOutput } from '../protocol/index.ts';
+import type { Asker } from '../policy/gate.ts';
+import type { Refusal } from '../policy/refusal.ts';
+import type { Access, Call, Denial, Durable, Entry, EventOf, Live, Result, ToolOutput } from '../protocol/index.ts';
 import type { Model } from '../providers/model.ts';
-import type { Safeguards } from '../session/safeguards.ts';
-import type { Tool, ToolContext } from '../tools/tool.ts';
+import type { EarlierCall, Tool, ToolContext } from '../tools/tool.ts';
 import type { ContextGauge } from './context-gauge.ts';
+
+/** What stands between the model and the machine. */
+export interface Guard {
+  /** Runs a call if it may run, so that it can be undone. */
+  run(tool: Tool, input: Record<string, unknown>, context: ToolContext): Promise<ToolOutput | { refusal: Refusal }>;
+  /** Undefined if the access is allowed. */
+  judge(access: Access, asker: Asker): Promise<Refusal | undefined>;
+}
+
+/** What has happened in a turn. It is filled in as the turn goes, so that it is right even if the turn throws. */
+export interface Tally {
+  steps: number;
+  denied: Denial[];
+  calls: EarlierCall[];
+}
 
 /** All that a turn is handed. */
 export interface Turn {
-  sessionId: string;
-  model: Model;
-  tools: Tool[];
-  history: History;
-  context: Omit<ToolContext, 'progress' | 'require' | 'delegate' | 'callId'>;
-  maxSteps: number;
+  readonly sessionId: string;
+  /** The user can switch it between two steps. */
+  readonly model: Model;
+  readonly tools: Tool[];
+  readonly history: History;
+  readonly gauge: ContextGauge;
+  /** What all of its calls share. */
+  readonly context: Pick<ToolContext, 'workspace' | 'seen' | 'settings' | 'shell' | 'signal'>;
+  readonly maxSteps: number;
+  readonly tally: Tally;
   /** Why no more may be spent, if that is so. */
   overBudget(): string | undefined;
-  /** Journals an event, folds it into the history and sends it out. Returns it as stored. */
-  record<E extends Durable>(event: E, agent?: string): E & Entry;
   /** No request is sent before this time. */
   heldUntil(): number;
-  /** Why the turn may not end with this answer, if it may not. */
-  objection(answer: string): Promise<string | undefined>;
-  /** Stands in for running a call, if it gives an output. */
-  intercept?(call: Call): Promise<ToolOutput | undefined>;
+  /** Journals an event, folds it into the history and sends it out. Returns it as stored. */
+  record<E extends Durable>(event: E, agent?: string): E & Entry;
   emit(event: Live): void;
   summarize(reply: Entry & EventOf<'reply'>, actions: Action[]): void;
-  gauge: ContextGauge;
-  /** The policy gate and the checkpoints, which load with the first call. */
-  safeguards(): Promise<Safeguards>;
+  /** It loads with the first call. */
+  guard(): Promise<Guard>;
+  /** Stands in for running a call, if it gives an output. */
+  intercept?(call: Call): Promise<ToolOutput | undefined>;
+  /** Runs a subagent for a call of `parent`. */
+  delegate(parent: Turn, callId: string, prompt: string, readOnly: boolean): Promise<ToolOutput>;
   /** Tells the model of a change of mode and any messages that the user has sent meanwhile. True if there were some. */
   takeSteering(): boolean;
   /** Those messages, without taking them. */
   waitingMessages(): { text: string }[];
-  /** Filled in as the turn goes, so that it is right even if the turn throws. */
-  tally: { steps: number; denied: Denial[] };
 }
 
 export type Ending = Pick<Result, 'status' | 'text'> & Partial<Result>;
-
-export const newTally = (): Turn['tally'] => ({ steps: 0, denied: [] });

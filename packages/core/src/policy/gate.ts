@@ -7,22 +7,29 @@ import { Confinement } from '../exec/sandbox/confinement.ts';
 import type { Shell } from '../exec/shell/shell.ts';
 import type { Sandbox } from '../exec/shell/supervisor.ts';
 import { messageOf } from '../protocol/failure.ts';
-import type { Access, CommandOf, EventOf, FileChange, Live, SessionInfo } from '../protocol/index.ts';
-import type { Needs } from '../protocol/names.ts';
+import type { Access, CommandOf, EventOf, FileChange, Live } from '../protocol/index.ts';
+import type { Mode, Needs } from '../protocol/names.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { CommandJudge, type Judgement, type Surroundings } from './judge-command.ts';
+import { judgeName } from './judge-name.ts';
 import { isSecret, judgePath } from './judge-path.ts';
+import type { Refusal } from './refusal.ts';
 import { Rules } from './rules.ts';
-import { type Objection, type Policy, readOnly, restrictions } from './verdict.ts';
+import { type Objection, type Policy, readOnly } from './verdict.ts';
 
-export interface GateParts {
-  info: SessionInfo;
+type Question = EventOf<'approval_request'>;
+
+/** The call, or the attachment, that wants an access. */
+export type Asker = Pick<Question, 'callId' | 'name' | 'origin' | 'kind' | 'subject'>;
+
+export interface GateOptions {
   settings: Settings;
   workspace: Workspace;
+  mode(): Mode;
   /** Nothing may be written outside the workspace, whatever the mode or the answer. */
   sealed: boolean;
   /** Undefined if nobody is there to ask. */
-  ask?(request: EventOf<'approval_request'>): Promise<CommandOf<'approve'>>;
+  ask?(question: Question): Promise<CommandOf<'approve'>>;
   emit(event: Live): void;
   shell(): Promise<Shell>;
   leftOut: Surroundings['leftOut'];
@@ -31,10 +38,15 @@ export interface GateParts {
 }
 
 export interface Clearance {
-  /** Why the call must not run. `denied` is false if it is merely wrong. */
-  refusal?: { reason: string; denied: boolean };
+  refusal?: Refusal;
   effect?: Judgement['effect'];
   sandbox?: Sandbox;
+}
+
+interface Findings {
+  objections: Objection[];
+  effect?: Judgement['effect'];
+  needs?: Needs;
 }
 
 const GRANTS: Record<string, string> = {
@@ -43,164 +55,194 @@ const GRANTS: Record<string, string> = {
   unsandboxed: 'it asks to run outside the sandbox, with all your rights',
 };
 
-/** Every tool call passes through here. */
-export class Gate {
-  readonly confinement: Confinement;
-  readonly #parts: GateParts;
-  readonly #rules: Rules;
+const reasonsOf = (objections: Objection[]) => [...new Set(objections.map(({ reason }) => reason))].join('; ');
 
-  constructor(parts: GateParts) {
-    const { settings, workspace } = parts;
-    this.#parts = parts;
+function remedyFor(objections: Objection[]): string {
+  const flags = [...new Set(objections.map(({ rule }) => rule && `--allow '${rule}'`))];
+  if (flags.every(Boolean)) return `${flags.join(' ')} allows it`;
+  return objections.find(({ remedy }) => remedy)?.remedy ?? '--mode full allows it';
+}
+
+/** "Always" is on offer only if rules would remove every objection. Rules for paths and for the sandbox are not saved. */
+function alwaysFor(objections: Objection[]): Question['always'] {
+  const rules = [...new Set(objections.map(({ rule }) => rule ?? ''))];
+  if (rules.includes('')) return undefined;
+  return { rules, lasting: rules.every((rule) => /^(run|host|tool)/.test(rule)) };
+}
+
+/** Every tool call passes through here. It holds the session's rules, and nothing else changes them. */
+export class Gate {
+  readonly #confinement: Confinement;
+  readonly #options: GateOptions;
+  readonly #rules: Rules;
+  /** Where the project's .env files lead, since a link can give a secret a harmless name. */
+  readonly #envFiles: string[];
+
+  constructor(options: GateOptions) {
+    const { settings, workspace, shell, made } = options;
+    this.#options = options;
     this.#rules = new Rules(settings.permissions, workspace);
-    const restricted = (path: string) =>
-      Boolean(this.#rules.path('deny', 'read', path) ?? this.#rules.path('ask', 'read', path));
-    const linked = ['.env', '.env.local']
+    this.#envFiles = ['.env', '.env.local']
       .map((name) => join(workspace.root, name))
       .filter(existsSync)
       .map(realPath);
-    workspace.conceals = (path) =>
-      restricted(path) || (parts.info.mode !== 'full' && (isSecret(this.#policy, path) || linked.includes(path)));
-    this.confinement = new Confinement({ ...parts, denied: (kind) => this.#rules.pathTest('deny', kind) });
+    const denied = (kind: 'read' | 'write') => this.#rules.pathTest('deny', kind);
+    this.#confinement = new Confinement({ settings, workspace, shell, made, denied });
+  }
+
+  /** Whether a search must pass over this absolute path. */
+  conceals(path: string): boolean {
+    if (this.#rules.path('deny', 'read', path) || this.#rules.path('ask', 'read', path)) return true;
+    return this.#options.mode() !== 'full' && (isSecret(this.#policy, path) || this.#envFiles.includes(path));
+  }
+
+  /** Turns a path as the agent's commands see it into the true one. */
+  truePath(path: string): string {
+    const isConfined = this.#options.mode() !== 'full' || this.#options.sealed;
+    return isConfined ? this.#confinement.truePath(path) : path;
+  }
+
+  /** Judges one access, asking the user if it must. `preview` works out an edit without making it. */
+  async clear(access: Access, asker: Asker, preview?: () => Promise<FileChange | undefined>): Promise<Clearance> {
+    const { objections, effect, needs } = await this.#judge(access);
+    if (this.#options.sealed) objections.push(...(await this.#escapesFromCopy(access, effect)));
+    const refusal = await this.#decide(objections, access, asker, preview);
+    if (refusal) return { refusal };
+    const sandbox = access.kind === 'run' && !access.job ? await this.sandboxFor(needs, access.command) : undefined;
+    if (!sandbox) return { effect };
+    // An error's name in a file that has merely been read is no sign of the sandbox.
+    const conclude: Sandbox['conclude'] = (output, failed) =>
+      sandbox.conclude?.(effect === 'reads' && !failed ? '' : output, failed);
+    return { effect, sandbox: { ...sandbox, conclude } };
+  }
+
+  /** Undefined if the command runs unconfined. */
+  async sandboxFor(needs?: Needs, command?: string): Promise<Sandbox | undefined> {
+    const mode = this.#options.mode();
+    if (this.#options.sealed) {
+      const wouldBeUnconfined = mode === 'full' || needs === 'unsandboxed';
+      return this.#confinement.sandboxFor(wouldBeUnconfined ? 'network+secrets' : needs, false, command);
+    }
+    return mode === 'full' ? undefined : this.#confinement.sandboxFor(needs, mode === 'read-only', command);
   }
 
   get #policy(): Policy {
-    const { info, workspace, settings } = this.#parts;
+    const { mode, workspace, settings } = this.#options;
     return {
-      mode: info.mode,
+      mode: mode(),
       rules: this.#rules,
       workspace,
       ownFolders: settings.ownFolders,
       ownFiles: settings.ownFiles,
-      scratch: this.confinement.scratch,
+      scratch: this.#confinement.scratch,
     };
   }
 
-  /** Judges one access, asking the user if it must. `rehearse` works out an edit without making it. */
-  async clear(
+  /** Undefined if there is no objection, or the user overrules them. */
+  async #decide(
+    objections: Objection[],
     access: Access,
-    call: { callId: string; name: string; subject?: string },
-    rehearse?: () => Promise<FileChange | undefined>,
-  ): Promise<Clearance> {
-    const { objections, effect, needs } = await this.#judge(access);
-    if (this.#parts.sealed) objections.push(...(await this.#leaks(access, effect)));
-    const final =
-      objections.find(({ answer }) => answer === 'deny') ?? objections.find(({ answer }) => answer === 'invalid');
-    const reason = [...new Set((final ? [final] : objections).map((objection) => objection.reason))].join('; ');
-    const { ask } = this.#parts;
-    if (final?.answer === 'invalid') return { refusal: { reason, denied: false } };
-    if (final || (objections.length && !ask))
-      return { refusal: { reason: `${reason} (${remedyFor(final ? [final] : objections)})`, denied: true } };
-    if (objections.length && ask) {
-      const rules = [...new Set(objections.map(({ rule }) => rule ?? ''))];
-      const always = rules.includes('')
-        ? undefined
-        : { rules, lasting: rules.every((rule) => /^(run|host|tool)/.test(rule)) };
-      const change = access.kind === 'write' ? await rehearse?.() : undefined;
-      const answer = await ask({ type: 'approval_request', ...call, access, reason, change, always });
-      if (!answer.allow)
-        return { refusal: { reason: `the user said no${answer.reason ? `: ${answer.reason}` : ''}`, denied: true } };
-      if (answer.always && always) await this.#remember(always);
+    asker: Asker,
+    preview?: () => Promise<FileChange | undefined>,
+  ): Promise<Refusal | undefined> {
+    if (!objections.length) return undefined;
+    const denial = objections.find(({ answer }) => answer === 'deny');
+    if (denial) return { kind: 'forbidden', reason: `${denial.reason} (${remedyFor([denial])})` };
+    const mistake = objections.find(({ answer }) => answer === 'invalid');
+    if (mistake) return { kind: 'mistake', reason: mistake.reason };
+    const { ask } = this.#options;
+    const reason = reasonsOf(objections);
+    if (!ask) return { kind: 'unattended', reason: `${reason} (${remedyFor(objections)})` };
+
+    const always = alwaysFor(objections);
+    const change = access.kind === 'write' ? await preview?.() : undefined;
+    const answer = await ask({ type: 'approval_request', ...asker, access, reason, change, always });
+    if (!answer.allow)
+      return { kind: 'declined', reason: `the user said no${answer.reason ? `: ${answer.reason}` : ''}` };
+    if (answer.always && always) await this.#remember(always);
+    return undefined;
+  }
+
+  async #escapesFromCopy(access: Access, effect: Clearance['effect']): Promise<Objection[]> {
+    const { workspace } = this.#options;
+    const { problem: noSandbox } = await this.#confinement.prepare();
+    const denied = (remedy: string): Objection[] => [
+      { answer: 'deny', reason: 'it could write outside the copy', remedy },
+    ];
+    if (access.kind === 'tool') return denied('no mode allows it');
+    if (access.kind === 'write') {
+      const writable = [workspace.root, `${this.#confinement.scratch}/tmp`];
+      const isInside = writable.some((folder) => isUnder(workspace.resolve(access.path), folder));
+      return isInside ? [] : denied('no mode allows it');
     }
-    const sandbox = access.kind === 'run' && !access.job ? await this.sandboxFor(needs, access.command) : undefined;
-    // An error's name in a file that has merely been read is no sign of the sandbox.
-    const conclude: Sandbox['conclude'] = (output, failed) =>
-      sandbox?.conclude?.(effect === 'reads' && !failed ? '' : output, failed);
-    return { effect, sandbox: sandbox && { ...sandbox, conclude } };
+    return noSandbox && effect && effect !== 'reads' ? denied(noSandbox) : [];
   }
 
-  async sandboxFor(needs?: Needs, command?: string): Promise<Sandbox | undefined> {
-    const { info, sealed } = this.#parts;
-    if (sealed)
-      return this.confinement.sandboxFor(
-        info.mode === 'full' || needs === 'unsandboxed' ? 'network+secrets' : needs,
-        false,
-        command,
-      );
-    return info.mode === 'full' ? undefined : this.confinement.sandboxFor(needs, info.mode === 'read-only', command);
-  }
-
-  async #leaks(access: Access, effect: Clearance['effect']): Promise<Objection[]> {
-    const { workspace } = this.#parts;
-    const { problem } = await this.confinement.prepare();
-    const inside = (path: string) =>
-      [workspace.root, `${this.confinement.scratch}/tmp`].some((folder) => isUnder(workspace.resolve(path), folder));
-    const leaks =
-      access.kind === 'tool' ||
-      (access.kind === 'write' ? !inside(access.path) : problem && effect && effect !== 'reads');
-    return leaks
-      ? [
-          {
-            answer: 'deny',
-            reason: 'it could write outside the copy',
-            remedy: (effect && problem) || 'no mode allows it',
-          },
-        ]
-      : [];
-  }
-
-  async #judge(access: Access): Promise<{ objections: Objection[]; effect?: Judgement['effect']; needs?: Needs }> {
-    const { workspace, info } = this.#parts;
+  async #judge(access: Access): Promise<Findings> {
     switch (access.kind) {
       case 'read':
       case 'write':
-        if (access.path.startsWith('/tmp/')) await this.confinement.prepare();
-        return { objections: judgePath(this.#policy, access.kind, workspace.absolute(access.path)) };
+        // What such a path means depends on whether commands have a /tmp of their own.
+        if (access.path.startsWith('/tmp/')) await this.#confinement.prepare();
+        return { objections: judgePath(this.#policy, access.kind, this.#options.workspace.absolute(access.path)) };
       case 'host':
       case 'tool': {
-        const what = access.kind === 'host' ? `reaching ${access.name}` : `the tool ${access.name}`;
-        return { objections: this.#judgeName(access.kind, access.name, `${what} needs approval`, what) };
+        const { kind, name } = access;
+        const action = kind === 'host' ? `reaching ${name}` : `the tool ${name}`;
+        return { objections: judgeName(this.#policy, { kind, name, reason: `${action} needs approval`, action }) };
       }
-      case 'run': {
-        const shell = await this.#parts.shell();
-        const job = access.job ? shell.jobs[access.job - 1] : undefined;
-        const problem = info.mode === 'full' ? undefined : (await this.confinement.prepare()).problem;
-        let needs = job ? job.sandbox.needs : access.needs;
-        const around = {
-          cwd: shell.cwd,
-          defines: (name: string) => shell.defines(name),
-          unconfined: problem,
-          secrets: () => this.confinement.survey().secrets,
-          sandbox: problem || needs === 'unsandboxed' ? undefined : this.confinement.facts(needs),
-          leftOut: this.#parts.leftOut,
-        };
-        const judged = await new CommandJudge(this.#policy, around, access.command).judge();
-        // What is typed into a program need not be bash, and may do anything.
-        const typed: Objection[] =
-          info.mode === 'read-only'
-            ? [readOnly('typing into a job')]
-            : info.mode === 'ask' || problem
-              ? [{ answer: 'ask', reason: 'typing into a job needs approval' }]
-              : [];
-        const objections = access.job
-          ? [...judged.objections.filter(({ answer }) => answer !== 'invalid'), ...typed]
-          : judged.objections;
-        if (!problem)
-          for (const need of needs?.split('+') ?? [])
-            objections.push(
-              ...this.#judgeName('needs', need, GRANTS[need] ?? '', need === 'secrets' ? undefined : `"${need}"`),
-            );
-        if (needs && shell.cwd !== workspace.root && objections[0])
-          objections[0].reason += ` (in ${realPath(shell.cwd)})`;
-        // A secret that the user lets a command read must not then be hidden from it.
-        if (judged.objections.some(({ secret }) => secret) && !needs && judged.effect === 'reads') needs = 'secrets';
-        return { objections, effect: access.job ? 'runs' : judged.effect, needs };
-      }
+      case 'run':
+        return this.#judgeCommand(access);
     }
   }
 
-  #judgeName(kind: 'host' | 'tool' | 'needs', name: string, reason: string, forbidden?: string): Objection[] {
-    const { mode } = this.#parts.info;
-    const objections = restrictions(kind, (effect) => this.#rules.named(effect, kind, name));
-    if (mode === 'full') return objections;
-    const allowed = this.#rules.named('allow', kind, name);
-    if (mode === 'read-only' && forbidden && (kind !== 'host' || !allowed)) return [readOnly(forbidden)];
-    return allowed ? objections : [...objections, { answer: 'ask', reason, rule: `${kind}(${name})` }];
+  async #judgeCommand(access: Extract<Access, { kind: 'run' }>): Promise<Findings> {
+    const shell = await this.#options.shell();
+    const noSandbox = this.#options.mode() === 'full' ? undefined : (await this.#confinement.prepare()).problem;
+    const job = access.job ? shell.jobs[access.job - 1] : undefined;
+    const needs = job ? job.sandbox.needs : access.needs;
+    const surroundings: Surroundings = {
+      cwd: shell.cwd,
+      defines: (name) => shell.defines(name),
+      unconfined: noSandbox,
+      secrets: () => this.#confinement.survey().secrets,
+      sandbox: noSandbox || needs === 'unsandboxed' ? undefined : this.#confinement.facts(needs),
+      leftOut: this.#options.leftOut,
+    };
+    const judged = await new CommandJudge(this.#policy, surroundings, access.command).judge();
+    const objections = access.job ? this.#judgeTyping(judged.objections, Boolean(noSandbox)) : judged.objections;
+    if (needs && !noSandbox) objections.push(...this.#judgeNeeds(needs));
+    const [first] = objections;
+    if (first && needs && shell.cwd !== this.#options.workspace.root) first.reason += ` (in ${realPath(shell.cwd)})`;
+    // A secret that the user lets a command read must not then be hidden from it.
+    const readsSecret = judged.effect === 'reads' && judged.objections.some(({ secret }) => secret);
+    return {
+      objections,
+      effect: access.job ? 'runs' : judged.effect,
+      needs: needs ?? (readsSecret ? 'secrets' : undefined),
+    };
+  }
+
+  /** What is typed into a program need not be valid bash, and may do anything. */
+  #judgeTyping(asCommand: Objection[], isUnconfined: boolean): Objection[] {
+    const objections = asCommand.filter(({ answer }) => answer !== 'invalid');
+    const mode = this.#options.mode();
+    if (mode === 'read-only') objections.push(readOnly('typing into a job'));
+    else if (mode === 'ask' || isUnconfined)
+      objections.push({ answer: 'ask', reason: 'typing into a job needs approval' });
+    return objections;
+  }
+
+  #judgeNeeds(needs: Needs): Objection[] {
+    return needs.split('+').flatMap((name) => {
+      const action = name === 'secrets' ? undefined : `"${name}"`;
+      return judgeName(this.#policy, { kind: 'needs', name, reason: GRANTS[name] ?? '', action });
+    });
   }
 
   async #remember({ rules, lasting }: { rules: string[]; lasting: boolean }): Promise<void> {
-    const { settings, workspace, emit } = this.#parts;
-    settings.permissions.allow.push(...rules);
+    const { settings, workspace, emit } = this.#options;
+    this.#rules.allow(rules);
     if (!lasting) return;
     const { saveRules } = await import('../config/save.ts');
     await saveRules(userConfigFile(settings.env), workspace.origin, rules).catch((error) =>
@@ -210,10 +252,4 @@ export class Gate {
       }),
     );
   }
-}
-
-function remedyFor(objections: Objection[]): string {
-  const flags = [...new Set(objections.map(({ rule }) => rule && `--allow '${rule}'`))];
-  if (flags.every(Boolean)) return `${flags.join(' ')} allows it`;
-  return objections.find(({ remedy }) => remedy)?.remedy ?? '--mode full allows it';
 }

@@ -1,7 +1,7 @@
 import { basename, relative } from 'node:path';
 import picomatch from 'picomatch';
 import { isUnder } from '../base/paths.ts';
-import type { Effect, Permissions } from '../config/permissions.ts';
+import { type Effect, type Permissions, withRules } from '../config/permissions.ts';
 import { RULE } from '../protocol/names.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { gitCall } from './programs.ts';
@@ -20,12 +20,17 @@ export const wordsOf = (pattern: string): string[] =>
 
 /** The user's rules. Each finder gives the pattern that matched. What restricts matches widely; what allows, narrowly. */
 export class Rules {
-  readonly #permissions: Permissions;
+  #permissions: Permissions;
   readonly #workspace: Workspace;
 
   constructor(permissions: Permissions, workspace: Workspace) {
     this.#permissions = permissions;
     this.#workspace = workspace;
+  }
+
+  /** For the rest of the session. */
+  allow(rules: string[]): void {
+    this.#permissions = withRules(this.#permissions, { allow: rules });
   }
 
   patterns(effect: Effect, kind: string): string[] {

@@ -20,8 +20,8 @@ export interface Policy {
   mode: Mode;
   rules: Rules;
   workspace: Workspace;
-  ownFolders: string[];
-  ownFiles: string[];
+  ownFolders: readonly string[];
+  ownFiles: readonly string[];
   /** The session's temporary folder, if it has one yet. */
   scratch?: string;
 }

@@ -1,4 +1,4 @@
-import type { Patch } from './commands.ts';
+import type { Patch } from './answers.ts';
 import type { Totals } from './totals.ts';
 
 /** One of several attempts at a task, as it stands. */

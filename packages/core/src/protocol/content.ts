@@ -53,15 +53,43 @@ export type FileChange = z.infer<typeof FileChange>;
 export const Todo = z.object({ text: z.string(), status: z.enum(['pending', 'in_progress', 'done']) });
 export type Todo = z.infer<typeof Todo>;
 
+/** What a call does, for those who show it or sum it up. */
+export const ToolKind = z.enum(['read', 'search', 'edit', 'run', 'fetch', 'think', 'delegate', 'report', 'other']);
+export type ToolKind = z.infer<typeof ToolKind>;
+
+/** How a call ended. An `invalid` one fitted no tool's schema. `unknown` means that Tarn stopped before it reported back. */
+export const Outcome = z.enum(['ok', 'failed', 'timed_out', 'interrupted', 'denied', 'invalid', 'not_run', 'unknown']);
+export type Outcome = z.infer<typeof Outcome>;
+
+/** A command that has outlived its call. */
+export const Job = z.object({
+  id: z.number(),
+  command: z.string(),
+  state: z.enum(['running', 'exited', 'stopped']),
+  exitCode: z.number().optional(),
+  /** The state in words. */
+  status: z.string(),
+  /** The last lines of its unread output. */
+  tail: z.string(),
+});
+export type Job = z.infer<typeof Job>;
+
 export const ToolOutput = z.object({
   /** What the model reads. */
   text: z.string(),
   /** A few words for people, such as "3 matches". */
   headline: z.string(),
-  isError: z.boolean().optional(),
+  /** `ok` if left out. */
+  outcome: Outcome.optional(),
   images: z.array(Image).optional(),
   change: FileChange.optional(),
+  /** Set if the call was an edit, made by a file tool or by a command such as `sed -i`. */
+  edited: z.boolean().optional(),
   exitCode: z.number().optional(),
+  /** The folder to which the call has moved the shell. */
+  cwd: z.string().optional(),
+  /** The job that the call started or looked at. */
+  job: Job.pick({ id: true, state: true, exitCode: true }).optional(),
   /** The plan as it now stands. */
   todos: z.array(Todo).optional(),
 });

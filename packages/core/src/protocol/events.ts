@@ -1,5 +1,18 @@
 import * as z from 'zod';
-import { Access, Block, FileChange, Image, Stop, ToolOutput, ToolSchema, Usage } from './content.ts';
+import type { SessionInfo } from './answers.ts';
+import {
+  Access,
+  Block,
+  FileChange,
+  Image,
+  Job,
+  Outcome,
+  Stop,
+  ToolKind,
+  ToolOutput,
+  ToolSchema,
+  Usage,
+} from './content.ts';
 import { MODES, PROFILES, TAGS } from './names.ts';
 
 const event = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
@@ -7,7 +20,13 @@ const event = <Type extends string, Shape extends z.ZodRawShape>(type: Type, sha
 
 const costUsd = z.number().nullable();
 
-export const Denial = z.object({ tool: z.string(), subject: z.string(), reason: z.string() });
+export const Denial = z.object({
+  /** `forbidden` by a rule or the mode, `declined` by the user, or `unattended` if there was nobody to ask. */
+  kind: z.enum(['forbidden', 'declined', 'unattended']),
+  tool: z.string(),
+  subject: z.string(),
+  reason: z.string(),
+});
 export type Denial = z.infer<typeof Denial>;
 
 export const Result = event('result', {
@@ -24,6 +43,8 @@ export const Result = event('result', {
   output: z.unknown().optional(),
   /** Set if the provider refused the request itself, as invalid or too long. Sending it again will not help. */
   refused: z.literal(true).optional(),
+  /** Set if the core died. The client then makes up this result, which is in no journal. */
+  crashed: z.literal(true).optional(),
 });
 export type Result = z.infer<typeof Result>;
 
@@ -42,6 +63,8 @@ export const Durable = z.discriminatedUnion('type', [
     provider: z.string().optional(),
     model: z.string().optional(),
     forkOf: z.string().optional(),
+    /** Set if the entries were made from another agent's file, and so have no checkpoints. */
+    importedFrom: z.literal('trae').optional(),
     /** Marks one of several attempts at a task. Those of one `group` belong together. */
     attempt: z.object({ group: z.string(), number: z.number() }).optional(),
   }),
@@ -72,8 +95,23 @@ export const Durable = z.discriminatedUnion('type', [
     costUsd,
     ms: z.number(),
   }),
-  event('tool_call', { callId: z.string(), name: z.string(), subject: z.string() }),
-  event('tool_result', { callId: z.string(), name: z.string(), ms: z.number(), ...ToolOutput.shape }),
+  event('tool_call', {
+    callId: z.string(),
+    name: z.string(),
+    subject: z.string(),
+    kind: ToolKind,
+    /** `user` marks a command that the user typed. */
+    origin: z.enum(['model', 'user']),
+  }),
+  event('tool_result', {
+    callId: z.string(),
+    name: z.string(),
+    ms: z.number(),
+    ...ToolOutput.shape,
+    outcome: Outcome,
+    /** True for every outcome but `ok`. */
+    isError: z.boolean().optional(),
+  }),
   /** Lakeview's words for a step: first derived from its calls, then perhaps refined by a model. */
   event('summary', { replyId: z.number(), refined: z.boolean(), ...StepSummary.shape }),
   /** A model request outside the conversation. */
@@ -137,6 +175,9 @@ export const Live = z.discriminatedUnion('type', [
   event('approval_request', {
     callId: z.string(),
     name: z.string(),
+    /** What asks: a call of the model's, or a file that a message names. */
+    origin: z.enum(['model', 'attachment']),
+    kind: ToolKind,
     /** The call's arguments, in short. */
     subject: z.string().optional(),
     access: Access,
@@ -146,6 +187,14 @@ export const Live = z.discriminatedUnion('type', [
     /** The rules that "always" would add, and whether they would outlast the session. */
     always: z.object({ rules: z.array(z.string()), lasting: z.boolean() }).optional(),
   }),
+  /** The question is closed, by an answer or by an interrupt. */
+  event('approval_answered', { callId: z.string(), allow: z.boolean() }),
+  /** The steering messages that the model has yet to be handed. Each list replaces the one before. */
+  event('waiting', { messages: z.array(z.object({ id: z.number(), text: z.string() })) }),
+  /** All jobs, whenever one starts or ends. */
+  event('jobs', { jobs: z.array(Job) }),
+  /** Follows each change of mode, model or effort. */
+  event('info', { info: z.custom<SessionInfo>() }),
   event('host_call', { callId: z.string(), name: z.string(), input: z.unknown() }),
   /** Something to tell the user that is no part of the conversation. */
   event('notice', { text: z.string() }),

@@ -1,4 +1,6 @@
+export type * from './answers.ts';
 export type { Attempt } from './attempt.ts';
+export type * from './channel.ts';
 export * from './commands.ts';
 export * from './content.ts';
 export * from './events.ts';

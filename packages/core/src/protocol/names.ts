@@ -4,6 +4,9 @@ export type Mode = (typeof MODES)[number];
 export const PROFILES = ['default', 'trae', 'minimal', 'research'] as const;
 export type Profile = (typeof PROFILES)[number];
 
+export const EFFORTS = ['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'] as const;
+export type Effort = (typeof EFFORTS)[number];
+
 /** Trae's kinds of step. */
 export const TAGS = [
   'WRITE_TEST',

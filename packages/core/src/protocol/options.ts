@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { ToolSchema } from './content.ts';
-import { MODES, PROFILES, RULE, RULE_HELP } from './names.ts';
+import { EFFORTS, MODES, PROFILES, RULE, RULE_HELP } from './names.ts';
 
 export const ScriptedReply = z.object({
   text: z.string().optional(),
@@ -20,6 +20,8 @@ export const AgentOptions = z.strictObject({
   configFile: z.string().optional(),
   provider: z.string().optional(),
   model: z.string().optional(),
+  /** How hard the model reasons. It is fitted to the levels that the model accepts. */
+  effort: z.enum(EFFORTS).optional(),
   baseUrl: z.string().optional(),
   apiKey: z.string().optional(),
   maxSteps: z.int().positive().optional(),

@@ -12,8 +12,11 @@ const NAMED = [
   'Denial',
   'FileChange',
   'Image',
+  'Job',
+  'Outcome',
   'ScriptedReply',
   'Todo',
+  'ToolKind',
   'ToolSchema',
   'Usage',
 ];
@@ -43,53 +46,65 @@ function typeOf(schema, own = false) {
     : [schema.type ?? 'unknown'].flat().join(' | ');
 }
 
-const source = ['commands', 'content', 'events', 'options']
-  .map((name) => readFileSync(new URL(`${name}.ts`, import.meta.url), 'utf8'))
-  .join('\n');
-/** The comment that stands before `pattern` in the source after `from`. */
-const comment = (pattern, from = '') =>
-  new RegExp(`/\\*\\* (.*) \\*/\\s*${pattern}`).exec(
-    source
-      .slice(source.indexOf(from))
-      .split(/\n(?:export| {2}event\(| {2}z\.object\()/, from ? 1 : undefined)
-      .join('\nexport'),
-  )?.[1];
+const sourceOf = (name) => readFileSync(new URL(`${name}.ts`, import.meta.url), 'utf8');
+/** The comment that stands straight before `pattern` in `source`. */
+const commentBefore = (pattern, source) => new RegExp(`/\\*\\* (.*) \\*/\\s*${pattern}`).exec(source)?.[1];
 
-function block(title, schema, from) {
-  const lines = fields(schema).flatMap(([name, text]) =>
-    name === 'type' ? [] : `  ${text}${comment(`${name}:`, from) ? `  // ${comment(`${name}:`, from)}` : ''}`,
-  );
-  const about = new RegExp(
-    `/\\*\\* (.*) \\*/\\s*(event\\(|z\\.object\\(\\{\\s*type: z\\.literal\\(|export const )'?${title}\\b`,
-  ).exec(source)?.[1];
-  return [about && `// ${about}`, schema.properties ? title : `${title} = ${typeOf(schema, true)}`, ...lines]
-    .filter(Boolean)
-    .join('\n');
+/** One type as text. `source` is where its fields are defined, with their comments. */
+function block({ title, schema, about, source }) {
+  const lines = fields(schema)
+    .filter(([name]) => name !== 'type')
+    .map(([name, text]) => {
+      const comment = commentBefore(`${name}:`, source);
+      return comment ? `  ${text}  // ${comment}` : `  ${text}`;
+    });
+  const heading = schema.properties ? title : `${title} = ${typeOf(schema, true)}`;
+  return [about && `// ${about}`, heading, ...lines].filter(Boolean).join('\n');
+}
+
+/** The source from `start` up to the next definition. */
+const definitionAt = (start, source) =>
+  source.slice(source.indexOf(start)).split(/\n(?:export | {2}event\(| {2}\},)/, 1)[0];
+
+const membersOf = (union) => union.options.map(jsonOf).map((schema) => [schema.properties.type.const, schema]);
+
+function commandBlock([type, schema]) {
+  const table = sourceOf('commands');
+  const own = definitionAt(`\n  ${type}: {\n`, table);
+  const answer = /answeredWith<(.*)>\(\)/.exec(own)[1];
+  const source = own.includes('messageFields') ? own + table : own;
+  return block({ title: `${type} → ${answer}`, schema, about: commentBefore(`${type}: \\{`, table), source });
+}
+
+function eventBlock([type, schema]) {
+  const events = sourceOf('events');
+  const own = definitionAt(`event('${type}'`, events);
+  const source = own.includes('ToolOutput.shape') ? definitionAt('const ToolOutput =', sourceOf('content')) + own : own;
+  return block({ title: type, schema, about: commentBefore(`event\\('${type}'`, events), source });
+}
+
+function sharedBlock(name) {
+  const all = ['content', 'events', 'options'].map(sourceOf).join('\n');
+  const about = commentBefore(`export const ${name} =`, all);
+  return block({ title: name, schema: jsonOf(schemas[name]), about, source: definitionAt(`const ${name} =`, all) });
 }
 
 const section = (title, intro, blocks) => `## ${title}\n\n${intro}\n\n\`\`\`ts\n${blocks.join('\n\n')}\n\`\`\`\n`;
-const members = (union, opener) =>
-  union.options
-    .map(jsonOf)
-    .map((schema) => block(schema.properties.type.const, schema, `${opener}'${schema.properties.type.const}'`));
 
 test('the protocol reference matches the schemas', async () => {
-  const answers = /export interface Answers \{\n(.*?)\n\}/s.exec(source)[1].replace(/^ {2}/gm, '');
+  const commands = membersOf(protocol.Command.unwrap()).map(commandBlock);
+  const answers = sourceOf('answers').replace(/^(\/\/|import) .*\n|^export /gm, '');
   const page = [
     '# Protocol\n\nGenerated from `packages/core/src/protocol` by `npm run protocol`. Every command and event has its name in `type`.\n[Embedding](embedding.md) shows how to use them.\n',
-    section('Commands', 'What a frontend sends.', members(protocol.Command.unwrap(), 'literal(')),
-    section('Answers', 'What `send` resolves to for each command.', [answers]),
+    section('Commands', 'What a frontend sends, each with what `send` resolves to.', commands),
+    section('Answers', 'The types that only answers hold.', [answers.trim()]),
     section(
       'Durable events',
       'These go into the journal, each with `id`, `parent`, `agent` and `time`.',
-      members(protocol.Durable, 'event('),
+      membersOf(protocol.Durable).map(eventBlock),
     ),
-    section('Live events', 'These matter only while they happen.', members(protocol.Live, 'event(')),
-    section(
-      'Shared types',
-      'What several of them hold.',
-      NAMED.map((name) => block(name, jsonOf(schemas[name]), `const ${name} =`)),
-    ),
+    section('Live events', 'These matter only while they happen.', membersOf(protocol.Live).map(eventBlock)),
+    section('Shared types', 'What several of them hold.', NAMED.map(sharedBlock)),
   ];
   await expect(page.join('\n')).toMatchFileSnapshot('../../../../docs/protocol.md');
 });

@@ -1,7 +1,7 @@
 import { messageOf, UsageError } from '../protocol/failure.ts';
 
 /** Says what is wrong with a value, if anything is. */
-type Check = (value: unknown) => Promise<string | undefined>;
+type Check = (value: unknown, signal: AbortSignal) => Promise<string | undefined>;
 
 export async function checkAgainst(schema: Record<string, unknown>): Promise<Check> {
   const [{ Ajv }, { Ajv2020 }, formats] = await Promise.all([
@@ -33,13 +33,13 @@ export class AnswerSchema {
     this.instruction = `Give your final answer as one JSON value and nothing else. It must match this JSON Schema:\n${JSON.stringify(schema)}`;
   }
 
-  async objection(answer: string): Promise<string | undefined> {
+  async objection(answer: string, signal: AbortSignal): Promise<string | undefined> {
     try {
       this.output = JSON.parse(/```(?:json)?\s*\n(.*)\n\s*```\s*$/s.exec(answer)?.[1] ?? answer);
     } catch (error) {
       return `The answer is not JSON (${messageOf(error)}). ${this.instruction}`;
     }
-    const fault = await this.#check(this.output);
+    const fault = await this.#check(this.output, signal);
     return fault && `The answer does not match the schema:\n${fault}`;
   }
 }

@@ -1,32 +1,35 @@
 import { statSync } from 'node:fs';
 import { messageOf } from '../protocol/failure.ts';
-import type { CommandOf, EventOf } from '../protocol/index.ts';
-import type { Workspace } from '../workspace/workspace.ts';
-import type { Safeguards } from './safeguards.ts';
+import type { CommandOf, Image, ToolOutput } from '../protocol/index.ts';
+import type { Session } from './session.ts';
+import type { UserMessage } from './steering.ts';
 
-export type UserMessage = Pick<EventOf<'user'>, 'text' | 'images' | 'attachments'>;
+const READ_LIMIT_MS = 10_000;
+
+/** Undefined if nothing has that name. */
+async function readAttachment(session: Session, path: string): Promise<ToolOutput | undefined> {
+  const { workspace, seen } = session;
+  const stats = statSync(workspace.resolve(path), { throwIfNoEntry: false });
+  if (!stats) return undefined;
+  // The name may have come with pasted text, so it is judged like any other reading.
+  const safeguards = await session.safeguards();
+  const asker = { callId: `attach ${path}`, name: 'attach', origin: 'attachment', kind: 'read' } as const;
+  const refusal = await safeguards.judge({ kind: 'read', path }, asker);
+  if (refusal) throw new Error(`Not attached: ${refusal.reason}.`);
+  const { listFiles, viewFile } = await import('../workspace/file-engine.ts');
+  const signal = AbortSignal.timeout(READ_LIMIT_MS);
+  if (stats.isDirectory()) return listFiles({ workspace, seen }, { path, signal });
+  return viewFile({ workspace, seen }, path, { signal });
+}
 
 /** Reads the files that a message names. A name that is no file, such as a decorator's, is left as plain text. */
-export async function withAttachments(
-  { text, images = [], attach = [] }: CommandOf<'prompt' | 'steer'>,
-  workspace: Workspace,
-  safeguards: () => Promise<Safeguards>,
-): Promise<UserMessage> {
+export async function withAttachments(session: Session, command: CommandOf<'prompt' | 'steer'>): Promise<UserMessage> {
   const attachments: NonNullable<UserMessage['attachments']> = [];
-  for (const path of new Set(attach)) {
+  const images: Image[] = [...(command.images ?? [])];
+  for (const path of new Set(command.attach)) {
     try {
-      const stats = statSync(workspace.resolve(path), { throwIfNoEntry: false });
-      if (!stats) continue;
-      // The name may have come with pasted text, so it is judged like any other reading.
-      const { refusal } = await (await safeguards()).gate.clear(
-        { kind: 'read', path },
-        { callId: `attach ${path}`, name: 'attach' },
-      );
-      if (refusal) throw new Error(`Not attached: ${refusal.reason}.`);
-      const signal = AbortSignal.timeout(10_000);
-      const { listFiles, viewFile } = await import('../workspace/file-engine.ts');
-      const read = stats.isDirectory() ? listFiles(workspace, { path, signal }) : viewFile(workspace, path, { signal });
-      const output: Awaited<ReturnType<typeof viewFile>> = await read;
+      const output = await readAttachment(session, path);
+      if (!output) continue;
       attachments.push({ path, text: output.text, headline: output.headline });
       images.push(...(output.images ?? []));
     } catch (error) {
@@ -34,7 +37,7 @@ export async function withAttachments(
     }
   }
   return {
-    text,
+    text: command.text,
     images: images.length ? images : undefined,
     attachments: attachments.length ? attachments : undefined,
   };

@@ -1,69 +1,80 @@
 import * as z from 'zod';
 import { oneLine } from '../base/wording.ts';
-import type { CommandOf, ToolOutput } from '../protocol/index.ts';
+import type { Settings } from '../config/settings.ts';
+import type { AgentOptions, CommandOf, Live, ToolOutput } from '../protocol/index.ts';
 import type { McpServers } from '../tools/mcp/servers.ts';
 import { ALL_TOOLS, chooseTools } from '../tools/profiles.ts';
 import type { Tool } from '../tools/tool.ts';
-import type { SessionParts } from './open-session.ts';
+
+type HostTool = NonNullable<AgentOptions['hostTools']>[number];
+
+function warningsAboutHooks({ hooks }: Settings, hostTools: HostTool[]): string[] {
+  const known = [...ALL_TOOLS, ...hostTools].map(({ name }) => name);
+  const patterns = Object.values(hooks).flatMap((list) => list.flatMap(({ tools = [] }) => tools));
+  // The tools of MCP servers are not known yet, and a pattern with a star can mean one of them.
+  const unknown = patterns.filter((pattern) => !/^mcp_|\*/.test(pattern) && !known.includes(pattern));
+  return unknown.map(
+    (name) => `A hook waits for the tool "${name}", which Tarn does not have. \`tarn tools\` lists them.`,
+  );
+}
 
 /** A session's tools: its profile's, the host's and those of MCP servers. The list is fixed at the first request. */
 export class Toolbox {
   readonly mcp: Promise<McpServers> | undefined;
-  tools: Tool[] = [];
-  readonly #own: Tool[];
-  readonly #parts: SessionParts;
+  readonly warnings: string[] = [];
+  readonly #withoutMcp: Tool[];
+  readonly #emit: (event: Live) => void;
   readonly #hostCalls = new Map<string, (output: ToolOutput) => void>();
+  #all: Tool[] | undefined;
 
-  constructor(parts: SessionParts) {
-    const { settings, info, recorder, options } = parts;
-    this.#parts = parts;
-    this.#own = chooseTools(info.profile, settings.tools, info.warnings);
-    const known = [...ALL_TOOLS, ...(options.hostTools ?? [])].map(({ name }) => name);
-    for (const pattern of Object.values(settings.hooks).flatMap((hooks) => hooks.flatMap(({ tools = [] }) => tools)))
-      if (!/^mcp_|\*/.test(pattern) && !known.includes(pattern))
-        info.warnings.push(
-          `A hook waits for the tool "${pattern}", which Tarn does not have. \`tarn tools\` lists them.`,
-        );
-    // The host wrote its tools, and so has allowed them.
-    settings.permissions.allow.push(...(options.hostTools ?? []).map(({ name }) => `tool(${name})`));
+  constructor(settings: Settings, options: AgentOptions, root: string, emit: (event: Live) => void) {
+    const { hostTools = [] } = options;
+    this.#emit = emit;
+    const chosen = chooseTools(settings.profile, settings.tools, this.warnings);
+    const notReplaced = chosen.filter(({ name }) => !hostTools.some((tool) => tool.name === name));
+    this.#withoutMcp = [...notReplaced, ...hostTools.map((tool) => this.#hostTool(tool))];
+    this.warnings.push(...warningsAboutHooks(settings, hostTools));
     if (!Object.keys(settings.mcpServers).length || options.script || options.copy === 'sealed') return;
-    const notify = (text: string) => recorder.emit({ type: 'notice', text });
-    this.mcp = import('../tools/mcp/servers.ts').then(({ McpServers }) => new McpServers(settings, info.cwd, notify));
+    const notify = (text: string) => emit({ type: 'notice', text });
+    this.mcp = import('../tools/mcp/servers.ts').then(({ McpServers }) => new McpServers(settings, root, notify));
   }
 
-  async settle(signal: AbortSignal): Promise<Tool[]> {
-    if (this.tools.length) return this.tools;
-    const { options } = this.#parts;
-    const hosted = (options.hostTools ?? []).map((tool) => this.#hostTool(tool));
-    const served = (await (await this.mcp)?.tools(signal)) ?? [];
+  /** Empty until `fix` has been called. */
+  get tools(): Tool[] {
+    return this.#all ?? [];
+  }
+
+  /** Waits for the MCP servers the first time, and gives the same list from then on. */
+  async fix(signal: AbortSignal): Promise<Tool[]> {
+    if (this.#all) return this.#all;
+    const servers = await this.mcp;
+    const served = (await servers?.tools(signal)) ?? [];
     signal.throwIfAborted();
-    this.tools = [...this.#own.filter(({ name }) => !hosted.some((tool) => tool.name === name)), ...hosted, ...served];
-    return this.tools;
+    this.#all = [...this.#withoutMcp, ...served];
+    return this.#all;
   }
 
-  callHost(callId: string, name: string, input: unknown, signal?: AbortSignal): Promise<ToolOutput> {
+  callHost(callId: string, name: string, input: unknown, signal: AbortSignal): Promise<ToolOutput> {
     return new Promise<ToolOutput>((resolve, reject) => {
       this.#hostCalls.set(callId, resolve);
-      signal?.addEventListener('abort', reject);
-      this.#parts.recorder.emit({ type: 'host_call', callId, name, input });
+      signal.addEventListener('abort', reject);
+      this.#emit({ type: 'host_call', callId, name, input });
     }).finally(() => this.#hostCalls.delete(callId));
   }
 
   takeHostResult({ callId, text, isError }: CommandOf<'host_result'>): void {
-    this.#hostCalls.get(callId)?.({ text, isError, headline: isError ? 'failed' : 'done' });
+    const resolve = this.#hostCalls.get(callId);
+    resolve?.(isError ? { text, headline: 'failed', outcome: 'failed' } : { text, headline: 'done' });
   }
 
-  #hostTool({
-    name,
-    description,
-    parameters,
-    readOnly,
-  }: NonNullable<SessionParts['options']['hostTools']>[number]): Tool {
+  #hostTool({ name, description, parameters, readOnly }: HostTool): Tool {
     return {
       name,
       description,
       parameters,
       input: z.looseObject({}),
+      kind: () => 'other',
+      replayable: false,
       subject: (input) => oneLine(JSON.stringify(input), 200),
       access: () => (readOnly ? [] : [{ kind: 'tool', name }]),
       run: (input, { callId, signal }) => this.callHost(callId, name, input, signal),

@@ -12,6 +12,9 @@ export const agent = defineTool({
       .optional()
       .describe('It only reads and searches, with no shell; several such calls run together'),
   }),
+  kind: () => 'delegate',
+  replayable: false,
+  subagents: 'none',
   subject: ({ prompt }) => prompt,
   // Each of its own calls passes the gate.
   access: () => [],

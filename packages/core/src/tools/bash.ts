@@ -22,18 +22,29 @@ const Input = z.object({
 });
 type Input = z.output<typeof Input>;
 
-/** Waits as long as this kind of call should, and says so if the command had to be stopped. */
-async function attend(job: Job, { timeout = TIMEOUT_S, background, tty }: Input, signal: AbortSignal) {
+/** Why a command was stopped before it ended. */
+interface Cutoff {
+  outcome: 'interrupted' | 'timed_out';
+  headline: string;
+  remark: string;
+}
+
+/** Waits as long as this kind of call should, and stops a command that may not run on. */
+async function waitFor(job: Job, input: Input, signal: AbortSignal): Promise<Cutoff | undefined> {
+  const { timeout = TIMEOUT_S, background, tty } = input;
   const seconds = Math.min(timeout, LONGEST_S);
-  // A moment is enough to catch a command that fails at once.
-  if (background) return void (await within(300, job.process.exited, signal));
-  if (tty) await job.settle(1500, Math.min(seconds, 10) * 1000, signal);
+  if (background) {
+    // A moment is enough to catch a command that fails at once.
+    await within(300, job.process.exited, signal);
+    return undefined;
+  }
+  if (tty) await job.waitForQuiet(1500, Math.min(seconds, 10) * 1000, signal);
   else await within(seconds * 1000, job.process.exited, signal);
   if (job.exitCode !== undefined || (tty && !signal.aborted)) return undefined;
   await job.stop();
-  return signal.aborted
-    ? { headline: 'interrupted', remark: 'Interrupted by the user.' }
-    : { headline: 'timed out', remark: `Stopped after ${seconds} s. Raise timeout, or run it in the background.` };
+  if (signal.aborted) return { outcome: 'interrupted', headline: 'interrupted', remark: 'Interrupted by the user.' };
+  const remark = `Stopped after ${seconds} s. Raise timeout, or run it in the background.`;
+  return { outcome: 'timed_out', headline: 'timed out', remark };
 }
 
 async function run(input: Input, { shell: openShell, signal, progress, sandbox }: ToolContext): Promise<ToolOutput> {
@@ -43,28 +54,35 @@ async function run(input: Input, { shell: openShell, signal, progress, sandbox }
     if (input.restart) return { text: 'The shell was restarted.', headline: 'restarted' };
     throw new Error('command is required.');
   }
+  const cwdBefore = shell.cwd;
   const { job, conclude } = await shell.start(input.command, { ...input, sandbox });
-  let shown = 0;
+  let bytesShown = 0;
   const watcher = setInterval(() => {
-    if (job.output.total > shown) progress(job.output.tail());
-    shown = job.output.total;
+    if (job.output.total > bytesShown) progress(job.output.tail());
+    bytesShown = job.output.total;
   }, PROGRESS_MS);
-  const cut = await attend(job, input, signal).finally(() => clearInterval(watcher));
+  const cutoff = await waitFor(job, input, signal).finally(() => clearInterval(watcher));
 
   const remarks = await conclude();
   const { exitCode, number } = job;
-  const group = job.process.group();
-  if (cut) remarks.unshift(cut.remark);
+  if (cutoff) remarks.unshift(cutoff.remark);
   else if (exitCode) remarks.unshift(`Exit code ${exitCode}.`);
   if (number) {
     const what = exitCode === undefined ? 'Running' : 'It left processes running';
+    const group = job.process.group();
     remarks.push(`${what} as job ${number}${group ? ` (process group ${group})` : ''}.`);
   }
   const output = job.output.take(!number);
   const hint = sandbox?.conclude?.(output, Boolean(exitCode));
-  const text = [output, ...[...remarks, hint].map((remark) => remark && `[${remark}]`)].filter(Boolean).join('\n');
-  const headline = cut?.headline ?? (exitCode === undefined ? `job ${number}` : `exit ${exitCode}`);
-  return { text, headline, exitCode, isError: Boolean(cut || exitCode) };
+  if (hint) remarks.push(hint);
+  return {
+    text: [output, ...remarks.map((remark) => `[${remark}]`)].filter(Boolean).join('\n'),
+    headline: cutoff?.headline ?? (exitCode === undefined ? `job ${number}` : `exit ${exitCode}`),
+    outcome: cutoff?.outcome ?? (exitCode ? 'failed' : 'ok'),
+    exitCode,
+    cwd: shell.cwd === cwdBefore ? undefined : shell.cwd,
+    job: number ? { id: number, state: 'running', exitCode } : undefined,
+  };
 }
 
 const DESCRIPTION =
@@ -76,6 +94,8 @@ export const bash = defineTool({
   name: 'bash',
   description: DESCRIPTION,
   input: Input,
+  kind: () => 'run',
+  replayable: true,
   subject,
   access: ({ command, needs }) => [{ kind: 'run', command, needs }],
   run,

@@ -12,30 +12,35 @@ export const job = defineTool({
     text: z.string().optional(),
     wait: z.number().min(0).optional().describe('Seconds to wait for new output or the end, at most 600'),
   }),
+  kind: () => 'run',
+  replayable: true,
+  activity: 'Tending a job',
   subject: ({ action, id }) => (id ? `${action} ${id}` : action),
   // What is typed into a shell or an interpreter runs.
   access: ({ action, id, text = '' }) => (action === 'write' ? [{ kind: 'run', command: text, job: id || -1 }] : []),
-  serial: true,
-  async run({ action, id = 0, text, wait }, { shell, signal, memory }) {
-    const { jobs } = await shell();
+  serial: () => true,
+  async run({ action, id = 0, text, wait }, { shell: openShell, signal }) {
+    const shell = await openShell();
     if (action === 'list') {
-      const rows = await Promise.all(
-        jobs.map(async (j) => `${j.number}\t${await j.status()}\t${clip(j.command, 200)}`),
-      );
+      const rows = (await shell.reportJobs()).map((each) => `${each.id}\t${each.status}\t${clip(each.command, 200)}`);
       return { text: rows.join('\n') || 'No jobs.', headline: count(rows.length, 'job') };
     }
-    const target = jobs[id - 1];
+    const target = shell.jobs[id - 1];
     if (!target) throw new Error(`There is no job ${id || 'without an id'}. Use list to see them.`);
     if (action === 'write') {
       if (text === undefined) throw new Error('write needs text.');
       if (!(await target.isRunning())) throw new Error(`Job ${id} has ended, so nothing can be typed into it.`);
       target.process.write(text);
     }
-    if (action === 'stop') await target.stop();
-    else await target.settle(300, 1000 * Math.min(wait ?? (action === 'write' ? 2 : 0), 600), signal);
+    if (action === 'stop') {
+      await target.stop();
+    } else {
+      const seconds = Math.min(wait ?? (action === 'write' ? 2 : 0), 600);
+      await target.waitForQuiet(300, 1000 * seconds, signal);
+    }
 
-    const [running, status] = [await target.isRunning(), await target.status()];
-    if (!running && target.exitCode === 0) memory.unverified = false;
-    return { text: `${target.output.take(!running) || '(no new output)'}\n[Job ${id}: ${status}.]`, headline: status };
+    const { state, status, exitCode } = await target.report();
+    const output = target.output.take(state !== 'running') || '(no new output)';
+    return { text: `${output}\n[Job ${id}: ${status}.]`, headline: status, job: { id, state, exitCode } };
   },
 });

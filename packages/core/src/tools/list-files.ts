@@ -9,9 +9,14 @@ export const listFiles = defineTool({
     path: z.string().default('.'),
     glob: z.string().optional().describe('Such as *.ts or src/**/*.py'),
   }),
+  kind: () => 'search',
+  replayable: true,
+  subagents: 'all',
+  activity: 'Listing files',
   subject: ({ path, glob }) => (glob ? `${glob} in ${path}` : path),
   access: ({ path }) => [{ kind: 'read', path }],
-  async run({ path, glob }, { workspace, signal }) {
-    return (await import('../workspace/file-engine.ts')).listFiles(workspace, { path, glob, signal });
+  async run({ path, glob }, context) {
+    const { signal } = context;
+    return (await import('../workspace/file-engine.ts')).listFiles(context, { path, glob, signal });
   },
 });

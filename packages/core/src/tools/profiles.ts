@@ -39,7 +39,7 @@ export const findTool = (tools: Tool[], name: string): Tool | undefined =>
   tools.find((tool) => tool.name === name) ?? tools.find((tool) => plainName(tool.name) === plainName(name));
 
 /** A profile's tools, and those that the `tools` setting adds. */
-export function chooseTools(profile: Profile, names: string[], warnings: string[]): Tool[] {
+export function chooseTools(profile: Profile, names: readonly string[], warnings: string[]): Tool[] {
   const tools = [...TOOLS[profile]];
   for (const name of names) {
     const tool = findTool(OPTIONAL_TOOLS, name);

@@ -10,10 +10,14 @@ export const readFile = defineTool({
     offset: z.int().min(0).optional().describe('First line, counting from 1'),
     limit: z.int().min(1).optional().describe('Number of lines'),
   }),
+  kind: () => 'read',
+  replayable: true,
+  subagents: 'all',
   subject: ({ path }) => path,
   access: ({ path }) => [{ kind: 'read', path }],
-  async run({ path, offset, limit }, { workspace, signal }) {
+  async run({ path, offset, limit }, context) {
+    const { signal } = context;
     const { viewFile } = await import('../workspace/file-engine.ts');
-    return viewFile(workspace, path, { first: offset || 1, limit, signal });
+    return viewFile(context, path, { first: offset || 1, limit, signal });
   },
 });

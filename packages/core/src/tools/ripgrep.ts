@@ -11,10 +11,14 @@ export const ripgrep = defineTool({
     glob: z.string().optional(),
     caseSensitive: z.boolean().optional(),
   }),
+  kind: () => 'search',
+  replayable: true,
+  subagents: 'all',
   subject: ({ pattern, path }) => (path === '.' ? pattern : `${pattern} in ${path}`),
   access: ({ path }) => [{ kind: 'read', path }],
-  async run({ pattern, path, glob, caseSensitive = false }, { workspace, signal }) {
-    return (await import('../workspace/file-engine.ts')).searchFiles(workspace, pattern, caseSensitive, {
+  async run({ pattern, path, glob, caseSensitive = false }, context) {
+    const { signal } = context;
+    return (await import('../workspace/file-engine.ts')).searchFiles(context, pattern, caseSensitive, {
       path,
       glob,
       signal,

@@ -1,8 +1,11 @@
 import * as z from 'zod';
+import { parseArguments } from '../protocol/blocks.ts';
 import { defineTool } from './tool.ts';
 
+const NAME = 'sequential_thinking';
+
 export const sequentialThinking = defineTool({
-  name: 'sequential_thinking',
+  name: NAME,
   description:
     'Work through a hard problem one thought at a time. A thought may revise an earlier one or branch from it, and the total is only an estimate. Changes nothing; skip it when the next step is plain.',
   input: z.object({
@@ -16,18 +19,22 @@ export const sequentialThinking = defineTool({
     branch_id: z.string().optional(),
     needs_more_thoughts: z.boolean().optional(),
   }),
+  kind: () => 'think',
+  replayable: false,
   subject: ({ thought }) => thought,
   access: () => [],
-  serial: true,
-  async run({ thought_number, total_thoughts, next_thought_needed, branch_from_thought, branch_id }, { memory }) {
-    memory.thoughts ??= { count: 0, branches: new Set() };
-    if (branch_from_thought && branch_id) memory.thoughts.branches.add(branch_id);
+  serial: () => true,
+  async run(input, { earlierCalls }) {
+    const { thought_number, total_thoughts, next_thought_needed } = input;
+    const earlier = earlierCalls.filter(({ call, outcome }) => call.name === NAME && outcome === 'ok');
+    const thoughts = [...earlier.map(({ call }) => parseArguments(call)), input];
+    const branching = thoughts.filter((thought) => thought.branch_from_thought && thought.branch_id);
     const state = {
       thought_number,
       total_thoughts: Math.max(total_thoughts, thought_number),
       next_thought_needed,
-      branches: [...memory.thoughts.branches],
-      thought_history_length: ++memory.thoughts.count,
+      branches: [...new Set(branching.map((thought) => thought.branch_id))],
+      thought_history_length: thoughts.length,
     };
     return { text: JSON.stringify(state), headline: `${thought_number} of ${state.total_thoughts}` };
   },

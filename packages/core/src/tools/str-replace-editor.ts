@@ -29,27 +29,30 @@ insert: add new_str after line insert_line (0 is the top).`,
     insert_line: z.int().min(0).optional(),
     view_range: z.array(z.int()).length(2).optional().describe('First and last line; -1 is the end'),
   }),
+  kind: ({ command }) => (command === 'view' ? 'read' : 'edit'),
+  replayable: true,
   subject: ({ command, path }) => `${command} ${path}`,
   access: ({ command, path }) => [{ kind: command === 'view' ? 'read' : 'write', path }],
-  async run({ command, path, file_text, old_str, new_str, insert_line, view_range }, { workspace, signal }) {
+  async run({ command, path, file_text, old_str, new_str, insert_line, view_range }, context) {
+    const { signal } = context;
     const files = await import('../workspace/file-engine.ts');
     switch (command) {
       case 'view': {
-        if (statSync(workspace.resolve(path), { throwIfNoEntry: false })?.isDirectory()) {
-          return files.listFiles(workspace, { path, glob: '!.*', signal }, 2);
+        if (statSync(context.workspace.resolve(path), { throwIfNoEntry: false })?.isDirectory()) {
+          return files.listFiles(context, { path, glob: '!.*', signal }, 2);
         }
         const [first = 1, last = -1] = view_range ?? [];
         if (first < 1 || (last !== -1 && last < first))
           throw new Error('view_range must be [first, last], from line 1.');
-        return files.viewFile(workspace, path, { first, limit: last === -1 ? undefined : last - first + 1, signal });
+        return files.viewFile(context, path, { first, limit: last === -1 ? undefined : last - first + 1, signal });
       }
       case 'create':
-        return files.createFile(workspace, path, required(file_text, 'file_text'));
+        return files.createFile(context, path, required(file_text, 'file_text'));
       case 'str_replace':
-        return echoed(files.replaceInFile(workspace, path, required(old_str || undefined, 'old_str'), new_str ?? ''));
+        return echoed(files.replaceInFile(context, path, required(old_str || undefined, 'old_str'), new_str ?? ''));
       case 'insert':
         return echoed(
-          files.insertLines(workspace, path, required(insert_line, 'insert_line'), required(new_str, 'new_str')),
+          files.insertLines(context, path, required(insert_line, 'insert_line'), required(new_str, 'new_str')),
         );
     }
   },

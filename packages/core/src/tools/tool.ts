@@ -2,23 +2,13 @@ import * as z from 'zod';
 import type { Settings } from '../config/settings.ts';
 import type { Shell } from '../exec/shell/shell.ts';
 import type { Sandbox } from '../exec/shell/supervisor.ts';
-import type { Access, ToolOutput, ToolSchema } from '../protocol/index.ts';
-import type { Workspace } from '../workspace/workspace.ts';
+import type { Access, Call, EventOf, ToolKind, ToolOutput, ToolSchema } from '../protocol/index.ts';
+import type { FileContext } from '../workspace/file-context.ts';
 
-/** What the tools of one turn share. */
-export interface TurnMemory {
-  /** Files have changed since a command last succeeded. */
-  unverified?: boolean;
-  askedToVerify?: boolean;
-  /** An earlier call of the same reply has failed, which the model has yet to see. */
-  failedBeside?: boolean;
-  /** Set when the model has declared the task done. */
-  summary?: string;
-  thoughts?: { count: number; branches: Set<string> };
-}
+/** A call of this turn that has ended, with the facts of its result. */
+export type EarlierCall = { call: Call } & Pick<EventOf<'tool_result'>, 'outcome' | 'edited' | 'exitCode' | 'job'>;
 
-export interface ToolContext {
-  workspace: Workspace;
+export interface ToolContext extends FileContext {
   settings: Settings;
   /** Asks the policy about an access that shows only while the tool runs, such as a redirect's host. Throws if it is refused. */
   require(access: Access): Promise<void>;
@@ -29,24 +19,36 @@ export interface ToolContext {
   callId: string;
   /** Runs a subagent for this call. */
   delegate(prompt: string, readOnly: boolean): Promise<ToolOutput>;
-  memory: TurnMemory;
+  earlierCalls: readonly EarlierCall[];
   signal: AbortSignal;
   /** Shows people the last lines of a call that is still running. */
   progress(tail: string): void;
 }
 
+/** A tool declares here all that the rest of Tarn needs to know of it. Nothing else goes by its name. */
 export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   name: string;
   description: string;
   input: Input;
   /** The JSON Schema to offer, for a tool whose input is checked elsewhere. */
   parameters?: ToolSchema['parameters'];
+  kind(input: z.output<Input>): ToolKind;
+  /** Lakeview's words for a call, if those for its kind do not fit. */
+  activity?: string;
   /** The command or path that stands for a call. */
   subject(input: z.output<Input>): string;
   /** The policy decides; a tool never asks. Calls that only read run together. */
   access(input: z.output<Input>, settings: Settings): Access[];
-  /** Runs in order even though it only reads. */
-  serial?: boolean | ((input: Record<string, unknown>) => boolean);
+  /** Whether a call runs in order even though it only reads. */
+  serial?(input: z.output<Input>): boolean;
+  /** Whether a replay runs it again. One that reaches beyond the workspace gives its recorded result instead. */
+  replayable: boolean;
+  /** Which subagents get it. By default, all but the read-only ones. */
+  subagents?: 'all' | 'none';
+  /** Makes a call that succeeds end the turn, with this answer. Such a call runs after the others of its reply. */
+  endsTurnWith?(input: z.output<Input>): string;
+  /** For a tool that only passes calls on: the call that hooks see. */
+  passesOn?(input: z.output<Input>): { tool: string; input: unknown };
   /** Whatever it throws goes to the model as an error. */
   run(input: z.output<Input>, context: ToolContext): Promise<ToolOutput>;
 }

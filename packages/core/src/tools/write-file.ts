@@ -6,9 +6,11 @@ export const writeFile = defineTool({
   description:
     'Create a file and its folders, or overwrite one that you have read. To change part of a file, use edit_file.',
   input: z.object({ path: z.string(), content: z.string() }),
+  kind: () => 'edit',
+  replayable: true,
   subject: ({ path }) => path,
   access: ({ path }) => [{ kind: 'write', path }],
-  async run({ path, content }, { workspace }) {
-    return (await import('../workspace/file-engine.ts')).writeFile(workspace, path, content);
+  async run({ path, content }, context) {
+    return (await import('../workspace/file-engine.ts')).writeFile(context, path, content);
   },
 });

@@ -7,9 +7,9 @@ export { createFile, insertLines, replaceInFile, writeFile } from './edit/edit.t
 export { listFiles } from './search/list.ts';
 export { searchFiles } from './search/search.ts';
 
-export async function viewFile(...[workspace, path, page]: Parameters<typeof readPage>): Promise<ToolOutput> {
-  const found = looksLikeImage(path) && readImage(workspace.resolve(path), path);
-  if (!found) return readPage(workspace, path, page);
+export async function viewFile(...[context, path, page]: Parameters<typeof readPage>): Promise<ToolOutput> {
+  const found = looksLikeImage(path) && readImage(context.workspace.resolve(path), path);
+  if (!found) return readPage(context, path, page);
   return {
     text: `${path}, an image of ${found.size} pixels.`,
     headline: `image, ${found.size}`,

@@ -2,37 +2,37 @@ import { relative, resolve } from 'node:path';
 import { isUnder, realPath } from '../base/paths.ts';
 import type { Redact } from '../base/redact.ts';
 
-/** The folder in which the agent works, and what it knows of the files there. */
+interface WorkspaceOptions {
+  root: string;
+  home: string;
+  redact: Redact;
+  /** The folder that `root` is a copy of. */
+  origin?: string;
+  /** Turns a path as sandboxed commands see it into the true one. */
+  truePath?(path: string): string;
+}
+
+/** The folder in which the agent works, and the meaning of the paths that it gives. */
 export class Workspace {
   readonly root: string;
   /** The folder that this is a copy of, or else the root. */
-  origin: string;
-  readonly redact: Redact;
-  /** For each real path, the content that the agent last read or wrote, and how many lines from the top it knows. */
-  readonly seen = new Map<string, { digest: string; lines: number }>();
+  readonly origin: string;
   readonly home: string;
-  /** Turns a path as sandboxed commands see it into the true one. */
-  redirect = (path: string) => path;
-  /** Whether a search must pass over this resolved path. */
-  conceals = (_path: string) => false;
-  /** Edits are worked out, and not saved. */
-  rehearsal = false;
+  readonly redact: Redact;
+  readonly #truePath: (path: string) => string;
 
-  constructor(root: string, home: string, redact: Redact) {
+  constructor({ root, home, redact, origin = root, truePath = (path) => path }: WorkspaceOptions) {
     this.root = root;
-    this.origin = root;
+    this.origin = origin;
     this.home = home;
     this.redact = redact;
+    this.#truePath = truePath;
   }
 
   /** Without following links. */
   absolute(path: string, from = this.root): string {
-    return this.redirect(
-      resolve(
-        from,
-        path.replace(/^~(?=\/|$)/, () => this.home),
-      ),
-    );
+    const expanded = path.replace(/^~(?=\/|$)/, () => this.home);
+    return this.#truePath(resolve(from, expanded));
   }
 
   resolve(path: string): string {
@@ -46,7 +46,7 @@ export class Workspace {
   }
 
   /** Whether this is a whole home folder or disk, and no project. */
-  get isVast(): boolean {
+  get isHomeOrRoot(): boolean {
     return isUnder(this.home, this.root);
   }
 }

@@ -5,7 +5,6 @@ import { findRepository, hooksFolder } from '../../base/git.ts';
 import { isUnder, projectName, realPath } from '../../base/paths.ts';
 import { smallText } from '../../base/read-text.ts';
 import type { Settings } from '../../config/settings.ts';
-import type { SessionInfo } from '../../protocol/index.ts';
 import type { Needs } from '../../protocol/names.ts';
 import { CREDENTIALS } from '../../workspace/secrets.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
@@ -42,10 +41,8 @@ const existing = (paths: string[]) => [
 const isFolder = (path: string) => statSync(path).isDirectory();
 
 interface ConfinementParts {
-  info: SessionInfo;
   settings: Settings;
   workspace: Workspace;
-  sealed: boolean;
   denied: DeniedPaths;
   shell(): Promise<Shell>;
   made(path: string): boolean;
@@ -59,6 +56,8 @@ export class Confinement {
   #detected: Promise<Detected> | undefined;
   #prepared: Promise<Detected> | undefined;
   #kept: string[] = [];
+  /** Once commands have a /tmp of their own: the folders of the true one that they see too. */
+  #sharedInTmp: string[] | undefined;
   /** The workspace's own repository, as it was before any command ran. */
   #gitFolders: string[] | undefined;
   #survey: { found: Survey; until: number } | undefined;
@@ -75,6 +74,15 @@ export class Confinement {
   prepare(): Promise<Detected> {
     this.#prepared ??= this.#prepare();
     return this.#prepared;
+  }
+
+  /** Turns a path as sandboxed commands see it into the true one. */
+  truePath(path: string): string {
+    if (!this.#sharedInTmp || !path.startsWith('/tmp/')) return path;
+    if (this.#sharedInTmp.some((folder) => isUnder(path, folder))) return path;
+    const inOwnTmp = this.scratch + path;
+    const isOnlyTheUsers = existsSync(path) && !existsSync(inOwnTmp);
+    return isOnlyTheUsers ? path : inOwnTmp;
   }
 
   /** In a large tree it is not made afresh for every command. */
@@ -134,13 +142,13 @@ export class Confinement {
   }
 
   async #prepare(): Promise<Detected> {
-    const { workspace, settings, info, shell } = this.#parts;
+    const { workspace, settings, shell } = this.#parts;
     const [detected, scratch] = await Promise.all([this.detect(), shell().then(({ folder }) => folder)]);
     this.scratch = scratch;
     if (!detected.mechanism) return detected;
     const { home, root } = workspace;
     prepareCaches(this.#caches, settings.env, home);
-    for (const folder of [`${scratch}/tmp`, ...(workspace.isVast ? settings.ownFolders : [])])
+    for (const folder of [`${scratch}/tmp`, ...(workspace.isHomeOrRoot ? settings.ownFolders : [])])
       mkdirSync(folder, { recursive: true, mode: 0o700 });
     writeFileSync(`${scratch}/hidden`, STAND_IN);
 
@@ -163,16 +171,7 @@ export class Confinement {
     );
     // A copy lies among Tarn's own folders, which are hidden, and holds the repository around the workspace too.
     if (root !== workspace.origin) this.#kept.push(findRepository(root)?.top ?? root);
-    if (detected.mechanism.replacesTmp) {
-      workspace.redirect = (path) => {
-        const own = scratch + path;
-        const shared =
-          (info.mode === 'full' && !this.#parts.sealed) ||
-          !path.startsWith('/tmp/') ||
-          [scratch, root, ...kept].some((folder) => isUnder(path, folder));
-        return shared || (existsSync(path) && !existsSync(own)) ? path : own;
-      };
-    }
+    if (detected.mechanism.replacesTmp) this.#sharedInTmp = [scratch, root, ...kept];
     return detected;
   }
 

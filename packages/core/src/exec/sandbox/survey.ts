@@ -26,7 +26,7 @@ export interface Survey {
 /** Gives the test for the paths that the user's rules forbid reading or writing. */
 export type DeniedPaths = (kind: 'read' | 'write') => (path: string) => boolean;
 
-export function surveyWorkspace({ root: workspace, home, isVast }: Workspace, denied: DeniedPaths): Survey {
+export function surveyWorkspace({ root: workspace, home, isHomeOrRoot }: Workspace, denied: DeniedPaths): Survey {
   const own = findRepository(workspace);
   // The rest of the repository can be read too.
   const root = own && !isUnder(home, own.top) ? own.top : workspace;
@@ -38,7 +38,7 @@ export function surveyWorkspace({ root: workspace, home, isVast }: Workspace, de
   const ignored = new Map<string, number>();
   // Ignored folders can hold secrets, as `certs` does, but also millions of files: only small ones are entered.
   const enter = (path: string, isIgnored: boolean) => {
-    if (isVast || found.unreadable.includes(`${root}/${path}`)) return false;
+    if (isHomeOrRoot || found.unreadable.includes(`${root}/${path}`)) return false;
     const depth = (ignored.get(dirname(path)) ?? 0) + 1;
     if (isIgnored && (depth > 3 || (depth > 1 && ignored.size > 500))) return false;
     if (isIgnored) ignored.set(path, depth);

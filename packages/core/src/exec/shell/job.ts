@@ -1,9 +1,12 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { within } from '../../base/within.ts';
+import type { Job as JobReport } from '../../protocol/index.ts';
 import type { Output } from './output.ts';
 import type { Process } from './piped.ts';
 import type { Sandbox } from './supervisor.ts';
 
-const POLL_MS = 50;
+const OUTPUT_POLL_MS = 50;
+const LEFTOVER_POLL_MS = 2000;
 
 /** One command, from its start until nothing of it is left. */
 export class Job {
@@ -14,39 +17,63 @@ export class Job {
   /** Given once the command outlives its call. */
   number: number | undefined;
   exitCode: number | undefined;
-  stopped = false;
   readonly #startedAt = Date.now();
+  readonly #stopped = new AbortController();
+  #stopping: Promise<void> | undefined;
 
   constructor(command: string, process: Process, output: Output, sandbox: Sandbox) {
     this.sandbox = sandbox;
     this.command = command;
     this.process = process;
     this.output = output;
-    process.exited.then((code) => (this.exitCode = code));
+    process.exited.then((code) => {
+      this.exitCode = code;
+    });
+  }
+
+  get stopped(): boolean {
+    return this.#stopped.signal.aborted;
   }
 
   async isRunning(): Promise<boolean> {
     return !this.stopped && (this.exitCode === undefined || this.process.lingers());
   }
 
-  async status(): Promise<string> {
-    if (await this.isRunning()) return `running for ${Math.round((Date.now() - this.#startedAt) / 1000)} s`;
-    return this.stopped ? 'stopped' : `exited with ${this.exitCode}`;
+  async report(): Promise<JobReport> {
+    const facts = { id: this.number ?? 0, command: this.command, exitCode: this.exitCode, tail: this.output.tail() };
+    if (await this.isRunning()) {
+      const seconds = Math.round((Date.now() - this.#startedAt) / 1000);
+      return { ...facts, state: 'running', status: `running for ${seconds} s` };
+    }
+    if (this.#stopping) return { ...facts, state: 'stopped', status: 'stopped' };
+    return { ...facts, state: 'exited', status: `exited with ${this.exitCode}` };
+  }
+
+  /** Resolves when nothing of it runs. Nobody reports the end of what a command leaves behind, so that is polled. */
+  async ended(): Promise<void> {
+    await this.process.exited;
+    while (await this.isRunning()) {
+      await sleep(LEFTOVER_POLL_MS, undefined, { ref: false, signal: this.#stopped.signal }).catch(() => {});
+    }
   }
 
   /** Waits until it ends or has printed something and then been quiet for `quietMs`, for at most `limitMs`. */
-  async settle(quietMs: number, limitMs: number, signal: AbortSignal): Promise<void> {
+  async waitForQuiet(quietMs: number, limitMs: number, signal: AbortSignal): Promise<void> {
     const deadline = Date.now() + limitMs;
-    let [seen, quietAt] = [this.output.total, Number.POSITIVE_INFINITY];
+    let bytesSeen = this.output.total;
+    let quietAt = Number.POSITIVE_INFINITY;
     while (Date.now() < Math.min(deadline, quietAt) && !signal.aborted && (await this.isRunning())) {
-      await within(POLL_MS, this.exitCode === undefined ? this.process.exited : undefined, signal);
-      if (this.output.total > seen) [seen, quietAt] = [this.output.total, Date.now() + quietMs];
+      await within(OUTPUT_POLL_MS, this.exitCode === undefined ? this.process.exited : undefined, signal);
+      if (this.output.total === bytesSeen) continue;
+      bytesSeen = this.output.total;
+      quietAt = Date.now() + quietMs;
     }
   }
 
   async stop(): Promise<void> {
     if (!(await this.isRunning())) return;
-    await this.process.stop();
-    this.stopped = true;
+    this.#stopping ??= this.process.stop();
+    await this.#stopping;
+    this.#stopped.abort();
   }
 }

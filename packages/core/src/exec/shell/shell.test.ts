@@ -16,7 +16,6 @@ function open(files?, env?) {
   const context = {
     shell: async () => shell,
     signal: controller.signal,
-    memory: {},
     progress: (tail) => tails.push(tail),
   };
   const run = (command, more?) => bash.run({ command, ...more }, context);

@@ -4,6 +4,7 @@ import type { Env } from '../../base/env.ts';
 import type { Redact } from '../../base/redact.ts';
 import { withoutKeys } from '../../config/without-keys.ts';
 import { Scratch } from '../../platform/scratch.ts';
+import type { Job as JobReport } from '../../protocol/index.ts';
 import { Job } from './job.ts';
 import { Launcher } from './launcher.ts';
 import { Output } from './output.ts';
@@ -26,6 +27,13 @@ const UNATTENDED = {
 
 const FRESH: ShellState = { cwd: '/', exports: {}, functions: '' };
 
+interface ShellOptions {
+  /** Variables that hold a key which this would hide are left out. */
+  redact?: Redact;
+  /** Told of all jobs whenever one starts or ends. */
+  onJobsChanged?(jobs: JobReport[]): void;
+}
+
 export interface StartOptions {
   background?: boolean;
   tty?: boolean;
@@ -47,6 +55,7 @@ export class Shell {
   readonly #root: string;
   readonly #env: Record<string, string>;
   readonly #scratch: Scratch;
+  readonly #onJobsChanged: (jobs: JobReport[]) => void;
   readonly #launchers = new Map<string, Launcher>();
   readonly #foreground = new Set<Job>();
   /** Exports and functions can make any command run anything, so those set in a sandbox never leave it. */
@@ -55,8 +64,10 @@ export class Shell {
   #lastId = 0;
   cwd: string;
 
-  constructor(root: string, env: Env, redact: Redact = (value) => value) {
-    this.#root = this.cwd = root;
+  constructor(root: string, env: Env, { redact = (value) => value, onJobsChanged = () => {} }: ShellOptions = {}) {
+    this.#root = root;
+    this.cwd = root;
+    this.#onJobsChanged = onJobsChanged;
     this.#env = { ...withoutKeys(env, redact), ...UNATTENDED };
     this.#scratch = new Scratch(env.TMPDIR || '/tmp');
   }
@@ -119,18 +130,26 @@ export class Shell {
         if (saveTo)
           remarks.push(...this.#adopt(takeSavedState(saveTo, { ...supervisor.env, ...sandbox.variables }), confined));
       }
-      if (await job.isRunning()) job.number = this.jobs.push(job);
+      if (await job.isRunning()) await this.#keepAsJob(job);
       setImmediate(() => this.#foreground.size || launcher.prepare());
       return remarks;
     };
     return { job, conclude };
   }
 
+  reportJobs(): Promise<JobReport[]> {
+    return Promise.all(this.jobs.map((job) => job.report()));
+  }
+
   /** Gives the function that puts the folder, exports and functions back as they are now. */
   remember(): () => void {
-    const [cwd, inside, outside] = [this.cwd, this.#inside, this.#outside];
+    const { cwd } = this;
+    const inside = this.#inside;
+    const outside = this.#outside;
     return () => {
-      [this.cwd, this.#inside, this.#outside] = [cwd, inside, outside];
+      this.cwd = cwd;
+      this.#inside = inside;
+      this.#outside = outside;
     };
   }
 
@@ -139,12 +158,22 @@ export class Shell {
     await Promise.all([...this.#foreground, ...this.jobs].map((job) => job.stop()));
     await Promise.all([...this.#launchers.values()].map((launcher) => launcher.close()));
     this.#launchers.clear();
-    [this.cwd, this.#inside, this.#outside] = [this.#root, FRESH, FRESH];
+    this.cwd = this.#root;
+    this.#inside = FRESH;
+    this.#outside = FRESH;
   }
 
   async close(): Promise<void> {
     await this.restart();
     await this.#scratch.remove();
+  }
+
+  async #keepAsJob(job: Job): Promise<void> {
+    this.jobs.push(job);
+    job.number = this.jobs.length;
+    const announce = async () => this.#onJobsChanged(await this.reportJobs());
+    await announce();
+    void job.ended().then(announce);
   }
 
   #adopt(saved: ShellState | undefined, confined: boolean): string[] {
@@ -157,7 +186,8 @@ export class Shell {
       const exports = { ...this.#inside.exports };
       for (const name of differences(this.#outside, saved)) delete exports[name];
       const functions = this.#inside.functions === this.#outside.functions ? saved.functions : this.#inside.functions;
-      [this.#inside, this.#outside] = [{ ...saved, exports: { ...saved.exports, ...exports }, functions }, saved];
+      this.#inside = { ...saved, exports: { ...saved.exports, ...exports }, functions };
+      this.#outside = saved;
     }
     return moved ? [`The shell is now in ${saved.cwd}.`] : [];
   }

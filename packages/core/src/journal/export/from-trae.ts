@@ -1,10 +1,13 @@
 // Trae Agent's trajectory file, as far as Tarn reads it.
+
 import * as z from 'zod';
 import { oneLine } from '../../base/wording.ts';
 import { UsageError } from '../../protocol/failure.ts';
 import type { Block, Durable, Entry } from '../../protocol/index.ts';
 import { TAGS } from '../../protocol/names.ts';
 import { NO_TOTALS } from '../../protocol/totals.ts';
+import { FORMAT_VERSION } from '../format.ts';
+import { kindOfRecordedCall } from '../recorded-kinds.ts';
 import { deriveSummary } from '../step-summary.ts';
 
 const text = z.string().nullish();
@@ -62,8 +65,9 @@ export function fromTrae(json: unknown): Entry[] {
   const opening = data.llm_interactions[0]?.input_messages?.map(({ content }) => content).join('\n') ?? '';
   add({
     type: 'session',
-    version: 1,
+    version: FORMAT_VERSION,
     sessionId: 'trae',
+    importedFrom: 'trae',
     cwd: /(?:\[Project root path\]:\s*|^Workspace root: )(\/.*)/m.exec(opening)?.[1]?.trim() ?? '',
   });
   add({ type: 'user', origin: 'prompt', text: data.task });
@@ -109,10 +113,8 @@ export function fromTrae(json: unknown): Entry[] {
     });
     const actions = calls.map(({ name, arguments: given }) => {
       const { command, path, file_path, thought, pattern } = Object(given);
-      return {
-        name: name.replace('sequentialthinking', 'sequential_thinking'),
-        subject: oneLine([command, pattern, path, file_path, thought].filter(Boolean).join(' '), 2000),
-      };
+      const subject = oneLine([command, pattern, path, file_path, thought].filter(Boolean).join(' '), 2000);
+      return { name, subject, kind: kindOfRecordedCall(name, subject) };
     });
     const derived = deriveSummary(content ?? '', actions, fixed);
     fixed ||= derived.tags.includes('WRITE_FIX');
@@ -130,13 +132,15 @@ export function fromTrae(json: unknown): Entry[] {
       // Trae records no result for the calls of its closing step. Any other without one never ended.
       const [found] = place < 0 ? [] : results.splice(place, 1);
       const { success = calls.some((call) => call.name === 'task_done'), result, error } = found ?? {};
-      add({ type: 'tool_call', callId, name, subject: actions[at]?.subject ?? '' });
+      const { subject = '', kind = 'other' } = actions[at] ?? {};
+      add({ type: 'tool_call', callId, name, subject, kind, origin: 'model' });
       add({
         type: 'tool_result',
         callId,
         name,
         text: [result, error].filter(Boolean).join('\n'),
         headline: success ? 'done' : found ? 'failed' : 'outcome unknown',
+        outcome: success ? 'ok' : found ? 'failed' : 'unknown',
         isError: !success,
         ms: 0,
       });

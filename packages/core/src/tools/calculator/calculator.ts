@@ -7,6 +7,8 @@ export const calculator = defineTool({
   description:
     'Work out one arithmetic expression. Has + - * / % ^, pi, e, sqrt, cbrt, exp, ln, log10, log2, log(x, base), sin, cos, tan, asin, acos, atan (radians), abs, floor, ceil, round(x, digits), min, max and factorial. Whole numbers are exact; others have 15 digits.',
   input: z.object({ expression: z.string().trim().min(1).max(2000) }),
+  kind: () => 'other',
+  replayable: true,
   subject: ({ expression }) => expression,
   access: () => [],
   async run({ expression }) {

@@ -3,16 +3,18 @@ import { scratchProject } from '@tarn/testkit/vitest';
 import fc from 'fast-check';
 import { parse } from 'jsonc-parser';
 import { expect, test } from 'vitest';
+import { SeenFiles } from '../../workspace/seen-files.ts';
 import { Workspace } from '../../workspace/workspace.ts';
 import { jsonEdit } from './json-edit.ts';
 
 function editor() {
   const project = scratchProject();
-  const workspace = new Workspace(project.cwd, project.home, (value) => value);
+  const workspace = new Workspace({ root: project.cwd, home: project.home, redact: (value) => value });
+  const context = { workspace, seen: new SeenFiles() };
   return async (content, operation, json_path?, value?, more = {}) => {
     project.write({ 'a.json': content });
     const input = jsonEdit.input.parse({ operation, file_path: 'a.json', json_path, value, ...more });
-    const output = await jsonEdit.run(input, { workspace });
+    const output = await jsonEdit.run(input, context);
     return { ...output, saved: project.read('a.json'), bytes: readFileSync(project.path('a.json')) };
   };
 }

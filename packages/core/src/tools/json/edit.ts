@@ -3,7 +3,7 @@ import { clip, count, megabytes } from '../../base/wording.ts';
 import type { ToolOutput } from '../../protocol/index.ts';
 import { statFile } from '../../workspace/edit/checks.ts';
 import { readWhole, transformFile } from '../../workspace/edit/edit.ts';
-import type { Workspace } from '../../workspace/workspace.ts';
+import type { FileContext } from '../../workspace/file-context.ts';
 import { childOf, parseJson, select, splitPath, standardPath } from './select.ts';
 import { endOf, JsonSplicer } from './splice.ts';
 
@@ -57,7 +57,8 @@ function change(text: string, path: string, { operation, file_path, value, prett
   return { text: splicer.result(), remark: `, ${count(nodes.length, 'match', 'matches')}` };
 }
 
-export function editJson(workspace: Workspace, edit: JsonEdit): ToolOutput {
+export function editJson(context: FileContext, edit: JsonEdit): ToolOutput {
+  const { workspace } = context;
   const { operation, file_path: file, json_path, value } = edit;
   if (!json_path && operation !== 'view') throw new Error(`${operation} needs json_path.`);
   if (value === undefined && (operation === 'set' || operation === 'add')) throw new Error(`${operation} needs value.`);
@@ -67,10 +68,10 @@ export function editJson(workspace: Workspace, edit: JsonEdit): ToolOutput {
   try {
     if (operation !== 'view') {
       const incoming = operation === 'remove' ? '' : JSON.stringify(value) + (operation === 'add' ? path : '');
-      return transformFile(workspace, file, incoming, (text) => change(text, path, edit));
+      return transformFile(context, file, incoming, (text) => change(text, path, edit));
     }
     // Keys are hidden first, so that a filter cannot probe them.
-    const text = workspace.redact(readWhole(workspace, file));
+    const text = workspace.redact(readWhole(context, file));
     return view(text, parseJson(text, file), path);
   } catch (error) {
     throw error instanceof RangeError ? new Error(`${file} is nested too deeply, or the result is too large.`) : error;

@@ -24,9 +24,11 @@ remove: delete every match.`,
       .describe('Any JSON value, null included'),
     pretty_print: z.boolean().default(true).describe('False writes the new value on one line'),
   }),
+  kind: ({ operation }) => (operation === 'view' ? 'read' : 'edit'),
+  replayable: true,
   subject: ({ operation, file_path, json_path = '' }) => `${operation} ${file_path} ${json_path}`.trim(),
   access: ({ operation, file_path: path }) => [{ kind: operation === 'view' ? 'read' : 'write', path }],
-  async run(input, { workspace }) {
-    return (await import('./edit.ts')).editJson(workspace, input);
+  async run(input, context) {
+    return (await import('./edit.ts')).editJson(context, input);
   },
 });

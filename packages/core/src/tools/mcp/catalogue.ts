@@ -18,6 +18,8 @@ function toTool(server: Server, remote: RemoteTool, name: string): Tool {
     description: clip(remote.description || remote.title || remote.name, DESCRIPTION_CHARS),
     input: z.looseObject({}),
     parameters: { ...schema, properties: schema.properties ?? {} },
+    kind: () => 'other',
+    replayable: false,
     subject: (input) => (Object.keys(input).length ? oneLine(JSON.stringify(input), 2000) : ''),
     // A server's own word that a tool only reads is no reason to skip the gate.
     access: () => [{ kind: 'tool', name }],

@@ -27,6 +27,8 @@ export function onDemandTools(catalogue: Catalogue, unlisted: Server[]): Tool[] 
     name: 'mcp_find',
     description: `Find tools of the MCP servers ${unlisted.map(({ name }) => name).join(', ')}, to run with mcp_call. Keywords or a tool's name give the schemas of the best ${SCHEMAS_SHOWN}. With no query, lists every name.`,
     input: z.object({ query: z.string().max(500).default('') }),
+    kind: () => 'other',
+    replayable: false,
     subject: ({ query }) => query,
     access: () => [],
     async run({ query }) {
@@ -49,6 +51,9 @@ export function onDemandTools(catalogue: Catalogue, unlisted: Server[]): Tool[] 
       name: z.string().refine((name) => catalogue.named(name), 'there is no such tool; look it up with mcp_find'),
       arguments: z.looseObject({}).default({}),
     }),
+    kind: () => 'other',
+    replayable: false,
+    passesOn: ({ name, arguments: input }) => ({ tool: name, input }),
     subject: ({ name, arguments: input }) => `${name} ${catalogue.named(name)?.subject(input)}`.trim(),
     access: ({ name }) => [{ kind: 'tool', name }],
     run: ({ name, arguments: input }, context) => (catalogue.named(name) as Tool).run(input, context),

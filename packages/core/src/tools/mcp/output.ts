@@ -72,7 +72,7 @@ export async function toOutput(result: CallToolResult, { shell, workspace }: Too
   return {
     text: clip(whole, TEXT_CHARS) + rest,
     headline: isError ? 'failed' : oneLine(whole, 40),
-    isError: isError || undefined,
+    outcome: isError ? 'failed' : 'ok',
     images: images.length ? images : undefined,
   };
 }

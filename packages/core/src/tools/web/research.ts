@@ -11,6 +11,8 @@ export const research = defineTool({
     queries: z.array(Query).max(3).default([]).describe('Further searches to start with'),
     rounds: z.int().min(1).max(4).default(3),
   }),
+  kind: () => 'fetch',
+  replayable: false,
   subject: ({ question }) => question,
   // The service chooses the pages and the model does not, so leave to search covers reading the results.
   access: (_input, { web }) => hostAccess(searchAddress(web)),

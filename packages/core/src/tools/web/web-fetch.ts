@@ -10,6 +10,9 @@ export const webFetch = defineTool({
     url: z.string().refine(isWebAddress, 'Give an http:// or https:// address of up to 8,000 characters'),
     offset: z.int().min(0).optional(),
   }),
+  kind: () => 'fetch',
+  replayable: false,
+  subagents: 'all',
   subject: ({ url }) => url,
   access: ({ url }) => hostAccess(url),
   async run({ url, offset }, { settings, signal, require }) {

@@ -7,6 +7,8 @@ export const webSearch = defineTool({
   name: 'web_search',
   description: 'Search the web. Gives the title, address and a snippet of each result.',
   input: z.object({ query: Query, max_results: z.int().min(1).max(20).default(8) }),
+  kind: () => 'fetch',
+  replayable: false,
   subject: ({ query }) => query,
   access: (_input, { web }) => hostAccess(searchAddress(web)),
   async run({ query, max_results }, { settings, signal }) {

@@ -7,6 +7,8 @@ export const wikipedia = defineTool({
   description:
     'Read the Wikipedia article that best matches a title or some words, 8,000 characters a call from offset. Also names other matches.',
   input: z.object({ query: Query, offset: z.int().min(0).optional() }),
+  kind: () => 'fetch',
+  replayable: false,
   subject: ({ query }) => query,
   access: (_input, { web }) => hostAccess(wikipediaAddress(web)),
   async run({ query, offset }, { settings, signal }) {

@@ -7,6 +7,15 @@ import { restoreRepository } from './git-copy.ts';
 import type { Store } from './store.ts';
 import { type Change, isKept, statOf } from './version.ts';
 
+export interface Failure {
+  path: string;
+  /** `pruned` if the content is no longer in the store. */
+  kind: 'pruned' | 'disk';
+  reason: string;
+}
+
+class PrunedError extends Error {}
+
 /** False if a link now stands in place of one of its folders: the path then names some other file. */
 export function isDirect(path: string): boolean {
   try {
@@ -36,7 +45,7 @@ function create(store: Store, path: string, { after, shared, rescued, damaged }:
   if (after?.type === 'folder') fs.mkdirSync(path, { recursive: true });
   if (after?.type === 'file') {
     const bytes = store.get(after.ref);
-    if (!bytes) throw new Error('its content is no longer in the store');
+    if (!bytes) throw new PrunedError('its content is no longer in the store');
     if (shared) saveFile(path, bytes);
     else
       swapIn(path, bytes, {
@@ -48,15 +57,16 @@ function create(store: Store, path: string, { after, shared, rescued, damaged }:
 }
 
 /** Makes each path under `root` what its change says. Gives those that it could not, with the reason. */
-export function applyChanges(store: Store, root: string, changes: Change[]): { path: string; reason: string }[] {
-  const failures: { path: string; reason: string }[] = [];
+export function applyChanges(store: Store, root: string, changes: Change[]): Failure[] {
+  const failures: Failure[] = [];
   const attempt = (change: Change, work: (path: string) => void) => {
     const path = resolve(root, change.path);
     try {
       if (!failures.some((failure) => failure.path === change.path)) inFolder(path, () => work(path));
     } catch (error) {
       const full = (error as NodeJS.ErrnoException).code === 'ENOTEMPTY';
-      failures.push({ path: change.path, reason: full ? 'other files are in it' : messageOf(error) });
+      const kind = error instanceof PrunedError ? 'pruned' : 'disk';
+      failures.push({ path: change.path, kind, reason: full ? 'other files are in it' : messageOf(error) });
     }
   };
   const outerFirst = changes.toSorted((a, b) => a.path.length - b.path.length);

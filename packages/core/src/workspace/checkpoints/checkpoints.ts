@@ -26,7 +26,7 @@ export class Checkpoints {
   readonly store: Store;
   readonly workspace: Workspace;
   readonly #recorder: Recorder;
-  readonly #excluded: string[];
+  readonly #excluded: readonly string[];
   readonly #git: string | undefined;
   /** What the agent has created in this turn, and for the whole session its repositories and likely secrets. */
   readonly #fresh = new Set<string>();
@@ -63,8 +63,8 @@ export class Checkpoints {
   /** What a command could destroy for good. */
   leftOut(): Promise<{ path: string; ignored: boolean }[]> {
     return this.#inTurn(async () => {
-      const { root, isVast } = this.workspace;
-      if (isVast) return [{ path: root, ignored: false }];
+      const { root, isHomeOrRoot } = this.workspace;
+      if (isHomeOrRoot) return [{ path: root, ignored: false }];
       const all = [...((await this.#catchUp())?.leftOut ?? [])].filter(
         ([path]) => !/(^|\/)\.git$/.test(path) && !this.#fresh.has(path),
       );
@@ -226,7 +226,7 @@ export class Checkpoints {
 
   /** Brings the tree up to date. A whole home folder is not copied. */
   async #catchUp(signal?: AbortSignal): Promise<Tree | undefined> {
-    if (this.workspace.isVast) return undefined;
+    if (this.workspace.isHomeOrRoot) return undefined;
     if (this.store.open() || !this.#tree) {
       this.#tree = undefined;
       const tree = this.treeFrom(this.store.getJson<Manifest>(this.store.latest));

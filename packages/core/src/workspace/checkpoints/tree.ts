@@ -38,7 +38,7 @@ function hasAncestor(path: string, among: { has(path: string): boolean }): boole
 export class Tree {
   readonly #root: string;
   readonly #store: Store;
-  readonly #excluded: string[];
+  readonly #excluded: readonly string[];
   readonly #git: string | undefined;
   readonly #entries = new Map<string, Known>();
   /** What has no content in the store. */
@@ -46,7 +46,13 @@ export class Tree {
   #walks = 0;
   #walkedAt = 0;
 
-  constructor(root: string, store: Store, excluded: string[], git: string | undefined, manifest: Manifest = []) {
+  constructor(
+    root: string,
+    store: Store,
+    excluded: readonly string[],
+    git: string | undefined,
+    manifest: Manifest = [],
+  ) {
     [this.#root, this.#store, this.#excluded, this.#git] = [root, store, excluded, git];
     const sizes = new Map<string, number>();
     for (const [path, version, stamp] of manifest) {

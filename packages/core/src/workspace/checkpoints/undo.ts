@@ -112,7 +112,7 @@ export function undo(checkpoints: Checkpoints, timeline: Timeline, command: Comm
   if (!command.preview && (changes.length || !report.conflicts.length)) {
     // Recorded first, so that what is about to be overwritten can be had back even if Tarn is killed midway.
     checkpoints.record({ by: command.redo ? 'redo' : 'undo', reverses: reversed.map(({ id }) => id) }, changes, true);
-    report.lost.push(...applyChanges(store, workspace.root, changes));
+    for (const { path, reason } of applyChanges(store, workspace.root, changes)) report.lost.push({ path, reason });
   }
   const failed = new Set(report.lost.map(({ path }) => path));
   report.restored = withoutParents(changes.filter(({ path }) => !failed.has(path))).map((change, index) => ({

@@ -6,6 +6,7 @@ import fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
 import { redactor } from '../../base/redact.ts';
 import { createFile, insertLines, replaceInFile, viewFile, writeFile } from '../file-engine.ts';
+import { SeenFiles } from '../seen-files.ts';
 import { Workspace } from '../workspace.ts';
 
 vi.mock('node:fs', { spy: true });
@@ -15,14 +16,15 @@ const latin1 = (text) => Buffer.from(text, 'latin1');
 
 function open(files) {
   const project = scratchProject(files);
-  const workspace = new Workspace(project.cwd, project.home, redactor([KEY]));
+  const workspace = new Workspace({ root: project.cwd, home: project.home, redact: redactor([KEY]) });
+  const context = { workspace, seen: new SeenFiles() };
   return {
     project,
-    workspace,
+    context,
     bytes: (name = 'f') => fs.readFileSync(project.path(name), 'latin1'),
-    read: (name = 'f') => viewFile(workspace, name, { signal: new AbortController().signal }),
-    edit: (old, next, all?) => replaceInFile(workspace, 'f', old, next, all),
-    write: (content) => writeFile(workspace, 'f', content),
+    read: (name = 'f') => viewFile(context, name, { signal: new AbortController().signal }),
+    edit: (old, next, all?) => replaceInFile(context, 'f', old, next, all),
+    write: (content) => writeFile(context, 'f', content),
   };
 }
 
@@ -68,8 +70,8 @@ describe('replacing', () => {
 
   test('whatever would damage another encoding is refused', async () => {
     const utf16 = Buffer.from('\ufeffn=1\n', 'utf16le');
-    const { workspace, edit, write, read, bytes } = open({ f: latin1('n=1\n#\xe9\n'), wide: utf16 });
-    expect(() => replaceInFile(workspace, 'wide', 'n=1', 'n=2')).toThrow('UTF-16');
+    const { context, edit, write, read, bytes } = open({ f: latin1('n=1\n#\xe9\n'), wide: utf16 });
+    expect(() => replaceInFile(context, 'wide', 'n=1', 'n=2')).toThrow('UTF-16');
     expect(() => edit('n=1', 'n=é')).toThrow('not UTF-8');
     await read();
     expect(() => write('n=2\n#\ufffd\n')).toThrow('not UTF-8');
@@ -95,8 +97,8 @@ describe('replacing', () => {
   });
 
   test('an empty old_str creates a file, and never touches an existing one', () => {
-    const { workspace, edit, bytes } = open({ f: 'kept' });
-    expect(replaceInFile(workspace, 'a/b/new', '', 'x\n').change.diff).toBe('@@ -0,0 +1,1 @@\n+x');
+    const { context, edit, bytes } = open({ f: 'kept' });
+    expect(replaceInFile(context, 'a/b/new', '', 'x\n').change.diff).toBe('@@ -0,0 +1,1 @@\n+x');
     expect(() => edit('', 'x')).toThrow('exists already');
     expect([bytes(), bytes('a/b/new')]).toEqual(['kept', 'x\n']);
   });
@@ -107,28 +109,28 @@ describe('replacing', () => {
     ['a', 1, 'x', 'a\nx'],
     ['', 0, 'x', 'x\n'],
   ])('inserting into %j after line %i', (before, line, text, after) => {
-    const { workspace, bytes } = open({ f: before });
-    insertLines(workspace, 'f', line, text);
+    const { context, bytes } = open({ f: before });
+    insertLines(context, 'f', line, text);
     expect(bytes()).toBe(after);
   });
 });
 
 describe('saving', () => {
   test('keeps the mode, symlinks and hard links', () => {
-    const { project, workspace, bytes } = open({ script: 'old', target: 'old', first: 'old text' });
+    const { project, context, bytes } = open({ script: 'old', target: 'old', first: 'old text' });
     fs.chmodSync(project.path('script'), 0o755);
     fs.symlinkSync('target', project.path('link'));
     fs.linkSync(project.path('first'), project.path('second'));
-    for (const name of ['script', 'link', 'first']) replaceInFile(workspace, name, 'old', 'n');
+    for (const name of ['script', 'link', 'first']) replaceInFile(context, name, 'old', 'n');
     expect(fs.statSync(project.path('script')).mode & 0o777).toBe(0o755);
     expect(fs.readlinkSync(project.path('link'))).toBe('target');
     expect(['script', 'target', 'first', 'second'].map(bytes)).toEqual(['n', 'n', 'n text', 'n text']);
   });
 
   test('a dangling symlink is written through', () => {
-    const { project, workspace, bytes } = open({});
+    const { project, context, bytes } = open({});
     fs.symlinkSync('later', project.path('link'));
-    createFile(workspace, 'link', 'x');
+    createFile(context, 'link', 'x');
     expect(bytes('later')).toBe('x');
   });
 
@@ -172,9 +174,9 @@ describe('saving', () => {
   });
 
   test('a hidden key is never replaced by its marker', async () => {
-    const { workspace, read, write, edit, bytes } = open({ f: `KEY=${KEY}\nA=1\n` });
+    const { context, read, write, edit, bytes } = open({ f: `KEY=${KEY}\nA=1\n` });
     await read();
-    expect(() => write(workspace.redact(`KEY=${KEY}\nA=2\n`))).toThrow('hidden from you');
+    expect(() => write(context.workspace.redact(`KEY=${KEY}\nA=2\n`))).toThrow('hidden from you');
     edit('A=1', 'A=2');
     expect(bytes()).toBe(`KEY=${KEY}\nA=2\n`);
   });
@@ -203,12 +205,12 @@ describe('for any file', () => {
   });
 
   test('a file with one kind of ending keeps it, and the diff turns the old text into the new', async () => {
-    const { project, workspace, read, write } = open({});
+    const { project, context, read, write } = open({});
     const text = fc.array(fc.constantFrom('a', 'b', 'c', '', 'é'), { maxLength: 25 });
     const property = fc.asyncProperty(text, text, ending, async (old, next, eol) => {
       const before = ['top', ...old].join(eol) + eol;
       project.write({ f: before });
-      workspace.seen.clear();
+      context.seen.clear();
       await read();
       const { change } = write(`${next.join('\n')}\n`);
       expect(project.read('f')).toBe(next.join(eol) + eol);
@@ -219,8 +221,8 @@ describe('for any file', () => {
 });
 
 test('a file that was seen only in part is not overwritten', async () => {
-  const { workspace, write, bytes } = open({ f: 'a\nb\nc\n' });
-  const page = (first, limit) => viewFile(workspace, 'f', { first, limit, signal: new AbortController().signal });
+  const { context, write, bytes } = open({ f: 'a\nb\nc\n' });
+  const page = (first, limit) => viewFile(context, 'f', { first, limit, signal: new AbortController().signal });
   await page(1, 2);
   expect(() => write('x')).toThrow('only part');
   await page(3, 2);

@@ -1,4 +1,5 @@
 // The file engine. Every editing tool is a thin face on these functions.
+
 import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
@@ -6,6 +7,8 @@ import { HIDDEN_KEY } from '../../base/redact.ts';
 import { saveFile } from '../../base/save-file.ts';
 import { count } from '../../base/wording.ts';
 import type { ToolOutput } from '../../protocol/index.ts';
+import type { FileContext } from '../file-context.ts';
+import type { Knowledge } from '../seen-files.ts';
 import type { Workspace } from '../workspace.ts';
 import { BOM, endingAt, linesOf, toBytes, toText } from './bytes.ts';
 import { requireEditable, requireText, statFile } from './checks.ts';
@@ -20,8 +23,7 @@ interface Opened {
   bom: string;
   /** The bytes after the BOM, one per character. */
   body: string;
-  /** Whether the agent has read the file as it is now. */
-  known: 'current' | 'partly' | 'stale' | 'never';
+  known: Knowledge;
 }
 
 function requireNoMarker(workspace: Workspace, path: string, incoming: string, present: string): void {
@@ -31,11 +33,11 @@ function requireNoMarker(workspace: Workspace, path: string, incoming: string, p
   );
 }
 
-function openFile(workspace: Workspace, path: string, incoming: string, mayCreate: boolean): Opened {
+function openFile({ workspace, seen }: FileContext, path: string, incoming: string, mayCreate: boolean): Opened {
   const real = workspace.resolve(path);
   if (mayCreate && !existsSync(real)) {
     requireNoMarker(workspace, path, incoming, '');
-    return { real, exists: false, bom: '', body: '', known: 'current' };
+    return { real, exists: false, bom: '', body: '', known: 'whole' };
   }
   requireEditable(statFile(real, path).size, path);
   const bytes = readFileSync(real);
@@ -48,24 +50,17 @@ function openFile(workspace: Workspace, path: string, incoming: string, mayCreat
   const all = bytes.toString('latin1');
   requireNoMarker(workspace, path, incoming, all);
   const bom = all.startsWith(BOM) ? BOM : '';
-  const seen = workspace.seen.get(real);
-  let known: Opened['known'] = seen ? 'stale' : 'never';
-  if (seen?.digest === digest(bytes)) known = seen.lines === Number.POSITIVE_INFINITY ? 'current' : 'partly';
-  if (!all) known = 'current';
+  const known = all ? seen.knowledgeOf(real, digest(bytes)) : 'whole';
   return { real, exists: true, bom, body: all.slice(bom.length), known };
 }
 
-function commit(workspace: Workspace, file: Opened, body: string, remark = ''): ToolOutput {
+function commit({ workspace, seen, dryRun }: FileContext, file: Opened, body: string, remark = ''): ToolOutput {
   const shown = workspace.display(file.real);
   if (file.exists && body === file.body) return { text: `${shown} already has this content.`, headline: 'no change' };
   const bytes = Buffer.from(file.bom + body, 'latin1');
-  if (!workspace.rehearsal) saveFile(file.real, bytes);
-  // An edit to one part does not mean that the agent knows the rest.
-  if (!workspace.rehearsal && (file.known === 'current' || file.known === 'partly')) {
-    workspace.seen.set(file.real, {
-      digest: digest(bytes),
-      lines: file.known === 'current' ? Number.POSITIVE_INFINITY : 0,
-    });
+  if (!dryRun) {
+    saveFile(file.real, bytes);
+    seen.noteWritten(file.real, digest(bytes), file.known);
   }
   const change = describeChange(shown, file.body, body);
   const headline = `+${change.added} -${change.removed}`;
@@ -74,33 +69,32 @@ function commit(workspace: Workspace, file: Opened, body: string, remark = ''): 
 
 const staleError = (path: string) => new Error(`${path} has changed since you read it. Read it again first.`);
 
-export function writeFile(workspace: Workspace, path: string, content: string): ToolOutput {
-  const file = openFile(workspace, path, content, true);
-  if (file.known === 'stale') throw staleError(path);
-  if (file.known === 'never')
-    throw new Error(`${path} exists and you have not read it. Read it before overwriting it.`);
-  if (file.known === 'partly')
+export function writeFile(context: FileContext, path: string, content: string): ToolOutput {
+  const file = openFile(context, path, content, true);
+  if (file.known === 'outdated') throw staleError(path);
+  if (file.known === 'none') throw new Error(`${path} exists and you have not read it. Read it before overwriting it.`);
+  if (file.known === 'part')
     throw new Error(`You have seen only part of ${path}, and the rest would be lost. Read it all, or edit that part.`);
   const next = toBytes(file.bom ? content.replace(/^\ufeff/, '') : content);
   const keepEndings = file.body.includes('\r\n') && !next.includes('\r');
   const kept = keepEndings ? rewrite(file.body, file.body, next, endingAt(file.body, 0)) : next;
   // Content that differs in nothing but its endings is written for the sake of them.
-  return commit(workspace, file, kept === file.body ? next : kept);
+  return commit(context, file, kept === file.body ? next : kept);
 }
 
-export function createFile(workspace: Workspace, path: string, content: string): ToolOutput {
-  const file = openFile(workspace, path, content, true);
+export function createFile(context: FileContext, path: string, content: string): ToolOutput {
+  const file = openFile(context, path, content, true);
   if (file.body) throw new Error(`${path} exists already. Give the text to replace in it.`);
-  return commit(workspace, file, toBytes(content));
+  return commit(context, file, toBytes(content));
 }
 
-export function replaceInFile(workspace: Workspace, path: string, old: string, next: string, all = false): ToolOutput {
-  if (old === '') return createFile(workspace, path, next);
+export function replaceInFile(context: FileContext, path: string, old: string, next: string, all = false): ToolOutput {
+  if (old === '') return createFile(context, path, next);
   if (old === next) throw new Error('old_str and new_str are the same.');
-  const file = openFile(workspace, path, next, false);
-  requireNoMarker(workspace, path, old, file.body);
+  const file = openFile(context, path, next, false);
+  requireNoMarker(context.workspace, path, old, file.body);
   const { text, times } = replaceText(file.body, toBytes(old), toBytes(next), all);
-  return commit(workspace, file, text, all ? `, ${count(times, 'replacement')}` : '');
+  return commit(context, file, text, all ? `, ${count(times, 'replacement')}` : '');
 }
 
 /** A file's text after its BOM. One that is not UTF-8 is read byte for byte, so that it can be written back. */
@@ -108,26 +102,26 @@ function decoded({ body }: Opened): { text: string; encode(text: string): string
   return isUtf8(Buffer.from(body, 'latin1')) ? { text: toText(body), encode: toBytes } : { text: body, encode: String };
 }
 
-export const readWhole = (workspace: Workspace, path: string): string =>
-  decoded(openFile(workspace, path, '', false)).text;
+export const readWhole = (context: FileContext, path: string): string =>
+  decoded(openFile(context, path, '', false)).text;
 
 /** Saves what `change` makes of a file's text. `incoming` is whatever of that comes from the model. */
 export function transformFile(
-  workspace: Workspace,
+  context: FileContext,
   path: string,
   incoming: string,
   change: (text: string) => { text: string; remark: string },
 ): ToolOutput {
-  const file = openFile(workspace, path, incoming, false);
+  const file = openFile(context, path, incoming, false);
   const { text, encode } = decoded(file);
   const changed = change(text);
-  return commit(workspace, file, encode(changed.text), changed.remark);
+  return commit(context, file, encode(changed.text), changed.remark);
 }
 
 /** Inserts whole lines after line `after`; 0 is the top. */
-export function insertLines(workspace: Workspace, path: string, after: number, text: string): ToolOutput {
-  const file = openFile(workspace, path, text, false);
-  if (file.known === 'stale') throw staleError(path);
+export function insertLines(context: FileContext, path: string, after: number, text: string): ToolOutput {
+  const file = openFile(context, path, text, false);
+  if (file.known === 'outdated') throw staleError(path);
   const lines = linesOf(file.body);
   if (after > lines.length) throw new Error(`${path} has only ${count(lines.length, 'line')}.`);
   const head = lines.slice(0, after).join('');
@@ -136,5 +130,5 @@ export function insertLines(workspace: Workspace, path: string, after: number, t
     .replace(/\r?\n$/, '')
     .replace(/\r?\n/g, ending);
   const placed = head === '' || head.endsWith('\n') ? added + ending : ending + added;
-  return commit(workspace, file, head + placed + file.body.slice(head.length));
+  return commit(context, file, head + placed + file.body.slice(head.length));
 }

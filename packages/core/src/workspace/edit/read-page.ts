@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { open } from 'node:fs/promises';
 import { clip, count, megabytes } from '../../base/wording.ts';
-import type { Workspace } from '../workspace.ts';
+import type { FileContext } from '../file-context.ts';
 import { EDIT_LIMIT, requireText, statFile } from './checks.ts';
 
 const PAGE_LINES = 2000;
@@ -60,7 +60,7 @@ class Pager {
 
 /** Numbered lines of a text file of any size, in bounded memory. */
 export async function readPage(
-  workspace: Workspace,
+  { workspace, seen }: FileContext,
   path: string,
   { first = 1, limit = PAGE_LINES, signal }: { first?: number; limit?: number; signal: AbortSignal },
 ): Promise<{ text: string; headline: string }> {
@@ -90,13 +90,7 @@ export async function readPage(
   const { lines } = pager;
   const [total, last] = [pager.line - 1, first + lines.length - 1];
   const cut = lines.some((line) => line.length > LINE_CHARS);
-  if (hash) {
-    const digest = hash.digest('hex');
-    const before = workspace.seen.get(real);
-    let known = before?.digest === digest ? before.lines : 0;
-    if (first <= known + 1 && !cut) known = Math.max(known, last);
-    workspace.seen.set(real, { digest, lines: known >= total ? Number.POSITIVE_INFINITY : known });
-  }
+  if (hash) seen.noteRead(real, hash.digest('hex'), { first, last, total, cut });
   if (total === 0) return { text: '(empty file)', headline: 'empty' };
   if (!lines.length) throw new Error(`${path} has only ${count(total, 'line')}.`);
   const notes = [

@@ -4,20 +4,22 @@ import { PNG, scratchProject } from '@tarn/testkit/vitest';
 import { describe, expect, test } from 'vitest';
 import { redactor } from '../../base/redact.ts';
 import { listFiles, replaceInFile, searchFiles, viewFile } from '../file-engine.ts';
+import { SeenFiles } from '../seen-files.ts';
 import { Workspace } from '../workspace.ts';
 
 const { signal } = new AbortController();
 
 function open(files) {
   const project = scratchProject(files);
-  const workspace = new Workspace(project.cwd, project.home, redactor([]));
+  const workspace = new Workspace({ root: project.cwd, home: project.home, redact: redactor([]) });
+  const context = { workspace, seen: new SeenFiles() };
   return {
     project,
-    workspace,
-    read: (path, page?) => viewFile(workspace, path, { signal, ...page }),
+    context,
+    read: (path, page?) => viewFile(context, path, { signal, ...page }),
     search: async (pattern, scope?, cased = false) =>
-      (await searchFiles(workspace, pattern, cased, { path: '.', signal, ...scope })).text,
-    list: async (scope?) => (await listFiles(workspace, { path: '.', signal, ...scope })).text.split('\n'),
+      (await searchFiles(context, pattern, cased, { path: '.', signal, ...scope })).text,
+    list: async (scope?) => (await listFiles(context, { path: '.', signal, ...scope })).text.split('\n'),
   };
 }
 
@@ -37,7 +39,7 @@ describe('reading', () => {
   });
 
   test('refuses a FIFO, a device and a binary, and pages a 2 GB log', async () => {
-    const { project, workspace, read } = open({ binary: Buffer.from([1, 0, 2]), log: 'entry\n'.repeat(5000) });
+    const { project, context, read } = open({ binary: Buffer.from([1, 0, 2]), log: 'entry\n'.repeat(5000) });
     execFileSync('mkfifo', [project.path('fifo')]);
     await expect(read('fifo')).rejects.toThrow('not a regular file');
     await expect(read('/dev/zero')).rejects.toThrow('not a regular file');
@@ -46,7 +48,7 @@ describe('reading', () => {
     expect((await read('log', { first: 3, limit: 1 })).text).toBe(
       '3\tentry\n[Lines 3-3 of a 2048 MB file. Continue from line 4.]',
     );
-    expect(() => replaceInFile(workspace, 'log', 'a', 'b')).toThrow('64 MB limit');
+    expect(() => replaceInFile(context, 'log', 'a', 'b')).toThrow('64 MB limit');
   });
 
   test('an image is known by its bytes, and checked before it is sent', async () => {

@@ -1,7 +1,7 @@
 import { readdirSync, readlinkSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { clip, count } from '../../base/wording.ts';
-import type { Workspace } from '../workspace.ts';
+import type { FileContext } from '../file-context.ts';
 import { rg, type Scope } from './rg.ts';
 
 const ENTRY_LIMIT = 400;
@@ -31,7 +31,7 @@ function leftOut(folder: string, listed: Set<string>): string[] {
 }
 
 /** Lists as many levels as fit, up to `maxDepth`, and gives deeper folders as counts. */
-export async function listFiles(workspace: Workspace, scope: Scope, maxDepth = Number.POSITIVE_INFINITY) {
+export async function listFiles({ workspace }: FileContext, scope: Scope, maxDepth = Number.POSITIVE_INFINITY) {
   const files: string[] = [];
   await rg(workspace, scope, ['--files'], (file) => files.push(file) < FILE_LIMIT);
   const real = workspace.resolve(scope.path);

@@ -1,19 +1,24 @@
 import { count } from '../../base/wording.ts';
-import type { Workspace } from '../workspace.ts';
+import type { FileContext } from '../file-context.ts';
 import { rg, type Scope } from './rg.ts';
 
 const MATCH_LIMIT = 200;
 const CHAR_LIMIT = 20_000;
 const COLUMN_LIMIT = 300;
 
-export async function searchFiles(workspace: Workspace, pattern: string, caseSensitive: boolean, scope: Scope) {
+export async function searchFiles(
+  { workspace, conceals }: FileContext,
+  pattern: string,
+  caseSensitive: boolean,
+  scope: Scope,
+) {
   const byFile = new Map<string, string[]>();
   let [matches, chars, cut] = [0, 0, false];
   const concealed = new Set<string>();
   // A file that is named outright has passed the policy.
   const named = workspace.resolve(scope.path);
   const isConcealed = (file: string) =>
-    concealed.has(file) || (workspace.absolute(file) !== named && workspace.conceals(workspace.absolute(file)));
+    concealed.has(file) || (workspace.absolute(file) !== named && conceals?.(workspace.absolute(file)));
   const args = [
     '--line-number',
     '--with-filename',

@@ -1,0 +1,84 @@
+// What commands are answered with.
+import type { FileChange } from './content.ts';
+import type { Effort, Mode, Profile } from './names.ts';
+
+export interface SessionInfo {
+  sessionId: string;
+  cwd: string;
+  /** The journal's file. */
+  path: string;
+  /** The id of a resumed session's last entry, for a frontend that has read the journal by itself. */
+  resumedAt?: number;
+  branch?: string;
+  provider: string;
+  model: string;
+  contextWindow?: number;
+  /** The reasoning effort in use, and the levels that the model accepts. */
+  effort?: Effort;
+  efforts: Effort[];
+  mode: Mode;
+  /** Set by `info`, which tries the sandbox. `problem` says why there is none. */
+  sandbox?: { name?: string; problem?: string };
+  profile: Profile;
+  /** Each can be called as /NAME. */
+  skills: { name: string; description: string; path: string }[];
+  /** What the user should know about the configuration or the resumed session. */
+  warnings: string[];
+}
+
+export interface ModelChoice {
+  provider: string;
+  model: string;
+  /** Dollars per million tokens. */
+  price?: { input: number; output: number };
+}
+
+export interface SessionSummary {
+  sessionId: string;
+  cwd: string;
+  /** Its name, or else its first prompt. */
+  title: string;
+  time: number;
+  /** Whether it is an attempt or a replay, and so no session to continue. */
+  aside: boolean;
+  attempt?: { group: string; number: number };
+}
+
+export interface Patch {
+  /** For `git apply`. It is always valid UTF-8. */
+  text: string;
+  /** For `adopt`. */
+  ref: string;
+  /** The same for patches that differ only in blank lines and trailing blanks. */
+  key: string;
+  /** Changed, but not in `text`. `adopt` still applies the secret ones. */
+  omitted: { path: string; reason: 'too large' | 'an ignored folder' | 'secret' }[];
+  changesSource: boolean;
+  /** Whether it takes lines out of tests that were there. */
+  weakensTests: boolean;
+}
+
+export interface UndoReport {
+  /** The prompt of the first turn that is reversed. */
+  prompt: string;
+  restored: (FileChange & { action: 'restore' | 'delete' | 'recreate' })[];
+  /** Left alone, since someone else has changed them. */
+  conflicts: string[];
+  /** What cannot be put back, and why. */
+  lost: { path: string; reason: string }[];
+  remarks: string[];
+}
+
+export interface CheckReport {
+  passed: boolean;
+  output: string;
+  /** The tests that were put back first. */
+  restored: string[];
+}
+
+/** The first step of a replay that did something else than it had done. */
+export interface Divergence {
+  step: number;
+  call: string;
+  diff: string;
+}

@@ -1,0 +1,60 @@
+// What a stored session brings to the one that takes it up.
+import type { Resumed } from '../config/settings.ts';
+import { UNKNOWN_OUTCOME } from '../journal/fold-history.ts';
+import { findSession, latestSession } from '../journal/locate.ts';
+import type { StoredSession } from '../journal/read.ts';
+import type { Recorder } from '../journal/recorder.ts';
+import type { AgentOptions, Entry } from '../protocol/index.ts';
+
+const FRESH_SHELL =
+  'The session has been resumed with a fresh shell in the workspace root. Earlier exports and jobs are gone.';
+
+/** The journal that the options ask to continue, if any. With `fork` it is a new copy. */
+export async function journalToResume(
+  { resume, fork }: AgentOptions,
+  data: string,
+  cwd: string,
+): Promise<string | undefined> {
+  if (!resume) return undefined;
+  const path = resume === true ? latestSession(data, cwd) : findSession(data, resume);
+  if (!fork) return path;
+  const { forkSession } = await import('../journal/sessions.ts');
+  return forkSession(data, path);
+}
+
+export function lastUsed({ entries }: StoredSession, cwd: string): Resumed {
+  const last = <Type extends Entry['type']>(type: Type) =>
+    entries.findLast((entry): entry is Entry & { type: Type } => entry.type === type);
+  return { cwd, reply: last('reply'), profile: last('context')?.profile, mode: last('mode')?.mode };
+}
+
+export function warningsAbout({ path, damaged, header }: StoredSession, cwd: string): string[] {
+  const warnings: string[] = [];
+  if (damaged.length) warnings.push(`Skipped damaged lines of ${path}: ${damaged.slice(0, 10).join(', ')}.`);
+  if (header.cwd !== cwd)
+    warnings.push(`This session works in ${header.cwd}, with that folder's trusted configuration.`);
+  return warnings;
+}
+
+/** The model is told of the new shell only if it had moved the old one, or had jobs in it. */
+export function notesForModel({ entries }: StoredSession): string[] {
+  const hadShellState = entries.some((entry) => entry.type === 'tool_result' && (entry.cwd || entry.job));
+  return hadShellState ? [FRESH_SHELL] : [];
+}
+
+/** Gives a result to each call that was running when Tarn stopped. Returns the id of the journal's last entry. */
+export function closeOpenCalls(recorder: Recorder, { entries }: StoredSession): number | undefined {
+  const results = recorder.history.openCalls.map(({ id, name }) =>
+    recorder.record({
+      type: 'tool_result',
+      callId: id,
+      name,
+      text: UNKNOWN_OUTCOME,
+      headline: 'outcome unknown',
+      outcome: 'unknown',
+      isError: true,
+      ms: 0,
+    }),
+  );
+  return (results.at(-1) ?? entries.at(-1))?.id;
+}

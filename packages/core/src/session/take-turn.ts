@@ -1,0 +1,97 @@
+// What surrounds the loop in every turn: the start of the request before it, and the result after it.
+import { type AnswerCheck, failed, INTERRUPTED, runTurn } from '../loop/run-turn.ts';
+import type { Ending, Turn } from '../loop/turn.ts';
+import { messageOf } from '../protocol/failure.ts';
+import type { Result } from '../protocol/index.ts';
+import { schemaOf } from '../tools/tool.ts';
+import { describeSkills } from './prompt/skills.ts';
+import { systemPrompt } from './prompt/system-prompt.ts';
+import type { Session } from './session.ts';
+
+const MUST_PATCH =
+  'The task is not finished: it requires a change to something other than tests, and there is none yet.';
+
+const namesOf = (tools: { name: string }[]) => tools.map(({ name }) => name).join();
+
+/** A resumed session keeps its stored prompt and tools if it can, so that the provider's cache and reasoning stay valid. */
+export async function prepareContext(session: Session, { history, context, emit }: Turn): Promise<void> {
+  const { profile, maxSteps, env } = session.settings;
+  const { cwd, skills } = session.opening.facts;
+  const tools = await session.toolbox.fix(context.signal);
+  if (history.profile !== profile || namesOf(history.tools) !== namesOf(tools)) {
+    const warn = (text: string) => emit({ type: 'notice', text });
+    const system = systemPrompt(profile, cwd, env, warn) + describeSkills(skills);
+    session.record({ type: 'context', profile, maxSteps, system, tools: tools.map(schemaOf) });
+  }
+  session.informModel();
+}
+
+/** What `--must-patch` and the user's hooks have against an answer. */
+async function usersObjection(session: Session, { context }: Turn, answer: string): Promise<string | undefined> {
+  if (session.opening.options.mustPatch) {
+    const { patchOf } = await import('./deliver.ts');
+    const { changesSource } = await patchOf(session);
+    if (!changesSource) return MUST_PATCH;
+  }
+  if (!session.settings.hooks.turn_end.length) return undefined;
+  const { hooks } = await session.safeguards();
+  const feedback = await hooks.atTurnEnd(answer, context);
+  if (!feedback || context.signal.aborted) return undefined;
+  return `You cannot stop yet. A hook of the user's says:\n${feedback}`;
+}
+
+/** Runs the loop until the model gives an answer that passes `firstCheck` and the user's own checks. */
+export function runLoop(session: Session, turn: Turn, firstCheck?: AnswerCheck): Promise<Ending> {
+  return runTurn(turn, async (answer) => (await firstCheck?.(answer)) ?? usersObjection(session, turn, answer));
+}
+
+function recordResult(session: Session, { sessionId, tally }: Turn, { status, text, ...more }: Ending): Result {
+  const { steps, denied } = tally;
+  // With nobody there to ask, a denial must never pass for success.
+  const isBlocked = status === 'done' && denied.length > 0 && !session.opening.options.approvals;
+  const result: Result = {
+    type: 'result',
+    status: isBlocked ? 'blocked' : status,
+    text,
+    sessionId,
+    steps,
+    ...session.budget.takeUnreported(),
+    denied,
+    ...more,
+  };
+  try {
+    session.record(result);
+  } catch {
+    // Only this last line is missing from the journal, or else the result already says what is wrong.
+  }
+  return session.workspace.redact(result);
+}
+
+/** A script that asked for a file must not take its absence for success. */
+async function withRequestedFiles(session: Session, result: Result): Promise<Result> {
+  const { trajectoryFile, patchPath } = session.opening.options;
+  if (!trajectoryFile && !patchPath) return result;
+  try {
+    const { writeFiles } = await import('./deliver.ts');
+    await writeFiles(session);
+    return result;
+  } catch (error) {
+    return { ...result, status: 'failed', text: `${result.text}\nA file could not be written: ${messageOf(error)}` };
+  }
+}
+
+/** Runs `body` as the session's next turn. Whatever it does or throws, the turn ends in a result. */
+export function takeTurn(session: Session, body: (turn: Turn) => Promise<Ending>, tag?: string): Promise<Result> {
+  return session.enqueue(async (turn) => {
+    let ending: Ending;
+    try {
+      await prepareContext(session, turn);
+      ending = await body(turn);
+    } catch (error) {
+      ending = turn.context.signal.aborted ? INTERRUPTED : failed(error);
+    }
+    const notify = (error: unknown) => turn.emit({ type: 'notice', text: messageOf(error) });
+    await session.loadedSafeguards?.checkpoints.settle(true).catch(notify);
+    return withRequestedFiles(session, recordResult(session, turn, ending));
+  }, tag);
+}
