@@ -313,7 +313,7 @@ describe('the journal', () => {
       entries.map((_, i) => [i + 1, i || null, 'main']),
     );
     const { system, tools, messages } = server.requests[1].body;
-    expect(entries[0].version).toBe(1);
+    expect(entries[0].version).toBe(2);
     expect([entries[1].system, entries[1].tools[0].parameters]).toEqual([system[0].text, tools[0].input_schema]);
     expect(entries[3].blocks[0].raw.signature).toBe(messages[1].content[0].signature);
   });

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import * as z from 'zod';
 import { oneLine } from '../base/wording.ts';
 import type { Settings } from '../config/settings.ts';
@@ -18,6 +19,13 @@ function warningsAboutHooks({ hooks }: Settings, hostTools: HostTool[]): string[
   );
 }
 
+async function startMcpServers(settings: Settings, root: string, emit: (event: Live) => void): Promise<McpServers> {
+  // The host can listen only once the session is open, and would miss the notice of a server that fails at once.
+  await setImmediate();
+  const { McpServers } = await import('../tools/mcp/servers.ts');
+  return new McpServers(settings, root, (text) => emit({ type: 'notice', text }));
+}
+
 /** A session's tools: its profile's, the host's and those of MCP servers. The list is fixed at the first request. */
 export class Toolbox {
   readonly mcp: Promise<McpServers> | undefined;
@@ -34,9 +42,8 @@ export class Toolbox {
     const notReplaced = chosen.filter(({ name }) => !hostTools.some((tool) => tool.name === name));
     this.#withoutMcp = [...notReplaced, ...hostTools.map((tool) => this.#hostTool(tool))];
     this.warnings.push(...warningsAboutHooks(settings, hostTools));
-    if (!Object.keys(settings.mcpServers).length || options.script || options.copy === 'sealed') return;
-    const notify = (text: string) => emit({ type: 'notice', text });
-    this.mcp = import('../tools/mcp/servers.ts').then(({ McpServers }) => new McpServers(settings, root, notify));
+    const usesMcp = Object.keys(settings.mcpServers).length > 0 && !options.script && options.copy !== 'sealed';
+    this.mcp = usesMcp ? startMcpServers(settings, root, emit) : undefined;
   }
 
   /** Empty until `fix` has been called. */
