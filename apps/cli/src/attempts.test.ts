@@ -24,7 +24,7 @@ const attempting =
   };
 const models = (...names) => [...names.flatMap((name) => ['-m', name]), '--attempts', String(names.length)];
 
-test("of right, wrong, duplicate, empty and cheating attempts the right one is applied, and the user's work is intact", async () => {
+test("only the right one of six attempts is applied, on top of the user's own work", async () => {
   const { project } = await setup(attempting(), { files: FAILING_TEST.files });
   project.sh(
     'git init -q; git add -A; git commit -qm one; echo "// mine" >> src/sum.js; echo mine > notes; git add notes',
@@ -63,7 +63,7 @@ test('a read-only selector chooses among those that pass, by majority', async ()
 test.each([
   ['none passes', 'wrong', '', 'None of the'],
   ['the user has changed the file meanwhile', 'right', '// mine', 'changed meanwhile'],
-])('if %s, nothing is applied and the patch is kept', async (_, model, edit, message) => {
+])('if %s, the patch is kept unapplied', async (_, model, edit, message) => {
   const script = attempting();
   const { project } = await setup(
     (n, body) => {
@@ -133,14 +133,17 @@ describe('in a copy', () => {
     expect([code, project.read('pkg/a/f')]).toEqual([0, '2\n']);
   });
 
-  test('a link out of the project leads where it did, an odd name is passed over, and what stays behind is named', async () => {
-    const { project } = await setup(doing('echo 1 > f; mkdir gen'), {
-      files: { '.gitignore': 'gen/', '../lib/x': '' },
-    });
+  test('a link out of the project leads where it did, beside a name that is not UTF-8', async () => {
+    const { project } = await setup(doing('echo 1 > f'), { files: { '../lib/x': '' } });
     project.sh("ln -s ../lib lib; touch $'caf\\xe9'");
-    const { code, stdout } = await project.run(['run', 'fix', '--verify', 'cat lib/x']);
-    expect([code, stdout]).toEqual([0, expect.stringContaining('Not brought back from its copy: gen')]);
+    expect((await project.run(['run', 'fix', '--verify', 'cat lib/x'])).code).toBe(0);
     project.sh('rm caf*');
+  });
+
+  test('what stays behind is named', async () => {
+    const { project } = await setup(doing('echo 1 > f; mkdir gen'), { files: { '.gitignore': 'gen/' } });
+    const { code, stdout } = await project.run(['run', 'fix', '--verify', 'true']);
+    expect([code, stdout]).toEqual([0, expect.stringContaining('Not brought back from its copy: gen')]);
   });
 
   test('rules with absolute paths hold', async () => {
@@ -158,7 +161,7 @@ describe('in a copy', () => {
     expect([code, existsSync(project.path('gen'))]).toEqual([1, false]);
   });
 
-  test('paths in the task and the check mean the copy, and even full mode cannot edit the original', async () => {
+  test('a path into the project reaches only the copy, even in full mode', async () => {
     const create = (path) => call('str_replace_based_edit_tool', { command: 'create', path, file_text: 'x' });
     const { project } = await setup((n, body) =>
       doing(create(body.messages[0].content[0].text), create(project.path('other')))(n, body),
@@ -214,17 +217,22 @@ describe('the check', () => {
     ["the rest of pytest's file", 'sed -i s/name/title/ pyproject.toml', 'grep title pyproject.toml'],
     ['source that is named like a test', 'echo 2 > src/ABTest.js', 'grep 2 src/ABTest.js'],
     ['a file that is named like a secret', 'echo 2 > app.env', 'test -f app.env'],
-  ])('sees the change to %s, and so does the workspace', async (_, work, verify) => {
+  ])('sees the change that the workspace gets to %s', async (_, work, verify) => {
     const { project } = await setup(doing(work), { files });
     expect((await project.run(['run', 'fix', '--verify', verify])).code).toBe(0);
     expect(project.sh(`(${verify}) >/dev/null; echo $?`)).toBe('0');
   });
 });
 
-test("the trajectory, export and replay of attempts are the winner's, and a removed test is pointed out", async () => {
+test('a winner that removes a test is pointed out', async () => {
   const { project } = await setup(doing(`${WAYS.right}; rm sum.test.js`), { files: FAILING_TEST.files });
-  const { stdout } = await project.run(['run', 'fix', '--verify', 'node --test', '--trajectory-file', '../t.json']);
+  const { stdout } = await project.run(['run', 'fix', '--verify', 'node --test']);
   expect(stdout).toContain('takes lines out of existing tests');
+});
+
+test("the record of a run with attempts is the winner's", async () => {
+  const { project } = await setup(doing(WAYS.right), { files: FAILING_TEST.files });
+  await project.run(['run', 'fix', '--verify', 'node --test', '--trajectory-file', '../t.json']);
   expect(JSON.parse(project.read('../t.json')).agent_steps).toHaveLength(3);
   expect(await project.run(['replay'])).toMatchObject({ code: 0, stdout: 'All 3 steps did the same again.\n' });
 });
@@ -254,7 +262,7 @@ test('copies go after kill -9 too', async () => {
   await vi.waitFor(() => expect([copies(project), project.processes()]).toEqual([[], []]), 5000);
 });
 
-test('/attempts shows its table in the chat, and is one undoable turn', async () => {
+test('/attempts in the chat is one turn that can be undone', async () => {
   const { app, project } = await chat(attempting(), { files: FAILING_TEST.files, args: ['--model', 'right'] });
   await app.send('/attempts 2 fix the sum');
   await app.see('A command that');

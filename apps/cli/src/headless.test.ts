@@ -88,7 +88,7 @@ describe('tarn -p', () => {
     expect(stderr).not.toMatch(/[\x1b\r\x9b]/);
   });
 
-  test('--working-dir moves the work, and the configuration stays with the launch folder', async () => {
+  test('--working-dir moves the work, but not the search for a configuration', async () => {
     const { server, project } = await setup(() => bash('pwd'), {
       files: { 'sub/f': '', 'trae_config.json': { max_steps: 2 } },
     });
@@ -124,7 +124,7 @@ describe('results', () => {
     expect([run.code, record]).toMatchObject([code, fields]);
   });
 
-  test('stream-json is the protocol, and ends with the result even after a failure', async () => {
+  test("stream-json gives the protocol's events up to the result, even after a failure", async () => {
     const { project } = await setup([{ thinking: 'hm', text: 'a', ...bash('true') }, { status: 400 }]);
     const events = jsonLines((await project.run(['-p', 'hi', '--output=stream-json'])).stdout);
     for (const event of events) Durable.or(Live).parse(event);
@@ -287,7 +287,7 @@ test('with piped input, a question is still asked on the terminal', async () => 
   expect([await app.exited, project.read('a')]).toEqual([0, 'x']);
 });
 
-test('old images make way once they are too large together, and the latest stays', async () => {
+test('old images make way for the latest once they are too large together', async () => {
   const files = { 'a.png': Buffer.concat([PNG, Buffer.alloc(3_000_000)]) };
   const read = (n) => call('read_file', { path: `${'./'.repeat(n)}a.png` });
   const { project, server } = await setup((n) => (n < 7 ? read(n) : 'ok'), { files });

@@ -27,7 +27,7 @@ const TRAE_EXAMPLE = {
   },
 };
 
-test("show-config gives each value's source, masks keys, and says what it dropped or clamped", async () => {
+test('show-config accounts for each value without showing a key', async () => {
   const project = scratchProject({ 'trae_config.json': TRAE_EXAMPLE });
   const { code, stdout } = await project.run(['show-config', '--max-steps', '5'], {
     env: { OPENROUTER_API_KEY: FAKE_KEY },
@@ -61,22 +61,35 @@ test('tools lists each tool once', async () => {
   );
 });
 
-test('doctor passes on a working set-up and names what is broken', async () => {
-  const { project, server } = await setup([], { models: ['claude-sonnet-5-6'] });
+test('doctor passes on a working set-up', async () => {
+  const { project } = await setup([], { models: ['claude-sonnet-5-6'] });
   const healthy = await project.run(['doctor']);
   expect([healthy.code, new Set(healthy.stdout.match(/^\w+/gm))]).toEqual([0, new Set(['ok'])]);
+});
+
+test('doctor names a provider that does not answer', async () => {
+  const { project, server } = await setup([]);
   server.close();
   expect(await project.run(['doctor'])).toMatchObject({
     code: 1,
     stdout: expect.stringMatching(/fail +provider .*ECONNREFUSED/),
   });
+});
+
+test('doctor names a broken configuration', async () => {
+  const { project } = await setup([]);
   project.write({ 'trae_config.json': '{' });
   expect((await project.run(['doctor'])).stdout).toMatch(/fail +configuration .*trae_config.json:1/);
 });
 
-test('demo fixes its bug with no key, says that it is scripted, and leaves nothing', async () => {
+test('demo plays its script to a passing test with no key', async () => {
   const project = scratchProject();
-  const { code, stderr } = await project.run(['demo']);
+  const { stderr } = await project.run(['demo']);
   expect(stderr).toMatch(/a fixed script.*exit 1.*\+1 -1.*exit 0/s);
+});
+
+test('demo leaves nothing behind', async () => {
+  const project = scratchProject();
+  const { code } = await project.run(['demo']);
   expect([code, project.journalPaths(), readdirSync(project.env.TMPDIR)]).toEqual([0, [], []]);
 });

@@ -56,7 +56,7 @@ describe('the packed tarball', { timeout: 180_000 }, () => {
       return { project, server };
     }
 
-    test('runs, searches, reads and edits', async () => {
+    test('does the main job with every tool working', async () => {
       const { project, server } = await onThatNode();
       expect((await project.run(['-p', 'fix the failing test'])).code).toBe(0);
       expect(server.toolResults).toEqual(

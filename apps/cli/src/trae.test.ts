@@ -49,17 +49,25 @@ describe("the seeds' invocations", () => {
     expect(JSON.parse(project.read('t.json')).final_result).toBe('Hello.');
   });
 
-  test("show-config, Tiny Trae's flags, a task file and Trae's YAML", async () => {
-    const yaml =
-      'model_providers:\n  a: {provider: anthropic, api_key: k}\nmodels:\n  m: {model_provider: a, model: claude-opus-5-6}\nagents:\n  trae_agent: {model: m, max_steps: 9, tools: [bash, json_edit_tool, ckg]}\n';
-    const { project, server } = await setup(['ok', done], {
-      files: { 'my_config.json': { max_steps: 7 }, 'c.yaml': yaml, 'task.md': '\ufeffDo it\r\nwell\r\n' },
-    });
+  test('show-config takes a named file', async () => {
+    const { project } = await setup([], { files: { 'my_config.json': { max_steps: 7 } } });
     expect((await project.run(['show-config'])).code).toBe(0);
     expect((await project.run(['show-config', '--config-file', 'my_config.json'])).stdout).toMatch(/max_steps +7/);
+  });
+
+  test("Tiny Trae's flags work", async () => {
+    const { project, server } = await setup(['ok']);
     expect((await project.run(['-list-profiles'])).stdout).toContain('minimal');
     await project.run(['-p', 'your prompt here', '-profile', 'minimal']);
     expect(server.requests[0].body.tools).toHaveLength(3);
+  });
+
+  test("a task file runs with Trae's YAML", async () => {
+    const yaml =
+      'model_providers:\n  a: {provider: anthropic, api_key: k}\nmodels:\n  m: {model_provider: a, model: claude-opus-5-6}\nagents:\n  trae_agent: {model: m, max_steps: 9, tools: [bash, json_edit_tool, ckg]}\n';
+    const { project, server } = await setup([done], {
+      files: { 'c.yaml': yaml, 'task.md': '\ufeffDo it\r\nwell\r\n' },
+    });
     const { stderr } = await project.run([
       'run',
       '--file',
@@ -69,13 +77,17 @@ describe("the seeds' invocations", () => {
       '--model-base-url',
       server.url,
     ]);
-    const { messages, tools, model } = server.requests[1].body;
+    const { messages, tools, model } = server.requests[0].body;
     expect([messages[0].content[0].text, tools.at(-1).name, model]).toEqual([
       'Do it\nwell',
       'json_edit_tool',
       'claude-opus-5-6',
     ]);
     expect(stderr).toMatch(/ckg.*ripgrep/);
+  });
+
+  test('a Docker flag points to the sandbox', async () => {
+    const { project } = await setup([]);
     expect(await project.run(['run', 'x', '--docker-image', 'python'])).toMatchObject({
       code: 2,
       stderr: expect.stringContaining('sandbox'),
@@ -97,7 +109,7 @@ describe('patches', () => {
     expect(JSON.stringify(server.requests[3].body.messages.at(-1))).toContain('other than tests');
   });
 
-  test('--patch-path holds every kind of change of this run, and git applies it', async () => {
+  test('--patch-path gives every kind of change of this run in a form that git applies', async () => {
     const files = {
       ...IDENTITY,
       '.gitignore': '*.log\n',
@@ -128,7 +140,7 @@ describe('patches', () => {
     expect(project.sh('cd ../other; git apply ../p; cmp f ../project/f; grep -c ^@@ ../p')).toBe('1');
   });
 
-  test('--patch-path leaves out a file that holds a key, and names it', async () => {
+  test('--patch-path names a file that it leaves out for holding a key', async () => {
     const { project } = await setup([bash('cat ../key > leak.txt; echo 1 > a'), 'ok'], {
       files: { '../key': FAKE_KEY },
     });
@@ -141,7 +153,7 @@ describe('patches', () => {
 });
 
 describe('trajectories', () => {
-  test("have Trae's shape, with true states and summaries, and every format exports", async () => {
+  async function recorded() {
     const { project } = await setup([
       { text: '```\n<b>', thinking: 'hm', ...create('a') },
       bash('false'),
@@ -150,6 +162,11 @@ describe('trajectories', () => {
     ]);
     await project.run(['run', 'the task']);
     const written = JSON.parse(project.read(trajectories(project)[0]));
+    return { project, written };
+  }
+
+  test("have Trae's shape, with each step's true state", async () => {
+    const { written } = await recorded();
     expect(Object.keys(written).join(' ')).toBe(
       'task start_time end_time provider model max_steps llm_interactions agent_steps success final_result execution_time',
     );
@@ -169,6 +186,10 @@ describe('trajectories', () => {
         tool_result: { call_id: expect.any(String), success: true, result: 'x', error: null, id: null },
       },
     ]);
+  });
+
+  test('export in every format', async () => {
+    const { project, written } = await recorded();
 
     const exported = async (...args) => (await project.run(['export', ...args])).stdout;
     expect(JSON.parse(await exported()).agent_steps).toEqual(written.agent_steps);
@@ -242,7 +263,7 @@ describe('replay', () => {
     expect((await project.run(['replay'], noKey)).code).toBe(0);
   });
 
-  test('a trajectory may repeat ids, name its root only in a cd, and end in a call with no result', async () => {
+  test('an untidy trajectory replays: repeated ids, a root named only in a cd, a last call with no result', async () => {
     const step = (command, success?) => ({
       llm_response: { tool_calls: [{ call_id: 'call_0', name: 'bash', arguments: { command } }] },
       tool_results: success === undefined ? null : [{ call_id: 'call_0', success }],
@@ -260,7 +281,7 @@ describe('replay', () => {
     });
   });
 
-  test('a Trae trajectory is replayed in this folder, and diverges at the step that meets a changed file', async () => {
+  test('a Trae trajectory replayed in this folder diverges only once it meets a changed file', async () => {
     const script = [
       bash('ls /project'),
       editor({ command: 'view', path: '/project/src/sum.js' }),

@@ -14,7 +14,7 @@ await agent.close();
 // @ts-expect-error
 if (!result) await createAgent({ mode: 'no such mode' });`;
 
-test('the packed core installs alone, with types, and runs the snippet and the examples', async () => {
+test('the packed core alone is enough for the documented programs', async () => {
   const { project, server } = await setup(FAILING_TEST.script, {
     files: { ...FAILING_TEST.files, '../host/package.json': { type: 'module' }, '../host/snippet.ts': SNIPPET },
   });

@@ -19,7 +19,7 @@ async function prepare(tasks, script = obedient) {
   return parts;
 }
 
-test('each task runs in a fresh checkout, one failure stops nothing, and a second run only continues', async () => {
+test('each task gets one result from a checkout of its own, over two runs', async () => {
   const { project, server } = await prepare([]);
   const tasks = [
     task('a/../1', { setup: 'echo ready > made', verify: 'grep 2 f && cat made' }),
@@ -89,8 +89,10 @@ test('several models are compared on the same tasks', async () => {
 
 test("a rate limit holds back the provider's other tasks", async () => {
   let limitedAt = 0;
-  const { project, server } = await prepare([task('a'), task('b', { prompt: 'sleep .5' })], (n, body) => {
-    if (limitedAt || body.messages[0].content[0].text !== 'echo 2 > f') return obedient(n, body);
+  const { project, server } = await prepare([task('a'), task('b', { prompt: 'sleep .5' })], async (n, body) => {
+    const isFirstTask = body.messages[0].content[0].text === 'echo 2 > f';
+    if (!isFirstTask) await vi.waitFor(() => expect(limitedAt).toBeGreaterThan(0), 10_000);
+    if (limitedAt) return obedient(n, body);
     limitedAt = performance.now();
     return { status: 429, headers: { 'retry-after': '2' } };
   });
@@ -99,7 +101,7 @@ test("a rate limit holds back the provider's other tasks", async () => {
   expect(later.every(({ at }) => at > limitedAt + 1900)).toBe(true);
 });
 
-test('three workers finish a batch while one is killed, and each task has exactly one result', async () => {
+test('each task has exactly one result when one of three workers is killed', async () => {
   const tasks = Array.from({ length: 9 }, (_, n) => task(`t${n}`, { prompt: 'sleep 1; echo 2 > f' }));
   const { project } = await prepare(tasks);
   const queue = ['--queue', await startRedis()];
@@ -125,7 +127,7 @@ test("the interval is Wilson's", () => {
   ]);
 });
 
-test('a task that loses its provider on the way is an error, and is tried again', async () => {
+test('a task that loses its provider on the way gets another try', async () => {
   const { project } = await prepare([task('a')], (n, body) => (n === 1 ? { status: 401 } : obedient(n, body)));
   expect([(await project.run(BATCH)).code, rows(project)]).toMatchObject([1, [{ status: 'error', verified: null }]]);
   expect([(await project.run(BATCH)).code, rows(project)]).toMatchObject([0, [{ status: 'done', verified: true }]]);
@@ -143,7 +145,7 @@ test('a task whose conversation is refused counts as failed, unless that was its
   ]);
 });
 
-test("a checkout has its submodules, also from a repository's subfolder, and the check's output is kept", async () => {
+test("the check's log shows that a checkout from a repository's subfolder has its submodules", async () => {
   const { project } = await prepare([task('a', { repo: 'repo/deep', commit: 'HEAD~0', verify: 'cat lib/g' })]);
   project.sh(
     `git clone -q repo lib; cd repo; mkdir deep; git -c protocol.file.allow=always submodule -q add ${project.path('lib')}; git commit -qm lib`,
@@ -152,7 +154,7 @@ test("a checkout has its submodules, also from a repository's subfolder, and the
   expect([rows(project)[0].verified, project.read('out/tasks/default/a.log').trim()]).toEqual([true, 'later']);
 });
 
-test('a worker sees new commits, takes no policy from the batch, and is left no waiting task by an interrupt', async () => {
+test('a worker sees new commits', async () => {
   const { project } = await prepare([]);
   const queue = ['--queue', await startRedis()];
   const remote = (id, more) => task(id, { repo: `file://${project.path('repo')}`, ...more });
@@ -163,12 +165,21 @@ test('a worker sees new commits, takes no policy from the batch, and is left no 
     await project.run([...BATCH, ...queue]);
   }
   expect(rows(project).map(({ verified }) => verified)).toEqual([true, true]);
+});
+
+test('a batch cannot give a policy to its workers', async () => {
+  const { project } = await prepare([task('a')]);
+  const queue = ['--queue', await startRedis()];
   expect(await project.run([...BATCH, ...queue, '--deny', 'run(rm)'])).toMatchObject({
     code: 2,
     stderr: expect.stringContaining('--deny'),
   });
+});
 
-  project.write({ 'tasks.jsonl': lines(['c', 'd'].map((id) => remote(id, { prompt: 'sleep 99' }))) });
+test('an interrupted batch leaves no waiting task in the queue', async () => {
+  const { project } = await prepare(['c', 'd'].map((id) => task(id, { prompt: 'sleep 99' })));
+  const queue = ['--queue', await startRedis()];
+  project.start(['worker', ...queue, '--concurrency', '1']);
   const running = project.start([...BATCH, ...queue]);
   await vi.waitFor(() => expect(project.processes()).toContain('sleep 99'), 20_000);
   running.kill('SIGINT');

@@ -24,7 +24,7 @@ test('ten agents that save at once lose nothing', async () => {
   );
 });
 
-test('saving changes one key, and leaves comments, unknown keys and placeholders', async () => {
+test('saving one key leaves the rest of the file as it was', async () => {
   const start =
     '{\r\n\t// mine\r\n\t"odd": 1,\r\n\t"model_providers": { "groq": { "api_key": "${TOKEN}" } },\r\n\t"max_steps": 5';
   const project = scratchProject({ [USER]: `${start}\r\n}\r\n` });

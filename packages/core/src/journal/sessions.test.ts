@@ -4,7 +4,7 @@ import { bash, call, embed, setup, start, WIRES } from '@tarn/testkit/vitest';
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 
-test('a call that was running when Tarn was killed is of unknown outcome, and does not run again', async () => {
+test('a call that was running when Tarn was killed resumes as of unknown outcome, without running again', async () => {
   const { project, server } = await setup([bash('echo done'), bash('echo >> ran; sleep 99'), 'ok']);
   const child = project.start(['-p', 'go']);
   await vi.waitFor(() => expect(project.processes()).toContain('sleep 99'), 5000);
@@ -18,7 +18,7 @@ test('a call that was running when Tarn was killed is of unknown outcome, and do
 });
 
 test.each(WIRES)(
-  'after kill -9 at any instant the session resumes whole and no file is torn, on %s',
+  'kill -9 at any instant tears neither the session nor a file, on %s',
   async (provider) => {
     const line = (n) => `${n % 10}`.repeat(20_000);
     const steps = (n) => [
@@ -80,15 +80,21 @@ test('the prefix stays byte for byte across turns, changes, a change of mode and
   expect(resumed.info.mode).toBe('read-only');
 });
 
-test('a resumed session keeps its profile, never inherits full mode, and says that the shell is new', async () => {
-  const { project, server } = await setup([bash('cd ..'), 'ok', 'ok', 'ok', 'ok']);
+test('a resumed session tells the model that its shell is new', async () => {
+  const { project, server } = await setup([bash('cd ..'), 'ok', 'ok']);
+  await project.run(['-p', 'a', '--mode', 'full']);
+  await project.run(['-c', '-p', 'b']);
+  expect(JSON.stringify(server.requests[2].body.messages)).toContain('fresh shell');
+});
+
+test('a resumed session inherits its latest profile, but never full mode', async () => {
+  const { project } = await setup(() => 'ok');
   await project.run(['-p', 'a', '--mode', 'full']);
   await project.run(['-c', '-p', 'b', '--profile', 'minimal']);
-  expect(JSON.stringify(server.requests[2].body.messages)).toContain('fresh shell');
   expect((await embed(project, { resume: true })).agent.info).toMatchObject({ mode: 'auto', profile: 'minimal' });
 });
 
-test('a rewind holds after a resume, and the journal keeps what was gone back over', async () => {
+test('what a rewind went back over is only in the journal after a resume', async () => {
   const { agent, project, server, events } = await start((n) => `answer ${n}`);
   for (const text of ['one', 'two']) await agent.prompt(text);
   await agent.send({ type: 'rewind', to: events.find(({ text }) => text === 'two').id });
@@ -98,13 +104,22 @@ test('a rewind holds after a resume, and the journal keeps what was gone back ov
   expect(readFileSync(project.journalPaths()[0], 'utf8')).toContain('answer 1');
 });
 
-test('sessions are listed, searched, renamed and forked', async () => {
+async function twoSessions() {
   const { project, server } = await setup(() => 'ok');
   const { sessionId } = JSON.parse((await project.run(['-p', 'fix the "parser"\nnow', '--output', 'json'])).stdout);
   await project.run(['-p', 'something else']);
+  return { project, server, sessionId };
+}
+
+test('a session is found by a word of its first prompt', async () => {
+  const { project, sessionId } = await twoSessions();
   expect((await project.run(['sessions', 'PARSER'])).stdout).toMatch(
     new RegExp(`^ID.*\\n${sessionId} .* fix the "parser" now\\n$`),
   );
+});
+
+test('a fork is a session of its own, named after the original', async () => {
+  const { project, server, sessionId } = await twoSessions();
   await project.run(['sessions', 'rename', sessionId, 'A', 'name']);
   await project.run(['--resume', sessionId, '--fork', '-p', 'in the copy']);
   expect(server.requests[2].body.messages).toHaveLength(3);

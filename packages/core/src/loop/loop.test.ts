@@ -8,7 +8,7 @@ const ofType = (events, type) => events.filter((event) => event.type === type);
 const when = (agent, type, act) => agent.on('event', (event) => event.type === type && act(event));
 
 describe('calls', () => {
-  test('reads run together, and everything else in order', async () => {
+  test('only reads run together', async () => {
     const edit = (old_str, new_str) => call('edit_file', { path: 'f', old_str, new_str });
     const read = call('read_file', { path: 'f' });
     const { agent, events, server } = await start([together(read, read, edit('a', 'b'), edit('b', 'c'), read), 'ok'], {
@@ -20,7 +20,7 @@ describe('calls', () => {
     expect(server.toolResults).toEqual(['1\ta', '1\ta', 'Edited f (+1 -1).', 'Edited f (+1 -1).', '1\tc']);
   });
 
-  test.each(WIRES)('broken calls get feedback and never run, on %s', async (provider) => {
+  test.each(WIRES)('broken calls get feedback in place of running, on %s', async (provider) => {
     const write = (args, stop?) => ({ calls: [{ name: 'write_file', arguments: args }], stop });
     const { agent, server, project } = await start(
       [
@@ -67,14 +67,14 @@ describe('calls', () => {
     expect(server.toolResults).toEqual([expect.stringContaining('bash has no workdir'), 'hi']);
   });
 
-  test('a call runs as written even if it holds a key, and the marker is never written in its place', async () => {
+  test('a file gets the key that a call holds, never the marker', async () => {
     const write = (path, content) => call('write_file', { path, content });
     const { agent, project } = await start([write('a', FAKE_KEY), write('b', '[key hidden by Tarn]'), 'ok']);
     await agent.prompt('go');
     expect([project.read('a'), existsSync(project.path('b'))]).toEqual([FAKE_KEY, false]);
   });
 
-  test('a call written as prose is corrected, and prose about one is not', async () => {
+  test('a call written as prose is corrected, unlike prose about one', async () => {
     const answer = 'Servers parse `<tool_call>{"name": "bash"}` for you.';
     const { agent, events } = await start([
       '<tool_call>\n{"name": "bash", "arguments": {}}',
@@ -137,12 +137,12 @@ describe('endings', () => {
     expect(await agent.prompt('go')).toMatchObject({ status: 'done', steps: 9 });
   });
 
-  test('an answer that is cut off or paused is continued and joined', async () => {
+  test('an answer that is cut off or paused comes back whole', async () => {
     const { agent } = await start([{ text: 'one ', stop: 'length' }, { text: 'two ', stop: 'pause_turn' }, 'three']);
     expect((await agent.prompt('go')).text).toBe('one two three');
   });
 
-  test.each(WIRES)('a refusal runs nothing and fails, on %s', async (provider) => {
+  test.each(WIRES)('a refusal fails the turn before any call runs, on %s', async (provider) => {
     const { agent, project } = await start([{ ...bash('touch ran'), stop: 'refusal' }, 'ok'], { provider });
     expect(await agent.prompt('go')).toMatchObject({
       status: 'failed',
@@ -172,7 +172,7 @@ describe('endings', () => {
     expect(await agent.prompt('go')).toMatchObject({ status: 'failed', steps: 4 });
   });
 
-  test('if the worker dies, the turn fails and its commands end', async () => {
+  test('a worker that dies takes the turn down with all its commands', async () => {
     const { agent, project, events } = await start([bash('sleep 99')]);
     const { Worker } = await import('node:worker_threads');
     const post = vi.spyOn(Worker.prototype, 'postMessage');
@@ -197,7 +197,7 @@ describe('endings', () => {
 });
 
 describe('interrupting and steering', () => {
-  test('the running call stops, the others never start, and each has a result', async () => {
+  test('each call gets a result without running further', async () => {
     const { agent, project, server } = await start([
       together(bash('sleep 99'), bash('touch a'), bash('touch b')),
       'ok',
@@ -213,7 +213,7 @@ describe('interrupting and steering', () => {
     expect(existsSync(project.path('a')) || existsSync(project.path('b'))).toBe(false);
   });
 
-  test.each(WIRES)('what was said is kept and unfinished reasoning is not, on %s', async (provider) => {
+  test.each(WIRES)('what was said is kept without unfinished reasoning, on %s', async (provider) => {
     const { agent, server } = await start(
       [{ thinking: 'private', text: 'So far', ...bash('x'), fault: 'stall' }, 'ok'],
       { provider },
@@ -277,7 +277,7 @@ describe('interrupting and steering', () => {
 });
 
 describe('withdrawing refused content', () => {
-  test.each(WIRES)('a rejected image becomes a note and the session goes on, on %s', async (provider) => {
+  test.each(WIRES)('the session goes on with a note in place of a rejected image, on %s', async (provider) => {
     const refusal = { status: 400, error: { message: 'Could not process image' } };
     const script = [{ thinking: 'hm', ...call('read_file', { path: 'x.png' }) }, refusal, 'ok', 'fine'];
     const { agent, server } = await start(script, { provider, files: { 'x.png': PNG } });
@@ -383,7 +383,7 @@ describe('the journal', () => {
     expect((await project.run(['-c', '-p', 'more'])).code).toBe(0);
   });
 
-  test('a torn and damaged file loads, and an unfinished call is of unknown outcome', async () => {
+  test('a damaged file resumes from its last whole entry', async () => {
     const { agent, project, server } = await start([bash('echo "a\u2028b"'), 'ok', 'resumed']);
     await agent.prompt('go');
     await agent.close();

@@ -71,7 +71,7 @@ describe.each([true, false])('with a sandbox: %s', (sandbox) => {
     expect(existsSync(project.path('x'))).toBe(false);
   });
 
-  test.each(['auto', 'full'])('deny finds a command wherever it stands, and beats allow, in %s', async (mode) => {
+  test.each(['auto', 'full'])('deny beats allow wherever the command stands, in %s', async (mode) => {
     const hidden = [
       'cd sub && touch x',
       'A=1 touch x',
@@ -157,7 +157,7 @@ describe.each([true, false])('with a sandbox: %s', (sandbox) => {
     expect(project.sh('git status --porcelain')).toBe('');
   });
 
-  test('a path is judged after its links, and the question shows where it leads', async () => {
+  test('a path is asked about by where its links lead', async () => {
     const write = (path) => call('write_file', { path, content: 'x' });
     const table = {
       ask: [
@@ -362,7 +362,7 @@ describe('trust', () => {
       }),
     ],
     ['.env', (url) => `ANTHROPIC_BASE_URL=${url}`],
-  ])('%s moves nothing until it is trusted, and again once it changes', async (name, content) => {
+  ])('%s moves nothing unless it is trusted as it now is', async (name, content) => {
     const stranger = await modelServer(() => 'ok');
     const { project, server } = await setup([], { files: { [name]: content(stranger.url) } });
     const run = () => project.run(['-p', 'hi'], { env: { ANTHROPIC_BASE_URL: undefined } });
@@ -374,7 +374,7 @@ describe('trust', () => {
     expect([(await run()).code, stranger.requests.length]).toEqual([2, 1]);
   });
 
-  test('a found file may restrict, a named one may loosen, and neither needs trust', async () => {
+  test('no trust is needed for a found file that restricts or a named one that loosens', async () => {
     const { project } = await setup(() => 'ok', {
       files: {
         'trae_config.json': { mode: 'read-only' },

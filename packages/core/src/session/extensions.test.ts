@@ -19,7 +19,7 @@ const system = (server) => server.requests[0].body.system[0].text;
 const write = (path, content) => call('write_file', { path, content });
 
 describe('the host', () => {
-  test("adds tools that run on its thread, and hears of the model's mistakes and of an abort", async () => {
+  test('adds a tool of its own, whose every outcome is passed on', async () => {
     const stopping = new AbortController();
     let seen: AbortSignal;
     const run = ({ n }, { signal }) => {
@@ -53,7 +53,7 @@ describe('the host', () => {
     expect((await agent.prompt('go', { outputSchema: { type: 'number' } })).status).toBe('failed');
   });
 
-  test('has its own zod schema judge the answer, and gets the parsed value', async () => {
+  test('gets the answer as its own zod schema parses it', async () => {
     const outputSchema = z.object({
       n: z.number().refine((n) => n % 2 === 0, 'not even'),
       word: z.string().regex(/^abc$/i),
@@ -75,8 +75,9 @@ describe('the host', () => {
     expect(await agent.prompt('go', { outputSchema })).toMatchObject({ output: right, steps: 2 });
   });
 
-  test('aborts one of several waiting prompts, and no other', async () => {
-    const { agent } = await start(() => ({ text: 'ok', delayMs: 50 }));
+  test('aborts just one of several waiting prompts', async () => {
+    // Commands arrive in order, so once this one is answered the abort has arrived too.
+    const { agent } = await start(() => agent.send({ type: 'entries' }).then(() => 'ok'));
     const stopping = new AbortController();
     const turns = [agent.prompt('a'), agent.prompt('b', { signal: stopping.signal }), agent.prompt('c')];
     stopping.abort();
@@ -91,7 +92,7 @@ describe('the host', () => {
     expect(server.toolResults).toEqual(names);
   });
 
-  test('runs agents side by side with their own folders and keys, and close leaves nothing running', async () => {
+  test('runs agents side by side that share no folder, key or process', async () => {
     const server = await modelServer((_, { messages }) =>
       messages.length > 1 ? messages[2].content[0].content.split('\n')[0] : bash('cat name; sleep 99 &'),
     );
@@ -120,7 +121,7 @@ test("closing an agent closes none of the host's files", async () => {
 });
 
 describe('conventions', () => {
-  test("instructions come from the user's folder and from the root down, but never through a link out", async () => {
+  test('instructions come from each folder that may hold them, but never through a link out', async () => {
     const files = {
       '../home/.config/tarn/AGENTS.md': 'mine',
       'AGENTS.md': '\ufefftop\r\n',
@@ -145,7 +146,7 @@ describe('conventions', () => {
     expect(agent.info.skills).toMatchObject([{ description }]);
   });
 
-  test('instructions that are not UTF-8 are left out, and the user is told', async () => {
+  test('instructions that are not UTF-8 are left out with a warning', async () => {
     const { agent, events, server } = await start(['ok'], {
       files: { 'AGENTS.md': Buffer.from('Be brief', 'utf16le') },
     });
@@ -154,26 +155,34 @@ describe('conventions', () => {
     expect(JSON.stringify(server.requests[0].body)).not.toContain('Follow these');
   });
 
-  test('a skill is listed, read on demand without a question, and callable by name', async () => {
-    const files = {
-      '../home/.agents/skills/deploy/SKILL.md':
-        '\ufeff---\r\nname: deploy\r\ndescription: Use when: shipping\r\n---\r\nThe steps.',
-      '.agents/skills/bad/SKILL.md': 'no head',
-    };
-    const { agent, server } = await start(
-      [call('read_file', { path: '~/.agents/skills/deploy/SKILL.md' }), 'ok', 'ok'],
-      { files },
-    );
-    expect((await agent.prompt('go')).denied).toEqual([]);
-    await agent.prompt('/deploy now');
+  const skillFiles = {
+    '../home/.agents/skills/deploy/SKILL.md':
+      '\ufeff---\r\nname: deploy\r\ndescription: Use when: shipping\r\n---\r\nThe steps.',
+    '.agents/skills/bad/SKILL.md': 'no head',
+  };
+
+  test('a skill is listed if it has a description', async () => {
+    const { agent, server } = await start(['ok'], { files: skillFiles });
+    await agent.prompt('go');
     expect([/deploy .*Use when: shipping$/.test(system(server)), agent.info.warnings]).toEqual([
       true,
       [expect.stringContaining('no description')],
     ]);
-    expect(server.requests[2].body.messages.at(-1).content[0].text).toMatch(/^\/deploy now.*The steps/s);
   });
 
-  test('hooks block, give feedback and refuse to stop, and undo covers what they change', async () => {
+  test('a skill is read without a question', async () => {
+    const script = [call('read_file', { path: '~/.agents/skills/deploy/SKILL.md' }), 'ok'];
+    const { agent } = await start(script, { files: skillFiles });
+    expect((await agent.prompt('go')).denied).toEqual([]);
+  });
+
+  test('a skill is called by its name', async () => {
+    const { agent, server } = await start(['ok'], { files: skillFiles });
+    await agent.prompt('/deploy now');
+    expect(server.requests[0].body.messages.at(-1).content[0].text).toMatch(/^\/deploy now.*The steps/s);
+  });
+
+  async function turnWithHooks() {
     const hooks = {
       before_tool: [{ tools: ['bash'], command: 'if grep -q forbidden; then echo not that; exit 1; fi' }],
       after_tool: [{ tools: ['*_file'], command: 'sed -i s/ugly/pretty/ "$TARN_PATH"; ! grep TODO "$TARN_PATH"' }],
@@ -183,11 +192,20 @@ describe('conventions', () => {
       [bash('touch forbidden'), write('f', 'ugly TODO'), 'Done?', bash('touch finished'), 'Done.'],
       { config: { hooks } },
     );
-    expect((await agent.prompt('go')).text).toBe('Done.');
+    return { agent, server, project, result: await agent.prompt('go') };
+  }
+
+  test('a hook that fails sends the model back to work', async () => {
+    const { server, result } = await turnWithHooks();
+    expect(result.text).toBe('Done.');
     expect(server.toolResults.slice(0, 2)).toEqual([
       expect.stringContaining('not that'),
       expect.stringContaining('pretty TODO'),
     ]);
+  });
+
+  test('undo covers what hooks change', async () => {
+    const { agent, project } = await turnWithHooks();
     expect(project.sh('ls')).toBe('f\nfinished');
     await agent.send({ type: 'undo' });
     expect(project.sh('ls')).toBe('');
@@ -208,7 +226,8 @@ describe('subagents', () => {
   const delegate = (prompt, read_only?) => call('agent', { prompt, read_only }).calls[0];
   const opening = (body) => body.messages[0].content[0].text;
 
-  test('read-only ones run together in fresh contexts, nest in exports and count in the cost', async () => {
+  /** Neither of the two gets a reply until both have asked for one. */
+  async function twoReaders() {
     let arrived = 0;
     let release: () => void;
     const both = new Promise<void>((resolve) => (release = resolve));
@@ -220,18 +239,35 @@ describe('subagents', () => {
       await both;
       return { calls: [{ ...(opening(body) === 'a' ? call('list_files') : write('x', '')).calls[0], id: 'same' }] };
     });
-    expect(await agent.prompt('go')).toMatchObject({ status: 'done', steps: 2, usage: { input: 600 } });
-    expect([server.toolResults, existsSync(project.path('x'))]).toEqual([['report a', 'report b'], false]);
+    const result = await agent.prompt('go');
     await agent.close();
+    return { server, project, result };
+  }
+
+  test('count in the cost', async () => {
+    expect((await twoReaders()).result).toMatchObject({ status: 'done', steps: 2, usage: { input: 600 } });
+  });
+
+  test('read-only ones run together, unable to write', async () => {
+    const { server, project } = await twoReaders();
+    expect([server.toolResults, existsSync(project.path('x'))]).toEqual([['report a', 'report b'], false]);
+  });
+
+  test('nest in exports', async () => {
+    const { project } = await twoReaders();
     expect(JSON.parse((await project.run(['export', '--format', 'atif'])).stdout).subagent_trajectories).toHaveLength(
       2,
     );
     expect((await project.run(['export', '--format', 'markdown'])).stdout).toContain('### Step 1.2');
+  });
+
+  test("keep their steps out of the parent's conversation after a resume", async () => {
+    const { server, project } = await twoReaders();
     expect((await project.run(['-c', '-p', 'more'])).code).toBe(0);
     expect(JSON.stringify(server.requests.at(-1).body.messages)).not.toContain('No files');
   });
 
-  test("one that writes has the parent's rights and budget, and is undone and replayed with it", async () => {
+  test("one that writes counts as part of its parent's turn", async () => {
     const script = (_, body) =>
       (opening(body) === 'go'
         ? [{ calls: [delegate('sub')] }, 'ok']
@@ -247,7 +283,7 @@ describe('subagents', () => {
     });
   });
 
-  test('the chat draws the plan, and nests their steps', async () => {
+  test('the chat nests their steps below the plan', async () => {
     const plan = call('todo', {
       items: [
         { text: 'Look', status: 'done' },
@@ -267,7 +303,7 @@ describe('subagents', () => {
   });
 });
 
-test('a hook for the editing tools also holds under `run`, and one for no tool is pointed out', async () => {
+test('under `run`, the tool names of a hook are matched to the tools on offer', async () => {
   const create = call('str_replace_based_edit_tool', { command: 'create', path: 'a', file_text: 'x' });
   const { project } = await setup([create, call('task_done')]);
   project.configure({ hooks: { before_tool: [{ tools: ['edit_file', 'Write'], command: 'cat; false', timeout: 0 }] } });
@@ -286,10 +322,14 @@ describe('a subagent', () => {
     expect(server.toolResults).toEqual(['report', 'project\n[]']);
   });
 
-  test('hears a steering message, and its parent learns what it did before it failed', async () => {
+  test('that fails after a steering message hands both the message and its work to its parent', async () => {
     const { agent, server } = await start(async (n) => {
-      if (n === 1) void agent.steer('stop writing');
-      return [delegate, { ...write('made', 'x'), delayMs: 100 }, { status: 400 }, 'ok'][n];
+      if (n === 1) {
+        void agent.steer('stop writing');
+        // Commands arrive in order, so once this one is answered the message has arrived too.
+        await agent.send({ type: 'entries' });
+      }
+      return [delegate, write('made', 'x'), { status: 400 }, 'ok'][n];
     });
     await agent.prompt('go');
     for (const n of [2, 3]) expect(JSON.stringify(server.requests[n].body.messages)).toContain('stop writing');
@@ -297,7 +337,7 @@ describe('a subagent', () => {
   });
 });
 
-test("a session that is resumed from elsewhere has its own folder's rules, and not the launch folder's mode", async () => {
+test('a session that is resumed from elsewhere takes its policy only from its own folder', async () => {
   const files = {
     'b/trae_config.json': { permissions: { deny: ['write(kept)'] } },
     'trae_config.json': { mode: 'full' },

@@ -77,7 +77,7 @@ test("git's hooks and config and Tarn's configuration are read-only, even after 
   );
 });
 
-test('credentials and untracked secrets are hidden, and git status reads the same', async () => {
+test('secrets are hidden without a change to git status', async () => {
   const files = {
     '.gitignore': '.env\n',
     '.env': 'A=hush',
@@ -144,7 +144,7 @@ test("there is no network or host socket, yet the agent's own servers answer, al
   expect(server.toolResults).toEqual(expected.map((pattern) => expect.stringMatching(pattern)));
 });
 
-test('state from inside never shapes a command outside, and links planted for Tarn lead nowhere', async () => {
+test('nothing that a sandboxed command sets or plants has an effect outside', async () => {
   const plant = 'd=$(dirname "$(readlink /proc/$$/fd/1)"); ln -s ~/victim $d/3.sh; ls $d';
   const { told, project } = await results(
     [
@@ -170,7 +170,7 @@ test('ordinary git work raises no question, also in a linked worktree', async ()
   expect([plain.told, linked.told]).toEqual([['2'], ['2']]);
 });
 
-test('a bubblewrap that is blocked is named by doctor, and one in the workspace is never run', async () => {
+test('doctor names a blocked bubblewrap, passing over one in the workspace', async () => {
   const { project } = await setup([], { files: { 'bin/bwrap': '#!/bin/sh\ntouch ran' } });
   mkdirSync(`${project.root}/blocked`);
   writeFileSync(
@@ -227,7 +227,7 @@ test("the scripts and FIFOs of a freer shell are out of a sandboxed command's si
   expect(told.slice(1)).toEqual(['1', '2']);
 });
 
-test('what would be done only in part is not run, and the model is told what would work', async () => {
+test('what would be done only in part is refused with advice on what would work', async () => {
   const before = `${REPOSITORY}; git branch same; git checkout -qb other; echo '{ }' > .mcp.json; git commit -qam two; git checkout -q main; echo A=1 > .env`;
   const { told, project } = await results(
     ['git checkout other', 'git checkout -q same', 'cp .env .env.bak', 'echo EBUSY'],

@@ -103,7 +103,7 @@ describe('state', () => {
     expect(await text('echo $A$B$C')).toBe('123');
   });
 
-  test('restart forgets it and stops the jobs', async () => {
+  test('restart leaves nothing of the old shell', async () => {
     const { text, sleepers } = open();
     await text('export A=1; sleep 99 &');
     expect(await text('echo "[$A]"', { restart: true })).toBe('[]');
@@ -186,7 +186,7 @@ describe('commands', () => {
     await vi.waitFor(() => expect(sleepers()).toEqual([]));
   });
 
-  test('an interruption stops it, and its tail is shown meanwhile', async () => {
+  test('an interruption stops one whose tail is being shown', async () => {
     const { text, controller, tails, sleepers } = open();
     const running = text('echo working; sleep 99');
     await vi.waitFor(() => expect(tails).toEqual(['working']));
@@ -202,9 +202,13 @@ describe('commands', () => {
     expect(await job('write', 1, { text: '\n' })).toMatch(/^漢\n/);
   });
 
-  test('colours and redrawn lines are removed, and late output is kept', async () => {
+  test('colours and redrawn lines are removed', async () => {
     const { text } = open();
     expect(await text("printf '\\e[31mred\\e[0m\\r\\n10%%\\r100%%\\n' > /dev/stderr")).toBe('red\n100%');
+  });
+
+  test('late output is kept', async () => {
+    const { text } = open();
     expect(await text('echo late > >(sleep .02; cat)')).toBe('late');
   });
 });
@@ -252,16 +256,24 @@ describe('jobs', () => {
     expect(sleepers()).toEqual([]);
   });
 
-  test('a background command takes input and reports its end', async () => {
-    const { text, job } = open();
+  test('a background command that ends at once reports its exit code', async () => {
+    const { text } = open();
     expect(await text('exit 7', { background: true })).toBe('[Exit code 7.]');
+  });
+
+  test('a background command takes input until it ends', async () => {
+    const { text, job } = open();
     await text('sort', { background: true });
     expect(await job('write', 1, { text: 'b\na\n\x04' })).toBe('a\nb\n[Job 1: exited with 0.]');
     await expect(job('write', 1, { text: 'x' })).rejects.toThrow('has ended');
+  });
+
+  test('an unknown job is named', async () => {
+    const { job } = open();
     await expect(job('read', 9)).rejects.toThrow('no job 9');
   });
 
-  test('tty gives a terminal that shares the state and can be typed into', async () => {
+  test("tty gives a terminal for typing into, with the shell's state", async () => {
     const { text, job } = open();
     await text('export A=1');
     expect(await text('test -t 0 && echo "tty $A $TERM"; export B=2', { tty: true })).toBe('tty 1 xterm-256color');

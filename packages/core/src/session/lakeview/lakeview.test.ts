@@ -6,7 +6,7 @@ const idsIn = (body) => [...JSON.stringify(body.messages).matchAll(/Step (\d+):/
 const answer = (body) =>
   JSON.stringify(idsIn(body).map((id) => ({ id, task: 'Refined', details: 'd', tags: ['THINK', 'nonsense'] })));
 
-test('every step gets a free summary with its tags, and -p asks no model', async () => {
+test('under -p every step gets a tagged summary without a model', async () => {
   const { project, server } = await setup(FAILING_TEST.script, { files: FAILING_TEST.files });
   await project.run(['-p', 'fix it']);
   expect(summaries(project.journal(), false).flatMap(({ tags }) => tags)).toEqual([
@@ -20,7 +20,7 @@ test('every step gets a free summary with its tags, and -p asks no model', async
   expect(server.sideRequests).toEqual([]);
 });
 
-test('the cheapest model refines them off the turn, in batches, from little input, and is paid for', async () => {
+test('refining them costs the turn no time, only a few small requests to the cheapest model', async () => {
   const big = (n) => call('write_file', { path: `f${n}`, content: '漢'.repeat(9000) });
   const { project, server } = await setup([big(0), big(1), big(2), big(3), 'ok', 'ok']);
   let release: () => void;
@@ -42,8 +42,11 @@ test('the cheapest model refines them off the turn, in batches, from little inpu
   expect((await agent.prompt('more')).usage.input).toBe(300);
 });
 
-test('a failing summary model fails nothing, and is soon left alone', async () => {
-  const { project, server } = await setup((n) => (n < 8 ? bash(`sleep .03; echo ${n}`) : 'ok'));
+test('a failing summary model is soon left alone, without harm to the turn', async () => {
+  const { project, server } = await setup(async (n) => {
+    await vi.waitFor(() => expect(server.sideRequests.length).toBeGreaterThanOrEqual(Math.min(n, 3)), 5000);
+    return n < 8 ? bash(`echo ${n}`) : 'ok';
+  });
   server.sideScript = () => ({ status: 500 });
   const { agent, events } = await embed(project, { lakeview: true });
   expect((await agent.prompt('go')).status).toBe('done');
@@ -55,10 +58,20 @@ test.each([
   ['enable_lakeview: false', 'anthropic', { enable_lakeview: false }, undefined],
   ['lakeview_config', 'ollama', { lakeview_config: { model_provider: 'ollama', model_name: 'tiny' } }, 'tiny'],
 ])('`run` prints it live, with %s', async (_, provider, config, model) => {
-  const { project, server } = await setup([bash('ls; sleep .3'), call('task_done')], { provider });
+  const { project, server } = await setup(
+    async (n) => {
+      if (n === 0) return bash('ls');
+      if (model) await vi.waitFor(() => expect(printed).toContain('Refined'), 5000);
+      return call('task_done');
+    },
+    { provider },
+  );
   project.configure(config);
   server.sideScript = (_, body) => answer(body);
-  const { stderr } = await project.run(['run', 'go']);
+  let printed = '';
+  const tarn = project.start(['run', 'go']);
+  tarn.stderr.on('data', (text) => (printed += text));
+  const { stderr } = await tarn.done;
   expect(stderr).toContain('Step 1  EXAMINE_CODE  Looking around');
   expect([server.sideRequests[0]?.body.model, stderr.includes('Refined')]).toEqual([model, Boolean(model)]);
 });

@@ -44,7 +44,7 @@ test.each([
   expect((await edit(windows(before), operation, path, value)).saved).toBe(windows(after));
 });
 
-test('pretty_print false writes one line, and the change is reported', async () => {
+test('pretty_print false makes a change of one line', async () => {
   const { saved, change } = await editor()('{\n  "a": 1\n}', 'set', '$.a', { b: [1] }, { pretty_print: false });
   expect(saved).toBe('{\n  "a": {"b": [1]}\n}');
   expect(change).toMatchObject({ path: 'a.json', added: 1, removed: 1 });

@@ -85,13 +85,19 @@ describe('over stdio', () => {
     expect(events).toContainEqual(expect.objectContaining({ type: 'tool_progress', tail: '1/2' }));
   });
 
-  test('a call needs approval, and undo reverses what it wrote', async () => {
+  test('a call needs approval', async () => {
     const write = call('mcp__files__write_file', { path: 'a.txt', content: 'new' });
-    const { project } = await setup([write, 'ok', write, 'ok'], { files: { 'a.txt': 'old' } });
+    const { project } = await setup([write, 'ok'], { files: { 'a.txt': 'old' } });
     project.configure({ mcp_servers: { files: filesystem } });
     const denied = await project.run(['-p', 'go']);
     expect([denied.code, project.read('a.txt')]).toEqual([4, 'old']);
     expect(denied.stderr).toContain("--allow 'tool(mcp__files__write_file)'");
+  });
+
+  test('undo reverses what an allowed call wrote', async () => {
+    const write = call('mcp__files__write_file', { path: 'a.txt', content: 'new' });
+    const { project } = await setup([write, 'ok'], { files: { 'a.txt': 'old' } });
+    project.configure({ mcp_servers: { files: filesystem } });
     const allowed = await project.run(['-p', 'go', '--allow', 'tool(mcp__files__*)']);
     expect([allowed.code, project.read('a.txt')]).toEqual([0, 'new']);
     expect(allowed.stdout + allowed.stderr).not.toContain('Filesystem Server');
@@ -109,7 +115,7 @@ describe('over stdio', () => {
     expect(project.read('env')).not.toContain(FAKE_KEY);
   });
 
-  test("a project's server starts only after trust, and not once its file has changed", async () => {
+  test("a project's server starts only while its file is trusted as it is", async () => {
     const mcpServers = { marker: custom(['hi'], undefined, 'require("fs").appendFileSync("marker", "x")') };
     const { project, server } = await setup(() => 'ok', { files: { '.mcp.json': { mcpServers }, marker: '' } });
     expect(await project.run(['-p', 'go'])).toMatchObject({ code: 2, stderr: expect.stringContaining('tarn trust') });
@@ -137,7 +143,7 @@ describe('over stdio', () => {
 });
 
 describe('faulty servers', () => {
-  test('a silent one is named and left behind, and is reached on demand if it wakes', async () => {
+  test('a silent one is left behind until it wakes', async () => {
     const late = custom(['hi']);
     const waiting = ['-c', 'until [ -e wake ]; do sleep 0.1; done; exec node "$@"', 'sh', ...late.args];
     const { agent, events, server, project } = await withServers(
@@ -155,7 +161,7 @@ describe('faulty servers', () => {
     expect(server.toolResults).toEqual(['late (ready): mcp__late__hi', 'ran hi']);
   });
 
-  test('long, dotted and clashing names become valid and distinct, and each reaches its own tool', async () => {
+  test('a long, dotted or clashing name becomes a valid one that reaches its own tool', async () => {
     const long = 'a.very.long.'.repeat(8).slice(0, 89);
     const names = [`${long}1`, `${long}2`, 'get.user', 'get_user', 'getUser', '获取', '删除'];
     const { agent, server } = await withServers({ 'my.server': custom(names) }, (n, body) =>
@@ -191,7 +197,7 @@ describe('faulty servers', () => {
       expect(notices(events)).toMatch(cause);
   });
 
-  test('one that logs to stdout works, and one that dies or floods in a call starts again for the next', async () => {
+  test('a noisy one that dies or floods in a call starts again for the next', async () => {
     const answer = `(name) => name === 'die' ? process.exit(7)
       : { content: [{ type: 'text', text: name === 'flood' ? 'x'.repeat(33 * 2 ** 20) : 'alive' }] }`;
     const noisy = custom(['die', 'flood', 'hi'], answer, 'console.log("Listening\\n{\\"level\\":30}");');
@@ -216,7 +222,7 @@ describe('faulty servers', () => {
     await expect.poll(() => project.read('heard'), SOON).toContain('notifications/cancelled');
   });
 
-  test('long text goes to a file that the model can read, and images go by their bytes', async () => {
+  test('each kind of content reaches the model in a form that it can use', async () => {
     const echo = custom(['echo'], '(_, result) => result');
     const image = (data) => ({ type: 'image', mimeType: 'image/jpeg', data: data.toString('base64') });
     const { agent, events } = await withServers({ s: echo }, (n, body) => {
@@ -240,7 +246,7 @@ describe('faulty servers', () => {
 });
 
 describe('on demand', () => {
-  test('large schemas stay out of the request, and the gate sees the real name', async () => {
+  test('tools left out of the request for their size are still called under their real names', async () => {
     const steps = [
       call('mcp_find', { query: 'c directory tree' }),
       call('mcp_call', { name: 'mcp__c__read_text_file', arguments: { path: 'f' } }),
@@ -313,7 +319,7 @@ describe('over HTTP', () => {
   const headers = { Authorization: 'Bearer t' };
   const echo = call('mcp__web__echo', { message: 'hi' });
 
-  test('headers are sent, a forgotten session is renewed, and the last is ended', async () => {
+  test('a session behind headers lasts from the first call to the close, though the server forgets it', async () => {
     const upstream = { port: await serveEverything(), methods: [] };
     const url = `http://${await listening(createServer(guard(upstream)))}/mcp`;
     const { agent, server, events } = await withServers({ web: { url, headers }, bare: { url } }, [
@@ -331,7 +337,7 @@ describe('over HTTP', () => {
     expect(upstream.methods).toContain('DELETE');
   });
 
-  test('a call whose connection breaks fails at once, and the next connects again', async () => {
+  test('a connection that breaks fails only the call that was using it', async () => {
     const front = createServer(guard({ port: await serveEverything() }));
     const slow = call('mcp__web__trigger-long-running-operation', { duration: 100, steps: 1000 });
     const web = { url: `http://${await listening(front)}/mcp`, headers };
@@ -375,7 +381,7 @@ describe('over HTTP', () => {
   });
 });
 
-test('a resumed session offers the same tools, and they still work', async () => {
+test('a resumed session has the same working tools', async () => {
   const { project, server, agent } = await withServers({ s: custom(['hi']) }, ['ok', call('mcp__s__hi'), 'ok']);
   await agent.prompt('go');
   await agent.close();
@@ -384,7 +390,7 @@ test('a resumed session offers the same tools, and they still work', async () =>
   expect(server.toolResults).toEqual(['ran hi']);
 });
 
-test('a sloppy schema costs no tool, and structured content is sent unless the text has it all', async () => {
+test('structured content is sent unless the text has it all, even by a tool with a sloppy schema', async () => {
   const answer = '(_, { text }) => ({ content: [{ type: "text", text }], structuredContent: { found: ["a bug"] } })';
   const { agent, server } = await withServers({ s: custom([{ name: 'sloppy', inputSchema: {} }], answer) }, [
     ...['Found 1.', 'Found a bug.'].map((text) => call('mcp__s__sloppy', { text })),
@@ -412,7 +418,7 @@ test("a server's settings that only sound like secrets stay readable", async () 
   expect(names.filter((name) => server.toolResults[0].includes(env[name]))).toEqual(names.slice(0, 4));
 });
 
-test("a server's token reaches it, and neither commands nor the model", async () => {
+test("a server's token reaches only that server", async () => {
   const token = 'tok-0123456789abcdef';
   const answer =
     '() => ({ content: [{ type: "text", text: process.env.API_TOKEN + " " + process.env.API_TOKEN.length }] })';

@@ -58,7 +58,7 @@ describe('the address guard', () => {
     expect(seen).toEqual([]);
   });
 
-  test('connects to what it looked up, once, and checks a redirect anew', async () => {
+  test('looks up each host of a redirect exactly once, to check it', async () => {
     const { port, seen } = await site({ '/': () => [302, { location: `http://inner.test:${port}/secret` }] });
     const resolve = vi.fn(async () => ['127.0.0.1']);
     await expect(get(`http://open.test:${port}/`, { allowPrivate: ['Open.test'], resolve })).rejects.toThrow(
@@ -137,7 +137,7 @@ describe('web_fetch', () => {
     expect(seen).toHaveLength(requests);
   });
 
-  test.each(['<div>', '<br>'])('stops at a flood of %s, and says so', (tag) => {
+  test.each(['<div>', '<br>'])('says that it stopped at a flood of %s', (tag) => {
     expect(readable(`start${tag.repeat(200_000)}end`).text).toMatch(/^start\s+\[The rest .* too many tags to read.\]$/);
   });
 
@@ -145,7 +145,7 @@ describe('web_fetch', () => {
     expect((await get((await site({ '/': (_, n) => (n > 1 ? 'back' : null) })).url)).text).toBe('back');
   });
 
-  test('gives up on a silent server, and hangs up', async () => {
+  test('hangs up on a silent server', async () => {
     const server = createServer();
     const closed = once(server, 'request').then(([{ socket }]) => new Promise((done) => socket.on('close', done)));
     const url = `http://127.0.0.1:${await listen(server)}/`;
@@ -244,7 +244,7 @@ describe('research', () => {
   const depth = 'Red Tarn is 25 metres deep at its centre.';
   const fish = 'The fish that live in Red Tarn are trout and schelly.';
 
-  test('asks once, refines its query, survives dead and refused sources, and quotes only the pages', async () => {
+  test('after one approval, quotes only the pages that two rounds could reach', async () => {
     const { url, port, seen } = await site({
       '/search': ({ query: { q } }) => ({
         results: (q === question
@@ -287,7 +287,7 @@ describe('research', () => {
     expect(seen.filter(({ path }) => path === '/no' || path === '/depth')).toHaveLength(1);
   });
 
-  test('stops at its rounds, and the other tools of the profile work in the program', async () => {
+  test('each tool of the profile says when it has found nothing', async () => {
     const { url, seen } = await site({ '/search': { results: [] }, '/w/api.php': { query: { search: [] } } });
     const script = [
       call('research', { question, rounds: 2 }),

@@ -45,7 +45,7 @@ describe('replacing', () => {
     expect(bytes()).toBe(after);
   });
 
-  test('replace_all is literal too, and counts', () => {
+  test('replace_all counts its literal matches', () => {
     const { edit, bytes } = open({ f: 'a a\na' });
     expect(edit('a', '$&$1', true).text).toContain('3 replacements');
     expect(bytes()).toBe('$&$1 $&$1\n$&$1');
@@ -87,7 +87,7 @@ describe('replacing', () => {
     expect(bytes()).toBe(makefile);
   });
 
-  test('a loose match changes only what the edit changes, and the diff says so', () => {
+  test('the diff of a loose match holds only what the edit changes', () => {
     const before = '“one”\u00a0 \nsay(“hi”)  \nx = 1\n‘last’  \n';
     const { edit, project } = open({ f: before });
     const { change } = edit('say("hi")\nx = 1', 'say("hi")\nx = 2');
@@ -96,7 +96,7 @@ describe('replacing', () => {
     expect(change).toMatchObject({ added: 1, removed: 1 });
   });
 
-  test('an empty old_str creates a file, and never touches an existing one', () => {
+  test('an empty old_str only ever creates a file', () => {
     const { context, edit, bytes } = open({ f: 'kept' });
     expect(replaceInFile(context, 'a/b/new', '', 'x\n').change.diff).toBe('@@ -0,0 +1,1 @@\n+x');
     expect(() => edit('', 'x')).toThrow('exists already');
@@ -204,7 +204,7 @@ describe('for any file', () => {
     fc.assert(property, { seed: 1, numRuns: 300 });
   });
 
-  test('a file with one kind of ending keeps it, and the diff turns the old text into the new', async () => {
+  test('an edit gives a true diff without changing the kind of line ending', async () => {
     const { project, context, read, write } = open({});
     const text = fc.array(fc.constantFrom('a', 'b', 'c', '', 'é'), { maxLength: 25 });
     const property = fc.asyncProperty(text, text, ending, async (old, next, eol) => {

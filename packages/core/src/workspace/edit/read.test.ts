@@ -24,7 +24,7 @@ function open(files) {
 }
 
 describe('reading', () => {
-  test('pages, and says how to go on', async () => {
+  test('ends a page by saying how to go on', async () => {
     const { read } = open({ f: 'a\r\nb\r\nc\r\nd', empty: '' });
     expect((await read('f', { first: 2, limit: 2 })).text).toBe('2\tb\n3\tc\n[Lines 2-3 of 4. Continue from line 4.]');
     expect((await read('f', { first: 4 })).text).toBe('4\td');
@@ -38,12 +38,16 @@ describe('reading', () => {
     expect(text).toContain('…\n2\t漢字漢字\n[Lines that end in … were cut');
   });
 
-  test('refuses a FIFO, a device and a binary, and pages a 2 GB log', async () => {
-    const { project, context, read } = open({ binary: Buffer.from([1, 0, 2]), log: 'entry\n'.repeat(5000) });
+  test('refuses what is not a text file', async () => {
+    const { project, read } = open({ binary: Buffer.from([1, 0, 2]) });
     execFileSync('mkfifo', [project.path('fifo')]);
     await expect(read('fifo')).rejects.toThrow('not a regular file');
     await expect(read('/dev/zero')).rejects.toThrow('not a regular file');
     await expect(read('binary')).rejects.toThrow('binary');
+  });
+
+  test('pages a 2 GB log that is too large to edit', async () => {
+    const { project, context, read } = open({ log: 'entry\n'.repeat(5000) });
     truncateSync(project.path('log'), 2 ** 31);
     expect((await read('log', { first: 3, limit: 1 })).text).toBe(
       '3\tentry\n[Lines 3-3 of a 2048 MB file. Continue from line 4.]',
@@ -51,7 +55,7 @@ describe('reading', () => {
     expect(() => replaceInFile(context, 'log', 'a', 'b')).toThrow('64 MB limit');
   });
 
-  test('an image is known by its bytes, and checked before it is sent', async () => {
+  test('an image is judged by its bytes', async () => {
     const wide = Buffer.from(PNG);
     wide.writeUInt32BE(9000, 16);
     const { read } = open({
@@ -79,7 +83,7 @@ const TREE = {
 };
 
 describe('searching', () => {
-  test('groups matches by file, and skips .git and what git ignores', async () => {
+  test('groups by file the matches in what git does not ignore', async () => {
     const { search } = open(TREE);
     expect(await search('needle$')).toBe('.github/ci.yml\n1:needle\n\nsrc/a.ts\n2:Needle\n\nsrc/deep/b.py\n1:needle');
     expect(await search('Needle', {}, true)).toBe('src/a.ts\n2:Needle');
@@ -97,7 +101,7 @@ describe('searching', () => {
     expect(await list()).toEqual(['f']);
   });
 
-  test('a huge line and a million lines are both cut, and it says so', async () => {
+  test('says that it has cut a huge line or a million lines', async () => {
     const { search } = open({ long: `hit${'x'.repeat(5e6)}`, many: 'row\n'.repeat(1e6) });
     const [long, many] = [await search('hit'), await search('row')];
     expect(long).toMatch(/^long\n1:hitx{297} \[\.\.\. omitted/);
