@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { REPOSITORY, scratchProject } from '@tarn/testkit/vitest';
+import { call, REPOSITORY, scratchProject, setup } from '@tarn/testkit/vitest';
 import { describe, expect, test } from 'vitest';
 
 const WINDOWS = "Object.defineProperty(process, 'platform', { value: 'win32' });";
@@ -40,4 +40,29 @@ describe('on Windows, one line points to WSL', () => {
 test.each(['18.19.0', '20.14.0', '21.7.3'])('Node %s is told which Node to get', async (version) => {
   const { code, stderr } = await pretending(nodeVersion(version)).run(['-p', 'go']);
   expect([code, stderr]).toEqual([2, expect.stringMatching(`^Tarn needs Node 22 .* This is Node ${version}.\n$`)]);
+});
+
+describe('when the heap runs out', () => {
+  /** The conversation grows by a long reply at each step, until it no longer fits. */
+  async function outgrowHeap() {
+    const step = (n) => ({ text: `step ${n} ${'word '.repeat(100_000)}`, ...call('read_file', { path: `f${n}` }) });
+    const { project, server } = await setup(step, { unchecked: true });
+    project.configure({ model_info: { 'claude-sonnet-5-6': { context_window: 1e9 } } });
+    const env = { NODE_OPTIONS: '--max-old-space-size=32' };
+    const { code, stdout } = await project.run(['-p', 'go', '--output', 'json'], { env });
+    return { project, server, code, result: JSON.parse(stdout) };
+  }
+
+  test('the result says so, and how to allow more', async () => {
+    const { code, result } = await outgrowHeap();
+    expect([code, result.status]).toEqual([1, 'failed']);
+    expect(result.text).toMatch(/ran out of memory.*--max-old-space-size/);
+  });
+
+  test('the session continues with more', async () => {
+    const { project, server } = await outgrowHeap();
+    server.script = () => 'Going on.';
+    expect(await project.run(['-c', '-p', 'go on'])).toMatchObject({ code: 0, stdout: 'Going on.\n' });
+    expect(JSON.stringify(server.requests.at(-1).body.messages).includes('step 0 word')).toBe(true);
+  });
 });

@@ -15,7 +15,7 @@ import type {
 } from '../protocol/index.ts';
 import { addTotals } from '../protocol/totals.ts';
 import { callHostTool, type HostTool, jsonSchemaOf, type Schema } from './host-tools.ts';
-import { takeThread } from './thread.ts';
+import { describeCrash, takeThread } from './thread.ts';
 
 const CLOSE_LIMIT_MS = 3000;
 
@@ -41,7 +41,7 @@ export class Agent extends EventEmitter<{ event: [Event] }> {
     this.#worker = takeThread(env);
     this.#worker.on('message', (message: CoreMessage) => this.#receive(message));
     this.#worker.on('error', (error) => {
-      this.#death ??= new Error(`Tarn's core crashed: ${messageOf(error)}`);
+      this.#death ??= new Error(describeCrash(error));
     });
     this.#exited = new Promise((resolve) => {
       this.#worker.on('exit', (code) => {
