@@ -1,9 +1,10 @@
 // Loads the bundle's chunks through V8's code cache, on the main thread and as the worker's first file.
 // Node 20 has no compile cache of its own.
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { Script } from 'node:vm';
 import { isMainThread, threadId, workerData } from 'node:worker_threads';
 import { crc32 } from 'node:zlib';
+import { subfolders } from '../base/list-folder.ts';
 
 /** A hash of the sources, set by the build. */
 declare const BUILD_ID: string;
@@ -37,7 +38,7 @@ function writeCaches(): void {
   if (!uncached.size || !base.startsWith('/') || !crc32) return;
   try {
     if (mkdirSync(folder, { recursive: true, mode: 0o700 })) {
-      for (const old of readdirSync(root).map((name) => `${root}/${name}`)) {
+      for (const old of subfolders(root)) {
         if (Date.now() - statSync(old).mtimeMs > UNUSED_MS) rmSync(old, { recursive: true });
       }
     }

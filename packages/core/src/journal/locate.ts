@@ -1,14 +1,20 @@
 // Sessions are stored as DATA/sessions/PROJECT/ID.jsonl, so that a folder's sessions are found without opening any.
 
-import { existsSync, readdirSync, statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { filesNamed, subfolders } from '../base/list-folder.ts';
 import { projectName } from '../base/paths.ts';
 import { UsageError } from '../protocol/failure.ts';
 import { summarize } from './summary.ts';
 
-const list = (folder: string) => (existsSync(folder) ? readdirSync(folder) : []);
+/** An id starts with its day. macOS puts a `._ID.jsonl` beside each file on some disks. */
+const JOURNAL_NAME = /^\d{8}-.*\.jsonl$/;
 
 export const projectFolder = (data: string, cwd: string): string => join(data, 'sessions', projectName(cwd));
+
+export const projectFolders = (data: string): string[] => subfolders(join(data, 'sessions'));
+
+export const journalsIn = (folder: string): string[] => filesNamed(folder, JOURNAL_NAME);
 
 export function newSession(data: string, cwd: string): { sessionId: string; path: string } {
   const day = new Date().toISOString().slice(0, 10).replaceAll('-', '');
@@ -17,10 +23,8 @@ export function newSession(data: string, cwd: string): { sessionId: string; path
 }
 
 export function latestSession(data: string, cwd: string): string {
-  const folder = projectFolder(data, cwd);
-  const latest = list(folder)
-    .filter((name) => name.endsWith('.jsonl'))
-    .map((name) => ({ path: join(folder, name), time: statSync(join(folder, name)).mtimeMs }))
+  const latest = journalsIn(projectFolder(data, cwd))
+    .map((path) => ({ path, time: statSync(path).mtimeMs }))
     .sort((a, b) => b.time - a.time)
     .find(({ path }) => !summarize(path).aside);
   if (!latest) throw new UsageError(`There is no session to continue in ${cwd}.`, 'no_session');
@@ -28,9 +32,8 @@ export function latestSession(data: string, cwd: string): string {
 }
 
 export function findSession(data: string, sessionId: string): string {
-  const root = join(data, 'sessions');
-  const path = list(root)
-    .map((project) => join(root, project, `${basename(sessionId)}.jsonl`))
+  const path = projectFolders(data)
+    .map((folder) => join(folder, `${basename(sessionId)}.jsonl`))
     .find((candidate) => existsSync(candidate));
   if (!path)
     throw new UsageError(`There is no session "${sessionId}". \`tarn sessions --all\` lists them.`, 'no_session');

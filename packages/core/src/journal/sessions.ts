@@ -1,13 +1,11 @@
-import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { oneLine } from '../base/wording.ts';
 import type { Entry, SessionSummary } from '../protocol/index.ts';
 import { currentBranch } from './branch.ts';
-import { findSession, newSession, projectFolder } from './locate.ts';
+import { findSession, journalsIn, newSession, projectFolder, projectFolders } from './locate.ts';
 import { readJournal } from './read.ts';
 import { summarize, titleFile } from './summary.ts';
-
-const list = (folder: string) => (existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : []);
 
 export function renameSession(path: string, title: string): void {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
@@ -16,10 +14,9 @@ export function renameSession(path: string, title: string): void {
 
 /** The newest first: of one folder, or of all. */
 export function listSessions(data: string, cwd?: string): SessionSummary[] {
-  const folders = cwd ? [projectFolder(data, cwd)] : list(join(data, 'sessions'));
+  const folders = cwd ? [projectFolder(data, cwd)] : projectFolders(data);
   return folders
-    .flatMap(list)
-    .filter((path) => path.endsWith('.jsonl'))
+    .flatMap(journalsIn)
     .map(summarize)
     .sort((a, b) => b.time - a.time);
 }
