@@ -1,29 +1,38 @@
+import { once } from 'node:events';
 import { closeSync, constants, mkdirSync, openSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { dirname } from 'node:path';
 import { projectName } from '../base/paths.ts';
 import { UsageError } from '../protocol/failure.ts';
 
+type Release = () => void;
+
+/** macOS's flag for taking an exclusive lock as a file is opened. Node has no name for it. */
 const O_EXLOCK = 0x20;
 
-/**
- * Claims a file for this process, and gives the function that releases it. The kernel holds the claim, so it ends
- * with the process however that ends: on Linux it is the name of a socket that accepts nothing, on macOS a file lock.
- */
-export async function lockFile(path: string, ifTaken: string): Promise<() => void> {
+/** The claim is the abstract name of a socket that accepts nothing. Fails with EADDRINUSE if it is taken. */
+async function lockOnLinux(path: string): Promise<Release> {
+  const server = createServer((socket) => socket.destroy()).unref();
+  await once(server.listen(`\0tarn-${process.getuid?.()}-${projectName(path)}`), 'listening');
+  // A connection that cannot be accepted takes nothing from the claim.
+  server.on('error', () => {});
+  return () => void server.close();
+}
+
+/** The claim is a lock on a file beside this one. Fails with EAGAIN if it is taken. */
+function lockOnMacOs(path: string): Release {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  const file = openSync(`${path}.lock`, constants.O_CREAT | constants.O_NONBLOCK | O_EXLOCK, 0o600);
+  return () => closeSync(file);
+}
+
+/** Claims a file for this process. The kernel holds the claim, so it ends with the process however that ends. */
+export async function lockFile(path: string, ifTaken: string): Promise<Release> {
   try {
-    if (process.platform !== 'linux') {
-      mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-      const fd = openSync(`${path}.lock`, constants.O_CREAT | constants.O_NONBLOCK | O_EXLOCK, 0o600);
-      return () => closeSync(fd);
-    }
-    const server = createServer((socket) => socket.destroy()).unref();
-    await new Promise((resolve, reject) =>
-      server.on('error', reject).listen(`\0tarn-${process.getuid?.()}-${projectName(path)}`, () => resolve(true)),
-    );
-    return () => void server.close();
+    return process.platform === 'linux' ? await lockOnLinux(path) : lockOnMacOs(path);
   } catch (error) {
-    if (!['EADDRINUSE', 'EAGAIN'].includes((error as NodeJS.ErrnoException).code ?? '')) throw error;
-    throw new UsageError(ifTaken, 'locked');
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === 'EADDRINUSE' || code === 'EAGAIN') throw new UsageError(ifTaken, 'locked');
+    throw error;
   }
 }

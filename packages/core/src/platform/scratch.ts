@@ -1,30 +1,23 @@
-import { spawn } from 'node:child_process';
 import { mkdirSync, mkdtempSync, realpathSync } from 'node:fs';
+import { type Cleanup, scheduleCleanup } from './cleanup.ts';
 
-/** It waits for its stdin to end, which happens however Tarn ends. A second try outlasts commands that are still dying. */
-const JANITOR = 'read _; rm -rf -- "$1" || { sleep 1; chmod -R u+rwx "$1"; rm -rf -- "$1"; }';
+/** A second try outlasts commands that are still dying. */
+const REMOVE = 'rm -rf -- "$1" || { sleep 1; chmod -R u+rwx "$1"; rm -rf -- "$1"; }';
 
 /** A private folder that does not outlive Tarn, even after `kill -9`. */
 export class Scratch {
+  /** The real path: on macOS, the temporary folders are behind links. */
   readonly path: string;
-  readonly #janitor;
-  readonly #gone: Promise<unknown>;
+  readonly #removal: Cleanup;
 
   constructor(parent: string) {
     mkdirSync(parent, { recursive: true, mode: 0o700 });
     this.path = realpathSync(mkdtempSync(`${parent}/tarn-`));
-    const env = { PATH: '/usr/bin:/bin:/run/current-system/sw/bin' };
-    this.#janitor = spawn('/bin/sh', ['-c', JANITOR, 'sh', this.path], {
-      cwd: '/',
-      env,
-      detached: true,
-      stdio: ['pipe', 'ignore', 'ignore'],
-    });
-    this.#gone = new Promise((resolve) => this.#janitor.on('exit', resolve).on('error', resolve));
+    this.#removal = scheduleCleanup(REMOVE, this.path);
   }
 
   async remove(): Promise<void> {
-    this.#janitor.stdin.on('error', () => {}).end();
-    await this.#gone;
+    this.#removal.begin();
+    await this.#removal.done;
   }
 }

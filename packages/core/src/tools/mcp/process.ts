@@ -6,21 +6,18 @@ import { redactor } from '../../base/redact.ts';
 import type { McpServer } from '../../config/schema.ts';
 import type { Settings } from '../../config/settings.ts';
 import { withoutKeys } from '../../config/without-keys.ts';
+import type { Cleanup } from '../../platform/cleanup.ts';
+import { scheduleEndOfGroup } from '../../platform/process-group.ts';
 
 const STDERR_CHARS = 400;
-
-/** Its stdin closes however Tarn ends. The server's group then gets time to leave by itself, a TERM, and a KILL. */
-const WATCHDOG = `read _
-group=-$1
-linger() { n=$1; while [ $((n -= 1)) -ge 0 ]; do kill -s 0 -- $group || exit; sleep 0.02; done; }
-linger 15; kill -s TERM -- $group; linger 40; kill -s KILL -- $group`;
 
 /** A local server. The SDK's own launcher shares Tarn's terminal, and leaves the server behind after `kill -9`. */
 export class ServerProcess {
   readonly child: ChildProcessWithoutNullStreams;
   /** Resolves when the server and all that it started have gone. */
   readonly gone: Promise<unknown>;
-  #release = () => {};
+  /** Undefined if it could not be started. */
+  readonly #endOfGroup: Cleanup | undefined;
   #stderr = '';
   #ending: string | undefined;
 
@@ -39,9 +36,10 @@ export class ServerProcess {
     });
     child.on('exit', (code, signal) => {
       this.#ending = signal ? `it was ended by ${signal}` : `it exited with code ${code}`;
-      this.#release();
+      this.#endOfGroup?.begin();
     });
-    this.gone = child.pid ? this.#watch(child.pid, inherited) : Promise.resolve();
+    this.#endOfGroup = child.pid ? scheduleEndOfGroup(child.pid) : undefined;
+    this.gone = this.#endOfGroup?.done ?? Promise.resolve();
   }
 
   /** Why it no longer runs, if it does not. */
@@ -55,17 +53,7 @@ export class ServerProcess {
 
   async stop(): Promise<void> {
     this.child.stdin.end();
-    this.#release();
+    this.#endOfGroup?.begin();
     await this.gone;
-  }
-
-  #watch(pid: number, env: NodeJS.ProcessEnv): Promise<unknown> {
-    const watchdog = spawn('/bin/sh', ['-c', WATCHDOG, 'tarn-mcp-watchdog', String(pid)], {
-      env,
-      detached: true,
-      stdio: ['pipe', 'ignore', 'ignore'],
-    });
-    this.#release = () => watchdog.stdin.destroy();
-    return new Promise((done) => watchdog.on('exit', done).on('error', done));
   }
 }
