@@ -238,7 +238,11 @@ test("the record of a run with attempts is the winner's", async () => {
 });
 
 test('--max-cost bounds the whole', async () => {
-  const { project, server } = await setup((n) => ({ ...bash(`echo ${n}`), usage: { input: 100_000, output: 0 } }));
+  const { project, server } = await setup((n) => ({
+    ...bash(`echo ${n}`),
+    delayMs: 200,
+    usage: { input: 100_000, output: 0 },
+  }));
   const { code, stdout } = await project.run([
     'run',
     'fix',

@@ -26,6 +26,24 @@ const PLANNING =
   'You are in read-only mode, and can change nothing. If the request needs changes, investigate and end with a plan for them.';
 const ACTING = 'Read-only mode is over: you can now make changes.';
 const MASKED = '\n[Old output, removed to save space. Repeat the call if you need it.]';
+const MASKED_CHARS = 60;
+const CUT = '\n[Cut to fit the context window. Ask for less at a time.]';
+const SUMMARY_FOLLOWS = 'The conversation so far has been replaced by this summary:';
+
+/** Whether cutting a text to `length` would save more than the remark about it costs. */
+const isWorthCutting = (text: string, length: number, remark: string) => text.length > length + remark.length + 1;
+
+/** An old tool result keeps only its first words. */
+function masked(message: Message): Message {
+  if (message.role !== 'tool') return message;
+  if (!message.images && !isWorthCutting(message.text, MASKED_CHARS, MASKED)) return message;
+  return { ...message, images: undefined, text: clip(message.text, MASKED_CHARS) + MASKED };
+}
+
+function cutToFit(message: Message, limit: number): Message {
+  if (message.role !== 'tool' || !isWorthCutting(message.text, limit, CUT)) return message;
+  return { ...message, images: undefined, text: clip(message.text, limit) + CUT };
+}
 
 const isBlank = (block: Block) => block.type === 'text' && !block.text.trim();
 
@@ -65,48 +83,55 @@ export class History {
   }
 
   apply(event: Durable): void {
-    if (event.type === 'context') {
-      this.system = event.system;
-      this.tools = event.tools;
-      this.profile = event.profile;
-      this.#withdraw('reasoning');
-    } else if (event.type === 'user') {
-      this.#addUser(event);
-    } else if (event.type === 'reply') {
-      this.#addReply(event);
-    } else if (event.type === 'tool_result') {
-      const { text, isError, images } = event;
-      const open = this.#open.get(event.callId);
-      if (open) Object.assign(open.message, { text: text.trim() ? text : '(no output)', isError, images });
-      this.#open.delete(event.callId);
-    } else if (event.type === 'withdrawal') {
-      this.#withdraw(event.content, event.keep);
-    } else if (event.type === 'mode') {
-      if ((event.mode === 'read-only') !== (this.mode === 'read-only'))
-        this.messages.push({ role: 'user', text: event.mode === 'read-only' ? PLANNING : ACTING });
-      this.mode = event.mode;
-    } else if (event.type === 'compaction') {
-      this.messages = this.compacted(event);
-      this.#withdraw('reasoning');
+    switch (event.type) {
+      case 'context':
+        this.system = event.system;
+        this.tools = event.tools;
+        this.profile = event.profile;
+        return this.#withdraw('reasoning');
+      case 'user':
+        return this.#addUser(event);
+      case 'reply':
+        return this.#addReply(event);
+      case 'tool_result':
+        return this.#addResult(event);
+      case 'withdrawal':
+        return this.#withdraw(event.content, event.keep);
+      case 'mode':
+        return this.#changeMode(event.mode);
+      case 'compaction':
+        this.messages = this.compacted(event);
+        return this.#withdraw('reasoning');
     }
   }
 
   /** The messages as a compaction would leave them. */
   compacted({ keep, limit, summary }: Pick<EventOf<'compaction'>, 'keep' | 'limit' | 'summary'>): Message[] {
-    let cut = Math.max(0, this.messages.length - keep);
-    while (this.messages[cut]?.role === 'tool') cut--;
-    const shorten = (message: Message, length: number, remark: string): Message =>
-      message.role !== 'tool' ||
-      (message.text.length <= length + remark.length + 1 && !(message.images && remark === MASKED))
-        ? message
-        : { ...message, images: undefined, text: clip(message.text, length) + remark };
-    const older = this.messages.slice(0, cut);
-    const kept = this.messages
-      .slice(cut)
-      .map((message) => shorten(message, limit, '\n[Cut to fit the context window. Ask for less at a time.]'));
-    if (summary === undefined) return [...older.map((message) => shorten(message, 60, MASKED)), ...kept];
-    const text = `The conversation so far has been replaced by this summary:\n\n${summary}${this.mode === 'read-only' ? `\n\n${PLANNING}` : ''}`;
-    return [...this.#request.filter((message) => !kept.includes(message)), { role: 'user', text }, ...kept];
+    let firstKept = Math.max(0, this.messages.length - keep);
+    // A result is never parted from its call.
+    while (this.messages[firstKept]?.role === 'tool') firstKept--;
+    const kept = this.messages.slice(firstKept).map((message) => cutToFit(message, limit));
+    if (summary === undefined) return [...this.messages.slice(0, firstKept).map(masked), ...kept];
+    const paragraphs = [SUMMARY_FOLLOWS, summary, ...(this.mode === 'read-only' ? [PLANNING] : [])];
+    const request = this.#request.filter((message) => !kept.includes(message));
+    return [...request, { role: 'user', text: paragraphs.join('\n\n') }, ...kept];
+  }
+
+  #addResult({ callId, text, isError, images }: EventOf<'tool_result'>): void {
+    const standIn = this.#open.get(callId)?.message;
+    if (!standIn) return;
+    standIn.text = text.trim() ? text : '(no output)';
+    standIn.isError = isError;
+    standIn.images = images;
+    this.#open.delete(callId);
+  }
+
+  /** The model hears only of going into read-only mode and of leaving it. */
+  #changeMode(mode: Mode): void {
+    const wasPlanning = this.mode === 'read-only';
+    const isPlanning = mode === 'read-only';
+    if (isPlanning !== wasPlanning) this.messages.push({ role: 'user', text: isPlanning ? PLANNING : ACTING });
+    this.mode = mode;
   }
 
   #addUser({ text: typed, origin, images, attachments = [] }: EventOf<'user'>): void {
@@ -141,9 +166,12 @@ export class History {
   /** Reasoning is bound to everything before it, so any other change to the past withdraws it too. */
   #withdraw(content: 'images' | 'reasoning', keep = 0): void {
     const why = keep ? 'it was dropped to save space' : 'the provider rejected it';
-    this.messages = this.messages.map((message, at, { length }) => {
+    const firstKept = this.messages.length - keep;
+    this.messages = this.messages.map((message, at) => {
       if (message.role === 'assistant') return { ...message, blocks: portable(message.blocks) };
-      return content === 'images' && at < length - keep ? Object.assign(message, withoutImages(message, why)) : message;
+      // Changed in place, since the latest request and the open calls hold the same objects.
+      if (content === 'images' && at < firstKept) Object.assign(message, withoutImages(message, why));
+      return message;
     });
   }
 }

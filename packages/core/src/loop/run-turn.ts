@@ -2,10 +2,11 @@ import { count } from '../base/wording.ts';
 import { messageOf } from '../protocol/failure.ts';
 import { ProviderError } from '../providers/errors.ts';
 import { askModel } from './ask-model.ts';
-import { Referee } from './referee.ts';
+import { Referee, type Ruling } from './referee.ts';
 import { runCalls } from './run-calls.ts';
 import type { Ending, Turn } from './turn.ts';
 
+/** How often a turn's answer may be sent back. */
 const OBJECTIONS = 8;
 export const INTERRUPTED: Ending = { status: 'interrupted', text: 'Interrupted.' };
 
@@ -22,40 +23,48 @@ function limitReached({ tally, maxSteps, overBudget }: Turn): string | undefined
 /** Says why the turn may not end with this answer, if it may not. */
 export type AnswerCheck = (answer: string) => Promise<string | undefined>;
 
-/** The loop: ask the model, run its calls, and repeat until the referee or a limit ends it. */
+/** Asks the model and runs its calls. Undefined if the turn is interrupted. */
+async function takeStep(turn: Turn, referee: Referee): Promise<Ruling | undefined> {
+  const step = turn.tally.steps + 1;
+  turn.emit({ type: 'step_start', step });
+  const started = Date.now();
+  const answer = await askModel(turn);
+  if (!answer) return undefined;
+  const reply = turn.record({ type: 'reply', step, ...answer, ms: Date.now() - started });
+  turn.tally.steps = step;
+
+  // The stored copy has keys hidden, and the calls must run as they were written.
+  const results = await runCalls(turn, { ...reply, blocks: answer.blocks });
+  return turn.context.signal.aborted ? undefined : referee.rule(reply, results);
+}
+
+/** The loop: take steps until the referee or a limit ends the turn. */
 export async function runTurn(turn: Turn, objectTo?: AnswerCheck): Promise<Ending> {
-  const { tally, context } = turn;
+  const { signal } = turn.context;
   const referee = new Referee(turn.tools);
   let objections = 0;
-  while (!context.signal.aborted) {
+  while (!signal.aborted) {
     const limit = limitReached(turn);
     if (limit) return { status: 'limit', text: limit };
     if (turn.takeSteering()) referee.reset();
 
-    const step = tally.steps + 1;
-    turn.emit({ type: 'step_start', step });
-    const started = Date.now();
-    const answer = await askModel(turn);
-    if (!answer) break;
-    const reply = turn.record({ type: 'reply', step, ...answer, ms: Date.now() - started });
-    tally.steps = step;
+    const ruling = await takeStep(turn, referee);
+    if (!ruling) break;
+    const { nudge, ending } = ruling;
+    if (nudge) turn.record({ type: 'user', origin: 'tarn', text: nudge });
+    if (!ending) continue;
+    if (ending.status !== 'done') return ending;
 
-    // The stored copy has keys hidden, and the calls must run as they were written.
-    const results = await runCalls(turn, { ...reply, blocks: answer.blocks });
-    if (context.signal.aborted) break;
-    const ruling = referee.rule(reply, results);
-    if (ruling.nudge) turn.record({ type: 'user', origin: 'tarn', text: ruling.nudge });
-    if (!ruling.ending) continue;
-    const objection = ruling.ending.status === 'done' && (await objectTo?.(ruling.ending.text));
+    const objection = await objectTo?.(ending.text);
+    if (signal.aborted) break;
     if (objection) {
-      if (++objections > OBJECTIONS) return { status: 'failed', text: `The model could not finish. ${objection}` };
+      objections++;
+      if (objections > OBJECTIONS) return { status: 'failed', text: `The model could not finish. ${objection}` };
       turn.record({ type: 'user', origin: 'tarn', text: objection });
-      referee.reset();
-      continue;
+    } else if (limitReached(turn) || !turn.takeSteering()) {
+      return ending;
     }
-    if (context.signal.aborted) break;
-    // A message that arrives during the last step keeps the turn going.
-    if (ruling.ending.status !== 'done' || limitReached(turn) || !turn.takeSteering()) return ruling.ending;
+    // The answer was sent back, or a message from the user has arrived during the last step.
     referee.reset();
   }
   return INTERRUPTED;

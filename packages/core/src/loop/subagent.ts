@@ -2,12 +2,11 @@ import { count, oneLine } from '../base/wording.ts';
 import { History } from '../journal/fold-history.ts';
 import { deriveSummary } from '../journal/step-summary.ts';
 import { callsOf, textOf } from '../protocol/blocks.ts';
-import { messageOf } from '../protocol/failure.ts';
 import type { ToolOutput } from '../protocol/index.ts';
 import { schemaOf, type Tool } from '../tools/tool.ts';
 import { SeenFiles } from '../workspace/seen-files.ts';
 import { ContextGauge } from './context-gauge.ts';
-import { runTurn } from './run-turn.ts';
+import { failed, runTurn } from './run-turn.ts';
 import type { Turn } from './turn.ts';
 
 const ROLE =
@@ -76,12 +75,14 @@ function progressOf({ history }: Turn): string {
   return lines.length ? `\nIts work is unfinished. The last calls that it made:\n${lines.join('\n')}` : '';
 }
 
-export async function runSubagent(...args: Parameters<typeof subagentTurn>): Promise<ToolOutput> {
-  const turn = subagentTurn(...args);
-  const { status, text } = await inOwnShell(turn, () => runTurn(turn)).catch((error) => ({
-    status: 'failed',
-    text: messageOf(error),
-  }));
+export async function runSubagent(
+  parent: Turn,
+  callId: string,
+  prompt: string,
+  readOnly: boolean,
+): Promise<ToolOutput> {
+  const turn = subagentTurn(parent, callId, prompt, readOnly);
+  const { status, text } = await inOwnShell(turn, () => runTurn(turn)).catch(failed);
   return status === 'done'
     ? { text, headline: count(turn.tally.steps, 'step') }
     : { text: text + progressOf(turn), headline: status, outcome: status === 'interrupted' ? 'interrupted' : 'failed' };

@@ -1,42 +1,62 @@
 import { printable } from '../../base/printable.ts';
 import { count, dollars } from '../../base/wording.ts';
 import { textOf } from '../../protocol/blocks.ts';
-import type { Entry } from '../../protocol/index.ts';
+import type { Entry, EventOf } from '../../protocol/index.ts';
 import { promptTokens } from '../../protocol/totals.ts';
-import { stateOf } from '../fold-steps.ts';
-import { type Account, accountsOf, argumentsOf } from './steps.ts';
+import { type Step, stateOf } from '../fold-steps.ts';
+import { type Account, accountsOf, argumentsOf, isFromUser } from './steps.ts';
 
 /** Everything that a user, a model or a tool wrote stands in a fence that it cannot close, so none of it is rendered. */
 function fenced(text: string, language = 'text'): string[] {
-  const fence = '`'.repeat([...text.matchAll(/`{3,}/g)].reduce((most, [run]) => Math.max(most, run.length + 1), 3));
-  return text.trim() ? [`${fence}${language}\n${text.trimEnd()}\n${fence}`] : [];
+  if (!text.trim()) return [];
+  const longestRun = (text.match(/`{3,}/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 2);
+  const fence = '`'.repeat(longestRun + 1);
+  return [`${fence}${language}\n${text.trimEnd()}\n${fence}`];
 }
-const plain = (text: string) => text.replace(/[\\`*<>[\]!&]/g, '\\$&').replaceAll('\n', ' ');
+
+const escaped = (text: string) => text.replace(/[\\`*<>[\]!&]/g, '\\$&').replaceAll('\n', ' ');
+
+function messageBlocks(message: EventOf<'user'>, heading: string): string[] {
+  return [`${heading} ${isFromUser(message) ? 'Request' : 'Note to the model'}`, ...fenced(message.text)];
+}
+
+function replyBlocks(step: Step, heading: string, number: string): string[] {
+  const { reply, summary } = step;
+  const reasoning = fenced(textOf(reply.blocks, 'reasoning'));
+  return [
+    `${heading} Step ${number}: ${escaped(summary?.task ?? '')}`,
+    [stateOf(step), ...(summary?.tags ?? []), dollars(reply.costUsd)].join(' · '),
+    ...(reasoning.length ? ['Reasoning:', ...reasoning] : []),
+    ...fenced(textOf(reply.blocks), 'markdown'),
+  ];
+}
 
 export function toMarkdown(entries: Entry[]): string {
-  const { main, of, totals, sessionId, result } = accountsOf(entries);
-  const blocks = ({ steps, unanswered }: Account, level: string, prefix: string): string[] => {
-    const said = ({ origin, text }: Account['unanswered'][number]) => [
-      `${level} ${origin === 'prompt' || origin === 'steer' ? 'Request' : 'Note to the model'}`,
-      ...fenced(text),
-    ];
-    const played = steps.flatMap((step) => [
-      ...step.before.flatMap(said),
-      `${level} Step ${prefix}${step.number}: ${plain(step.summary?.task ?? '')}`,
-      [stateOf(step), ...(step.summary?.tags ?? []), dollars(step.reply.costUsd)].join(' · '),
-      ...fenced(textOf(step.reply.blocks, 'reasoning')).flatMap((block) => ['Reasoning:', block]),
-      ...fenced(textOf(step.reply.blocks), 'markdown'),
-      ...step.calls.flatMap(({ call, result: outcome, steps: own }) => [
-        `**${plain(call.name)}**: ${plain(outcome?.headline ?? 'no result')}`,
+  const { main, of, totals, sessionId, result: ending } = accountsOf(entries);
+
+  /** A subagent's steps stand one heading deeper, and are numbered 3.1, 3.2 and so on. */
+  function accountBlocks({ steps, unanswered }: Account, heading: string, numberPrefix: string): string[] {
+    const stepBlocks = steps.flatMap((step) => {
+      const number = `${numberPrefix}${step.number}`;
+      const callBlocks = step.calls.flatMap(({ call, result, steps: subagent }) => [
+        `**${escaped(call.name)}**: ${escaped(result?.headline ?? 'no result')}`,
         ...fenced(JSON.stringify(argumentsOf(call), null, 2), 'json'),
-        ...(own ? blocks(of(call.id, own), `${level}#`, `${prefix}${step.number}.`) : []),
-        ...(outcome?.change ? fenced(outcome.change.diff, 'diff') : fenced(outcome?.text ?? '')),
-      ]),
-    ]);
-    return [...played, ...unanswered.flatMap(said)];
-  };
-  const figures = `${count(main.steps.length, 'step')}, ${promptTokens(totals.usage)} tokens in, ${totals.usage.output} out, ${dollars(totals.costUsd)}.`;
-  return printable(
-    `${[`# Session ${sessionId}`, figures, ...blocks(main, '##', ''), `## Result: ${result?.status ?? 'unfinished'}`, ...fenced(result?.text ?? '', 'markdown')].join('\n\n')}\n`,
-  );
+        ...(subagent ? accountBlocks(of(call.id, subagent), `${heading}#`, `${number}.`) : []),
+        ...(result?.change ? fenced(result.change.diff, 'diff') : fenced(result?.text ?? '')),
+      ]);
+      const before = step.before.flatMap((message) => messageBlocks(message, heading));
+      return [...before, ...replyBlocks(step, heading, number), ...callBlocks];
+    });
+    return [...stepBlocks, ...unanswered.flatMap((message) => messageBlocks(message, heading))];
+  }
+
+  const { usage, costUsd } = totals;
+  const blocks = [
+    `# Session ${sessionId}`,
+    `${count(main.steps.length, 'step')}, ${promptTokens(usage)} tokens in, ${usage.output} out, ${dollars(costUsd)}.`,
+    ...accountBlocks(main, '##', ''),
+    `## Result: ${ending?.status ?? 'unfinished'}`,
+    ...fenced(ending?.text ?? '', 'markdown'),
+  ];
+  return printable(`${blocks.join('\n\n')}\n`);
 }

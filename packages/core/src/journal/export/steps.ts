@@ -51,3 +51,6 @@ export function argumentsOf(call: Call): Record<string, unknown> {
     return { _raw: call.arguments };
   }
 }
+
+/** False for what Tarn itself has told the model. */
+export const isFromUser = ({ origin }: EventOf<'user'>): boolean => origin === 'prompt' || origin === 'steer';

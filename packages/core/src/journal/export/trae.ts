@@ -49,7 +49,8 @@ function responseOf(step: Step, usage: object) {
 /** Trae Agent's trajectory. Beyond Trae's keys there is only `subagent_steps`, on a step that started subagents. */
 export function toTrae(entries: Entry[]): object {
   const { main, of, result } = accountsOf(entries);
-  const [start, end] = [entries.find(({ type }) => type === 'user')?.time ?? 0, entries.at(-1)?.time ?? 0];
+  const start = entries.find(({ type }) => type === 'user')?.time ?? 0;
+  const end = entries.at(-1)?.time ?? 0;
   const stepsOf = ({ steps }: Account): object[] =>
     steps.map((step) => {
       const { summary, calls } = step;

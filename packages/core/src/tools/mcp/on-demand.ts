@@ -37,7 +37,7 @@ export function onDemandTools(catalogue: Catalogue, unlisted: Server[]): Tool[] 
       const others = found.slice(SCHEMAS_SHOWN);
       const lines = found.length
         ? found.slice(0, SCHEMAS_SHOWN).map((tool) => JSON.stringify(schemaOf(tool)))
-        : unlisted.map((server) => `${server.name} (${server.state}): ${namesOf(catalogue.of(server)) || 'no tools'}`);
+        : unlisted.map((server) => `${server.name} (${server.status}): ${namesOf(catalogue.of(server)) || 'no tools'}`);
       if (others.length) lines.push(`Also matching: ${namesOf(others.slice(0, 30))}`);
       if (query && !found.length) lines.unshift('Nothing matches. These are all the tools:');
       return { text: lines.join('\n'), headline: query ? count(found.length, 'match', 'matches') : 'listed' };

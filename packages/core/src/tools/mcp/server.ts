@@ -21,7 +21,7 @@ export interface Host {
 /** One configured server. It starts at once, and again at the next call if it has failed. */
 export class Server {
   readonly name: string;
-  state: 'starting' | 'ready' | 'closed' | `failed: ${string}` = 'starting';
+  state: 'starting' | 'ready' | 'closed' | 'failed' = 'starting';
   /** As it first listed them. */
   tools: RemoteTool[] | undefined;
   /** Resolves when it is ready or has failed. */
@@ -30,6 +30,7 @@ export class Server {
   readonly #host: Host;
   #process: ServerProcess | undefined;
   #connection: Connection | undefined;
+  #failure = '';
 
   constructor(name: string, config: McpServer, host: Host) {
     this.name = name;
@@ -38,17 +39,22 @@ export class Server {
     this.started = this.#start();
   }
 
+  /** The state in words. */
+  get status(): string {
+    return this.state === 'failed' ? `failed: ${this.#failure}` : this.state;
+  }
+
   async call(
     tool: string,
     input: Record<string, unknown>,
     context: ToolContext,
     again = true,
   ): Promise<CallToolResult> {
-    if (this.state.startsWith('failed')) this.started = this.#start();
+    if (this.state === 'failed') this.started = this.#start();
     await within(LONGEST_TIMER_MS, this.started, context.signal);
     context.signal.throwIfAborted();
     const connection = this.#connection;
-    if (!connection || this.state !== 'ready') throw new Error(`The MCP server ${this.name} ${this.state}`);
+    if (!connection || this.state !== 'ready') throw new Error(`The MCP server ${this.name} ${this.status}`);
     try {
       return await connection.call(tool, input, context);
     } catch (error) {
@@ -86,8 +92,9 @@ export class Server {
 
   #fail({ failure = '', expired }: Pick<Connection, 'failure' | 'expired'>): void {
     if (this.state === 'closed') return;
-    this.state = `failed: ${oneLine(printable(failure), 600)}`;
+    this.state = 'failed';
+    this.#failure = oneLine(printable(failure), 600);
     this.#process?.stop();
-    if (!expired) this.#host.notify(`The MCP server ${this.name} ${this.state}`);
+    if (!expired) this.#host.notify(`The MCP server ${this.name} ${this.status}`);
   }
 }

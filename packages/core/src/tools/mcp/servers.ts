@@ -56,7 +56,7 @@ export class McpServers {
   }
 
   status(): { name: string; state: string; tools: number }[] {
-    return this.#servers.map(({ name, state, tools }) => ({ name, state, tools: tools?.length ?? 0 }));
+    return this.#servers.map(({ name, status, tools }) => ({ name, state: status, tools: tools?.length ?? 0 }));
   }
 
   async close(): Promise<void> {
