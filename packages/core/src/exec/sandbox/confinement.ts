@@ -1,5 +1,5 @@
-import { existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
+import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join, relative, resolve } from 'node:path';
 import { findProgram } from '../../base/find-program.ts';
 import { findRepository, hooksFolder } from '../../base/git.ts';
 import { isUnder, projectName, realPath } from '../../base/paths.ts';
@@ -12,33 +12,23 @@ import type { Shell } from '../shell/shell.ts';
 import type { Sandbox } from '../shell/supervisor.ts';
 import { cacheVariables, prepareCaches } from './caches.ts';
 import { type Detected, detectSandbox } from './detect.ts';
+import { existing, isFolder, outermost } from './existing.ts';
 import type { SandboxFacts } from './facts.ts';
+import { excludingVariables } from './git-excludes.ts';
+import { firstDifference, gitControls, redirections, removePlanted } from './git-guards.ts';
 import { explain } from './hints.ts';
+import { networkSetup } from './network.ts';
 import type { Plan } from './plan.ts';
-import {
-  type DeniedPaths,
-  firstDifference,
-  gitControls,
-  STAND_IN,
-  type Survey,
-  surveyWorkspace,
-  trackedAmong,
-} from './survey.ts';
+import { readOnlyPaths } from './read-only.ts';
+import { type DeniedPaths, STAND_IN, type Survey, surveyWorkspace } from './survey.ts';
+import { TrackedFiles } from './tracked.ts';
+import { temporaryVariables, withheldVariables } from './variables.ts';
 
 /** Where people export keys.  */
 const PROFILES = ['.bashrc', '.bash_profile', '.profile', '.zshrc', '.zshenv', '.zprofile', '.config/fish/config.fish'];
 const SYSTEM_LINKS = ['/run/current-system', '/run/wrappers', '/run/opengl-driver', '/etc/resolv.conf'];
-const TOKENS =
-  /^(AWS_(SECRET_ACCESS_KEY|SESSION_TOKEN)|(GH|GITHUB|GITLAB|NPM|NODE_AUTH|HF|VAULT|CARGO_REGISTRY)_TOKEN)$/;
-const STAGES = /\bgit\b.*\b(add|stash|clean)\b/s;
 /** bubblewrap takes 9,000 arguments, and a mount needs three. */
 const MOST_MOUNTS = 2500;
-const PROXIES = /^(https?|all)_proxy$/i;
-
-const existing = (paths: string[]) => [
-  ...new Set([...new Set(paths)].filter((path) => isAbsolute(path) && existsSync(path)).map(realPath)),
-];
-const isFolder = (path: string) => statSync(path).isDirectory();
 
 interface ConfinementParts {
   settings: Settings;
@@ -52,7 +42,7 @@ interface ConfinementParts {
 export class Confinement {
   scratch: string | undefined;
   readonly #parts: ConfinementParts;
-  readonly #tracked = new Map<string, boolean>();
+  readonly #tracked: TrackedFiles;
   #detected: Promise<Detected> | undefined;
   #prepared: Promise<Detected> | undefined;
   #kept: string[] = [];
@@ -64,6 +54,7 @@ export class Confinement {
 
   constructor(parts: ConfinementParts) {
     this.#parts = parts;
+    this.#tracked = new TrackedFiles(() => findProgram('git', parts.settings.env, parts.workspace.root));
   }
 
   detect(): Promise<Detected> {
@@ -101,39 +92,37 @@ export class Confinement {
     const { mechanism } = await this.prepare();
     if (!mechanism || needs === 'unsandboxed') return undefined;
     const { workspace, settings } = this.#parts;
-    const [network = false, secrets = false] = ['network', 'secrets'].map((need) => needs?.includes(need));
-    const { plan, hidden, absent } = this.#plan(network, secrets, readOnly);
-    const dropped = Object.keys(settings.env).filter(
-      (name) => (!network && PROXIES.test(name)) || (!secrets && TOKENS.test(name)),
-    );
-    const temporary = mechanism.replacesTmp ? '/tmp' : `${plan.scratch}/tmp`;
+    const { env } = settings;
+    const grants = { network: Boolean(needs?.includes('network')), secrets: Boolean(needs?.includes('secrets')) };
+    const { plan, hidden, absent, guarded } = this.#plan(grants.network, grants.secrets, readOnly);
+    const network = networkSetup(env, grants);
+    const hiddenFiles = plan.hiddenFiles.map(([path]) => path);
+    const display = (path: string) => workspace.display(path);
+    const explainReadOnly = (output: string) =>
+      guarded.flatMap(({ paths, explain }) =>
+        paths
+          .map(display)
+          .filter((path) => output.includes(path))
+          .map(explain),
+      )[0];
     return {
       name: `${needs ?? 'default'} ${readOnly}`,
       needs,
       // A file that is replaced from outside loses the mount that covered it.
-      guards: [...plan.readOnly, ...plan.hiddenFolders, ...plan.hiddenFiles.map(([path]) => path)].map(
-        (path) => `${statSync(path).ino} ${path}`,
-      ),
-      prefix: (folder) => [mechanism.program, ...mechanism.argumentsFor(plan, folder)],
-      dropped,
+      guards: [...plan.readOnly, ...plan.hiddenFolders, ...hiddenFiles].map((path) => `${statSync(path).ino} ${path}`),
+      prefix: (folder) => [mechanism.program, ...mechanism.argumentsFor(plan, folder), ...network.startUp],
+      dropped: [...network.dropped, ...withheldVariables(env, grants)],
       variables: {
-        ...(STAGES.test(command) && this.#excluding(plan)),
-        ...cacheVariables(this.#caches, settings.env, network),
-        TMPDIR: temporary,
-        TMP: temporary,
-        TEMP: temporary,
+        ...excludingVariables({ command, hiddenFiles, workspace, env, scratch: plan.scratch }),
+        ...cacheVariables(this.#caches, env, grants.network),
+        ...temporaryVariables(mechanism.replacesTmp ? '/tmp' : `${plan.scratch}/tmp`),
+        ...network.variables,
       },
-      conclude(output, failed) {
-        const planted = absent.filter(existsSync);
-        for (const path of planted) rmSync(path, { recursive: true, force: true });
-        if (planted.length) return `${planted.join(', ')} would change git's configuration, and has been removed.`;
-        return explain(
-          output,
-          failed,
-          plan,
-          hidden.map((path) => workspace.display(path)),
-        );
-      },
+      conclude: (output, failed) =>
+        removePlanted(absent) ??
+        (failed ? explainReadOnly(output) : undefined) ??
+        network.explain(output) ??
+        explain(output, failed, hidden.map(display)),
     };
   }
 
@@ -166,34 +155,11 @@ export class Confinement {
     const kept = [...needed, ...existing(needed)].flatMap(
       (path) => /^(\/var)?\/tmp\/[^/]+|^\/run\/.+/.exec(path)?.[0] ?? [],
     );
-    this.#kept = [...new Set(kept)].filter(
-      (path, _, all) => !all.some((other) => other !== path && isUnder(path, other)),
-    );
+    this.#kept = outermost(kept);
     // A copy lies among Tarn's own folders, which are hidden, and holds the repository around the workspace too.
     if (root !== workspace.origin) this.#kept.push(findRepository(root)?.top ?? root);
     if (detected.mechanism.replacesTmp) this.#sharedInTmp = [scratch, root, ...kept];
     return detected;
-  }
-
-  /** Has git pass over the hidden files, or it would commit their stand-ins, and a checkout would later overwrite them. */
-  #excluding({ hiddenFiles, scratch }: Plan): Record<string, string> {
-    const { workspace, settings } = this.#parts;
-    const top = findRepository(workspace.root)?.top ?? workspace.root;
-    const patterns = hiddenFiles
-      .filter(([path]) => isUnder(path, top))
-      .map(([path]) => path.slice(top.length).replace(/[*?[\\ ]/g, '\\$&'));
-    if (!patterns.length) return {};
-    const named = /^\s*excludesfile\s*=\s*"?([^"\n]+)/im.exec(smallText(`${workspace.home}/.gitconfig`))?.[1]?.trim();
-    writeFileSync(
-      `${scratch}/excludes`,
-      [smallText(workspace.absolute(named ?? '~/.config/git/ignore')), ...patterns].join('\n'),
-    );
-    const n = Number(settings.env.GIT_CONFIG_COUNT ?? 0);
-    return {
-      GIT_CONFIG_COUNT: `${n + 1}`,
-      [`GIT_CONFIG_KEY_${n}`]: 'core.excludesFile',
-      [`GIT_CONFIG_VALUE_${n}`]: `${scratch}/excludes`,
-    };
   }
 
   facts(needs: Needs | undefined): SandboxFacts {
@@ -208,7 +174,11 @@ export class Confinement {
         const paths = [...settings.ownFiles, hooksFolder(root), ...this.survey().unwritable].flatMap((path) =>
           path && isUnder(path, root) && existsSync(path) ? path : [],
         );
-        return firstDifference(findProgram('git', settings.env, root), root, revisions, paths, merging);
+        return firstDifference(findProgram('git', settings.env, root), root, {
+          revisions,
+          paths,
+          fromMergeBase: merging,
+        });
       },
     };
   }
@@ -229,14 +199,8 @@ export class Confinement {
   }
 
   #isHidden(file: string): boolean {
-    const { settings, workspace, made } = this.#parts;
-    if (made(file)) return false;
-    if (!this.#tracked.has(file)) {
-      const files = [file, ...this.survey().secrets].filter((each) => !this.#tracked.has(each));
-      const tracked = trackedAmong(findProgram('git', settings.env, workspace.root), files);
-      for (const each of files) this.#tracked.set(each, tracked.has(each));
-    }
-    return !this.#tracked.get(file);
+    if (this.#parts.made(file)) return false;
+    return this.#tracked.untrackedAmong([file, ...this.survey().secrets]).includes(file);
   }
 
   #plan(network: boolean, showSecrets: boolean, readOnly: boolean) {
@@ -258,7 +222,11 @@ export class Confinement {
     ];
     const writable = existing([...(readOnly ? [] : [root, ...gitFolders]), this.#caches]);
     const isWritable = (path: string) => writable.some((folder) => isUnder(path, folder));
-    const controls = guarded.flatMap(gitControls);
+    const protections = readOnlyPaths({
+      gitControls: guarded.flatMap(gitControls),
+      ownFiles: settings.ownFiles,
+      denied: unwritable,
+    });
 
     const untracked = existing(
       secrets
@@ -281,29 +249,30 @@ export class Confinement {
       (path) => path !== root,
     );
     const covering = concealed.filter((path) => !isUnder(root, path) && isFolder(path));
-    const outermost = concealed.filter((path) => !covering.some((folder) => isUnder(dirname(path), folder)));
-    if (outermost.length + unwritable.length > MOST_MOUNTS)
+    const uncovered = concealed.filter((path) => !covering.some((folder) => isUnder(dirname(path), folder)));
+    if (uncovered.length + unwritable.length > MOST_MOUNTS)
       throw new Error(
-        `The sandbox can guard ${MOST_MOUNTS} files, and more are secret or match a deny rule, such as ${workspace.display(unwritable[MOST_MOUNTS / 2] ?? outermost.at(-1) ?? '')}. The user can deny their folder instead.`,
+        `The sandbox can guard ${MOST_MOUNTS} files, and more are secret or match a deny rule, such as ${workspace.display(unwritable[MOST_MOUNTS / 2] ?? uncovered.at(-1) ?? '')}. The user can deny their folder instead.`,
       );
     const plan: Plan = {
       network,
       scratch,
       writable,
       kept: this.#kept,
-      readOnly: existing([...controls, ...settings.ownFiles, ...unwritable]).filter(
-        (path) => isWritable(path) && ![...hidden, ...withKeys].includes(path),
-      ),
-      hiddenFolders: outermost.filter(isFolder),
+      readOnly: protections
+        .flatMap(({ paths }) => paths)
+        .filter((path) => isWritable(path) && ![...hidden, ...withKeys].includes(path)),
+      hiddenFolders: uncovered.filter(isFolder),
       hiddenFiles: [
-        ...outermost.filter((path) => !isFolder(path)).map((path): [string, string] => [path, `${scratch}/hidden`]),
+        ...uncovered.filter((path) => !isFolder(path)).map((path): [string, string] => [path, `${scratch}/hidden`]),
         ...copies,
       ],
     };
     return {
       plan,
       hidden,
-      absent: controls.filter((path) => /\/(commondir|config\.worktree)$/.test(path) && !existsSync(path)),
+      guarded: protections,
+      absent: guarded.flatMap(redirections).filter((path) => !existsSync(path)),
     };
   }
 }

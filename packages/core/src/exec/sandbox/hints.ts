@@ -1,7 +1,3 @@
-import type { Plan } from './plan.ts';
-
-const NETWORK =
-  /Network is unreachable|ENETUNREACH|EAI_AGAIN|ENOTFOUND|ECONNREFUSED|Could not resolve|Couldn't (resolve|connect)|name resolution|Name or service not known|Connection refused|Failed to connect|dial tcp/i;
 const WRITING =
   /Read-only file system|EROFS|Device or resource busy|EBUSY|could not (lock|write) config|Operation not permitted/i;
 const HIDDEN =
@@ -9,15 +5,13 @@ const HIDDEN =
 const SETTINGS = /\.env\b|env(ironment)? var|_(KEY|TOKEN|SECRET|URL|PASSWORD)\b/i;
 
 /** Tells the model when a command's output looks like the sandbox's doing, and the least that would help. */
-export function explain(output: string, failed: boolean, plan: Plan, hiddenSecrets: string[]): string | undefined {
+export function explain(output: string, failed: boolean, hiddenSecrets: string[]): string | undefined {
   const again = (needs: string) => `If the task requires it, run it again with needs: "${needs}", which asks the user.`;
   if (/could not write config file|unable to write upstream|update of config-file failed/i.test(output))
     return `The sandbox keeps git's config read-only. A branch was still made, renamed or deleted, but settings such as its upstream were not saved. ${again('unsandboxed')}`;
   if (WRITING.test(output)) {
     return `The sandbox allows writes only in the workspace and $TMPDIR, and not to git's hooks and config or to secret files. ${again('unsandboxed')}`;
   }
-  if (!plan.network && NETWORK.test(output))
-    return `The sandbox has no network, and reaches only servers that were started in it. ${again('network')}`;
   if (failed && HIDDEN.test(output))
     return `The sandbox hides credentials and the host's sockets. ${again('unsandboxed')}`;
   if (failed && hiddenSecrets.length && SETTINGS.test(output))

@@ -1,3 +1,9 @@
+/** What a command has been allowed beyond the usual. */
+export interface Grants {
+  network: boolean;
+  secrets: boolean;
+}
+
 /** What a sandbox must do, whichever program does it. Paths are resolved, and exist. */
 export interface Plan {
   network: boolean;

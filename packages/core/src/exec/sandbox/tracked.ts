@@ -1,0 +1,38 @@
+import { dirname } from 'node:path';
+import { askGit } from '../../base/ask-git.ts';
+import { findRepository } from '../../base/git.ts';
+import { isUnder } from '../../base/paths.ts';
+
+/** With more paths than this, listing the whole index is quicker than naming them. */
+const MOST_NAMED = 100;
+
+/** Remembers which paths git tracks. A folder counts as tracked if anything in it is. */
+export class TrackedFiles {
+  readonly #git: () => string | undefined;
+  readonly #answers = new Map<string, boolean>();
+
+  constructor(git: () => string | undefined) {
+    this.#git = git;
+  }
+
+  untrackedAmong(paths: string[]): string[] {
+    const unknown = paths.filter((path) => !this.#answers.has(path));
+    const tracked = this.#askGit(unknown);
+    for (const path of unknown) this.#answers.set(path, tracked.has(path));
+    return paths.filter((path) => !this.#answers.get(path));
+  }
+
+  #askGit(paths: string[]): Set<string> {
+    const folders = [...new Set(paths.map(dirname))];
+    const tops = new Set(folders.flatMap((folder) => findRepository(folder)?.top ?? []));
+    const tracked = new Set<string>();
+    for (const top of tops) {
+      const named = paths.length > MOST_NAMED ? [] : paths.filter((path) => isUnder(path, top));
+      const listing = askGit(this.#git(), top, ['ls-files', '-z', '--', ...named]);
+      for (const file of listing.split('\0').filter(Boolean)) {
+        for (let path = file; path !== '.'; path = dirname(path)) tracked.add(`${top}/${path}`);
+      }
+    }
+    return tracked;
+  }
+}
