@@ -25,7 +25,13 @@ interface Exclusion {
  * Variables that make git pass over the hidden files. Otherwise it would commit their stand-ins, and a later checkout
  * would overwrite the true files. Other commands go without, so that `git status` shows what the user sees.
  */
-export function excludingVariables({ command, hiddenFiles, workspace, env, scratch }: Exclusion) {
+export function excludingVariables({
+  command,
+  hiddenFiles,
+  workspace,
+  env,
+  scratch,
+}: Exclusion): Record<string, string> {
   if (!TAKES_UNTRACKED_FILES.test(command)) return {};
   const top = findRepository(workspace.root)?.top ?? workspace.root;
   const patterns = hiddenFiles
