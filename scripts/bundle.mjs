@@ -2,10 +2,9 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { build } from 'rolldown';
 import { replacePlugin } from 'rolldown/plugins';
+import { transformSync } from 'rolldown/utils';
 import { buildPage } from '../apps/web/build.mjs';
 
-const STAND_INS = resolve('packages/core/src/providers/web-stand-ins.ts');
-const UNUSED_GLOBALS = ['navigator', 'globalThis.navigator', 'globalThis.ReadableStream', 'globalThis.Blob'];
 const bundled = new Set();
 
 /** `import text from './file?raw'`, as in Vite, under which the tests run. */
@@ -18,6 +17,27 @@ const rawText = {
   },
 };
 
+/** Changes what the globals mean in the packages that `packages` matches, and in no other code. */
+const globalsFor = (packages, { missing = [], inject }) => ({
+  name: 'globals',
+  transform: {
+    filter: { id: packages },
+    handler(source, id) {
+      const define = Object.fromEntries(missing.map((name) => [name, 'undefined']));
+      const { code, errors } = transformSync(id, source, { define, inject });
+      if (errors.length) throw errors[0];
+      return code;
+    },
+  },
+});
+
+// Node loads the code behind each of these globals when it is first named, even if only to see that it is there.
+const STAND_INS = resolve('packages/core/src/providers/web-stand-ins.ts');
+const forModelSdks = globalsFor(/node_modules\/(openai|@anthropic-ai\/sdk)\//, {
+  missing: ['fetch', 'navigator', 'globalThis.navigator', 'globalThis.ReadableStream', 'globalThis.Blob'],
+  inject: { Headers: [STAND_INS, 'Headers'], FormData: [STAND_INS, 'FormData'] },
+});
+
 const WIDTH = resolve('apps/tui/src/dock/string-width.ts');
 const SEGMENTER = resolve('apps/tui/src/text/segmenter.ts');
 const forInk = [
@@ -27,6 +47,8 @@ const forInk = [
   },
   // Ink reads this through an import, which `define` leaves alone. Its development branches await at the top level.
   replacePlugin({ "process.env['DEV']": '""' }, { delimiters: ['', ''] }),
+  // Yoga would load its WebAssembly through `fetch` if it saw one.
+  globalsFor(/node_modules\/yoga-layout\//, { missing: ['fetch'] }),
   { name: 'yoga', resolveId: { filter: { id: /^yoga-layout$/ }, handler: () => resolve('apps/tui/src/dock/yoga.ts') } },
 ];
 
@@ -45,23 +67,13 @@ async function bundleThread(input, buildId, dir) {
   const { output } = await build({
     input,
     platform: 'node',
-    plugins: [rawText, forInk],
+    plugins: [rawText, forModelSdks, forInk],
     resolve: { mainFields: ['module', 'main'], conditionNames: ['tarn-source', 'node', 'default'] },
     treeshake: { moduleSideEffects: (id, external) => (external || id.includes('/es-toolkit/') ? false : undefined) },
     transform: {
       target: 'node20',
-      // Yoga would load its WebAssembly through `fetch` if it saw one, and so make Node load all of that.
-      define: {
-        BUILD_ID: JSON.stringify(buildId),
-        'process.env.NODE_ENV': '"production"',
-        fetch: 'undefined',
-        // The SDKs look at these to tell where they run, and Node loads each when it is first named.
-        ...('worker' in input && Object.fromEntries(UNUSED_GLOBALS.map((name) => [name, 'undefined']))),
-      },
-      inject:
-        'worker' in input
-          ? { Headers: [STAND_INS, 'Headers'], FormData: [STAND_INS, 'FormData'] }
-          : { 'Intl.Segmenter': [SEGMENTER, 'Segmenter'] },
+      define: { BUILD_ID: JSON.stringify(buildId), 'process.env.NODE_ENV': '"production"' },
+      inject: 'worker' in input ? {} : { 'Intl.Segmenter': [SEGMENTER, 'Segmenter'] },
     },
     output: {
       dir,

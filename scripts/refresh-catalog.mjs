@@ -14,7 +14,15 @@ const KEEP = {
   groq: /./,
   deepseek: /./,
   google: /^gemini-(?!robotics)/,
+  xai: /./,
+  mistral: /^(?!voxtral)/,
+  moonshot: /./,
+  zai: /./,
+  cerebras: /./,
 };
+/** The source's name for a provider, where it is not Tarn's. */
+const SOURCE_NAMES = { moonshot: 'moonshotai' };
+const EFFORTS = ['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'];
 
 const priceOf = ({ input, output, cacheRead, cacheWrite }) => ({
   input,
@@ -23,15 +31,33 @@ const priceOf = ({ input, output, cacheRead, cacheWrite }) => ({
   cache_write: cacheWrite || undefined,
 });
 
-function describe(provider, { contextWindow, maxTokens, cost, input, reasoning, compat }) {
+function reasoningOf(provider, { reasoning, compat }) {
+  const takesBudget = provider === 'anthropic' ? !compat?.forceAdaptiveThinking : compat?.thinkingConfig === 'budget';
+  return takesBudget ? 'budget' : reasoning;
+}
+
+/** In the source, null marks a level that a model lacks. The two highest exist only where they are listed. */
+function effortsOf({ id, reasoning, compat, thinkingLevelMap = {} }) {
+  if (!reasoning) return undefined;
+  const listed = { ...thinkingLevelMap, none: id === 'gemini-2.5-pro' ? null : thinkingLevelMap.off };
+  const isOnlyOnOrOff = compat?.supportsReasoningEffort === false;
+  const usual = isOnlyOnOrOff ? ['none', 'high'] : ['none', 'low', 'medium', 'high'];
+  return EFFORTS.filter((level) => (listed[level] === undefined ? usual.includes(level) : listed[level] !== null));
+}
+
+function describe(provider, model) {
+  const { id, contextWindow, maxTokens, cost, input, reasoning } = model;
   const [tier] = cost.tiers ?? [];
+  const refusesSampling = /claude/.test(id) || (reasoning && /gpt-\d/.test(id));
   return {
     context_window: contextWindow,
     max_output: maxTokens,
     price: priceOf(cost),
     long_price: tier && { above: tier.inputTokensAbove, ...priceOf(tier) },
     vision: input.includes('image'),
-    reasoning: provider === 'anthropic' && !compat?.forceAdaptiveThinking ? 'budget' : reasoning,
+    reasoning: reasoningOf(provider, model),
+    efforts: effortsOf(model),
+    sampling: refusesSampling ? false : undefined,
   };
 }
 
@@ -43,7 +69,7 @@ const version = process.argv[2] ?? run('npm', 'view', PACKAGE, 'dist-tags.latest
 run('tar', 'xzf', run('npm', 'pack', '--silent', `${PACKAGE}@${version}`));
 
 const sections = Object.entries(KEEP).map(([provider, keep]) => {
-  const rows = Object.values(read(`dist/providers/data/${provider}.json`))
+  const rows = Object.values(read(`dist/providers/data/${SOURCE_NAMES[provider] ?? provider}.json`))
     .flatMap(Object.values)
     .filter((model) => model.type === 'chat' && keep.test(model.id))
     .map((model) => `      "${model.id}": ${JSON.stringify(describe(provider, model))}`);

@@ -97,6 +97,24 @@ describe('tarn -p', () => {
   });
 });
 
+describe('a retired model', () => {
+  const flags = ['-p', 'hi', '--model', 'claude-sonnet-4-20250514'];
+
+  test("is refused at its vendor's address, with its successor's name", async () => {
+    const { project, server } = await setup([]);
+    // The proxy keeps a request on this machine, should one be sent.
+    const env = { ANTHROPIC_BASE_URL: undefined, HTTPS_PROXY: server.url };
+    const { code, stderr } = await project.run(flags, { env });
+    expect([code, stderr]).toEqual([2, expect.stringContaining('claude-sonnet-5-6')]);
+  });
+
+  test('is used as it is, with its temperature, at another address', async () => {
+    const { project, server } = await setup(['ok'], { entry: { temperature: 0.5 } });
+    expect((await project.run(flags)).code).toBe(0);
+    expect(server.requests[0].body).toMatchObject({ model: 'claude-sonnet-4-20250514', temperature: 0.5 });
+  });
+});
+
 describe('results', () => {
   const costly = (n) => ({ ...bash(`echo ${n}`), usage: { input: 200_000, output: 0 } });
   test.each([
@@ -105,13 +123,6 @@ describe('results', () => {
     ['a 500 that recovers', [{ status: 500 }, 'ok'], [], 0, { status: 'done', text: 'ok', steps: 1 }],
     ['a bad flag', [], ['--max-steps', 'x'], 2, { text: expect.stringContaining('whole number') }],
     ['an unknown provider', [], ['--provider', 'x'], 2, { text: expect.stringContaining('openrouter') }],
-    [
-      'a retired model',
-      [],
-      ['--model', 'claude-sonnet-4-20250514'],
-      2,
-      { text: expect.stringContaining('claude-sonnet-5-6') },
-    ],
     ['a missing folder', [], ['--working-dir', 'x'], 2, { text: expect.stringContaining('does not exist') }],
     ['the step limit', costly, ['--max-steps', '2'], 3, { status: 'limit', steps: 2 }],
     ['the cost limit', costly, ['--max-cost', '1'], 3, { status: 'limit', steps: 3 }],

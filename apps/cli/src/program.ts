@@ -8,6 +8,8 @@ import { withStdin } from './stdin.ts';
 import { print } from './streams.ts';
 
 const [inspect, past, record] = [() => import('./inspect.ts'), () => import('./past.ts'), () => import('./record.ts')];
+/** How often the chat is handed more of a streaming reply. */
+const CHAT_FRAME_MS = 50;
 const noMouse = () => new Option('--no-mouse', "leave the mouse to the terminal's own selection");
 
 async function chat(words: string[], flags: Flags): Promise<number> {
@@ -15,7 +17,7 @@ async function chat(words: string[], flags: Flags): Promise<number> {
     throw new UsageError('The chat needs a terminal. To run one prompt without it, use tarn -p "PROMPT".');
   }
   const pick = flags.resume === true;
-  const options = { ...agentOptions(flags), ...(pick && { resume: undefined }) };
+  const options = { ...agentOptions(flags), frameMs: CHAT_FRAME_MS, ...(pick && { resume: undefined }) };
   const demo = async () => (await import('./demo.ts')).demoProject();
   return (await import('@tarn/tui')).startChat({
     options,

@@ -27,9 +27,11 @@ describe("the seeds' invocations", () => {
     ['anthropic', ['--must-patch'], 0],
     ['anthropic', ['-mp', '-pp', 'p.diff', '-t', 't.json', '-ct', 'simple', '-at=trae_agent', '-k', 'key'], 0],
   ])('run on %s with %j', async (provider, flags, outcome) => {
-    const { project } = await setup([create('hello.py'), bash('cat hello.py'), done], { provider });
+    const { project, server } = await setup([create('hello.py'), bash('cat hello.py'), done], { provider });
+    // A model is retired only at its vendor's address. The proxy keeps a request on this machine, should one be sent.
+    const atVendor = { [`${provider.toUpperCase()}_BASE_URL`]: undefined, HTTPS_PROXY: server.url };
     const { code, stderr } = await project.run(['run', 'Create a hello world Python script', ...flags], {
-      env: { PYTHONPATH: '.' },
+      env: { PYTHONPATH: '.', ...(outcome && atVendor) },
     });
     expect([code, stderr]).toEqual(
       outcome ? [2, expect.stringContaining(`--model ${outcome}`)] : [0, expect.any(String)],

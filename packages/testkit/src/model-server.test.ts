@@ -13,6 +13,9 @@ const VALID = {
 
 test.each([
   ['/v1/messages', { temperature: 1 }, 'temperature'],
+  ['/v1/messages', { thinking: { type: 'disabled' } }, 'thinking.type'],
+  ['/responses', { reasoning: { effort: 'none' } }, 'Supported values'],
+  ['/chat/completions', { reasoning_effort: 'low', extra_body: { google: { thinking_config: {} } } }, 'found both'],
   ['/v1/messages', { messages: [user(' ')] }, 'non-whitespace'],
   ['/v1/messages', { messages: [user('\ud83d')] }, 'lone surrogate'],
   ['/v1/messages', { messages: [user('hi'), assistant('so')] }, 'prefill'],

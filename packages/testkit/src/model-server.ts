@@ -4,6 +4,7 @@ import { createServer as createSecureServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { play, sendError } from './play.ts';
 import type { Json, Script } from './script.ts';
+import { type Account, accountError } from './wires/accounts.ts';
 import { anthropic } from './wires/anthropic.ts';
 import { chat } from './wires/chat.ts';
 import { gemini } from './wires/gemini.ts';
@@ -26,7 +27,7 @@ const offersTools = ({ tools, input, text, system, instructions, messages }: Jso
   ((tools?.length > 0 || input?.some?.((item: Json) => item.tools)) && !text?.format?.schema) ||
   JSON.stringify(system ?? instructions ?? messages?.[0] ?? '').includes('\\nAction Input: ');
 
-export interface ServerOptions {
+export interface ServerOptions extends Account {
   /** The provider whose quirks and rules to follow. */
   service?: string;
   /** What `/models` lists. If given, any other model gets a 404. */
@@ -35,6 +36,8 @@ export interface ServerOptions {
   unchecked?: boolean;
   /** The context window in tokens, at four bytes each. Replies then report usage by that count. */
   window?: number;
+  /** What a GET of each path gives, as JSON. */
+  pages?: Record<string, unknown>;
   tls?: { key: Buffer; cert: Buffer };
 }
 
@@ -60,6 +63,8 @@ export class ModelServer {
   readonly refusals: string[] = [];
   /** How many requests were too long for the window. */
   overflows = 0;
+  /** How many were turned down because of the account. */
+  turnedDown = 0;
   readonly #options: ServerOptions;
   readonly #issued = new Map<string, string>();
   readonly #server;
@@ -95,9 +100,10 @@ export class ModelServer {
 
   async #answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const at = performance.now();
-    const { service = 'openai_compatible', models } = this.#options;
+    const { service = 'openai_compatible', models, pages } = this.#options;
     const path = request.url ?? '';
     const wire = Object.entries(WIRES).find(([ending]) => path.split('?')[0]?.endsWith(ending))?.[1];
+    if (pages?.[path]) return sendError(response, { status: 200, body: pages[path] });
     if (path.endsWith('/models') && models)
       return sendError(response, { status: 200, body: { data: models.map((id) => ({ id })) } });
     if (!wire) return sendError(response, { status: 404, error: { message: 'Not found' } });
@@ -111,6 +117,11 @@ export class ModelServer {
     refuseIf(text.includes('\\ud') && LONE_SURROGATE.test(text), 'The request body is not valid JSON: lone surrogate.');
     const { window } = this.#options;
     const input = Math.ceil(raw.length / 4);
+    const turnedDown = accountError(this.#options, body, input);
+    if (turnedDown) {
+      this.turnedDown++;
+      return sendError(response, turnedDown);
+    }
     if (window && input > window) {
       this.overflows++;
       const message =

@@ -1,5 +1,6 @@
 import type { ServerResponse } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { gzipSync } from 'node:zlib';
 import type { Reply } from './script.ts';
 import type { Exchange, Wire } from './wires/wire.ts';
 
@@ -28,13 +29,14 @@ export async function play(response: ServerResponse, reply: Reply, wire: Wire, e
   const { fault, overMs = 0, bytesPerWrite } = reply;
   const ending = fault === 'error' ? [wire.errorEvent] : !fault || fault === 'hold' ? closing : [];
   const frames = [...content, ...ending].map(wire.frame);
-  const whole = Buffer.from(frames.join(''));
+  const whole = reply.gzip ? gzipSync(frames.join('')) : Buffer.from(frames.join(''));
   const size = bytesPerWrite ?? whole.length;
   const writes = overMs
     ? frames
     : Array.from({ length: Math.ceil(whole.length / size) }, (_, i) => whole.subarray(i * size, (i + 1) * size));
 
-  response.writeHead(200, { 'content-type': 'text/event-stream', ...reply.headers });
+  const encoding = reply.gzip && { 'content-encoding': 'gzip' };
+  response.writeHead(200, { 'content-type': 'text/event-stream', ...encoding, ...reply.headers });
   const started = performance.now();
   for (const [index, data] of writes.entries()) {
     const wait = bytesPerWrite ? 1 : started + (index / writes.length) * overMs - performance.now();

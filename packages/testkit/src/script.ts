@@ -20,7 +20,7 @@ export interface Reply {
 
   /** Answer with this HTTP status and an error, or with exactly `body`. */
   status?: number;
-  error?: { type?: string; code?: string; message?: string; details?: object };
+  error?: { type?: string; code?: string; param?: string; message?: string; details?: object };
   body?: unknown;
   headers?: Record<string, string>;
 
@@ -36,6 +36,8 @@ export interface Reply {
   overMs?: number;
   /** Write this many bytes at a time, whatever characters that splits. */
   bytesPerWrite?: number;
+  /** Compress the stream, as some gateways do unasked. */
+  gzip?: boolean;
   /** Send these events in place of the generated ones. */
   events?: Json[];
 }

@@ -150,3 +150,20 @@ export async function startRedis(): Promise<string> {
   );
   return `redis://127.0.0.1:${port}`;
 }
+
+interface PromptOptions extends StartOptions {
+  env?: Project['env'];
+}
+
+/** Runs one prompt through an embedded agent. `bodies` holds the requests that the server accepted. */
+export async function promptOnce(script: Script, { options, config, env, ...rest }: PromptOptions = {}) {
+  const { project, server } = await setup(script, rest);
+  if (config) project.configure(config);
+  Object.assign(project.env, env);
+  const { agent, events } = await embed(project, options);
+  const result = await agent.prompt('go');
+  const bodies = server.requests.map(({ body }) => body);
+  const retries = events.filter((event) => event.type === 'retry');
+  const notices = events.flatMap((event) => (event.type === 'notice' ? event.text : []));
+  return { project, server, agent, events, result, bodies, body: bodies[0], retries, notices };
+}

@@ -1,4 +1,5 @@
 import type { Usage } from '../protocol/index.ts';
+import type { Effort } from '../protocol/names.ts';
 import { promptTokens } from '../protocol/totals.ts';
 import generated from './catalog.json' with { type: 'json' };
 import { PROVIDERS } from './services.ts';
@@ -19,14 +20,32 @@ export interface ModelInfo {
   /** The price of a request whose prompt is longer than `above` tokens. */
   long_price?: Price & { above: number };
   vision?: boolean;
-  /** `budget` marks a Claude model that thinks only when it is given a number of tokens. */
+  /** `budget` marks a model that takes a number of tokens to think with, and not a level. */
   reasoning?: boolean | 'budget';
+  efforts?: Effort[];
+  /** False if the model refuses `temperature` and the like. */
+  sampling?: boolean;
 }
 
 const catalog = generated.models as Record<string, Record<string, ModelInfo>>;
 
 export const catalogOf = (provider: string): Record<string, ModelInfo> =>
   catalog[PROVIDERS[provider]?.catalog ?? provider] ?? {};
+
+/** Dots and hyphens are alike in a deployment's name, which may not be allowed to hold dots. */
+const asWords = (name: string) => `-${name.toLowerCase().replace(/[^a-z\d]+/g, '-')}-`;
+
+/** The catalogue's facts about a model, about the model that it is a dated snapshot of, or the one that it deploys. */
+export function catalogEntry(provider: string, model: string): ModelInfo | undefined {
+  const models = catalogOf(provider);
+  const undated = model.replace(/-(\d{4}-\d\d-\d\d|\d{8})$/, '');
+  const listed = [model, undated].find((id) => Object.hasOwn(models, id));
+  if (listed) return models[listed];
+  if (!PROVIDERS[provider]?.namesDeployments) return undefined;
+  const mentioned = Object.keys(models).filter((id) => asWords(model).includes(asWords(id)));
+  const [longest] = mentioned.sort((a, b) => b.length - a.length);
+  return longest ? models[longest] : undefined;
+}
 
 /** Undefined where the catalogue does not list the provider's own models. */
 export function cheapestModel(provider: string): string | undefined {

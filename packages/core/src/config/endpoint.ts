@@ -1,122 +1,52 @@
 import { isLoopback } from '../base/addresses.ts';
 import type { Env } from '../base/env.ts';
 import { UsageError } from '../protocol/failure.ts';
-import { catalogOf, type ModelInfo, successorOf } from './catalog.ts';
+import { catalogEntry, type ModelInfo, successorOf } from './catalog.ts';
 import { isStandard, movesIn, needsTrust } from './demands.ts';
 import type { Endpoint } from './endpoint-type.ts';
 import { userConfigFile } from './folders.ts';
-import { type Layer, type Picked, pick, realKey } from './layers.ts';
+import { type Layer, pick } from './layers.ts';
 import { FLAG, Ledger } from './ledger.ts';
 import { fitParameters } from './parameters.ts';
+import { ProviderSettings } from './provider-settings.ts';
 import type { ProviderEntry } from './schema.ts';
-import { canonicalName, keyVariables, PROVIDERS, type Provider, urlVariables } from './services.ts';
+import { type Api, keyVariables, urlVariables } from './services.ts';
 
 const MAX_RETRIES = 8;
-const TIMEOUT_S = { remote: 300, local: 1800 };
+const REMOTE_TIMEOUT_S = 300;
+const LOCAL_TIMEOUT_S = 1800;
 
-/** Reads one provider's fields from the layers. */
-export type Field = <K extends keyof ProviderEntry & string>(
-  key: K,
-) => Picked<NonNullable<ProviderEntry[K]>> | undefined;
-
-function rowName(name: string, layers: Layer[]): string {
-  const entry = pick(layers, (config) => config.model_providers?.[name])?.value;
-  const named = pick(layers, (config) => config.model_providers?.[name]?.provider)?.value;
-  const provider = canonicalName(named ?? name);
-  if (Object.hasOwn(PROVIDERS, provider)) return provider;
-  if (!named && entry && pick(layers, (config) => config.model_providers?.[name]?.base_url)) return 'openai_compatible';
-  throw new UsageError(`There is no provider "${provider}". Choose from: ${Object.keys(PROVIDERS).join(', ')}.`);
+interface Resolved {
+  endpoint: Endpoint;
+  /** Why the endpoint cannot be used as it stands. */
+  problem?: UsageError;
 }
 
-function cleanUrl({ value, layer }: Picked<string>, row: Provider, api: string): string {
-  if (!/^https?:\/\//i.test(value) || !URL.canParse(value)) {
-    throw new UsageError(`The base URL "${value}" (from ${layer.source}) must start with http:// or https://.`);
-  }
-  const url = value.replace(/\/+$/, '').replace(/\/(chat\/completions|responses|messages)$/, '');
-  return api === 'anthropic' ? url.replace(/\/v1$/, '') : (row.fixUrl?.(url) ?? url);
-}
-
-function headersFrom(env: Env, row: Provider): Record<string, string> {
-  const named = Object.entries(row.headerVariables ?? {}).map(([header, variable]) => [header, env[variable]]);
-  const custom = [...(env[row.customHeadersVariable ?? ''] ?? '').matchAll(/^ *([\w-]+) *: *(.*?) *$/gm)];
-  return Object.fromEntries([...named, ...custom.map((match) => match.slice(1))].filter(([, value]) => value));
-}
-
-/** Settles how to reach the provider `name`. `problem` says why it cannot be used as it stands. */
-export function resolveEndpoint(name: string, layers: Layer[], env: Env, ledger: Ledger) {
-  const provider = rowName(name, layers);
-  const row = PROVIDERS[provider] as Provider;
-  const field: Field = (key) =>
-    pick(layers, ({ model_providers: entries }) => {
-      // An entry with a name of its own inherits nothing from `openai_compatible`, which is another server.
-      const value = entries?.[name]?.[key] ?? (row.baseUrl ? entries?.[provider]?.[key] : undefined);
-      return (key === 'api_key' ? realKey(value as string) : value) as never;
-    });
-  const described = (model: string) => pick(layers, (config) => config.model_info?.[model]);
-
-  const api = ledger.take(`${name}.api`, field('api'), row.api);
-  const url = field('base_url');
-  const baseUrl = ledger.take(`${name}.base_url`, url && { ...url, value: cleanUrl(url, row, api) }, row.baseUrl) ?? '';
-  const key = field('api_key');
-  ledger.take(`${name}.api_key`, key && { ...key, value: mask(key.value) }, undefined);
-
-  let problem: UsageError | undefined;
-  const asked = field('model');
-  let model = ledger.take(`${name}.model`, asked, row.model) ?? '';
-  const successor = described(model) ? undefined : successorOf(provider, model);
-  if (successor && asked?.layer.source === FLAG) {
-    problem = new UsageError(`${model} has been retired. Use --model ${successor}.`);
-  } else if (successor) {
-    ledger.amend(`${name}.model`, successor, `${model} has been retired`, { warn: true });
-    model = successor;
-  }
-
-  const [keyVariable] = keyVariables(provider);
-  if (!baseUrl) {
-    problem = new UsageError(`${name} has no standard address. Pass --base-url, or set ${urlVariables(provider)[0]}.`);
-  } else if (!key && !row.keyless && isStandard(baseUrl, provider)) {
-    problem = new UsageError(
-      `There is no key for ${name}. Set ${keyVariable}, or put "api_key" under "model_providers.${name}" in ${userConfigFile(env)}.`,
-      'no_key',
-    );
-  } else if (key && !/^[!-~]+$/.test(key.value)) {
-    problem = new UsageError(
-      `The key from ${key.layer.source} holds a space or a character that no key has. Copy it again.`,
-    );
-  }
-  const renamed = field('provider');
-  const mover =
-    url?.layer.untrusted && !isStandard(baseUrl, provider)
-      ? url.layer
-      : renamed?.layer.untrusted && provider !== name && !key?.layer.untrusted && key && renamed.layer;
-  if (mover) problem = needsTrust(mover, movesIn({ model_providers: { [name]: { base_url: url?.value, provider } } }));
-
-  const override = described(model);
-  if (override) ledger.take(`model_info.${model}`, override, undefined);
-  const info: ModelInfo = {
-    ...catalogOf(provider)[model],
-    ...(override?.value.price && { long_price: undefined }),
-    ...override?.value,
-  };
-  const custom = field('headers');
-  if (custom) ledger.take(`${name}.headers`, { ...custom, value: Object.keys(custom.value).join(', ') }, undefined);
-  const isLocal = row.keyless || (baseUrl && isLoopback(baseUrl));
-  const tokensField =
-    ledger.take(`${name}.max_tokens_field`, field('max_tokens_field'), undefined) ?? row.maxTokensField;
+/** Settles how to reach the provider `name`. */
+export function resolveEndpoint(name: string, layers: Layer[], env: Env, ledger: Ledger): Resolved {
+  const settings = new ProviderSettings(name, layers, ledger);
+  const { row } = settings;
+  const api = settings.take('api', row.api);
+  const baseUrl = takeBaseUrl(settings, api);
+  const apiKey = takeKey(settings);
+  const { model, retirement } = takeModel(settings, baseUrl, layers);
+  const info = takeModelInfo(settings.builtIn, model, layers, ledger);
+  const isLocal = row.keyless || (baseUrl !== '' && isLoopback(baseUrl));
   const endpoint: Endpoint = {
     provider: name,
-    row: { ...row, maxTokensField: tokensField },
+    row,
     api,
     baseUrl,
-    apiKey: key?.value,
-    headers: { ...headersFrom(env, row), ...custom?.value },
+    apiKey,
+    headers: takeHeaders(settings, env),
     model,
     info,
-    maxRetries: ledger.take(`${name}.max_retries`, field('max_retries'), MAX_RETRIES),
-    timeoutMs: 1000 * ledger.take(`${name}.timeout`, field('timeout'), TIMEOUT_S[isLocal ? 'local' : 'remote']),
-    effort: ledger.take(`${name}.reasoning_effort`, field('reasoning_effort'), undefined),
-    ...fitParameters({ name, row, api, model, info }, field, ledger),
+    maxTokensField: settings.take('max_tokens_field') ?? row.maxTokensField ?? 'max_tokens',
+    maxRetries: settings.take('max_retries', MAX_RETRIES),
+    timeoutMs: 1000 * settings.take('timeout', isLocal ? LOCAL_TIMEOUT_S : REMOTE_TIMEOUT_S),
+    ...fitParameters(settings, { api, model, info, apiKey }),
   };
+  const problem = untrustedMove(settings, baseUrl) ?? accessProblem(settings, baseUrl, env) ?? retirement;
   return { endpoint, problem };
 }
 
@@ -126,5 +56,112 @@ export function withModel(name: string, model: string | undefined, layers: Layer
   return resolveEndpoint(name, [choice, ...layers], env, new Ledger());
 }
 
-/** Enough of a long key to tell it from another. */
-const mask = (key: string) => (key.length >= 24 ? `****${key.slice(-4)}` : '****');
+/** Empty if the provider has no standard address and none was given. */
+function takeBaseUrl(settings: ProviderSettings, api: Api): string {
+  const given = settings.find('base_url');
+  if (!given) return settings.take('base_url', settings.row.baseUrl) ?? '';
+  const { value, layer } = given;
+  if (!/^https?:\/\//i.test(value) || !URL.canParse(value)) {
+    throw new UsageError(`The base URL "${value}" (from ${layer.source}) must start with http:// or https://.`);
+  }
+  const withoutRoute = value.replace(/\/+$/, '').replace(/\/(chat\/completions|responses|messages)$/, '');
+  // The Messages adapter adds the version itself.
+  const url = api === 'anthropic' ? withoutRoute.replace(/\/v1$/, '') : settings.row.fixUrl?.(withoutRoute);
+  return settings.note('base_url', { value: url ?? withoutRoute, layer }, '');
+}
+
+function takeKey(settings: ProviderSettings): string | undefined {
+  const key = settings.find('api_key');
+  if (!key) return undefined;
+  // Enough of a long key is shown to tell it from another.
+  const masked = key.value.length >= 24 ? `****${key.value.slice(-4)}` : '****';
+  settings.note('api_key', { value: masked, layer: key.layer }, undefined);
+  return key.value;
+}
+
+function takeHeaders(settings: ProviderSettings, env: Env): Record<string, string> {
+  const { headerVariables = {}, customHeadersVariable } = settings.row;
+  const headers: Record<string, string> = {};
+  for (const [header, variable] of Object.entries(headerVariables)) {
+    if (env[variable]) headers[header] = env[variable];
+  }
+  const lines = (customHeadersVariable && env[customHeadersVariable]) || '';
+  for (const [, header, value] of lines.matchAll(/^ *([\w-]+) *: *(.*?) *$/gm)) {
+    if (header && value) headers[header] = value;
+  }
+  const configured = settings.find('headers');
+  if (!configured) return headers;
+  // The values may be secret, so only the names are shown.
+  settings.note('headers', { value: Object.keys(configured.value).join(', '), layer: configured.layer }, undefined);
+  return { ...headers, ...configured.value };
+}
+
+const describedBy = (layers: Layer[], model: string) => pick(layers, (config) => config.model_info?.[model]);
+
+/** A retired model is replaced if a file names it, and refused if a flag does. */
+function takeModel(settings: ProviderSettings, baseUrl: string, layers: Layer[]) {
+  const model = settings.take('model', settings.row.model) ?? '';
+  // A gateway or a cloud may still serve what the vendor has retired.
+  const mayBeRetired = isStandard(baseUrl, settings.builtIn) && !describedBy(layers, model);
+  const successor = mayBeRetired ? successorOf(settings.builtIn, model) : undefined;
+  if (!successor) return { model };
+  if (settings.find('model')?.layer.source === FLAG) {
+    return { model, retirement: new UsageError(`${model} has been retired. Use --model ${successor}.`) };
+  }
+  settings.amend('model', successor, `${model} has been retired`, { warn: true });
+  return { model: successor };
+}
+
+/** What the catalogue knows of a model, with what the user says of it laid over that. */
+function takeModelInfo(provider: string, model: string, layers: Layer[], ledger: Ledger): ModelInfo {
+  const described = ledger.take(`model_info.${model}`, describedBy(layers, model), undefined);
+  const { like, ...own } = described ?? {};
+  const catalogued = catalogEntry(provider, like ?? model);
+  if (like && !catalogued) {
+    throw new UsageError(`model_info.${model} is "like" ${like}, which Tarn does not know as a model of ${provider}.`);
+  }
+  const info = { ...catalogued, ...own };
+  // The catalogue's price for long prompts belongs to the catalogue's price.
+  if (own.price) info.long_price = own.long_price;
+  return info;
+}
+
+/** What is missing or wrong in the address or the key. */
+function accessProblem(settings: ProviderSettings, baseUrl: string, env: Env): UsageError | undefined {
+  const { name, builtIn, row } = settings;
+  if (!baseUrl) {
+    return new UsageError(`${name} has no standard address. Pass --base-url, or set ${urlVariables(builtIn)[0]}.`);
+  }
+  const key = settings.find('api_key');
+  if (!key && !row.keyless && isStandard(baseUrl, builtIn)) {
+    const places = `Set ${keyVariables(builtIn)[0]}, or put "api_key" under "model_providers.${name}" in ${userConfigFile(env)}`;
+    return new UsageError(`There is no key for ${name}. ${places}.`, 'no_key');
+  }
+  if (key && !/^[!-~]+$/.test(key.value)) {
+    return new UsageError(
+      `The key from ${key.layer.source} holds a space or a character that no key has. Copy it again.`,
+    );
+  }
+  return undefined;
+}
+
+/** Refuses an untrusted file that would send the code, or the user's key, to another service. */
+function untrustedMove(settings: ProviderSettings, baseUrl: string): UsageError | undefined {
+  const file = fileThatMovesAddress(settings, baseUrl) ?? fileThatSendsTrustedKeyElsewhere(settings);
+  if (!file) return undefined;
+  const entry = { base_url: settings.find('base_url')?.value, provider: settings.builtIn };
+  return needsTrust(file, movesIn({ model_providers: { [settings.name]: entry } }));
+}
+
+function fileThatMovesAddress(settings: ProviderSettings, baseUrl: string): Layer | undefined {
+  const source = settings.find('base_url')?.layer;
+  return source?.untrusted && !isStandard(baseUrl, settings.builtIn) ? source : undefined;
+}
+
+function fileThatSendsTrustedKeyElsewhere(settings: ProviderSettings): Layer | undefined {
+  if (settings.builtIn === settings.name) return undefined;
+  const key = settings.find('api_key');
+  if (!key || key.layer.untrusted) return undefined;
+  const source = settings.find('provider')?.layer;
+  return source?.untrusted ? source : undefined;
+}

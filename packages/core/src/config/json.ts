@@ -1,6 +1,6 @@
 import { type ParseError, parse, parseTree, printParseErrorCode } from 'jsonc-parser';
 import { UsageError } from '../protocol/failure.ts';
-import type { Document } from './read-file.ts';
+import type { Document } from './document.ts';
 
 const sameKey = (a: unknown, b: unknown) => String(a).toLowerCase() === String(b).toLowerCase();
 const LENIENT = { allowTrailingComma: true, allowEmptyContent: true };

@@ -96,7 +96,8 @@ export async function loadLayers(options: AgentOptions, launchDir: string, env: 
   for (const layer of layers) {
     if (layer.file) {
       const { digestOf, isTrusted } = await import('./trust.ts');
-      const digest = digestOf(layer.file, layers);
+      const configs = layers.filter(({ file }) => file === layer.file).map(({ config }) => config);
+      const digest = digestOf(layer.file, configs);
       if (!isTrusted(env, digest)) layer.untrusted = digest;
     }
   }

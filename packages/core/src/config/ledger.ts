@@ -28,6 +28,6 @@ export class Ledger {
     const was = JSON.stringify(setting.value);
     const verb = typeof value === 'number' ? 'clamped from' : 'replaces';
     Object.assign(setting, { value, note: `${value === undefined ? 'dropped' : verb} ${was}: ${reason}` });
-    if (warn) this.warnings.push(`${setting.source}: ${reason}, so Tarn uses ${value}.`);
+    if (warn) this.warnings.push(`${setting.source}: ${reason}, so Tarn uses ${value ?? 'none'}.`);
   }
 }

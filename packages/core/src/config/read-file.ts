@@ -3,12 +3,6 @@ import { UsageError } from '../protocol/failure.ts';
 import { Config, ENTRY_FIELDS, FIELDS, INFO_FIELDS } from './schema.ts';
 import { canonicalName } from './services.ts';
 
-/** A parsed file, which can say on which line a value stands. */
-export interface Document {
-  value: unknown;
-  lineOf(path: (string | number)[]): number | undefined;
-}
-
 function unknownKeys(config: Config): string[] {
   const extra = (value: object, known: object, prefix = '') =>
     Object.keys(value).flatMap((key) => (key in known || key === '$schema' ? [] : prefix + key));

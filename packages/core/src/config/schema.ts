@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { MODES, NEEDS, PROFILES, RULE, RULE_HELP } from '../protocol/names.ts';
+import { EFFORTS, MODES, NEEDS, PROFILES, RULE, RULE_HELP } from '../protocol/names.ts';
 import { APIS } from './services.ts';
 
 // People quote numbers, capitalise names, and write null or "" for "not set".
@@ -34,7 +34,7 @@ export const ENTRY_FIELDS = {
   max_tokens_field: choice(['max_tokens', 'max_completion_tokens']),
   max_retries: number(z.number().int().nonnegative()),
   timeout: number(z.number().positive().max(86_400)),
-  reasoning_effort: choice(['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max']),
+  reasoning_effort: choice(EFFORTS),
   temperature: amount,
   top_p: amount,
   top_k: amount,
@@ -48,12 +48,16 @@ export const ENTRY_FIELDS = {
 
 const price = { input: amount, output: amount, cache_read: amount.optional(), cache_write: amount.optional() };
 export const INFO_FIELDS = {
+  /** The catalogue's model whose facts hold for this one too. */
+  like: text,
   context_window: positive,
   max_output: positive,
   price: z.strictObject(price),
   long_price: z.strictObject({ above: positive, ...price }),
   vision: flag,
   reasoning: z.union([flag, z.literal('budget')]),
+  efforts: z.array(choice(EFFORTS)),
+  sampling: flag,
 };
 
 const rules = z.array(z.string().regex(RULE, RULE_HELP));
@@ -93,6 +97,8 @@ export const FIELDS = {
     search_url: text,
     search_key: text,
     wikipedia_url: text,
+    /** An email address or a URL, which Wikipedia asks its callers to give. */
+    contact: text.regex(/^[!-~]+$/, 'it must be an email address or a URL'),
     allow_private: z.array(text),
   }),
   mcp_servers: z.record(z.string(), McpServer),
@@ -102,6 +108,8 @@ export const FIELDS = {
   /** For each project's folder, the rules that hold only there. */
   projects: z.record(z.string(), Permissions),
   default_provider: text,
+  /** For any provider whose entry has no `reasoning_effort`. */
+  effort: choice(EFFORTS),
   max_steps: positive,
   max_cost: number(z.number().positive()),
   profile: choice(PROFILES),

@@ -1,5 +1,6 @@
 export const APIS = ['anthropic', 'responses', 'chat'] as const;
 export type Api = (typeof APIS)[number];
+export type MaxTokensField = 'max_tokens' | 'max_completion_tokens';
 
 /** One service. The Chat Completions defaults are what the oldest compatible servers accept. */
 export interface Provider {
@@ -25,10 +26,21 @@ export interface Provider {
   keyPath?: string;
   /** Whether each reply says what it cost. */
   reportsCost?: boolean;
-  maxTokens?: number;
-  maxTokensField?: 'max_tokens' | 'max_completion_tokens';
-  /** The field in which the service wants its reasoning back. Others get none. */
-  reasoningField?: 'reasoning' | 'reasoning_content';
+  /** Whether `model` is a name that the user gave to a deployment. */
+  namesDeployments?: boolean;
+  /** Whether a model that the catalogue lacks is taken to reason, as all of this vendor's recent ones do. */
+  newModelsReason?: boolean;
+  /** Where a local server says how large its context is, if not in its list of models. */
+  contextPath?: string;
+
+  // The rest is for Chat Completions.
+  maxTokensField?: MaxTokensField;
+  /** How reasoning is asked for, if not with `reasoning_effort` alone. */
+  reasoningStyle?: 'openrouter' | 'thinking' | 'together' | 'alibaba' | 'gemini';
+  /** The call ids that the service accepts, if it is stricter than others. */
+  callIdPattern?: RegExp;
+  /** Whether the model must speak between a tool's result and a message from the user. */
+  needsReplyAfterTools?: boolean;
   /** Set on every replayed reply that lacks them. */
   replyDefaults?: Record<string, unknown>;
   /** Set on every replayed call that lacks them. */
@@ -55,6 +67,7 @@ export const PROVIDERS: Record<string, Provider> = {
     customHeadersVariable: 'OPENAI_CUSTOM_HEADERS',
     keyPrefix: /^sk-(proj|svcacct)-/,
     model: 'gpt-6.2-sol',
+    newModelsReason: true,
     maxTokensField: 'max_completion_tokens',
   },
   openrouter: {
@@ -65,26 +78,31 @@ export const PROVIDERS: Record<string, Provider> = {
     keyPrefix: /^sk-or-/,
     reportsCost: true,
     keyPath: '/key',
+    reasoningStyle: 'openrouter',
     maxTokensField: 'max_completion_tokens',
     body: (model) => ({
       plugins: [{ id: 'context-compression', enabled: false }], // it would drop history without telling
       ...(model.includes('anthropic/') && { cache_control: { type: 'ephemeral' } }),
     }),
   },
-  together: { api: 'chat', baseUrl: 'https://api.together.ai/v1', model: 'zai-org/GLM-5.3' },
+  together: {
+    api: 'chat',
+    baseUrl: 'https://api.together.ai/v1',
+    model: 'zai-org/GLM-5.3',
+    reasoningStyle: 'together',
+  },
   groq: {
     api: 'chat',
     baseUrl: 'https://api.groq.com/openai/v1',
     model: 'openai/gpt-oss-120b',
     keyPrefix: /^gsk_/,
-    maxTokens: 8192, // requested output counts against the per-minute limit
     maxTokensField: 'max_completion_tokens',
   },
   deepseek: {
     api: 'chat',
     baseUrl: 'https://api.deepseek.com',
     model: 'deepseek-flash',
-    reasoningField: 'reasoning_content',
+    reasoningStyle: 'thinking',
     replyDefaults: { reasoning_content: '' },
   },
   alibaba: {
@@ -92,14 +110,13 @@ export const PROVIDERS: Record<string, Provider> = {
     baseUrl: 'https://dashscope-intl.aliyuncs.com/compatible-mode/v1',
     keyVariables: ['DASHSCOPE_API_KEY'],
     model: 'qwen3.7-plus',
-    reasoningField: 'reasoning_content',
+    reasoningStyle: 'alibaba',
     body: () => ({ preserve_thinking: true }),
   },
   novita: {
     api: 'chat',
     baseUrl: 'https://api.novita.ai/openai',
     model: 'zai-org/glm-5.2',
-    reasoningField: 'reasoning_content',
   },
   google: {
     api: 'chat',
@@ -107,6 +124,7 @@ export const PROVIDERS: Record<string, Provider> = {
     keyVariables: ['GEMINI_API_KEY'],
     model: 'gemini-4-hydrogen',
     keyPrefix: /^AIza/,
+    reasoningStyle: 'gemini',
     callDefaults: { extra_content: { google: { thought_signature: 'skip_thought_signature_validator' } } },
   },
   azure: {
@@ -114,6 +132,8 @@ export const PROVIDERS: Record<string, Provider> = {
     keyVariables: ['AZURE_OPENAI_API_KEY'],
     model: 'gpt-6.2-sol',
     catalog: 'openai',
+    namesDeployments: true,
+    newModelsReason: true,
     fixUrl: (url) => url.replace(/^(\w+:\/\/[^/]+)(\/openai)?$/, '$1/openai/v1'),
     maxTokensField: 'max_completion_tokens',
   },
@@ -122,34 +142,66 @@ export const PROVIDERS: Record<string, Provider> = {
     baseUrl: 'https://ark.cn-beijing.volces.com/api/v3',
     keyVariables: ['ARK_API_KEY'],
     model: 'doubao-seed-2-1-pro-260628',
+    reasoningStyle: 'thinking',
+  },
+  xai: { api: 'responses', baseUrl: 'https://api.x.ai/v1', model: 'grok-4.7', keyPrefix: /^xai-/ },
+  mistral: {
+    api: 'chat',
+    baseUrl: 'https://api.mistral.ai/v1',
+    model: 'mistral-large-latest',
+    callIdPattern: /^[a-zA-Z\d]{9}$/,
+    needsReplyAfterTools: true,
+    body: () => ({ stream_options: undefined }), // it reports usage unasked, and refuses fields that it does not know
+  },
+  moonshot: {
+    api: 'chat',
+    baseUrl: 'https://api.moonshot.ai/v1',
+    model: 'kimi-k3.1-pro',
+    reasoningStyle: 'thinking',
+    replyDefaults: { reasoning_content: '' },
+  },
+  zai: {
+    api: 'chat',
+    baseUrl: 'https://api.z.ai/api/paas/v4',
+    model: 'glm-5.4',
+    reasoningStyle: 'thinking',
+    // Without these, earlier reasoning is thrown away, and a call arrives only once it is whole.
+    body: () => ({ thinking: { type: 'enabled', clear_thinking: false }, tool_stream: true }),
+  },
+  cerebras: {
+    api: 'chat',
+    baseUrl: 'https://api.cerebras.ai/v1',
+    model: 'gpt-oss-120b',
+    keyPrefix: /^csk-/,
+    maxTokensField: 'max_completion_tokens',
   },
   ollama: {
     api: 'chat',
     baseUrl: 'http://localhost:11434/v1',
     model: 'gpt-oss:20b',
+    contextPath: '/api/ps',
     keyless: true,
     fixUrl: withV1,
-    reasoningField: 'reasoning',
   },
   llamacpp: {
     api: 'chat',
     baseUrl: 'http://localhost:9931/v1',
     keyVariables: ['LLAMA_API_KEY'],
+    contextPath: '/props',
     keyless: true,
     fixUrl: withV1,
-    reasoningField: 'reasoning_content',
   },
   vllm: {
     api: 'chat',
     baseUrl: 'http://localhost:8000/v1',
     keyless: true,
     fixUrl: withV1,
-    reasoningField: 'reasoning',
   },
   lmstudio: {
     api: 'chat',
     baseUrl: 'http://localhost:1234/v1',
     keyVariables: ['LM_API_TOKEN'],
+    contextPath: '/api/v0/models',
     keyless: true,
     fixUrl: withV1,
   },

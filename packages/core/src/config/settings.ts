@@ -159,6 +159,7 @@ export async function loadSettings(options: AgentOptions, resumed?: Resumed): Pr
     source: FLAG,
     config: {
       default_provider: provider,
+      effort: options.effort,
       max_steps: maxSteps,
       max_cost: maxCost,
       tool_format: options.toolFormat,

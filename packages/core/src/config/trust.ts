@@ -4,10 +4,10 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Env } from '../base/env.ts';
 import { dataFolder } from './folders.ts';
-import type { Layer } from './layers.ts';
+import type { Config } from './schema.ts';
 
-export function digestOf(file: string, layers: Layer[]): string {
-  const configs = layers.filter((layer) => layer.file === file).map(({ config }) => config);
+/** `configs` is all that Tarn read from the file. */
+export function digestOf(file: string, configs: Config[]): string {
   return createHash('sha256')
     .update(JSON.stringify([file, configs]))
     .digest('hex');

@@ -1,7 +1,7 @@
 import { isNode, LineCounter, parseDocument as parseYaml } from 'yaml';
 import * as z from 'zod';
 import { UsageError } from '../protocol/failure.ts';
-import type { Document } from './read-file.ts';
+import type { Document } from './document.ts';
 
 const Table = z.record(z.string(), z.looseObject({}));
 

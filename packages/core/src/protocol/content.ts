@@ -15,7 +15,13 @@ export const Call = z.object({
 export type Call = z.infer<typeof Call>;
 
 export const Block = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('text'), text: z.string(), raw }),
+  z.object({
+    type: z.literal('text'),
+    text: z.string(),
+    /** OpenAI's mark of a remark or a final answer. Unlike `raw`, it still holds once earlier messages have changed. */
+    phase: z.string().optional(),
+    raw,
+  }),
   z.object({ type: z.literal('reasoning'), text: z.string(), raw }),
   Call,
 ]);

@@ -41,6 +41,8 @@ export const AgentOptions = z.strictObject({
   skipUntrusted: z.boolean().optional(),
   /** Whether the host answers `approval_request`. If not, whatever would ask is denied. */
   approvals: z.boolean().optional(),
+  /** For a frontend with a screen: a slow reply's deltas come at most once in this many milliseconds, which saves CPU. */
+  frameMs: z.number().positive().max(1000).optional(),
   /** Whether a model refines step summaries, unless the configuration forbids it. */
   lakeview: z.boolean().optional(),
   /** MCP servers to start beside the configuration's. */

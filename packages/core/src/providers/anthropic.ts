@@ -1,15 +1,15 @@
 import { BaseAnthropic } from '@anthropic-ai/sdk/client';
 import type * as Wire from '@anthropic-ai/sdk/resources/messages';
 import type { Endpoint } from '../config/endpoint-type.ts';
-import type { Message } from '../journal/fold-history.ts';
-import type { Block, Image, Stop } from '../protocol/index.ts';
-import { ProviderError } from './errors.ts';
-import { type Adapter, type Draft, sdkOptions } from './model.ts';
+import type { Message, ToolMessage } from '../journal/fold-history.ts';
+import type { Block, Image } from '../protocol/index.ts';
+import { type Adapter, type Draft, type OnDelta, sdkOptions } from './model.ts';
 import { replayedArguments } from './replayed-arguments.ts';
+import { stopOf } from './stop-reasons.ts';
+import { thinkingBudget } from './thinking-budget.ts';
 
 const CACHE = { type: 'ephemeral' } as const;
-const STOPS: Record<string, Stop> = { max_tokens: 'length', pause_turn: 'pause', refusal: 'refusal' };
-const BUDGETS: Record<string, number> = { low: 2048, medium: 8192 };
+const LEAST_BUDGET = 1024;
 
 function withImages(text: string, images: Image[] = []): (Wire.TextBlockParam | Wire.ImageBlockParam)[] {
   const picture = ({ mediaType, base64 }: Image) =>
@@ -30,35 +30,51 @@ function encodeBlock(block: Block): Wire.ContentBlockParam[] {
   }
 }
 
-function encode(message: Message): Wire.ContentBlockParam[] {
-  if (message.role === 'assistant') return message.blocks.flatMap(encodeBlock);
-  const { text, images } = message;
-  if (message.role === 'user') return withImages(text, images);
-  const content = images?.length ? withImages(text, images) : text;
-  return [{ type: 'tool_result', tool_use_id: message.callId, content, is_error: message.isError || undefined }];
+/** A result that is an error may hold only text, so its images follow the results. */
+function encodeResults(results: ToolMessage[]): Wire.ContentBlockParam[] {
+  const blocks = results.map(
+    ({ callId, text, images, isError }): Wire.ToolResultBlockParam => ({
+      type: 'tool_result',
+      tool_use_id: callId,
+      content: images?.length && !isError ? withImages(text, images) : text,
+      is_error: isError || undefined,
+    }),
+  );
+  const imagesOfErrors = results.flatMap(({ images = [], isError }) => (isError ? images : []));
+  if (!imagesOfErrors.length) return blocks;
+  return [...blocks, ...withImages('The images from the errors above:', imagesOfErrors)];
 }
 
 function encodeAll(messages: Message[]): Wire.MessageParam[] {
-  const turns: { role: 'user' | 'assistant'; content: Wire.ContentBlockParam[] }[] = [];
-  for (const message of messages) {
-    const last = turns.at(-1);
-    // The results of one reply must share a message.
-    if (message.role === 'tool' && last?.role === 'user') last.content.push(...encode(message));
-    else turns.push({ role: message.role === 'assistant' ? 'assistant' : 'user', content: encode(message) });
+  const turns: Wire.MessageParam[] = [];
+  // The results of one reply must share a message.
+  const results: ToolMessage[] = [];
+  for (const [index, message] of messages.entries()) {
+    if (message.role === 'assistant') {
+      turns.push({ role: 'assistant', content: message.blocks.flatMap(encodeBlock) });
+    } else if (message.role === 'user') {
+      turns.push({ role: 'user', content: withImages(message.text, message.images) });
+    } else {
+      results.push(message);
+      if (messages[index + 1]?.role !== 'tool') turns.push({ role: 'user', content: encodeResults(results.splice(0)) });
+    }
   }
   return turns;
 }
 
-function thinking({ info, effort: asked, baseUrl, row }: Endpoint, maxTokens: number): object {
-  if (asked === 'none') return {};
-  const effort = asked === 'minimal' ? 'low' : asked;
+function thinkingFields({ info, effort, maxTokens = 0 }: Endpoint): object {
+  if (!effort) return {};
+  // Newer models may think unless they are told not to.
+  if (effort === 'none') return info.reasoning === true ? { thinking: { type: 'disabled' } } : {};
   if (info.reasoning === 'budget') {
-    const budget = effort ? Math.min(BUDGETS[effort] ?? 16_384, maxTokens - 1024) : 0;
-    return budget >= 1024 ? { thinking: { type: 'enabled', budget_tokens: budget } } : {};
+    // The budget counts against the reply's limit, and must leave room for an answer.
+    const budget = Math.min(thinkingBudget(effort), Math.floor(0.6 * maxTokens));
+    return budget >= LEAST_BUDGET ? { thinking: { type: 'enabled', budget_tokens: budget } } : {};
   }
-  // Unasked, this goes only to Anthropic itself: some proxies switch to another model when they see it.
-  if (!effort && !(info.reasoning && baseUrl === row.baseUrl)) return {};
-  return { thinking: { type: 'adaptive', display: 'summarized' }, output_config: effort && { effort } };
+  return {
+    thinking: { type: 'adaptive', display: 'summarized' },
+    output_config: { effort: effort === 'minimal' ? 'low' : effort },
+  };
 }
 
 function openBlock(wire: Wire.ContentBlock): Block {
@@ -79,29 +95,48 @@ function updateUsage({ usage }: Draft, wire: Partial<Wire.MessageDeltaUsage> = {
   usage.cacheWrite = wire.cache_creation_input_tokens ?? usage.cacheWrite;
 }
 
-function stopOf(reason = ''): Stop {
-  if (reason === 'model_context_window_exceeded') throw new ProviderError('overflow', 'The context window filled up.');
-  if (reason === 'schema_enforcement_failed' || reason === 'server_timeout') {
-    throw new ProviderError('transient', `The reply was abandoned (${reason}).`);
+function extendBlock(block: Block | undefined, delta: Wire.RawContentBlockDelta, onDelta: OnDelta): void {
+  switch (delta.type) {
+    case 'text_delta':
+      if (block?.type === 'text') block.text += delta.text;
+      onDelta('text', delta.text);
+      break;
+    case 'thinking_delta':
+      if (block?.type === 'reasoning') block.text += delta.thinking;
+      onDelta('reasoning', delta.thinking);
+      break;
+    case 'signature_delta':
+      if (block?.raw) block.raw.signature += delta.signature;
+      break;
+    case 'input_json_delta':
+      if (block?.type === 'call') block.arguments += delta.partial_json;
+      break;
   }
-  return STOPS[reason] ?? 'end';
 }
 
 export const anthropic: Adapter<Wire.RawMessageStreamEvent> = {
-  body(endpoint, { system, tools, messages }) {
-    const maxTokens = endpoint.maxTokens ?? 16_384;
-    return {
-      model: endpoint.model,
-      max_tokens: maxTokens,
-      stream: true,
-      ...thinking(endpoint, maxTokens),
-      // The top-level mark follows the end of the conversation, so no earlier message ever changes.
-      cache_control: CACHE,
-      system: [{ type: 'text', text: system, cache_control: CACHE }],
-      tools: tools.map(({ parameters, ...tool }) => ({ ...tool, input_schema: parameters as Wire.Tool.InputSchema })),
-      messages: encodeAll(messages),
-    } satisfies Wire.MessageCreateParamsStreaming;
-  },
+  body: (endpoint, { system, tools, messages }) => ({
+    model: endpoint.model,
+    max_tokens: endpoint.maxTokens,
+    stream: true,
+    ...thinkingFields(endpoint),
+    // The top-level mark follows the end of the conversation, so no earlier message ever changes.
+    cache_control: CACHE,
+    system: [{ type: 'text', text: system, cache_control: CACHE }],
+    // Without eager streaming, a long input is held back until it is whole, and looks like silence.
+    tools: tools.map(({ parameters, ...tool }) => ({ ...tool, input_schema: parameters, eager_input_streaming: true })),
+    messages: encodeAll(messages),
+  }),
+
+  optionalFields: [
+    'thinking.display',
+    'thinking',
+    'output_config.effort',
+    'output_config',
+    'cache_control',
+    'system.*.cache_control',
+    'tools.*.eager_input_streaming',
+  ],
 
   // The base client leaves the SDK's hundreds of other endpoints out of the bundle.
   send: (endpoint, body, transport) =>
@@ -111,30 +146,37 @@ export const anthropic: Adapter<Wire.RawMessageStreamEvent> = {
     ),
 
   decoder(draft, onDelta) {
-    const open = new Map<number, Block>();
+    const openBlocks = new Map<number, Block>();
+    let reason = '';
+
+    function start(wire: Wire.ContentBlock, index: number): void {
+      // Proxies reuse an index, so a start always means a new block.
+      const block = openBlock(wire);
+      draft.blocks.push(block);
+      openBlocks.set(index, block);
+      if (block.type !== 'call') onDelta(block.type, block.text);
+    }
+
     return (event) => {
-      if (event.type === 'message_start') {
-        updateUsage(draft, event.message.usage);
-      } else if (event.type === 'content_block_start') {
-        // Proxies reuse an index, so a start always means a new block.
-        const block = openBlock(event.content_block);
-        draft.blocks.push(block);
-        open.set(event.index, block);
-        if (block.type !== 'call') onDelta(block.type, block.text);
-      } else if (event.type === 'content_block_delta') {
-        const [block, { delta }] = [open.get(event.index), event];
-        if (delta.type === 'input_json_delta' && block?.type === 'call') block.arguments += delta.partial_json;
-        if (delta.type === 'signature_delta' && block?.raw) block.raw.signature += delta.signature;
-        if (delta.type === 'thinking_delta' && block?.type === 'reasoning') block.text += delta.thinking;
-        if (delta.type === 'text_delta' && block?.type === 'text') block.text += delta.text;
-        if (delta.type === 'thinking_delta') onDelta('reasoning', delta.thinking);
-        if (delta.type === 'text_delta') onDelta('text', delta.text);
-      } else if (event.type === 'message_delta') {
-        updateUsage(draft, event.usage);
-        const { stop_reason, stop_details } = event.delta;
-        draft.finishReason = [stop_reason, stop_details?.explanation].filter(Boolean).join(': ');
-      } else if (event.type === 'message_stop') {
-        draft.stop = stopOf(draft.finishReason?.split(':')[0]);
+      switch (event.type) {
+        case 'message_start':
+          updateUsage(draft, event.message.usage);
+          reason = event.message.stop_reason ?? '';
+          break;
+        case 'content_block_start':
+          start(event.content_block, event.index);
+          break;
+        case 'content_block_delta':
+          extendBlock(openBlocks.get(event.index), event.delta, onDelta);
+          break;
+        case 'message_delta':
+          updateUsage(draft, event.usage);
+          reason = event.delta.stop_reason ?? reason;
+          draft.finishReason = [reason, event.delta.stop_details?.explanation].filter(Boolean).join(': ');
+          break;
+        case 'message_stop':
+          draft.stop = stopOf(reason);
+          break;
       }
     };
   },

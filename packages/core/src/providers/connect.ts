@@ -1,106 +1,112 @@
-import { costOf } from '../config/catalog.ts';
+import { isLoopback } from '../base/addresses.ts';
+import { catalogEntry, costOf, type ModelInfo } from '../config/catalog.ts';
 import type { Endpoint } from '../config/endpoint-type.ts';
 import type { Api } from '../config/services.ts';
-import { authorOf, type Message, portable, withoutImages } from '../journal/fold-history.ts';
-import { NO_USAGE, promptTokens } from '../protocol/totals.ts';
-import { advise } from './advice.ts';
-import { ProviderError, streamError } from './errors.ts';
-import { Exchange } from './exchange.ts';
-import type { Adapter, Draft, Model, ModelRequest, OnDelta, Reply } from './model.ts';
+import { portable } from '../journal/fold-history.ts';
+import type { Stop } from '../protocol/index.ts';
+import { promptTokens } from '../protocol/totals.ts';
+import { Adaptations, roomForReply } from './adaptations.ts';
+import { ProviderError } from './errors.ts';
+import { fitHistory } from './fit-history.ts';
+import type { Adapter, Draft, Model, ModelRequest, Reply } from './model.ts';
+import { type Listener, readStream } from './read-stream.ts';
 
 const ADAPTERS: Record<Api, () => Promise<Adapter>> = {
   anthropic: async () => (await import('./anthropic.ts')).anthropic as Adapter,
   responses: async () => (await import('./responses.ts')).responses as Adapter,
   chat: async () => (await import('./chat.ts')).chat as Adapter,
 };
-/** How long a finished reply's stream may stay open. Reading it to the end brings the usage and keeps the socket. */
-const CLOSING_MS = 2000;
-const CALL_PROGRESS_CHARS = 500;
+const SAMPLING_FIELDS = ['temperature', 'top_p', 'top_k', 'stop'];
 
-export async function connect(endpoint: Endpoint): Promise<Model> {
-  const adapter = await ADAPTERS[endpoint.api]();
-  const { provider, model, api, maxRetries, maxTokens, info } = endpoint;
+export interface ConnectOptions {
+  /** What has been learned about this model so far. It is added to. */
+  adaptations?: Adaptations;
+  /** Tells the user when Tarn adapts to the service. */
+  notify?(text: string): void;
+  /** If set, a slow stream is read no more often than this. */
+  frameMs?: number;
+}
+
+interface Connection extends ConnectOptions {
+  adapter: Adapter;
+  configured: Endpoint;
+  adaptations: Adaptations;
+}
+
+export async function connect(configured: Endpoint, options: ConnectOptions = {}): Promise<Model> {
+  const { provider, model, api, maxRetries } = configured;
+  const { adaptations = new Adaptations(), frameMs } = options;
+  const [adapter] = await Promise.all([ADAPTERS[api](), learnLocalWindow(configured, adaptations)]);
+  const connection = { ...options, adapter, configured, adaptations };
+  let hasAnswered = false;
   return {
     provider,
     model,
     api,
     maxRetries,
-    maxTokens,
-    contextWindow: info.context_window,
-    ask: (...args) => ask(adapter, endpoint, ...args),
+    limits() {
+      const { info, maxTokens } = adaptations.fitEndpoint(configured);
+      return { contextWindow: info.context_window, maxTokens };
+    },
+    async ask(request, onDelta, signal) {
+      const reply = await ask(connection, request, { onDelta, signal, frameMs });
+      // Ollama and LM Studio know the size only once a request has made them load the model.
+      if (!hasAnswered && !signal.aborted && configured.row.contextPath)
+        await learnLocalWindow(configured, adaptations);
+      hasAnswered = true;
+      return reply;
+    },
   };
 }
 
-/** Leaves out what this model would refuse: another model's reasoning, and images if it has no vision. */
-function acceptable(endpoint: Endpoint, messages: Message[]): Message[] {
-  const author = authorOf(endpoint);
-  return messages.map((message) => {
-    if (message.role === 'assistant') {
-      return message.author === author ? message : { ...message, blocks: portable(message.blocks) };
-    }
-    return endpoint.info.vision === false ? withoutImages(message, 'this model reads only text') : message;
-  });
+async function learnLocalWindow(configured: Endpoint, adaptations: Adaptations): Promise<void> {
+  const { row, baseUrl, info } = adaptations.fitEndpoint(configured);
+  const isOwnServer = row.keyless && (row.baseUrl !== undefined || isLoopback(baseUrl));
+  if (!isOwnServer || info.context_window) return;
+  const window = await (await import('./local-window.ts')).localWindow(configured);
+  if (window) adaptations.report({ context_window: window });
 }
 
-async function ask(
-  adapter: Adapter,
-  endpoint: Endpoint,
-  request: ModelRequest,
-  onDelta: OnDelta,
-  signal: AbortSignal,
-): Promise<Reply> {
-  const own = adapter.body(endpoint, { ...request, messages: acceptable(endpoint, request.messages) });
-  const body = Object.fromEntries(Object.entries({ ...own, ...endpoint.body }).filter(([, value]) => value !== null));
-  const draft: Draft = { blocks: [], usage: { ...NO_USAGE } };
-  const failure = await stream(adapter, endpoint, body, draft, onDelta, signal);
-  const costUsd = draft.costUsd ?? costOf(endpoint.info, draft.usage);
-  if (signal.aborted) {
-    const blocks = portable(draft.blocks).filter((block) => block.type === 'text');
-    return { blocks, stop: 'interrupted', usage: draft.usage, costUsd };
-  }
+function requestBody({ adapter, adaptations }: Connection, endpoint: Endpoint, request: ModelRequest): object {
+  const own = adapter.body(endpoint, { ...request, messages: fitHistory(endpoint, request.messages) });
+  const fields = Object.entries({ ...own, ...endpoint.body }).filter(([, value]) => value !== null);
+  return adaptations.fitBody(Object.fromEntries(fields));
+}
+
+function finishedReply(draft: Draft, stop: Stop, info: ModelInfo): Reply {
   // A server that reports no usage has not worked for nothing.
-  const counted = draft.costUsd !== undefined || promptTokens(draft.usage) + draft.usage.output > 0;
-  if (draft.stop) return { ...draft, stop: draft.stop, costUsd: counted ? costUsd : null };
-  throw await advise(endpoint, failure ?? new ProviderError('transient', 'The reply ended before it was complete.'));
+  const isCounted = promptTokens(draft.usage) + draft.usage.output > 0;
+  return { ...draft, stop, costUsd: draft.costUsd ?? (isCounted ? costOf(info, draft.usage) : null) };
 }
 
-async function stream(
-  adapter: Adapter,
-  endpoint: Endpoint,
-  body: object,
-  draft: Draft,
-  onDelta: OnDelta,
-  signal: AbortSignal,
-): Promise<ProviderError | undefined> {
-  const exchange = new Exchange();
-  const abort = () => exchange.abort();
-  const silence = `The model sent nothing for ${endpoint.timeoutMs / 1000} s (the "timeout" setting).`;
-  const watchdog = setTimeout(() => exchange.abort(new ProviderError('transient', silence)), endpoint.timeoutMs);
-  let reported = 0;
-  let closing: NodeJS.Timeout | undefined;
-  signal.addEventListener('abort', abort);
-  try {
-    signal.throwIfAborted();
-    const decode = adapter.decoder(draft, (kind, text) => text && onDelta(kind, text), endpoint);
-    for await (const event of await adapter.send(endpoint, body, exchange)) {
-      // The SDKs drop pings and comments, but pass this one on.
-      if ((event as { type?: string }).type === 'keepalive') continue;
-      watchdog.refresh();
-      decode(event);
-      const last = draft.blocks.at(-1);
-      if (last?.type === 'call' && last.arguments.length >= reported + CALL_PROGRESS_CHARS) {
-        reported = last.arguments.length;
-        onDelta('call', last.name, reported);
-      }
-      if (draft.stop) closing ??= setTimeout(abort, CLOSING_MS);
-    }
-    if (endpoint.api === 'chat' && exchange.sawDone) draft.stop ??= 'end';
-    return exchange.failure;
-  } catch (error) {
-    return exchange.failure ?? streamError(error);
-  } finally {
-    clearTimeout(watchdog);
-    clearTimeout(closing);
-    signal.removeEventListener('abort', abort);
+function interruptedReply({ blocks, usage, costUsd }: Draft, info: ModelInfo): Reply {
+  const spoken = portable(blocks).filter((block) => block.type === 'text');
+  return { blocks: spoken, stop: 'interrupted', usage, costUsd: costUsd ?? costOf(info, usage) };
+}
+
+/** Sends the request, and sends it again each time that a refusal shows how to make it acceptable. */
+async function ask(connection: Connection, request: ModelRequest, listener: Listener): Promise<Reply> {
+  const { adapter, configured, adaptations, notify } = connection;
+  const optionalFields = [...adapter.optionalFields, ...SAMPLING_FIELDS];
+  /** Set if this one request is so long that it leaves less than the usual room for a reply. */
+  let squeezedTokens: number | undefined;
+  for (;;) {
+    const endpoint = adaptations.fitEndpoint(configured);
+    endpoint.maxTokens = squeezedTokens ?? endpoint.maxTokens;
+    const body = requestBody(connection, endpoint, request);
+    const { draft, failure, servedModel } = await readStream(adapter, endpoint, body, listener);
+    if (servedModel) adaptations.report(catalogEntry('openai', servedModel) ?? {});
+    const { info } = adaptations.fitEndpoint(configured);
+    if (listener.signal.aborted) return interruptedReply(draft, info);
+    if (draft.stop) return finishedReply(draft, draft.stop, info);
+
+    const error = failure ?? new ProviderError('transient', 'The reply ended before it was complete.');
+    const change = adaptations.learn(error.facts, { endpoint, body, optionalFields });
+    if (change) notify?.(`${configured.provider} refused a request, so Tarn now ${change}. (${error.message})`);
+    const room = roomForReply(error.facts, endpoint);
+    const { maxTokens = 0 } = adaptations.fitEndpoint(configured);
+    const canSqueeze = room && room < maxTokens && !squeezedTokens;
+    if (canSqueeze) squeezedTokens = room;
+    else if (!change || room === 0) throw await (await import('./advice.ts')).advise(endpoint, error);
   }
 }

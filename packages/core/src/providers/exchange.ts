@@ -2,14 +2,37 @@ import type { IncomingMessage } from 'node:http';
 import { setImmediate } from 'node:timers/promises';
 import { within } from '../base/within.ts';
 import { messageOf } from '../protocol/failure.ts';
-import { ProviderError, reportedError } from './errors.ts';
-import { httpRequest, readBody } from './http.ts';
+import { ProviderError } from './errors.ts';
+import { httpRequest, readBody, unpacked } from './http.ts';
 import type { Transport } from './model.ts';
+import { reportedError } from './read-error.ts';
 import { Headers } from './web-stand-ins.ts';
 
-const FRAME_MS = 50;
+/** A reply that is over within this time is never paced. */
 const QUICK_MS = 200;
+/** Nor is a backlog, which arrives in chunks of at least this size. */
 const BACKLOG_BYTES = 16_384;
+/** Enough of a stream's end to hold its closing marker. */
+const TAIL_BYTES = 24;
+
+/** Throws if a successful response is not the stream that was asked for. */
+async function requireStream(url: string, response: IncomingMessage): Promise<void> {
+  const type = response.headers['content-type'] ?? '';
+  if (type.includes('html')) {
+    throw new ProviderError('fatal', `${url} answers with a web page, not a model's reply. Check the base URL.`);
+  }
+  if (!type.includes('json')) return;
+  const whole = Object(await readBody(response));
+  const isReply = !whole.error && (whole.choices ?? whole.content ?? whole.output);
+  if (!isReply) throw reportedError(whole);
+  throw new ProviderError(
+    'fatal',
+    `${url} answers all at once although a stream was asked for. Turn on streaming there.`,
+  );
+}
+
+const hasMoreReady = (response: IncomingMessage) =>
+  response.complete || response.readableLength > 0 || response.socket.readableLength > 0;
 
 /** One streamed request, with the `fetch` that an SDK sends it through. Node's own costs 60 ms and 30 MB more. */
 export class Exchange implements Transport {
@@ -17,9 +40,17 @@ export class Exchange implements Transport {
   readonly signal = this.#controller.signal;
   /** The true cause of a failure, which the SDKs would wrap or drop. */
   failure: ProviderError | undefined;
+  /** The model behind an Azure deployment. */
+  servedModel: string | undefined;
+  readonly #frameMs: number | undefined;
   #tail = '';
 
-  /** Some Chat servers end with `[DONE]` and no finish reason, and the SDK hides that marker. */
+  /** With `frameMs`, a slow stream is read no more often than that. */
+  constructor(frameMs?: number) {
+    this.#frameMs = frameMs;
+  }
+
+  /** Whether the stream ended with `[DONE]`, a marker that the SDK hides. */
   get sawDone(): boolean {
     return /data: ?\[DONE\]\s*$/.test(this.#tail);
   }
@@ -29,46 +60,41 @@ export class Exchange implements Transport {
     this.#controller.abort();
   }
 
-  readonly fetch: typeof fetch = async (url, init) => {
+  readonly fetch: typeof fetch = async (address, init) => {
+    const url = String(address);
     try {
-      const response = await httpRequest(String(url), {
+      const response = await httpRequest(url, {
         method: init?.method,
         headers: Object.fromEntries(new Headers(init?.headers)),
         body: init?.body as string,
         signal: this.signal,
       });
-      const type = response.headers['content-type'] ?? '';
-      if (type.includes('html')) {
-        throw new ProviderError('fatal', `${url} answers with a web page, not a model's reply. Check the base URL.`);
-      }
-      if (type.includes('json')) {
-        const whole = Object(await readBody(response));
-        if (whole.error || !(whole.choices ?? whole.content ?? whole.output)) throw reportedError(whole);
-        throw new ProviderError(
-          'fatal',
-          `${url} answers all at once although a stream was asked for. Turn on streaming there.`,
-        );
-      }
-      const body = this.#chunks(response);
-      return { ok: true, status: 200, url, headers: new Headers(response.headers), body } as unknown as Response;
+      await requireStream(url, response);
+      const headers = new Headers(response.headers);
+      this.servedModel = headers.get('x-ms-served-model') ?? undefined;
+      // All that the SDKs read of a streamed response.
+      return { ok: true, status: response.statusCode, url, headers, body: this.#read(response) } as unknown as Response;
     } catch (error) {
       this.abort(error instanceof ProviderError ? error : new ProviderError('fatal', messageOf(error)));
       throw error;
     }
   };
 
-  async *#chunks(response: IncomingMessage): AsyncGenerator<Buffer> {
+  async *#read(response: IncomingMessage): AsyncGenerator<Buffer> {
     const started = Date.now();
-    let rested = false;
-    for await (const chunk of response as AsyncIterable<Buffer>) {
+    let hasRested = false;
+    for await (const chunk of (await unpacked(response)) as AsyncIterable<Buffer>) {
       // What the kernel held during the rest comes in with the next turn of the event loop, and belongs in this frame.
-      if (rested) await setImmediate();
-      this.#tail = this.#tail.slice(-24) + chunk.subarray(-24).toString('latin1');
+      if (hasRested) await setImmediate();
+      hasRested = false;
+      this.#tail = this.#tail.slice(-TAIL_BYTES) + chunk.subarray(-TAIL_BYTES).toString('latin1');
       yield chunk;
-      // Waking for each token costs far more than reading a frame's worth at once. A quick reply and a backlog never wait.
-      const trickling = chunk.length < BACKLOG_BYTES && Date.now() - started > QUICK_MS;
-      rested = trickling && !response.complete && !response.readableLength && !response.socket.readableLength;
-      if (rested) await within(FRAME_MS, undefined, this.signal);
+      // Waking for each token costs far more than reading a frame's worth at once.
+      const isTrickling = chunk.length < BACKLOG_BYTES && Date.now() - started > QUICK_MS;
+      if (this.#frameMs && isTrickling && !hasMoreReady(response)) {
+        await within(this.#frameMs, undefined, this.signal);
+        hasRested = true;
+      }
     }
   }
 }

@@ -1,8 +1,11 @@
 import { Agent, type IncomingMessage, type RequestOptions, request } from 'node:http';
 import { isIP, type LookupFunction } from 'node:net';
+import { pipeline, type Readable } from 'node:stream';
 import { getProxyForUrl } from 'proxy-from-env';
 import { bareHost, isLoopback } from '../base/addresses.ts';
-import { connectionError, ProviderError, reportedError } from './errors.ts';
+import { connectionError, ProviderError } from './errors.ts';
+import { reportedError } from './read-error.ts';
+import { USER_AGENT } from './user-agent.ts';
 
 const BODY_LIMIT = 8 * 2 ** 20;
 const agents = new Map<string, Promise<Agent>>();
@@ -44,10 +47,11 @@ function pinnedTo(addresses: string[], url: string, proxy: string, headers: Http
 }
 
 /** Resolves at the headers of a response, whatever its status. There is no time limit but the signal. */
-export async function openResponse(url: string, { body, signal, addresses, ...given }: HttpRequest) {
+export async function openResponse(url: string, { method, body, signal, addresses, ...given }: HttpRequest) {
+  const headers = { 'user-agent': USER_AGENT, ...given.headers };
   const { protocol, host } = new URL(url);
   const proxy = proxyFor(url);
-  const options: RequestOptions = { ...given, ...(addresses && pinnedTo(addresses, url, proxy, given.headers)) };
+  const options: RequestOptions = { method, headers, ...(addresses && pinnedTo(addresses, url, proxy, headers)) };
   const key = `${protocol}${proxy} ${Boolean(addresses)}`;
   if (!agents.has(key)) agents.set(key, createAgent(protocol === 'https:', proxy, Boolean(addresses)));
   const agent = await agents.get(key);
@@ -60,7 +64,8 @@ export async function openResponse(url: string, { body, signal, addresses, ...gi
       const sent = send(url, { ...options, agent, signal }, resolve);
       // An abort just as a response ends raises its error on a socket that Node has stopped listening to.
       sent.on('socket', (socket) => socket.off('error', ignore).on('error', ignore));
-      sent.end(body).on('error', (error: NodeJS.ErrnoException) => {
+      // Beside a string, Node would write the headers as UTF-8 too, where HTTP has Latin-1.
+      sent.end(body === undefined ? undefined : Buffer.from(body)).on('error', (error: NodeJS.ErrnoException) => {
         // The server closed an idle socket just as it was reused, as llama.cpp does after every reply.
         const stale = sent.reusedSocket && !answered && (error.code === 'ECONNRESET' || error.code === 'EPIPE');
         if (stale) attempt();
@@ -85,15 +90,24 @@ export async function httpRequest(url: string, options: HttpRequest): Promise<In
     throw new ProviderError('fatal', `${url} redirects to ${response.headers.location}. Set the base URL to match.`);
   }
   const error = reportedError(details, status, retryAfterMs(response));
-  if (error.kind === 'transient' && response.headers['x-should-retry'] === 'false') error.kind = 'fatal';
-  throw error;
+  const mustNotRetry = error.kind === 'transient' && response.headers['x-should-retry'] === 'false';
+  throw mustNotRetry ? new ProviderError('fatal', error.message, error.facts) : error;
+}
+
+/** The body without its compression, which some gateways apply unasked. */
+export async function unpacked(response: IncomingMessage): Promise<Readable> {
+  const encoding = response.headers['content-encoding']?.toLowerCase() ?? '';
+  if (!/\b(br|gzip|deflate)\b/.test(encoding)) return response;
+  const { createBrotliDecompress, createUnzip } = await import('node:zlib');
+  // An error in either stream reaches whoever reads the result.
+  return pipeline(response, encoding === 'br' ? createBrotliDecompress() : createUnzip(), ignore);
 }
 
 /** The body as JSON if it is that, or else as text. */
 export async function readBody(response: IncomingMessage): Promise<unknown> {
   let text = '';
   try {
-    for await (const chunk of response.setEncoding('utf8')) {
+    for await (const chunk of (await unpacked(response)).setEncoding('utf8')) {
       text += chunk;
       if (text.length > BODY_LIMIT) break;
     }
@@ -104,8 +118,12 @@ export async function readBody(response: IncomingMessage): Promise<unknown> {
 }
 
 export function retryAfterMs({ headers }: IncomingMessage): number | undefined {
+  // The standard header holds either seconds or a date.
   const after = headers['retry-after'] ?? '';
-  return [Number(headers['retry-after-ms']), Number(after || Number.NaN) * 1000, Date.parse(after) - Date.now()].find(
-    (ms) => ms >= 0,
-  );
+  const readings = [
+    Number(headers['retry-after-ms']),
+    Number(after || Number.NaN) * 1000,
+    Date.parse(after) - Date.now(),
+  ];
+  return readings.find((ms) => ms >= 0);
 }

@@ -4,24 +4,30 @@ import { messageOf, UsageError } from '../protocol/failure.ts';
 import { ProviderError } from './errors.ts';
 import { httpRequest, readBody } from './http.ts';
 
-function get({ api, baseUrl, apiKey, headers }: Endpoint, path: string) {
-  return httpRequest(`${baseUrl}${api === 'anthropic' ? '/v1' : ''}${path}`, {
+const TIMEOUT_MS = 5000;
+
+/** Asks the service for something, with the endpoint's credentials. */
+export async function getJson({ api, apiKey, headers }: Endpoint, url: string, timeoutMs = TIMEOUT_MS) {
+  const response = await httpRequest(url, {
     headers: {
       ...(apiKey && { authorization: `Bearer ${apiKey}` }),
       ...(api === 'anthropic' && { 'anthropic-version': '2026-10-21' }),
       ...headers,
     },
-    signal: AbortSignal.timeout(5000),
-  }).then(readBody);
+    signal: AbortSignal.timeout(timeoutMs),
+  });
+  return readBody(response);
 }
 
 /** The ids of the models that a service offers. This costs nothing, so it also serves to check a key. */
 export async function listModels(endpoint: Endpoint, checkKey = false): Promise<string[]> {
-  if (checkKey && endpoint.row.keyPath) await get(endpoint, endpoint.row.keyPath);
+  const { api, baseUrl, row } = endpoint;
+  const root = api === 'anthropic' ? `${baseUrl}/v1` : baseUrl;
+  if (checkKey && row.keyPath) await getJson(endpoint, root + row.keyPath);
   const Models = z.array(z.object({ id: z.string() }));
   const Listing = z.union([Models, z.object({ data: Models }).transform(({ data }) => data)]);
-  const listing = Listing.safeParse(await get(endpoint, '/models'));
-  if (!listing.success) throw new ProviderError('route', `${endpoint.baseUrl} does not answer with a list of models.`);
+  const listing = Listing.safeParse(await getJson(endpoint, `${root}/models`));
+  if (!listing.success) throw new ProviderError('route', `${baseUrl} does not answer with a list of models.`);
   return listing.data.map(({ id }) => id.replace(/^models\//, ''));
 }
 

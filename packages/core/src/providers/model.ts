@@ -1,6 +1,7 @@
 import type { Endpoint } from '../config/endpoint-type.ts';
 import type { Message } from '../journal/fold-history.ts';
 import type { Block, Stop, ToolSchema, Usage } from '../protocol/index.ts';
+import { USER_AGENT } from './user-agent.ts';
 
 export interface ModelRequest {
   sessionId: string;
@@ -28,8 +29,8 @@ export interface Model {
   model: string;
   api: string;
   maxRetries: number;
-  contextWindow?: number;
-  maxTokens?: number;
+  /** In tokens, as far as they are known by now. The service's answers can change them. */
+  limits(): { contextWindow?: number; maxTokens?: number };
   /** One attempt. Rejects with a `ProviderError`; if aborted, resolves with what had been said. */
   ask(request: ModelRequest, onDelta: OnDelta, signal: AbortSignal): Promise<Reply>;
 }
@@ -48,9 +49,11 @@ export interface Draft {
 /** One wire format. */
 export interface Adapter<StreamEvent extends object = object> {
   body(endpoint: Endpoint, request: ModelRequest): object;
+  /** The paths of the fields that a request can do without, if the service refuses them. */
+  optionalFields: string[];
   send(endpoint: Endpoint, body: object, transport: Transport): PromiseLike<AsyncIterable<StreamEvent>>;
   /** Gives the function that folds one stream's events into `draft`. */
-  decoder(draft: Draft, onDelta: OnDelta, endpoint: Endpoint): (event: StreamEvent) => void;
+  decoder(draft: Draft, onDelta: OnDelta): (event: StreamEvent) => void;
 }
 
 export interface Transport {
@@ -63,7 +66,7 @@ export const sdkOptions = (endpoint: Endpoint, transport: Transport) =>
   ({
     baseURL: endpoint.baseUrl,
     apiKey: endpoint.apiKey ?? 'none',
-    defaultHeaders: endpoint.headers,
+    defaultHeaders: { 'user-agent': USER_AGENT, ...endpoint.headers },
     fetch: transport.fetch,
     maxRetries: 0,
     timeout: 2 ** 31 - 1,

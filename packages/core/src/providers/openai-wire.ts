@@ -11,13 +11,22 @@ export const postTo =
 
 export const dataUrl = ({ mediaType, base64 }: Image): string => `data:${mediaType};base64,${base64}`;
 
-/** Here the prompt's count includes its cached part. */
-export function splitUsage(
-  prompt: number,
-  output: number,
-  details?: { cached_tokens?: number; cache_write_tokens?: number } | null,
-): Usage {
-  const cacheRead = details?.cached_tokens ?? 0;
-  const cacheWrite = details?.cache_write_tokens ?? 0;
-  return { input: Math.max(0, (prompt || 0) - cacheRead - cacheWrite), output: output || 0, cacheRead, cacheWrite };
+interface Counts {
+  /** Includes the cached part. */
+  prompt?: number;
+  output?: number;
+  total?: number;
+  cacheRead?: number;
+  cacheWrite?: number;
+}
+
+/** Any count may be null or missing. */
+export function splitUsage(counts: Counts): Usage {
+  const prompt = counts.prompt ?? 0;
+  const cacheRead = counts.cacheRead ?? 0;
+  const cacheWrite = counts.cacheWrite ?? 0;
+  // Gemini and xAI charge for reasoning as output, but count it only in the total.
+  const beyondPrompt = prompt ? (counts.total ?? 0) - prompt : 0;
+  const output = Math.max(counts.output ?? 0, beyondPrompt);
+  return { input: Math.max(0, prompt - cacheRead - cacheWrite), output, cacheRead, cacheWrite };
 }

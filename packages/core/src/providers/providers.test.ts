@@ -1,27 +1,11 @@
 import { existsSync } from 'node:fs';
-import { bash, call, embed, FAKE_KEY, PNG, setup, WIRES } from '@tarn/testkit/vitest';
-import { describe, expect, test } from 'vitest';
+import { promptOnce as ask, bash, call, embed, FAKE_KEY, PNG, setup, WIRES } from '@tarn/testkit/vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { costOf } from '../config/catalog.ts';
 import { PROVIDERS } from '../config/services.ts';
-import { reportedError } from './errors.ts';
 
 const SOON = { 'retry-after-ms': '1' };
 const chunk = (delta, finish_reason = null) => ({ choices: [{ delta, finish_reason }] });
-
-async function ask(script, { options, env, ...rest }: any = {}) {
-  const { server, project } = await setup(script, rest);
-  Object.assign(project.env, env);
-  const { agent, events } = await embed(project, options);
-  const result = await agent.prompt('go');
-  return {
-    server,
-    project,
-    result,
-    events,
-    retries: events.filter(({ type }) => type === 'retry'),
-    body: server.requests[0]?.body,
-  };
-}
 
 describe('every provider', () => {
   test.each(Object.keys(PROVIDERS))('%s runs a tool with its default model', async (provider) => {
@@ -85,11 +69,14 @@ describe('requests', () => {
     expect((await ask(['ok'], { entry: { model, reasoning_effort: 'high' } })).body).toMatchObject(expected);
   });
 
-  test("a server's objection is shown, and the configuration can meet it", async () => {
-    const provider = 'openai_compatible';
-    const entry = { model: 'm', max_tokens: 99, max_tokens_field: 'max_completion_tokens' };
-    const { result, server } = await ask(['ok'], { provider, entry });
+  test("a server's objection to a field of the user's own is shown", async () => {
+    const entry = { model: 'm', extra_body: { store: true } };
+    const { result, server } = await ask(['ok'], { provider: 'openai_compatible', entry });
     expect(result.text).toBe(`HTTP 400: ${server.refusals.pop()}`);
+  });
+
+  test('the configuration can add a field and remove one', async () => {
+    const provider = 'openai_compatible';
     const { body } = await ask(['ok'], {
       provider,
       entry: { model: 'm', max_tokens: 99, extra_body: { stream_options: null, seed: 1 } },
@@ -212,38 +199,25 @@ describe('waiting', () => {
     ['a missing first byte', { delayMs: 60_000 }, 'step_start'],
     ['a backoff', { status: 429, headers: { 'retry-after': '300' } }, 'retry'],
   ])('an interruption ends %s', async (_, reply, cue) => {
-    const { agent } = await embed((await setup([reply])).project);
-    agent.on('event', ({ type }) => type === cue && setTimeout(() => agent.interrupt(), 50));
-    expect((await agent.prompt('go')).status).toBe('interrupted');
+    const { project, server } = await setup([reply]);
+    const { agent, events } = await embed(project);
+    const turn = agent.prompt('go');
+    await vi.waitUntil(() => server.requests.length && events.some(({ type }) => type === cue), 20_000);
+    agent.interrupt();
+    expect((await turn).status).toBe('interrupted');
   });
 
   test('the configured timeout governs the first byte', async () => {
     const slow = { text: 'ok', delayMs: 700 };
-    expect((await ask([slow], { entry: { timeout: 0.2, max_retries: 0 } })).result.text).toContain('nothing for 0.2 s');
+    const silent = { delayMs: 60_000 };
+    expect((await ask([silent], { entry: { timeout: 0.2, max_retries: 0 } })).result.text).toContain(
+      'nothing for 0.2 s',
+    );
     expect((await ask([slow], { entry: { timeout: 20 } })).result.text).toBe('ok');
   });
 });
 
 describe('errors', () => {
-  test.each([
-    ['transient', 529, { error: { type: 'overloaded_error', message: 'Overloaded' } }],
-    ['transient', 429, { error: { message: 'Rate limit reached: reduce the length of the messages' } }],
-    ['transient', undefined, { error: { code: 'server_is_overloaded', message: 'busy' } }],
-    ['transient', 502, '<html>Bad gateway</html>'],
-    ['fatal', 429, { error: { message: 'Limit', details: { error_code: 'enforced_spend_limit_reached' } } }],
-    ['fatal', 402, { error: { message: 'Insufficient credits' } }],
-    ['fatal', 413, { error: { message: 'Request too large on tokens per minute (TPM)', code: 'rate_limit_exceeded' } }],
-    ['auth', 400, [{ error: { code: 400, message: 'API key not valid', details: [{ reason: 'API_KEY_INVALID' }] } }]],
-    ['overflow', 400, { error: { message: 'prompt is too long: 9 tokens > 8 maximum' } }],
-    ['overflow', 400, { error: { message: 'request (6020 tokens) exceeds the available context size (4096 tokens)' } }],
-    ['overflow', 400, [{ error: { message: 'The input token count (9) exceeds the maximum number' } }]],
-    ['overflow', undefined, { code: 'context_length_exceeded', message: 'Too long' }],
-    ['model', 404, { error: "model 'x' not found" }],
-    ['invalid', 400, { error: { message: 'Unsupported parameter' } }],
-  ])('%s: %s %j', (kind, status, body) => {
-    expect(reportedError(body, status).kind).toBe(kind);
-  });
-
   test('an unknown model gets the name of a working one', async () => {
     expect((await ask([], { options: { model: 'claude-x' }, models: ['claude-sonnet-5-6'] })).result.text).toContain(
       '--model claude-sonnet-5-6',

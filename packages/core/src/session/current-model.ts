@@ -1,19 +1,23 @@
 import type { KnownKeys } from '../base/redact.ts';
 import { catalogOf } from '../config/catalog.ts';
+import { effortsOf, nearestEffort } from '../config/effort.ts';
 import { withModel } from '../config/endpoint.ts';
 import { loadSettings, type Settings } from '../config/settings.ts';
+import { authorOf } from '../journal/fold-history.ts';
 import { UsageError } from '../protocol/failure.ts';
 import type { AgentOptions, SessionInfo } from '../protocol/index.ts';
 import type { Effort } from '../protocol/names.ts';
+import { Adaptations } from '../providers/adaptations.ts';
 import { connect } from '../providers/connect.ts';
 import { discoverModel } from '../providers/list-models.ts';
 import type { Model } from '../providers/model.ts';
-import { scriptedModel } from '../providers/scripted.ts';
+import { SCRIPT_API, scriptedModel } from '../providers/scripted.ts';
 
-/** A model, with the settings by which it is reached. */
+/** A model, with the settings by which it is reached and what its service has taught Tarn. */
 interface Connection {
   model: Model;
   settings: Settings;
+  adaptations: Adaptations;
 }
 
 /** A server that has no default model is asked which one it has. */
@@ -24,40 +28,50 @@ async function withKnownModel(settings: Settings): Promise<Settings> {
   return { ...settings, endpoint: withModel(endpoint.provider, model, layers, env).endpoint };
 }
 
-async function openConnection(given: Settings): Promise<Connection> {
-  if (given.problem) throw given.problem;
-  const settings = await withKnownModel(given);
-  const { endpoint, maxCost, toolFormat } = settings;
-  if (maxCost && !endpoint.info.price && !endpoint.row.reportsCost) {
-    throw new UsageError(
-      `--max-cost needs a price, and none is known for ${endpoint.model}. Give one under "model_info" in the configuration.`,
-    );
-  }
-  const model = await connect(endpoint);
-  if (toolFormat === 'native') return { model, settings };
-  const { reactModel } = await import('../providers/react.ts');
-  return { model: reactModel(model), settings };
+function requirePrice({ maxCost, endpoint }: Settings): void {
+  if (!maxCost || endpoint.info.price || endpoint.row.reportsCost) return;
+  throw new UsageError(
+    `--max-cost needs a price, and none is known for ${endpoint.model}. Give one under "model_info" in the configuration.`,
+  );
 }
 
 /** The model that a session talks to, which the user can switch. */
 export class CurrentModel {
   readonly #options: AgentOptions;
   readonly #keys: KnownKeys;
+  readonly #notify: (text: string) => void;
   readonly #firstProvider: string;
+  /** For each model that the session has used, so that no refusal has to be repeated. */
+  readonly #adaptations = new Map<string, Adaptations>();
   #connection: Connection;
+  #chosenEffort: Effort | undefined;
+  #onLearned: (() => void) | undefined;
 
-  static async open(settings: Settings, options: AgentOptions, keys: KnownKeys): Promise<CurrentModel> {
-    const connection = options.script
-      ? { model: scriptedModel(options.script), settings }
-      : await openConnection(settings);
-    return new CurrentModel(connection, options, keys);
+  /** `notify` tells the user when Tarn adapts to a service. */
+  static async open(
+    settings: Settings,
+    options: AgentOptions,
+    keys: KnownKeys,
+    notify: (text: string) => void,
+  ): Promise<CurrentModel> {
+    const current = new CurrentModel(settings, options, keys, notify);
+    if (!options.script) await current.#connect(settings);
+    return current;
   }
 
-  private constructor(connection: Connection, options: AgentOptions, keys: KnownKeys) {
-    this.#connection = connection;
+  private constructor(settings: Settings, options: AgentOptions, keys: KnownKeys, notify: (text: string) => void) {
     this.#options = options;
     this.#keys = keys;
-    this.#firstProvider = connection.model.provider;
+    this.#notify = notify;
+    this.#firstProvider = settings.endpoint.provider;
+    this.#chosenEffort = options.effort;
+    // Without a script, `open` replaces this with the real model.
+    this.#connection = { model: scriptedModel(options.script ?? []), settings, adaptations: new Adaptations() };
+  }
+
+  /** Calls `listener` when the service's answers change what `describe` gives. */
+  whenLearned(listener: () => void): void {
+    this.#onLearned = listener;
   }
 
   get model(): Model {
@@ -69,29 +83,58 @@ export class CurrentModel {
     return this.#connection.settings;
   }
 
+  /** The effort that the user chose for this session. Each model gets the nearest level that it accepts. */
+  get chosenEffort(): Effort | undefined {
+    return this.#chosenEffort;
+  }
+
   /** Set if the catalogue lists this provider's models, and this is not among them. */
   get spellingWarning(): string | undefined {
-    const { provider, model, info } = this.settings.endpoint;
-    const isListed = Boolean(info.context_window) || !Object.keys(catalogOf(provider)).length;
+    const { provider, model, info, row } = this.settings.endpoint;
+    const isListed = Boolean(info.context_window) || row.namesDeployments || !Object.keys(catalogOf(provider)).length;
     return isListed ? undefined : `Tarn's catalogue has no ${model} for ${provider}. Check the spelling.`;
+  }
+
+  get #isScripted(): boolean {
+    return this.model.api === SCRIPT_API;
   }
 
   describe(): Pick<SessionInfo, 'provider' | 'model' | 'contextWindow' | 'effort' | 'efforts'> {
     const { provider, model } = this.model;
-    const { info, effort } = this.settings.endpoint;
-    return { provider, model, contextWindow: info.context_window, effort: effort as Effort | undefined, efforts: [] };
+    const { info, effort } = this.#connection.adaptations.fitEndpoint(this.settings.endpoint);
+    const reasoning = this.#isScripted ? { efforts: [] } : { effort, efforts: effortsOf(info) };
+    return { provider, model, contextWindow: info.context_window, ...reasoning };
   }
 
   async switchTo(provider: string, model: string | undefined): Promise<void> {
     // An address or key from a flag belongs to the provider that it was given for.
     const withoutFlags = provider === this.#firstProvider ? {} : { baseUrl: undefined, apiKey: undefined };
-    const settings = await loadSettings({ ...this.#options, ...withoutFlags, provider, model });
+    const effort = this.#chosenEffort;
+    const settings = await loadSettings({ ...this.#options, ...withoutFlags, provider, model, effort });
     this.#keys.add(settings.secrets);
-    this.#connection = await openConnection(settings);
+    await this.#connect(settings);
   }
 
   async setEffort(effort: Effort): Promise<void> {
+    const { model, efforts } = this.describe();
+    if (!efforts.length) throw new UsageError(`${model} has no effort to set.`);
     const { settings } = this;
-    this.#connection = await openConnection({ ...settings, endpoint: { ...settings.endpoint, effort } });
+    const fitted = nearestEffort(effort, efforts);
+    await this.#connect({ ...settings, endpoint: { ...settings.endpoint, effort: fitted } });
+    this.#chosenEffort = effort;
+    if (fitted !== effort) this.#notify(`${model} has no effort "${effort}", so Tarn uses ${fitted}.`);
+  }
+
+  /** If this fails, the model in use stays. */
+  async #connect(given: Settings): Promise<void> {
+    if (given.problem) throw given.problem;
+    const settings = await withKnownModel(given);
+    requirePrice(settings);
+    const { endpoint, toolFormat } = settings;
+    const adaptations = this.#adaptations.get(authorOf(endpoint)) ?? new Adaptations(() => this.#onLearned?.());
+    this.#adaptations.set(authorOf(endpoint), adaptations);
+    const native = await connect(endpoint, { adaptations, notify: this.#notify, frameMs: this.#options.frameMs });
+    const model = toolFormat === 'native' ? native : (await import('../providers/react.ts')).reactModel(native);
+    this.#connection = { model, settings, adaptations };
   }
 }

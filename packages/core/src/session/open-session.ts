@@ -37,7 +37,8 @@ async function createSession(
   const configured = await loadSettings(options, stored && lastUsed(stored, origin));
   if (configured.problem?.fault === 'untrusted') throw configured.problem;
   const keys = new KnownKeys(configured.secrets);
-  const model = await CurrentModel.open(configured, options, keys);
+  const notify = (text: string) => send(keys.redact({ type: 'notice', text }));
+  const model = await CurrentModel.open(configured, options, keys, notify);
 
   const home = realPath(homeFolder(configured.env));
   const copy = options.copy && (await import('../workspace/copy/copy.ts')).createCopy(origin, home, configured.data);

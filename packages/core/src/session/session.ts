@@ -71,6 +71,7 @@ export class Session {
     this.#steering = new Steering(recorder.emit);
     this.#mode = settings.mode;
     this.#notes = opening.notes;
+    opening.model.whenLearned(() => this.#announceInfo());
     if (options.lakeview) this.lakeview.refineWith(opening.model.settings);
   }
 

@@ -1,5 +1,16 @@
 import type { Json } from '../script.ts';
-import { argumentsOf, namedFrame, pieces, refuseFields, refuseIf, sign, textIn, usageOf, type Wire } from './wire.ts';
+import {
+  argumentsOf,
+  namedFrame,
+  pieces,
+  refuseFields,
+  refuseIf,
+  refusesSampling,
+  sign,
+  textIn,
+  usageOf,
+  type Wire,
+} from './wire.ts';
 
 const ID = /^[a-zA-Z0-9_-]{1,64}$/;
 const blocksOf = (content: Json): Json[] =>
@@ -10,6 +21,11 @@ const idsOf = (message: Json, type: string, field: string) =>
 /** A signature covers the model and everything before the thinking, as on current models. */
 const signature = (body: Json, earlier: Json[], thinking: string) =>
   sign(body.model, body.system, body.tools, earlier, thinking);
+
+function thinkingTypes(model: string): string[] {
+  if (/4-5/.test(model)) return ['enabled', 'disabled'];
+  return /fable|(opus|sonnet)-5-[5-9]/.test(model) ? ['adaptive'] : ['adaptive', 'disabled'];
+}
 
 function checkBlock(block: Json): void {
   refuseIf(block.type === 'text' && !block.text.trim(), 'text content blocks must contain non-whitespace text');
@@ -55,15 +71,16 @@ function checkMessage(body: Json, message: Json, index: number): void {
 export const anthropic: Wire = {
   check({ body, issued }) {
     const { messages, thinking, model } = body;
-    refuseFields(body, ['temperature', 'top_p', 'top_k']);
+    if (refusesSampling(model)) refuseFields(body, ['temperature', 'top_p', 'top_k']);
     refuseIf(
       !(body.max_tokens >= 1 && body.max_tokens <= (/4-5/.test(model) ? 64_000 : 128_000)),
       'max_tokens: out of range',
     );
     refuseIf(['any', 'tool'].includes(body.tool_choice?.type), 'tool_choice: forced use is not supported');
+    refuseIf(thinking && !thinkingTypes(model).includes(thinking.type), 'thinking.type: not supported');
     refuseIf(
-      thinking && thinking.type !== (/4-5/.test(model) ? 'enabled' : 'adaptive'),
-      'thinking.type: not supported',
+      body.output_config?.effort === 'xhigh' && /-4-6/.test(model),
+      "This model does not support effort level 'xhigh'. Supported levels: low, medium, high, max.",
     );
     refuseIf(
       thinking?.budget_tokens < 1024 || thinking?.budget_tokens >= body.max_tokens,
@@ -121,12 +138,21 @@ export const anthropic: Wire = {
       content: [],
       usage: { ...usage, output_tokens: 1 },
     };
+    const deltaEvents = (block: Json, deltas: Json[], index: number): Json[] => {
+      const tool = block.type === 'tool_use' && body.tools?.find(({ name }: Json) => name === block.name);
+      const isHeldBack = reply.overMs && tool && !tool.eager_input_streaming;
+      if (!isHeldBack) return deltas.map((delta) => ({ type: 'content_block_delta', index, delta }));
+      // Unless it is asked to stream an input, the API sends only pings until that is whole.
+      const partial_json = deltas.map((delta) => delta.partial_json).join('');
+      const whole = { type: 'content_block_delta', index, delta: { type: 'input_json_delta', partial_json } };
+      return [...deltas.map(() => ({ type: 'ping' })), whole];
+    };
     return {
       content: [
         { type: 'message_start', message },
         ...blocks.flatMap(([content_block, deltas], index) => [
           { type: 'content_block_start', index, content_block },
-          ...deltas.map((delta) => ({ type: 'content_block_delta', index, delta })),
+          ...deltaEvents(content_block, deltas, index),
           { type: 'content_block_stop', index },
         ]),
       ],

@@ -12,11 +12,25 @@ import {
   type Wire,
 } from './wire.ts';
 
+function checkEffort({ model, reasoning }: Json): void {
+  const alwaysReasons = /^gpt-6(\.\d-sol|.*-astra)|-pro/.test(model);
+  const lacking = [...(/^gpt-(5\.|6)/.test(model) ? ['minimal'] : []), ...(alwaysReasons ? ['none'] : [])];
+  refuseIf(
+    lacking.includes(reasoning?.effort),
+    `Unsupported value for 'reasoning.effort'. Supported values are: 'low', 'medium' and 'high'.`,
+  );
+}
+
+/** GPT-5.1 to 5.4 reason only if they are given an effort. */
+const reasons = ({ model, reasoning }: Json): boolean =>
+  reasoning?.effort ? reasoning.effort !== 'none' : !/^gpt-5\.[1-4]/.test(model);
+
 export const responses: Wire = {
   check({ body, issued }) {
     refuseFields(body, ['max_tokens', 'max_completion_tokens', 'messages', 'stop', 'n', 'top_k']);
     if (/^gpt-[5-9]/.test(body.model)) refuseFields(body, ['temperature', 'top_p']);
     if (/^gpt-4/.test(body.model)) refuseFields(body, ['reasoning']);
+    checkEffort(body);
     refuseIf(body.reasoning?.effort === null, "Invalid type for 'reasoning.effort'.");
     refuseIf(body.max_output_tokens < 16 || body.max_output_tokens > 128_000, "Invalid 'max_output_tokens'.");
     refuseIf(body.prompt_cache_key?.length > 64, "Invalid 'prompt_cache_key': string too long.");
@@ -64,12 +78,15 @@ export const responses: Wire = {
 
   events(reply, { body, serial, issued, service }) {
     const items: [Json, string, string | undefined][] = [];
-    if (reply.thinking !== undefined) {
-      const [id, summary] = [`rs_${serial}`, [{ type: 'summary_text', text: reply.thinking }]];
+    const hasReasoning = reply.thinking !== undefined && reasons(body);
+    if (hasReasoning) {
+      const id = `rs_${serial}`;
+      const shown = body.reasoning?.summary ? (reply.thinking ?? '') : '';
+      const summary = shown ? [{ type: 'summary_text', text: shown }] : [];
       items.push([
         { type: 'reasoning', id, summary, encrypted_content: sign(body.model, id, summary) },
         'reasoning_summary_text',
-        reply.thinking,
+        shown,
       ]);
     }
     if (reply.text !== undefined) {
@@ -95,10 +112,10 @@ export const responses: Wire = {
       ]);
     }
     const output = items.map(([item]) => item);
-    if (reply.thinking !== undefined && output[1]) issued.set(output[1].id, output[0].id);
+    if (hasReasoning && output[1]) issued.set(output[1].id, output[0].id);
 
     const { input, output: output_tokens, cacheRead, cacheWrite } = usageOf(reply);
-    const reason = { length: 'max_output_tokens', refusal: 'content_filter' }[reply.stop ?? ''];
+    const reason = { length: 'max_output_tokens', refusal: 'content_filter' }[reply.stop ?? ''] ?? reply.stop;
     const status = reason ? 'incomplete' : 'completed';
     const input_tokens_details = { cached_tokens: cacheRead, cache_write_tokens: cacheWrite };
     const usage = { input_tokens: input + cacheRead + cacheWrite, output_tokens, input_tokens_details };

@@ -33,6 +33,10 @@ export function refuseFields(object: Json, fields: string[]): void {
   for (const field of fields) refuseIf(field in object, `Unsupported parameter: '${field}'.`);
 }
 
+/** Gateways still serve older Claude models, which accept `temperature` and the like. */
+export const refusesSampling = (model: string): boolean =>
+  /^gpt-[5-9]/.test(model) || (/claude/.test(model) && !/claude-(3|(sonnet|opus)-4(-2025|$))/.test(model));
+
 export function checkArguments(json: string): void {
   try {
     JSON.parse(json);

@@ -18,7 +18,8 @@ function summaryEndpoint({ layers, env, endpoint: main, lakeview }: Settings): E
   const name = canonicalName(named?.model_provider ?? main.provider);
   const model = named?.model_name ?? cheapestModel(name);
   const { endpoint, problem } = withModel(name, model, layers, env, { max_tokens: 2000 });
-  const effort = endpoint.api !== 'chat' && endpoint.info.reasoning === true ? 'low' : undefined;
+  // Rewording needs no thought, so it gets the lowest effort that the model is known to accept.
+  const effort = endpoint.info.efforts?.[0];
   return problem || !endpoint.model ? undefined : { ...endpoint, effort, timeoutMs: 60_000 };
 }
 

@@ -22,7 +22,7 @@ const DEFAULT_SECONDS = 120;
 const LONGEST_SECONDS = 86_400;
 const GOODBYE_MS = 500;
 
-const statusOf = (error: unknown): number => (error instanceof ProviderError && error.status) || 0;
+const statusOf = (error: unknown): number => (error instanceof ProviderError && error.facts.status) || 0;
 
 const words = z.string().optional().catch(undefined);
 const ToolPage = z.object({

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { ToolOutput } from '../../protocol/index.ts';
+import { USER_AGENT } from '../../providers/user-agent.ts';
 import { askService } from './ask-service.ts';
 import { excerpt } from './page.ts';
 import { type Web, wikipediaAddress } from './services.ts';
@@ -17,15 +18,18 @@ export async function readArticle(
   signal: AbortSignal,
 ): Promise<ToolOutput> {
   const address = wikipediaAddress(web);
+  // Wikipedia allows far more requests from a caller that says how it can be reached.
+  const headers = { 'user-agent': web.contact ? `${USER_AGENT} (${web.contact})` : USER_AGENT };
   const ask = async <Answer>(query: z.ZodType<Answer>, parameters: Record<string, string>) =>
     askService(
       {
         name: 'Wikipedia',
         address,
         setting: 'web.wikipedia_url',
+        advice: { 429: web.contact ? undefined : 'It allows more requests once web.contact gives an email address.' },
         answer: z.object({ query }).transform((all) => all.query),
       },
-      { query: { action: 'query', format: 'json', ...parameters }, signal },
+      { query: { action: 'query', format: 'json', ...parameters }, headers, signal },
     );
 
   const { search } = await ask(Matches, { list: 'search', srsearch: words, srlimit: '6' });

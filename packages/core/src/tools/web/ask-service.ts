@@ -1,7 +1,7 @@
 import type * as z from 'zod';
 import { oneLine } from '../../base/wording.ts';
-import { reportedError } from '../../providers/errors.ts';
 import type { HttpRequest } from '../../providers/http.ts';
+import { reportedError } from '../../providers/read-error.ts';
 import { download } from './download.ts';
 import { isWebAddress } from './services.ts';
 

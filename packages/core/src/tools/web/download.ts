@@ -1,19 +1,18 @@
 import { setMaxListeners } from 'node:events';
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
-import { pipeline, type Readable } from 'node:stream';
-import { createBrotliDecompress, createUnzip } from 'node:zlib';
 import { within } from '../../base/within.ts';
 import { megabytes } from '../../base/wording.ts';
 import { messageOf } from '../../protocol/failure.ts';
 import { ProviderError } from '../../providers/errors.ts';
-import { type HttpRequest, openResponse, retryAfterMs } from '../../providers/http.ts';
+import { type HttpRequest, openResponse, retryAfterMs, unpacked } from '../../providers/http.ts';
 
 const SIZE_LIMIT = 5 * 2 ** 20;
 const TIMEOUT_MS = 20_000;
 const ATTEMPTS = 3;
-const LONGEST_WAIT_MS = 10_000;
+/** A limit for each minute asks for a wait of up to a minute. */
+const LONGEST_WAIT_MS = 65_000;
 const TRANSIENT = [408, 429, 500, 502, 503, 504];
-const HEADERS = { 'user-agent': 'Tarn/0.1 (terminal agent)', 'accept-encoding': 'gzip, br' };
+const HEADERS = { 'accept-encoding': 'gzip, br' };
 
 export interface Download {
   status: number;
@@ -37,14 +36,11 @@ export async function withDeadline<T>(ms: number, outer: AbortSignal, work: (sig
 /** The limit counts unpacked bytes. */
 async function readAll(response: IncomingMessage): Promise<Buffer> {
   const tooLarge = new ProviderError('fatal', `The answer is over the ${megabytes(SIZE_LIMIT)} limit.`);
-  const encoding = response.headers['content-encoding']?.toLowerCase() ?? '';
-  const unpack = encoding === 'br' ? createBrotliDecompress() : /gzip|deflate/.test(encoding) && createUnzip();
   const chunks: Buffer[] = [];
   let size = 0;
   try {
     if (Number(response.headers['content-length']) > SIZE_LIMIT) throw tooLarge;
-    const stream: Readable = unpack ? pipeline(response, unpack, () => {}) : response;
-    for await (const chunk of stream) {
+    for await (const chunk of await unpacked(response)) {
       size += chunk.length;
       if (size > SIZE_LIMIT) throw tooLarge;
       chunks.push(chunk);

@@ -223,6 +223,18 @@ describe('search', () => {
     await expect(search('q', 3, { search_url: url, ...web }, signal)).rejects.toThrow(advice);
   });
 
+  test("Wikipedia is told who calls, with the user's contact", async () => {
+    const { url, seen } = await site({ '/w/api.php': { query: { search: [] } } });
+    await readArticle('a', 0, { wikipedia_url: url, contact: 'me@example.test' }, signal);
+    expect(seen[0].headers['user-agent']).toMatch(/^Tarn\/[\d.]+ \(me@example.test\)$/);
+  });
+
+  test('a wait that Wikipedia asks for is sat through, though it is over ten seconds', async () => {
+    const limited = (_, n) => (n > 1 ? { query: { search: [] } } : [429, { 'retry-after': '11' }]);
+    const { url } = await site({ '/w/api.php': limited });
+    expect((await readArticle('a', 0, { wikipedia_url: url }, signal)).headline).toBe('no article');
+  });
+
   test('Wikipedia prefers the exact title', async () => {
     const { url } = await site({
       '/w/api.php': ({ query: { srsearch, titles } }) => ({

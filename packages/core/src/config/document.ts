@@ -1,0 +1,5 @@
+/** A parsed configuration file, which can say on which line a value stands. */
+export interface Document {
+  value: unknown;
+  lineOf(path: (string | number)[]): number | undefined;
+}

@@ -1,0 +1,40 @@
+import type { Endpoint } from '../config/endpoint-type.ts';
+import { authorOf, type Message, portable, withoutImages } from '../journal/fold-history.ts';
+import type { Block } from '../protocol/index.ts';
+
+const WIDELY_ACCEPTED_ID = /^[\w-]{1,40}$/;
+
+/** Nine letters and digits, which the strictest service demands. */
+const plainId = (number: number) => `call${number.toString(36).padStart(5, '0')}`;
+
+const withoutPhase = (block: Block): Block => (block.type === 'text' ? { type: 'text', text: block.text } : block);
+
+/**
+ * Leaves out or rewrites what this model would refuse: another model's reasoning and call ids, and images if it has no
+ * vision. A model gets its own ids back as it wrote them, since Kimi stops calling tools otherwise.
+ */
+export function fitHistory(endpoint: Endpoint, messages: Message[]): Message[] {
+  const author = authorOf(endpoint);
+  const { callIdPattern } = endpoint.row;
+  const rewritten = new Map<string, string>();
+
+  function withAcceptedId(block: Block, pattern: RegExp): Block {
+    if (block.type !== 'call' || pattern.test(block.id)) return block;
+    const id = plainId(rewritten.size);
+    rewritten.set(block.id, id);
+    return { ...block, id };
+  }
+
+  return messages.map((message) => {
+    if (message.role === 'assistant') {
+      const isOwn = message.author === author;
+      if (isOwn && !callIdPattern) return message;
+      const blocks = isOwn ? message.blocks : portable(message.blocks).map(withoutPhase);
+      return { ...message, blocks: blocks.map((block) => withAcceptedId(block, callIdPattern ?? WIDELY_ACCEPTED_ID)) };
+    }
+    const seen = endpoint.info.vision === false ? withoutImages(message, 'this model reads only text') : message;
+    if (seen.role !== 'tool') return seen;
+    const callId = rewritten.get(seen.callId);
+    return callId ? { ...seen, callId } : seen;
+  });
+}

@@ -1,0 +1,85 @@
+import type { Endpoint } from '../config/endpoint-type.ts';
+import type { Block } from '../protocol/index.ts';
+import { NO_USAGE } from '../protocol/totals.ts';
+import { brokenStream, ProviderError } from './errors.ts';
+import { Exchange } from './exchange.ts';
+import type { Adapter, Draft, OnDelta } from './model.ts';
+import { reportedError } from './read-error.ts';
+
+/** How long a finished reply's stream may stay open. Reading it to the end brings the usage and keeps the socket. */
+const CLOSING_MS = 2000;
+const CALL_PROGRESS_CHARS = 500;
+
+export interface Listener {
+  onDelta: OnDelta;
+  signal: AbortSignal;
+  /** If set, a slow stream is read no more often than this. */
+  frameMs?: number;
+}
+
+interface Outcome {
+  /** It has a `stop` only if the reply is whole. */
+  draft: Draft;
+  failure?: ProviderError;
+  /** The model behind a deployment's name, if the service says. */
+  servedModel?: string;
+}
+
+/** Whatever an SDK threw while reading a stream. Both put an `error` event's payload in `error`. */
+function streamError(error: unknown): ProviderError {
+  if (error instanceof ProviderError) return error;
+  const payload = (error as { error?: unknown }).error;
+  return payload ? reportedError(payload) : brokenStream(error);
+}
+
+/** Gives a function that says now and then how much of a long call has been written. */
+function callProgress(onDelta: OnDelta): (latest: Block | undefined) => void {
+  let current: Block | undefined;
+  let reported = 0;
+  return (latest) => {
+    if (latest?.type !== 'call') return;
+    if (latest !== current) reported = 0;
+    current = latest;
+    if (latest.arguments.length < reported + CALL_PROGRESS_CHARS) return;
+    reported = latest.arguments.length;
+    onDelta('call', latest.name, reported);
+  };
+}
+
+/** Sends one request, and puts together as much of the reply as arrives. */
+export async function readStream(
+  adapter: Adapter,
+  endpoint: Endpoint,
+  body: object,
+  { onDelta, signal, frameMs }: Listener,
+): Promise<Outcome> {
+  const draft: Draft = { blocks: [], usage: { ...NO_USAGE } };
+  const exchange = new Exchange(frameMs);
+  const abort = () => exchange.abort();
+  const silence = `The model sent nothing for ${endpoint.timeoutMs / 1000} s (the "timeout" setting).`;
+  const watchdog = setTimeout(() => exchange.abort(new ProviderError('transient', silence)), endpoint.timeoutMs);
+  const reportProgress = callProgress(onDelta);
+  let closing: NodeJS.Timeout | undefined;
+  signal.addEventListener('abort', abort);
+  try {
+    signal.throwIfAborted();
+    const decode = adapter.decoder(draft, (kind, text) => text && onDelta(kind, text));
+    for await (const event of await adapter.send(endpoint, body, exchange)) {
+      // The SDKs drop pings and comments, but pass this one on.
+      if ((event as { type?: string }).type === 'keepalive') continue;
+      watchdog.refresh();
+      decode(event);
+      reportProgress(draft.blocks.at(-1));
+      if (draft.stop) closing ??= setTimeout(abort, CLOSING_MS);
+    }
+    // Some Chat servers never give a reason, and close a whole reply with this marker alone.
+    if (endpoint.api === 'chat' && exchange.sawDone) draft.stop ??= 'end';
+    return { draft, failure: exchange.failure, servedModel: exchange.servedModel };
+  } catch (error) {
+    return { draft, failure: exchange.failure ?? streamError(error), servedModel: exchange.servedModel };
+  } finally {
+    clearTimeout(watchdog);
+    clearTimeout(closing);
+    signal.removeEventListener('abort', abort);
+  }
+}
