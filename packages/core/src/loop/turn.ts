@@ -1,6 +1,6 @@
 import type { History } from '../journal/fold-history.ts';
 import type { Action } from '../journal/step-summary.ts';
-import type { Asker } from '../policy/gate.ts';
+import type { Asker } from '../policy/approvals.ts';
 import type { Refusal } from '../policy/refusal.ts';
 import type { Access, Call, Denial, Durable, Entry, EventOf, Live, Result, ToolOutput } from '../protocol/index.ts';
 import type { Model } from '../providers/model.ts';

@@ -1,36 +1,24 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { isUnder, realPath } from '../base/paths.ts';
-import { userConfigFile } from '../config/folders.ts';
-import type { Settings } from '../config/settings.ts';
 import { Confinement } from '../exec/sandbox/confinement.ts';
 import type { Shell } from '../exec/shell/shell.ts';
 import type { Sandbox } from '../exec/shell/supervisor.ts';
-import { messageOf } from '../protocol/failure.ts';
-import type { Access, CommandOf, EventOf, FileChange, Live } from '../protocol/index.ts';
+import type { Access, FileChange } from '../protocol/index.ts';
 import type { Mode, Needs } from '../protocol/names.ts';
-import type { Workspace } from '../workspace/workspace.ts';
+import { Approvals, type ApprovalsOptions, type Asker } from './approvals.ts';
 import { CommandJudge, type Judgement, type Surroundings } from './judge-command.ts';
-import { judgeName } from './judge-name.ts';
+import { judgeHost, judgeTool } from './judge-name.ts';
+import { judgeNeeds } from './judge-needs.ts';
 import { isSecret, judgePath } from './judge-path.ts';
 import type { Refusal } from './refusal.ts';
 import { Rules } from './rules.ts';
 import { type Objection, type Policy, readOnly } from './verdict.ts';
 
-type Question = EventOf<'approval_request'>;
-
-/** The call, or the attachment, that wants an access. */
-export type Asker = Pick<Question, 'callId' | 'name' | 'origin' | 'kind' | 'subject'>;
-
-export interface GateOptions {
-  settings: Settings;
-  workspace: Workspace;
+export interface GateOptions extends ApprovalsOptions {
   mode(): Mode;
   /** Nothing may be written outside the workspace, whatever the mode or the answer. */
   sealed: boolean;
-  /** Undefined if nobody is there to ask. */
-  ask?(question: Question): Promise<CommandOf<'approve'>>;
-  emit(event: Live): void;
   shell(): Promise<Shell>;
   leftOut: Surroundings['leftOut'];
   /** Whether the agent itself made this file. */
@@ -49,29 +37,9 @@ interface Findings {
   needs?: Needs;
 }
 
-const GRANTS: Record<string, string> = {
-  network: 'it asks for the network; files stay confined',
-  secrets: "it asks to read the project's secret files",
-  unsandboxed: 'it asks to run outside the sandbox, with all your rights',
-};
-
-const reasonsOf = (objections: Objection[]) => [...new Set(objections.map(({ reason }) => reason))].join('; ');
-
-function remedyFor(objections: Objection[]): string {
-  const flags = [...new Set(objections.map(({ rule }) => rule && `--allow '${rule}'`))];
-  if (flags.every(Boolean)) return `${flags.join(' ')} allows it`;
-  return objections.find(({ remedy }) => remedy)?.remedy ?? '--mode full allows it';
-}
-
-/** "Always" is on offer only if rules would remove every objection. Rules for paths and for the sandbox are not saved. */
-function alwaysFor(objections: Objection[]): Question['always'] {
-  const rules = [...new Set(objections.map(({ rule }) => rule ?? ''))];
-  if (rules.includes('')) return undefined;
-  return { rules, lasting: rules.every((rule) => /^(run|host|tool)/.test(rule)) };
-}
-
 /** Every tool call passes through here. It holds the session's rules, and nothing else changes them. */
 export class Gate {
+  readonly #approvals: Approvals;
   readonly #confinement: Confinement;
   readonly #options: GateOptions;
   readonly #rules: Rules;
@@ -82,6 +50,7 @@ export class Gate {
     const { settings, workspace, shell, made } = options;
     this.#options = options;
     this.#rules = new Rules(settings.permissions, workspace);
+    this.#approvals = new Approvals(options, this.#rules);
     this.#envFiles = ['.env', '.env.local']
       .map((name) => join(workspace.root, name))
       .filter(existsSync)
@@ -106,7 +75,7 @@ export class Gate {
   async clear(access: Access, asker: Asker, preview?: () => Promise<FileChange | undefined>): Promise<Clearance> {
     const { objections, effect, needs } = await this.#judge(access);
     if (this.#options.sealed) objections.push(...(await this.#escapesFromCopy(access, effect)));
-    const refusal = await this.#decide(objections, access, asker, preview);
+    const refusal = await this.#approvals.decide(objections, { access, asker, preview });
     if (refusal) return { refusal };
     const sandbox = access.kind === 'run' && !access.job ? await this.sandboxFor(needs, access.command) : undefined;
     if (!sandbox) return { effect };
@@ -138,31 +107,6 @@ export class Gate {
     };
   }
 
-  /** Undefined if there is no objection, or the user overrules them. */
-  async #decide(
-    objections: Objection[],
-    access: Access,
-    asker: Asker,
-    preview?: () => Promise<FileChange | undefined>,
-  ): Promise<Refusal | undefined> {
-    if (!objections.length) return undefined;
-    const denial = objections.find(({ answer }) => answer === 'deny');
-    if (denial) return { kind: 'forbidden', reason: `${denial.reason} (${remedyFor([denial])})` };
-    const mistake = objections.find(({ answer }) => answer === 'invalid');
-    if (mistake) return { kind: 'mistake', reason: mistake.reason };
-    const { ask } = this.#options;
-    const reason = reasonsOf(objections);
-    if (!ask) return { kind: 'unattended', reason: `${reason} (${remedyFor(objections)})` };
-
-    const always = alwaysFor(objections);
-    const change = access.kind === 'write' ? await preview?.() : undefined;
-    const answer = await ask({ type: 'approval_request', ...asker, access, reason, change, always });
-    if (!answer.allow)
-      return { kind: 'declined', reason: `the user said no${answer.reason ? `: ${answer.reason}` : ''}` };
-    if (answer.always && always) await this.#remember(always);
-    return undefined;
-  }
-
   async #escapesFromCopy(access: Access, effect: Clearance['effect']): Promise<Objection[]> {
     const { workspace } = this.#options;
     const { problem: noSandbox } = await this.#confinement.prepare();
@@ -186,11 +130,9 @@ export class Gate {
         if (access.path.startsWith('/tmp/')) await this.#confinement.prepare();
         return { objections: judgePath(this.#policy, access.kind, this.#options.workspace.absolute(access.path)) };
       case 'host':
-      case 'tool': {
-        const { kind, name } = access;
-        const action = kind === 'host' ? `reaching ${name}` : `the tool ${name}`;
-        return { objections: judgeName(this.#policy, { kind, name, reason: `${action} needs approval`, action }) };
-      }
+        return { objections: judgeHost(this.#policy, access) };
+      case 'tool':
+        return { objections: judgeTool(this.#policy, access.name) };
       case 'run':
         return this.#judgeCommand(access);
     }
@@ -211,7 +153,8 @@ export class Gate {
     };
     const judged = await new CommandJudge(this.#policy, surroundings, access.command).judge();
     const objections = access.job ? this.#judgeTyping(judged.objections, Boolean(noSandbox)) : judged.objections;
-    if (needs && !noSandbox) objections.push(...this.#judgeNeeds(needs));
+    if (needs && !noSandbox)
+      objections.push(...judgeNeeds(this.#policy, needs, access.command, access.job ? undefined : surroundings));
     const [first] = objections;
     if (first && needs && shell.cwd !== this.#options.workspace.root) first.reason += ` (in ${realPath(shell.cwd)})`;
     // A secret that the user lets a command read must not then be hidden from it.
@@ -231,25 +174,5 @@ export class Gate {
     else if (mode === 'ask' || isUnconfined)
       objections.push({ answer: 'ask', reason: 'typing into a job needs approval' });
     return objections;
-  }
-
-  #judgeNeeds(needs: Needs): Objection[] {
-    return needs.split('+').flatMap((name) => {
-      const action = name === 'secrets' ? undefined : `"${name}"`;
-      return judgeName(this.#policy, { kind: 'needs', name, reason: GRANTS[name] ?? '', action });
-    });
-  }
-
-  async #remember({ rules, lasting }: { rules: string[]; lasting: boolean }): Promise<void> {
-    const { settings, workspace, emit } = this.#options;
-    this.#rules.allow(rules);
-    if (!lasting) return;
-    const { saveRules } = await import('../config/save.ts');
-    await saveRules(userConfigFile(settings.env), workspace.origin, rules).catch((error) =>
-      emit({
-        type: 'notice',
-        text: `The rule holds for this session only, since it could not be saved: ${messageOf(error)}`,
-      }),
-    );
   }
 }

@@ -1,20 +1,23 @@
+// Judges the hosts of the web tools, and the tools of MCP servers and of the embedding program.
+import type { HostPattern } from '../protocol/rules.ts';
+import type { Rules } from './rules.ts';
 import { type Objection, type Policy, readOnly, restrictions } from './verdict.ts';
 
-interface Named {
-  kind: 'host' | 'tool' | 'needs';
-  name: string;
-  /** What the user is told when asked. */
-  reason: string;
-  /** What read-only mode says that it forbids. Undefined if that mode may ask about it. */
-  action?: string;
+export const hostRestrictions = (rules: Rules, host: HostPattern): Objection[] =>
+  restrictions('host', (effect) => rules.host(effect, host));
+
+export function judgeHost({ mode, rules }: Policy, host: HostPattern): Objection[] {
+  const objections = hostRestrictions(rules, host);
+  if (mode === 'full' || rules.host('allow', host)) return objections;
+  const action = `reaching ${host.name}`;
+  if (mode === 'read-only') return [readOnly(action)];
+  return [...objections, { answer: 'ask', reason: `${action} needs approval`, rule: `host(${host.name})` }];
 }
 
-/** Judges a host, a tool or a lifting of the sandbox, each of which needs a rule or an approval. */
-export function judgeName({ mode, rules }: Policy, { kind, name, reason, action }: Named): Objection[] {
-  const objections = restrictions(kind, (effect) => rules.named(effect, kind, name));
+export function judgeTool({ mode, rules }: Policy, name: string): Objection[] {
+  const objections = restrictions('tool', (effect) => rules.tool(effect, name));
   if (mode === 'full') return objections;
-  const isAllowed = Boolean(rules.named('allow', kind, name));
-  const isAllowedHost = kind === 'host' && isAllowed;
-  if (mode === 'read-only' && action && !isAllowedHost) return [readOnly(action)];
-  return isAllowed ? objections : [...objections, { answer: 'ask', reason, rule: `${kind}(${name})` }];
+  if (mode === 'read-only') return [readOnly(`the tool ${name}`)];
+  if (rules.tool('allow', name)) return objections;
+  return [...objections, { answer: 'ask', reason: `the tool ${name} needs approval`, rule: `tool(${name})` }];
 }

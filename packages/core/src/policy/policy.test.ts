@@ -328,12 +328,12 @@ test('in the home folder the default mode is ask', async () => {
   expect((await embed(project, { cwd: project.home })).agent.info.mode).toBe('ask');
 });
 
-test('"always" lasts: for a command in this project, and for the network in this session', async () => {
+test('"always" lasts: for a command in this project, and for its lifted sandbox in this session', async () => {
   const script = () => [
     bash('git tag a'),
     bash('git tag b'),
     bash('ls', { needs: 'network' }),
-    bash('ls -a', { needs: 'network' }),
+    bash('ls', { needs: 'network' }),
     'ok',
   ];
   const { project } = await setup([...script(), ...script()]);
@@ -349,7 +349,7 @@ test('"always" lasts: for a command in this project, and for the network in this
     );
     expect((await agent.prompt('go')).denied).toEqual([]);
   }
-  expect(questions).toEqual(['run(git tag)', 'needs(network)', 'needs(network)']);
+  expect(questions).toEqual(['run(git tag)', 'needs(network: ls)', 'needs(network: ls)']);
 });
 
 describe('trust', () => {

@@ -3,6 +3,7 @@ import picomatch from 'picomatch';
 import { isUnder } from '../base/paths.ts';
 import { type Effect, type Permissions, withRules } from '../config/permissions.ts';
 import { RULE } from '../protocol/names.ts';
+import { type HostPattern, parseHost, plainHost, unaliased } from '../protocol/rules.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { gitCall } from './programs.ts';
 
@@ -17,6 +18,27 @@ export const wildcard = (pattern: string): RegExp =>
 /** Quotes keep words together. A closing star adds nothing, since a rule is a command's start. */
 export const wordsOf = (pattern: string): string[] =>
   [...pattern.replace(/[ :]\*$/, '').matchAll(/'([^']*)'|"([^"]*)"|(\S+)/g)].map(([, a, b, c]) => a ?? b ?? c ?? '');
+
+/** A word that is known only when the command runs is undefined. */
+export function matchesCommand(effect: Effect, pattern: string, words: (string | undefined)[]): boolean {
+  const wanted = wordsOf(pattern).map(wildcard);
+  if (effect === 'allow') return wanted.every((word, i) => words[i] !== undefined && word.test(words[i]));
+  // A restriction on `git push` also covers `/usr/bin/git -C x push`, but not `git stash push`.
+  const [program = '', ...givenArguments] = words;
+  const [wantedProgram, ...wantedArguments] = wanted;
+  const [verb] = gitCall(words.map((word = '') => word));
+  const namesVerb = /^\S+ +[a-z]/.test(pattern);
+  if (verb && namesVerb && !wantedArguments[0]?.test(verb)) return false;
+  if (!wantedProgram?.test(program) && !wantedProgram?.test(basename(program))) return false;
+  return wantedArguments.every((word) => givenArguments.some((given) => given !== undefined && word.test(given)));
+}
+
+/** A name covers its subdomains, and without a port all ports. */
+export function matchesHost(pattern: string, host: HostPattern): boolean {
+  const { name, port } = parseHost(pattern);
+  if (port !== undefined && port !== host.port) return false;
+  return [name, `*.${name}`, unaliased(name)].some((form) => wildcard(form).test(plainHost(host.name)));
+}
 
 /** The user's rules. Each finder gives the pattern that matched. What restricts matches widely; what allows, narrowly. */
 export class Rules {
@@ -40,32 +62,23 @@ export class Rules {
     });
   }
 
-  named(effect: Effect, kind: 'host' | 'tool' | 'needs', name: string): string | undefined {
-    const plain = name.toLowerCase().replace(/\.$/, '');
-    return this.patterns(effect, kind).find((pattern) => {
-      const forms = kind === 'host' ? [pattern, `*.${pattern}`] : [pattern];
-      return forms.some((form) => wildcard(form.toLowerCase()).test(plain));
-    });
+  named(effect: Effect, _kind: 'host', name: string): string | undefined {
+    return this.host(effect, { name });
   }
 
-  /** Gives the most particular. A word that is known only when the command runs is undefined. */
+  host(effect: Effect, host: HostPattern): string | undefined {
+    return this.patterns(effect, 'host').find((pattern) => matchesHost(pattern, host));
+  }
+
+  tool(effect: Effect, name: string): string | undefined {
+    return this.patterns(effect, 'tool').find((pattern) => wildcard(pattern.toLowerCase()).test(name.toLowerCase()));
+  }
+
+  /** Gives the most particular. */
   command(effect: Effect, words: (string | undefined)[]): string | undefined {
     return this.patterns(effect, 'run')
       .sort((a, b) => b.length - a.length)
-      .find((pattern) => {
-        const wanted = wordsOf(pattern).map(wildcard);
-        if (effect === 'allow') return wanted.every((word, i) => words[i] !== undefined && word.test(words[i]));
-        // `git push` also means `/usr/bin/git -C x push`.
-        const [program = '', ...rest] = words;
-        const [first, ...others] = wanted;
-        // But not `git stash push`.
-        const [verb] = gitCall(words.map((word = '') => word));
-        if (verb && /^\S+ +[a-z]/.test(pattern) && !others[0]?.test(verb)) return false;
-        return (
-          (first?.test(program) || first?.test(basename(program))) &&
-          others.every((word) => rest.some((given) => given !== undefined && word.test(given)))
-        );
-      });
+      .find((pattern) => matchesCommand(effect, pattern, words));
   }
 
   path(effect: Effect, kind: 'read' | 'write', path: string, only = (_pattern: string) => true): string | undefined {

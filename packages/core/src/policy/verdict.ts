@@ -1,4 +1,5 @@
 import type { Mode } from '../protocol/names.ts';
+import { describeRule } from '../protocol/rules.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Rules } from './rules.ts';
 
@@ -9,7 +10,7 @@ export interface Objection {
   reason: string;
   /** The rule that would remove it. */
   rule?: string;
-  /** What else would, if there is no such rule. */
+  /** What else would. */
   remedy?: string;
   secret?: boolean;
   /** It concerns a search through a whole folder of the user's. */
@@ -30,13 +31,12 @@ export interface Policy {
 export function restrictions(kind: string, find: (effect: 'deny' | 'ask') => string | undefined): Objection[] {
   return (['deny', 'ask'] as const).flatMap((answer) => {
     const pattern = find(answer);
-    return pattern
-      ? {
-          answer,
-          reason: `the rule ${kind}(${pattern}) ${answer === 'deny' ? 'forbids' : 'asks about'} this`,
-          remedy: `remove it from permissions.${answer}`,
-        }
-      : [];
+    if (!pattern) return [];
+    const rule = `${kind}(${pattern})`;
+    if (answer === 'deny')
+      return { answer, reason: `the rule ${rule} forbids this`, remedy: 'remove it from permissions.deny' };
+    const reason = `your settings ask about ${describeRule(rule)}`;
+    return { answer, reason, remedy: `remove ${rule} from permissions.ask` };
   });
 }
 

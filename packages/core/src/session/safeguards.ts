@@ -1,6 +1,7 @@
 import type { Recorder } from '../journal/recorder.ts';
 import type { Guard } from '../loop/turn.ts';
-import { type Asker, type Clearance, Gate, type GateOptions } from '../policy/gate.ts';
+import type { Asker } from '../policy/approvals.ts';
+import { type Clearance, Gate, type GateOptions } from '../policy/gate.ts';
 import type { Refusal } from '../policy/refusal.ts';
 import type { Access, FileChange, ToolOutput } from '../protocol/index.ts';
 import type { Tool, ToolContext } from '../tools/tool.ts';

@@ -1,8 +1,9 @@
 import { count, oneLine } from '../../base/wording.ts';
+import { hostRestrictions } from '../../policy/judge-name.ts';
 import { Rules } from '../../policy/rules.ts';
-import { restrictions } from '../../policy/verdict.ts';
 import { messageOf } from '../../protocol/failure.ts';
 import type { ToolOutput } from '../../protocol/index.ts';
+import { hostOfUrl } from '../../protocol/rules.ts';
 import type { ToolContext } from '../tool.ts';
 import { withDeadline } from './download.ts';
 import { fetchPage } from './page.ts';
@@ -37,11 +38,11 @@ function refine(terms: string[], quotes: string[], asked: string[]): string | un
 /** Nobody is asked about a page, so a rule that would ask keeps it out, as one that forbids does. */
 async function read(hit: Hit, terms: string[], { settings, workspace, signal }: ToolContext): Promise<Source> {
   const rules = new Rules(settings.permissions, workspace);
-  const admit = (host: string) => {
-    const [objection] = restrictions('host', (effect) => rules.named(effect, 'host', host));
+  const admit = (url: URL) => {
+    const [objection] = hostRestrictions(rules, hostOfUrl(url));
     if (objection) throw new Error(objection.reason);
   };
-  admit(new URL(hit.url).hostname);
+  admit(new URL(hit.url));
   const { url, title, text } = await withDeadline(PAGE_MS, signal, (limited) =>
     fetchPage(hit.url, { allowPrivate: settings.web.allow_private, admit, signal: limited }),
   );

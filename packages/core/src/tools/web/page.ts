@@ -20,7 +20,7 @@ export interface Page {
 export interface FetchOptions {
   allowPrivate?: string[];
   /** Throws if a redirect must not lead to this host. */
-  admit(host: string): Promise<void> | void;
+  admit(url: URL): Promise<void> | void;
   signal: AbortSignal;
   /** Keeps the addresses of links. */
   links?: boolean;
@@ -55,10 +55,10 @@ async function toPage(url: string, { headers, body }: Download, links = false): 
 export async function fetchPage(address: string, options: FetchOptions): Promise<Page> {
   const { allowPrivate, admit, signal, resolve } = options;
   let url = new URL(address);
-  const admitted = new Set([url.hostname]);
+  const admitted = new Set([url.host]);
   for (let hop = 0; hop <= REDIRECTS; hop++) {
-    if (!admitted.has(url.hostname)) await admit(url.hostname);
-    admitted.add(url.hostname);
+    if (!admitted.has(url.host)) await admit(url);
+    admitted.add(url.host);
     const addresses = () => checkedAddresses(url, allowPrivate, resolve);
     const answer = await download(url.href, { headers: { accept: ACCEPT }, addresses, signal });
     const { status, headers } = answer;

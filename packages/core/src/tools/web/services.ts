@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import type { Settings } from '../../config/settings.ts';
 import type { Access } from '../../protocol/index.ts';
+import { hostOfUrl } from '../../protocol/rules.ts';
 
 export type Web = Settings['web'];
 
@@ -18,7 +19,7 @@ export const isWebAddress = (url: string): boolean =>
 
 /** A bad address reaches nothing, and the tool says what is wrong with it when it runs. */
 export const hostAccess = (url: string): Access[] =>
-  isWebAddress(url) ? [{ kind: 'host', name: new URL(url).hostname }] : [];
+  isWebAddress(url) ? [{ kind: 'host', ...hostOfUrl(new URL(url)) }] : [];
 
 /** People give either a service's home or its endpoint. */
 function endpoint(address: string, path: string): string {

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { hostOfUrl } from '../../protocol/rules.ts';
 import { defineTool } from '../tool.ts';
 import { hostAccess, isWebAddress } from './services.ts';
 
@@ -17,7 +18,7 @@ export const webFetch = defineTool({
   access: ({ url }) => hostAccess(url),
   async run({ url, offset }, { settings, signal, require }) {
     const { fetchPage, excerpt } = await import('./page.ts');
-    const admit = (name: string) => require({ kind: 'host', name });
+    const admit = (next: URL) => require({ kind: 'host', ...hostOfUrl(next) });
     return excerpt(
       await fetchPage(url, { allowPrivate: settings.web.allow_private, admit, signal, links: true }),
       offset,
