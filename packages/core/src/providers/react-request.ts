@@ -4,23 +4,32 @@ import { callsOf, textOf } from '../protocol/blocks.ts';
 import type { Block, ToolSchema } from '../protocol/index.ts';
 import type { ModelRequest } from './model.ts';
 
-const FORMAT = `You call tools by writing text. Every reply has one of two forms, with each label at the start of a line.
+export const namesOf = (tools: ToolSchema[]): string => tools.map(({ name }) => name).join(', ');
+
+/** The outline of a call to this tool, since a model copies an example more surely than it follows a description. */
+function exampleCall({ name, parameters }: ToolSchema): string {
+  const required: string[] = Array.isArray(parameters.required) ? parameters.required : [];
+  const input = Object.fromEntries(required.map((parameter) => [parameter, '...']));
+  return `Action: ${name}\nAction Input: ${JSON.stringify(input)}`;
+}
+
+function describeFormat(tools: ToolSchema[]): string {
+  return `You call tools by writing text. Every reply has one of two forms, with each label at the start of a line.
 
 To use a tool:
 Thought: why this is the next step
-Action: the tool's name
+Action: exactly one of ${namesOf(tools)}
 Action Input: one JSON object that fits the tool's schema
 
 Stop there. The result comes in the next message, after "Observation:". Never write an Observation yourself. For independent calls, repeat the Action and Action Input lines.
 
 To answer the user:
 Thought: why you are ready
-Final Answer: the answer
+Final Answer: the answer`;
+}
 
-The tools:`;
-
-const describeTool = ({ name, description, parameters }: ToolSchema) =>
-  `${name}: ${description}\nSchema: ${JSON.stringify(parameters)}`;
+const describeTool = (tool: ToolSchema) =>
+  `${tool.name}: ${tool.description}\nSchema: ${JSON.stringify(tool.parameters)}\n${exampleCall(tool)}`;
 
 function replyText(blocks: Block[]): string {
   const text = textOf(blocks);
@@ -48,5 +57,7 @@ export function reactRequest({ sessionId, system, tools, messages }: ModelReques
     if (last?.role !== 'user') plain.push({ role: 'user', text, images });
     else Object.assign(last, { text: `${last.text}\n\n${text}`, images: last.images?.concat(images) });
   }
-  return { sessionId, system: [system, FORMAT, ...tools.map(describeTool)].join('\n\n'), tools: [], messages: plain };
+  // The tools come first: unlike the system prompt they are the same in every project, so a server has them cached.
+  const sections = ['You have these tools:', ...tools.map(describeTool), system, describeFormat(tools)];
+  return { sessionId, system: sections.join('\n\n'), tools: [], messages: plain };
 }

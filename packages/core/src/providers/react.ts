@@ -1,8 +1,8 @@
 import { callsOf, textOf } from '../protocol/blocks.ts';
-import type { Block } from '../protocol/index.ts';
+import type { Block, ToolSchema } from '../protocol/index.ts';
 import { type Model, type ModelRequest, type OnDelta, REACT_API, type Reply } from './model.ts';
 import { ReactReader } from './react-reader.ts';
-import { reactRequest } from './react-request.ts';
+import { namesOf, reactRequest } from './react-request.ts';
 
 /** Hanging up loses the reply's token counts, so a short invention is sat through. */
 const INVENTED_LIMIT = 2000;
@@ -17,22 +17,23 @@ const unfenced = (input: string) =>
 const withoutRehearsal = (text: string) =>
   /^\s*<think>/.test(text) ? text : text.replace(/^.*?(^|\n)[ \t]*<\/think>/s, '');
 
-function faultOf({ actions, answer }: ReactReader): string | undefined {
+function faultOf({ actions, answer }: ReactReader, tools: ToolSchema[]): string | undefined {
   if (/^Action:.*\n+Action Input:/m.test(answer?.replace(/```.*```/s, '') ?? ''))
     return 'It has an Action after its Final Answer.';
   if (!actions.length) return answer === undefined ? 'It has neither an Action nor a Final Answer.' : undefined;
-  if (actions.some(({ name }) => !/^`?[\w.-]+`?$/.test(name.trim()))) return "An Action must be just a tool's name.";
+  if (actions.some(({ name }) => !/^`?[\w.-]+`?$/.test(name.trim())))
+    return `An Action must be just a tool's name, one of: ${namesOf(tools)}.`;
   return actions.some(({ input }) => input === undefined) ? 'An Action has no Action Input.' : undefined;
 }
 
 /** Gives the loop the blocks that a model with tool calling would have sent. */
-function decode(reply: Reply, continuing: boolean): Reply {
+function decode(reply: Reply, continuing: boolean, tools: ToolSchema[]): Reply {
   const written = withoutRehearsal(textOf(reply.blocks));
   if (reply.stop === 'refusal' || !written.trim() || callsOf(reply.blocks).length) return reply;
   const read = new ReactReader(continuing).push(written).flush();
   const stop = read.inventedChars && reply.stop === 'length' ? 'end' : reply.stop;
   const blocks: Block[] = reply.blocks.filter(({ type }) => type === 'reasoning');
-  const malformed = faultOf(read);
+  const malformed = faultOf(read, tools);
   if (malformed && stop === 'end') {
     const text = written.replace(/^[ \t*]*Observation\**:.*/ms, '');
     return { ...reply, stop, blocks: [...blocks, { type: 'text', text: text.trim(), raw: { malformed } }] };
@@ -61,7 +62,7 @@ async function ask(model: Model, request: ModelRequest, onDelta: OnDelta, signal
     const reply = await model.ask(reactRequest(request), listen, line.signal);
     live.flush();
     const hungUp = reply.stop === 'interrupted' && !signal.aborted;
-    return decode(hungUp ? { ...reply, stop: 'end', costUsd: null } : reply, continuing);
+    return decode(hungUp ? { ...reply, stop: 'end', costUsd: null } : reply, continuing, request.tools);
   } finally {
     signal.removeEventListener('abort', hangUp);
   }
