@@ -8,6 +8,11 @@ export class SeenFiles {
   /** The digest of each file's content, and how many lines from its top the agent knows. */
   readonly #files = new Map<string, { digest: string; lines: number }>();
 
+  /** Whether the agent has seen any version of the file. */
+  has(path: string): boolean {
+    return this.#files.has(path);
+  }
+
   knowledgeOf(path: string, digest: string): Knowledge {
     const seen = this.#files.get(path);
     if (!seen) return 'none';

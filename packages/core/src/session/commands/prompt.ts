@@ -1,6 +1,7 @@
 import type { CommandOf, Result } from '../../protocol/index.ts';
 import type { AnswerSchema } from '../answer-schema.ts';
 import { withAttachments } from '../attach.ts';
+import { smallFilesNamedIn } from '../named-files.ts';
 import type { Session } from '../session.ts';
 import { runLoop, takeTurn } from '../take-turn.ts';
 
@@ -28,7 +29,8 @@ export async function prompt(session: Session, command: CommandOf<'prompt'>): Pr
   return takeTurn(
     session,
     async (turn) => {
-      const message = await withAttachments(session, { ...command, text, attach });
+      const named = await smallFilesNamedIn(session, text);
+      const message = await withAttachments(session, { ...command, text, attach: [...attach, ...named] });
       const recorded = turn.record({ type: 'user', origin: 'prompt', ...message });
       session.lakeview.beginTurn(recorded.text);
       if (!schema) return runLoop(session, turn);
