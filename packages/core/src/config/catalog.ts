@@ -25,6 +25,8 @@ export interface ModelInfo {
   efforts?: Effort[];
   /** False if the model refuses `temperature` and the like. */
   sampling?: boolean;
+  /** False if a local server says that the model cannot call tools. It is not read from the configuration. */
+  tools?: boolean;
 }
 
 const catalog = generated.models as Record<string, Record<string, ModelInfo>>;

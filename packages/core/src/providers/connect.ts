@@ -36,7 +36,7 @@ interface Connection extends ConnectOptions {
 export async function connect(configured: Endpoint, options: ConnectOptions = {}): Promise<Model> {
   const { provider, model, api, maxRetries } = configured;
   const { adaptations = new Adaptations(), frameMs } = options;
-  const [adapter] = await Promise.all([ADAPTERS[api](), learnLocalWindow(configured, adaptations)]);
+  const [adapter] = await Promise.all([ADAPTERS[api](), askLocalServer(configured, adaptations)]);
   const connection = { ...options, adapter, configured, adaptations };
   let hasAnswered = false;
   return {
@@ -51,20 +51,19 @@ export async function connect(configured: Endpoint, options: ConnectOptions = {}
     async ask(request, onDelta, signal) {
       const reply = await ask(connection, request, { onDelta, signal, frameMs });
       // Ollama and LM Studio know the size only once a request has made them load the model.
-      if (!hasAnswered && !signal.aborted && configured.row.contextPath)
-        await learnLocalWindow(configured, adaptations);
+      if (!hasAnswered && !signal.aborted && configured.row.contextPath) await askLocalServer(configured, adaptations);
       hasAnswered = true;
       return reply;
     },
   };
 }
 
-async function learnLocalWindow(configured: Endpoint, adaptations: Adaptations): Promise<void> {
+async function askLocalServer(configured: Endpoint, adaptations: Adaptations): Promise<void> {
   const { row, baseUrl, info } = adaptations.fitEndpoint(configured);
   const isOwnServer = row.keyless && (row.baseUrl !== undefined || isLoopback(baseUrl));
   if (!isOwnServer || info.context_window) return;
-  const window = await (await import('./local-window.ts')).localWindow(configured);
-  if (window) adaptations.report({ context_window: window });
+  const { localModelInfo } = await import('./local-server.ts');
+  adaptations.report(await localModelInfo(configured));
 }
 
 function requestBody({ adapter, adaptations }: Connection, endpoint: Endpoint, request: ModelRequest): object {

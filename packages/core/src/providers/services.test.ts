@@ -1,5 +1,5 @@
 // What single services do in their own way.
-import { bash, embed, modelServer, promptOnce, providerEnv, WIRES } from '@tarn/testkit/vitest';
+import { bash, embed, modelServer, promptOnce, providerEnv, setup, WIRES } from '@tarn/testkit/vitest';
 import { describe, expect, test } from 'vitest';
 import { catalogEntry } from '../config/catalog.ts';
 import { PROVIDERS } from '../config/services.ts';
@@ -148,6 +148,14 @@ describe('an Azure deployment', () => {
     const { agent, body } = await deployed('main', { config: { model_info: { main: { like: 'gpt-4o' } } } });
     expect([agent.info.contextWindow, body.reasoning]).toEqual([128_000, undefined]);
   });
+});
+
+test('a local model that cannot call tools gets a warning, unless ReAct drives it', async () => {
+  const pages = { '/props': { chat_template_caps: { supports_tools: false } } };
+  const { project } = await setup([], { provider: 'llamacpp', pages });
+  const warnings = async (toolFormat) => (await embed(project, { model: 'm', toolFormat })).agent.info.warnings;
+  expect(await warnings('native')).toEqual([expect.stringContaining('--tool-format react')]);
+  expect(await warnings('react')).toEqual([]);
 });
 
 describe("a local server's context size", () => {

@@ -95,6 +95,13 @@ export class CurrentModel {
     return isListed ? undefined : `Tarn's catalogue has no ${model} for ${provider}. Check the spelling.`;
   }
 
+  get warnings(): string[] {
+    const { endpoint, toolFormat } = this.settings;
+    const { info } = this.#connection.adaptations.fitEndpoint(endpoint);
+    if (info.tools !== false || toolFormat !== 'native') return [];
+    return [`The server says that ${endpoint.model} cannot call tools. Use --tool-format react.`];
+  }
+
   get #isScripted(): boolean {
     return this.model.api === SCRIPT_API;
   }

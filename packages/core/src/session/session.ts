@@ -84,7 +84,7 @@ export class Session {
       mode: this.#mode,
       sandbox: this.#sandbox,
       profile: this.settings.profile,
-      warnings: [...facts.warnings, ...this.toolbox.warnings],
+      warnings: [...facts.warnings, ...model.warnings, ...this.toolbox.warnings],
     };
   }
 
