@@ -8,7 +8,7 @@ set -m
 [[ -d /proc/self ]] && read -r _ _ _ _ _ session _ <"/proc/$$/stat"
 
 # Prints the processes whose /proc file matches. A stat file reads "PID (NAME) STATE PARENT GROUP SESSION ...".
-# Only the options of every grep are used, since BusyBox's has no -z.
+# Only the options of every grep are used, since some builds of BusyBox have no -z.
 matching() {
   local path
   for path in $(LC_ALL=C grep -lsE "$2" /proc/[0-9]*/"$1"); do
