@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
-import { cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { promisify } from 'node:util';
 import { FAILING_TEST, onTerminal, REPOSITORY, setup, WIRES } from '@tarn/testkit/vitest';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
@@ -84,9 +84,8 @@ describe('the packed tarball', { timeout: 180_000 }, () => {
 
 test('a git URL installs, building itself from the bare sources', { timeout: 300_000 }, async () => {
   const { root, cwd } = (await setup([])).project;
-  const files = await run(REPOSITORY, 'git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard');
-  for (const file of files.split('\0').filter((name) => name && existsSync(REPOSITORY + name)))
-    cpSync(REPOSITORY + file, `${cwd}/${file}`);
+  // The sources may have come as an archive, so git cannot be asked for the list.
+  cpSync(REPOSITORY, cwd, { recursive: true, filter: (path) => !/^(\.git|node_modules|dist)$/.test(basename(path)) });
   await run(
     cwd,
     'bash',
