@@ -252,3 +252,58 @@ test('closing stdin in the middle of a command leaves nothing running', async ()
   expect((await editor.child.done).code).toBe(0);
   await expect.poll(() => project.processes(), SOON).toEqual([]);
 });
+
+test('/mode changes the mode that the editor shows, and asks the model nothing', async () => {
+  const { editor, session, server } = await thread([]);
+  expect(await session.prompt('/mode ask')).toBe('end_turn');
+  expect(editor.of('current_mode_update')).toMatchObject([{ currentModeId: 'ask' }]);
+  expect(server.requests).toEqual([]);
+});
+
+test("a command's questions are answered by the next messages", async () => {
+  const { project, editor, session, server } = await thread([read, edit, 'Changed.', 'Afresh.'], { files });
+  await session.prompt('change it');
+  await session.prompt('/rewind');
+  expect(editor.text()).toContain('1. change it');
+  await session.prompt('1');
+  expect(editor.text()).toContain('1. Code and conversation');
+  await session.prompt('1');
+  await session.prompt('start again');
+  expect([project.read('a.txt'), server.requests.at(-1).body.messages.length]).toEqual(['one\ntwo\n', 1]);
+});
+
+test("a message that answers no question goes to the model, and ends the question's command", async () => {
+  const { editor, session, server } = await thread(() => 'ok');
+  await session.prompt('/mode');
+  await session.prompt('never mind');
+  await session.prompt('4');
+  expect([server.requests.length, editor.of('current_mode_update')]).toEqual([2, []]);
+});
+
+test('/diff shows the changes as diffs', async () => {
+  const { project, editor, session } = await thread([bash('echo 3 >> a.txt'), 'ok'], { files });
+  await session.prompt('go');
+  await session.prompt('/diff');
+  expect(editor.of('tool_call').at(-1)).toMatchObject({
+    title: 'Changes',
+    content: [{ type: 'diff', path: project.path('a.txt'), newText: 'one\ntwo\n3\n' }],
+  });
+});
+
+test('/attempts shows its table and applies the winner', async () => {
+  const script = [bash('echo won > b.txt'), bash('cat b.txt'), call('task_done', { summary: 'Made it.' })];
+  const { project, editor, session } = await thread(script, { files });
+  await session.prompt('/attempts 1 make b.txt');
+  await session.prompt('test -e b.txt');
+  expect(project.read('b.txt')).toBe('won\n');
+  expect(JSON.stringify(editor.of('tool_call_update'))).toContain('chosen');
+  expect(editor.text()).toContain('Made it.');
+});
+
+test('the cost of a resumed session includes its earlier turns', async () => {
+  const { editor, session } = await thread(() => ({ text: 'ok', usage: { input: 1000, output: 0 } }));
+  await session.prompt('one');
+  await (await editor.open({ sessionId: session.sessionId }, 'session/resume')).prompt('two');
+  const [first, second] = editor.of('usage_update').map(({ cost }) => cost.amount);
+  expect(second).toBe(2 * first);
+});

@@ -1,30 +1,146 @@
-// The slash commands for which an editor has no button of its own.
-import type { AvailableCommand } from '@agentclientprotocol/sdk';
-import { type Agent, describeUndo } from '@tarn/core';
-import { fenced } from './content.ts';
+// How an editor's thread presents the user's commands.
+import { randomUUID } from 'node:crypto';
+import type { AvailableCommand, SessionUpdate } from '@agentclientprotocol/sdk';
+import {
+  type Agent,
+  type AgentOptions,
+  type Choice,
+  type FileChange,
+  type Frontend,
+  findCommand,
+  messageOf,
+  oneLine,
+  printable,
+  runAttemptsInSession,
+  USER_COMMANDS,
+} from '@tarn/core';
+import { fenced, showChange } from './content.ts';
+import { aside } from './updates.ts';
 
-const undo = (redo: boolean) => async (agent: Agent) =>
-  fenced(describeUndo(await agent.send({ type: 'undo', redo }), redo).join('\n'));
-
-const COMMANDS: (AvailableCommand & { run(agent: Agent, input?: string): Promise<string> })[] = [
-  { name: 'undo', description: 'Put back the files that the last turn changed', run: undo(false) },
-  { name: 'redo', description: 'Reverse the last undo', run: undo(true) },
-  {
-    name: 'compact',
-    description: 'Summarise the conversation to make room',
-    input: { hint: 'what to keep' },
-    run: async (agent, focus) => ((await agent.send({ type: 'compact', focus })) ? 'Done.' : 'Nothing to compact.'),
-  },
-];
+const CANCEL = '/cancel';
+const NO_TEXT = '-';
 
 /** A skill's name goes to the core as an ordinary prompt. */
-export const availableCommands = ({ info }: Agent): AvailableCommand[] => [
-  ...COMMANDS.map(({ run: _, ...command }) => command),
-  ...info.skills.map(({ name, description }) => ({ name, description, input: { hint: 'what to do' } })),
-];
+export function availableCommands({ info }: Agent): AvailableCommand[] {
+  const commands = USER_COMMANDS.map(({ name, summary, argument }) => ({
+    name,
+    description: summary,
+    input: argument ? { hint: argument } : undefined,
+  }));
+  const skills = info.skills.map(({ name, description }) => ({ name, description, input: { hint: 'what to do' } }));
+  return [...commands, ...skills];
+}
 
-/** Gives what to tell the user, or undefined if the text is no command. */
-export function runCommand(agent: Agent, text: string): Promise<string> | undefined {
-  const [, name, input] = /^\/(\w+)(?:\s+(.+))?$/s.exec(text.trim()) ?? [];
-  return COMMANDS.find((command) => command.name === name && (command.input || !input))?.run(agent, input);
+interface OpenQuestion {
+  /** Answers with the message if it is an answer, and says whether it was. */
+  tryAnswer(message: string): boolean;
+  backOut(): void;
+}
+
+/**
+ * Runs commands in a thread. A question is printed and ends the editor's turn, and the next message answers it.
+ * The protocol's own requests for permission will not do, since an editor can be set to grant those unseen.
+ */
+export class ThreadCommands {
+  readonly #agent: Agent;
+  readonly #openedWith: AgentOptions;
+  readonly #send: (update: SessionUpdate) => void;
+  #question: OpenQuestion | undefined;
+  #interruption = new AbortController();
+  /** Ends the editor's turn, when the command has finished or has asked something. */
+  #endTurn = () => {};
+
+  constructor(agent: Agent, options: AgentOptions, send: (update: SessionUpdate) => void) {
+    this.#agent = agent;
+    this.#openedWith = { ...options, provider: agent.info.provider };
+    this.#send = send;
+  }
+
+  /** If the message is a command or answers one, resolves when the editor's turn is over. Otherwise undefined. */
+  take(message: string): Promise<void> | undefined {
+    const turn = new Promise<void>((resolve) => {
+      this.#endTurn = resolve;
+    });
+    this.#interruption = new AbortController();
+    const command = findCommand(message, USER_COMMANDS, this.#agent.info.skills);
+    const question = this.#question;
+    this.#question = undefined;
+    if (question && message === CANCEL) {
+      question.backOut();
+      return turn;
+    }
+    if (!command && question?.tryAnswer(message)) return turn;
+    // Any other message leaves the question unanswered for good, so its command goes no further.
+    if (!command) return undefined;
+
+    // A command that cannot be done, such as an undo with nothing to undo, is an answer and no failure.
+    void command
+      .run(this.#frontend)
+      .catch((error) => this.#say(messageOf(error)))
+      .then(() => this.#endTurn());
+    return turn;
+  }
+
+  interrupt(): void {
+    this.#interruption.abort();
+  }
+
+  readonly #frontend: Frontend = {
+    send: (command) => this.#agent.send(command),
+    runAttempts: (request) =>
+      runAttemptsInSession(this.#agent, this.#openedWith, { ...request, signal: this.#interruption.signal }),
+    choose: (choice) => this.#choose(choice),
+    askText: ({ title, detail }) =>
+      this.#ask([title, detail], `Reply with it, with ${NO_TEXT} for nothing, or with ${CANCEL}.`, (message) => ({
+        value: message === NO_TEXT ? '' : message,
+      })),
+    // To send the command is to confirm it. The first way ahead overwrites nothing of the user's, and can be taken back.
+    confirm: async ({ options }) => options[0].value,
+    say: (text) => this.#say(text),
+    showChanges: (title, changes) => this.#showChanges(title, changes),
+    // An editor shows by itself that a turn is under way.
+    showBusy: () => {},
+    offerDraft: (text) => this.#say(text),
+  };
+
+  #say(text: string): void {
+    this.#send(aside(fenced(printable(text))));
+  }
+
+  #showChanges(title: string, changes: FileChange[]): void {
+    const content = changes.flatMap((change) => showChange(change, this.#agent.info.cwd).content);
+    this.#send({ sessionUpdate: 'tool_call', toolCallId: randomUUID(), title, status: 'completed', content });
+  }
+
+  #choose<Value>({ title, detail, options }: Choice<Value>): Promise<Value | undefined> {
+    const rows = options.map(({ label, hint }, index) => {
+      const row = `${index + 1}. ${oneLine(label, 100)}`;
+      return hint ? `${row} (${hint})` : row;
+    });
+    return this.#ask(
+      [title, detail, ...rows],
+      'Reply with a number. Any other message leaves things as they are.',
+      (message) => options.find((_, index) => message === String(index + 1)),
+    );
+  }
+
+  #ask<Value>(
+    lines: (string | undefined)[],
+    howToAnswer: string,
+    interpret: (message: string) => { value: Value } | undefined,
+  ): Promise<Value | undefined> {
+    this.#say(lines.filter(Boolean).join('\n'));
+    this.#send(aside(howToAnswer));
+    this.#endTurn();
+    return new Promise((resolve) => {
+      this.#question = {
+        tryAnswer(message) {
+          const answer = interpret(message);
+          if (answer) resolve(answer.value);
+          return Boolean(answer);
+        },
+        backOut: () => resolve(undefined),
+      };
+    });
+  }
 }

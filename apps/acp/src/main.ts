@@ -5,6 +5,7 @@ import {
   type AgentContext,
   agent,
   type McpServer,
+  MessageTooLargeError,
   ndJsonStream,
   PROTOCOL_VERSION,
   RequestError,
@@ -58,14 +59,14 @@ export async function runAcp(options: AgentOptions): Promise<void> {
   const close = async (id: string) => {
     const session = sessions.get(id);
     sessions.delete(id);
-    await session?.agent.close();
+    await session?.close();
   };
   const open = async ({ params: { cwd, mcpServers = [] }, client }: Opening, resume?: string) => {
     if (!isAbsolute(cwd)) throw new UsageError(`The folder "${cwd}" must be an absolute path.`);
     if (resume === '') throw new UsageError('The session id is empty.');
     // A session has one writer, and an editor may load one that it never closed.
     if (resume) await close(resume);
-    const opened = await createAgent({
+    const agentOptions = {
       ...options,
       cwd,
       launchDir: cwd,
@@ -73,8 +74,8 @@ export async function runAcp(options: AgentOptions): Promise<void> {
       fork: false,
       approvals: true,
       mcpServers: Object.fromEntries(mcpServers.map((server) => [server.name, serverEntry(server)])),
-    });
-    const session = new EditorSession(opened, client);
+    };
+    const session = new EditorSession(await createAgent(agentOptions), agentOptions, client);
     sessions.set(session.id, session);
     if (connection.signal.aborted) await close(session.id);
     return session;
@@ -93,13 +94,17 @@ export async function runAcp(options: AgentOptions): Promise<void> {
       'session/load',
       explained(async (context) => {
         const session = await open(context, context.params.sessionId);
-        await session.replay();
+        await session.load({ replay: true });
         return session.introduce();
       }),
     )
     .onRequest(
       'session/resume',
-      explained(async (context) => (await open(context, context.params.sessionId)).introduce()),
+      explained(async (context) => {
+        const session = await open(context, context.params.sessionId);
+        await session.load({ replay: false });
+        return session.introduce();
+      }),
     )
     .onRequest(
       'session/list',
@@ -133,5 +138,5 @@ export async function runAcp(options: AgentOptions): Promise<void> {
   await connection.closed;
   await Promise.all([...sessions.keys()].map(close));
   const { reason } = connection.signal;
-  if (reason?.name === 'MessageTooLargeError') throw reason;
+  if (reason instanceof MessageTooLargeError) throw reason;
 }

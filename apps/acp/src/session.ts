@@ -1,15 +1,15 @@
 import type { AgentContext, ContentBlock, SessionModeState, SessionUpdate, StopReason } from '@agentclientprotocol/sdk';
 import {
   type Agent,
-  currentBranch,
+  type AgentOptions,
   type Event,
   type EventOf,
   MODES,
   type Mode,
-  messageOf,
+  SessionView,
   UsageError,
 } from '@tarn/core';
-import { availableCommands, runCommand } from './commands.ts';
+import { availableCommands, ThreadCommands } from './commands.ts';
 import { toMessage } from './message.ts';
 import { toAnswer, toQuestion } from './permission.ts';
 import { aside, Updates } from './updates.ts';
@@ -26,17 +26,19 @@ export class EditorSession {
   readonly agent: Agent;
   readonly id: string;
   readonly #client: AgentContext;
+  readonly #view = new SessionView();
   readonly #updates: Updates;
+  readonly #commands: ThreadCommands;
   /** Notices from before the first prompt. Until then the editor may not know the session, and would drop them. */
   #early: string[] | undefined;
-  #cutOff = false;
   #cancels = 0;
 
-  constructor(agent: Agent, client: AgentContext) {
+  constructor(agent: Agent, options: AgentOptions, client: AgentContext) {
     this.agent = agent;
     this.id = agent.info.sessionId;
     this.#client = client;
-    this.#updates = new Updates(agent.info);
+    this.#updates = new Updates(agent, this.#view);
+    this.#commands = new ThreadCommands(agent, options, (update) => this.#send(update));
     this.#early = [...agent.info.warnings];
     agent.on('event', (event) => this.#receive(event));
   }
@@ -50,9 +52,13 @@ export class EditorSession {
     return { modes: { currentModeId: this.agent.info.mode, availableModes } };
   }
 
-  async replay(): Promise<void> {
-    for (const entry of currentBranch(await this.agent.send({ type: 'entries' })))
+  /** Reads what a resumed session has stored. With `replay`, the editor is sent it too. */
+  async load({ replay }: { replay: boolean }): Promise<void> {
+    for (const entry of await this.agent.send({ type: 'entries' })) {
+      this.#view.add(entry);
+      if (!replay) continue;
       for (const update of this.#updates.stored(entry)) await this.#send(update);
+    }
   }
 
   async setMode(id: string): Promise<void> {
@@ -66,8 +72,8 @@ export class EditorSession {
     for (const notice of this.#early ?? []) this.#send(aside(notice));
     this.#early = undefined;
     signal.addEventListener('abort', () => this.cancel());
-    const command = runCommand(this.agent, text);
-    if (command) return this.#report(command);
+    const command = this.#commands.take(text);
+    if (command) return this.#awaitCommand(command);
     const result = await this.agent.prompt(text, extras);
     switch (result.status) {
       case 'done':
@@ -77,7 +83,7 @@ export class EditorSession {
         return 'cancelled';
       case 'limit':
         await this.#send(aside(result.text));
-        return this.#cutOff ? 'max_tokens' : 'max_turn_requests';
+        return this.#view.past.steps.all.at(-1)?.reply.stop === 'length' ? 'max_tokens' : 'max_turn_requests';
       case 'failed':
         throw new Error(result.text);
     }
@@ -85,18 +91,24 @@ export class EditorSession {
 
   cancel(): Promise<void> {
     this.#cancels++;
+    this.#commands.interrupt();
     return this.agent.interrupt();
   }
 
-  /** A command that cannot be done, such as an undo with nothing to undo, is an answer and no failure. */
-  async #report(command: Promise<string>): Promise<StopReason> {
+  /** Ends the session with its commands, servers and attempts. */
+  close(): Promise<void> {
+    this.#commands.interrupt();
+    return this.agent.close();
+  }
+
+  async #awaitCommand(command: Promise<void>): Promise<StopReason> {
     const cancels = this.#cancels;
-    await this.#send(aside(await command.catch(messageOf)));
+    await command;
     return cancels === this.#cancels ? 'end_turn' : 'cancelled';
   }
 
   #receive(event: Event): void {
-    if (event.type === 'reply' && event.agent === 'main') this.#cutOff = event.stop === 'length';
+    this.#view.apply(event);
     if (event.type === 'approval_request') this.#ask(event);
     else if (event.type === 'notice' && this.#early) this.#early.push(event.text);
     else for (const update of this.#updates.live(event)) this.#send(update);
@@ -109,11 +121,12 @@ export class EditorSession {
       .request('session/request_permission', { sessionId: this.id, ...question })
       .catch(() => undefined);
     const answer = toAnswer(request, response);
-    // An attachment is asked about too, but has no result that would end its card.
-    const running = this.#updates.running(callId);
-    if (running ? answer.allow : request.name === 'attach') {
-      const status = running ? 'in_progress' : answer.allow ? 'completed' : 'failed';
-      this.#send({ sessionUpdate: 'tool_call_update', toolCallId: callId, status });
+    const card = { sessionUpdate: 'tool_call_update', toolCallId: callId } as const;
+    if (request.origin !== 'model') {
+      // An attachment or a job's connection has no result that would end its card.
+      this.#send({ ...card, status: answer.allow ? 'completed' : 'failed' });
+    } else if (answer.allow && this.#updates.running(callId)) {
+      this.#send({ ...card, status: 'in_progress' });
     }
     await this.agent.send(answer).catch(() => {});
   }

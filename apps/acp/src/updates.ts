@@ -1,39 +1,33 @@
+import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
 import type { SessionUpdate, ToolCall, ToolKind } from '@agentclientprotocol/sdk';
 import {
-  addTotals,
+  type Agent,
   type Call,
-  callsOf,
+  describeAttempt,
   describeCompaction,
   type Entry,
   type Event,
   type EventOf,
-  NO_TOTALS,
+  type Mode,
   oneLine,
   parseArguments,
-  promptTokens,
-  type SessionInfo,
+  type SessionView,
   spelledOut,
   type Todo,
 } from '@tarn/core';
 import { imageBlock, showChange, textBlock, verbatim } from './content.ts';
 
-const KINDS: Record<string, ToolKind> = {
-  read_file: 'read',
-  list_files: 'search',
-  ripgrep: 'search',
-  mcp_find: 'search',
-  edit_file: 'edit',
-  write_file: 'edit',
-  str_replace_based_edit_tool: 'edit',
-  json_edit_tool: 'edit',
-  bash: 'execute',
-  job: 'execute',
-  web_fetch: 'fetch',
-  web_search: 'fetch',
-  wikipedia: 'fetch',
-  todo: 'think',
-  sequential_thinking: 'think',
+const KINDS: Record<EventOf<'tool_call'>['kind'], ToolKind> = {
+  read: 'read',
+  search: 'search',
+  edit: 'edit',
+  run: 'execute',
+  fetch: 'fetch',
+  think: 'think',
+  delegate: 'other',
+  report: 'other',
+  other: 'other',
 };
 
 const chunk = (type: 'text' | 'reasoning', text: string): SessionUpdate => ({
@@ -61,19 +55,35 @@ function inputOf(call: Call | undefined): Record<string, unknown> | undefined {
   }
 }
 
-/** Turns one session's events into the updates that an editor draws. Of a subagent, only the calls show. */
+/** Turns the events that a view has taken into the updates that an editor draws. Of a subagent, only the calls show. */
 export class Updates {
-  readonly #info: SessionInfo;
-  readonly #requested = new Map<string, Call>();
-  readonly #running = new Map<string, ToolCall>();
-  #totals = NO_TOTALS;
+  readonly #agent: Agent;
+  readonly #view: SessionView;
+  #modeShown: Mode;
+  /** The id of the card that shows the attempts that are under way. */
+  #attemptsCard: string | undefined;
 
-  constructor(info: SessionInfo) {
-    this.#info = info;
+  constructor(agent: Agent, view: SessionView) {
+    this.#agent = agent;
+    this.#view = view;
+    this.#modeShown = agent.info.mode;
   }
 
+  /** The card of a call that has started and not yet ended. */
   running(callId: string): ToolCall | undefined {
-    return this.#running.get(callId);
+    const { request, start, result } = this.#view.past.calls.get(callId) ?? {};
+    if (!start || result) return undefined;
+    const rawInput = inputOf(request);
+    const path = start.kind === 'read' || start.kind === 'edit' ? rawInput?.path : undefined;
+    const prefix = start.agent === 'main' ? '' : 'Subagent: ';
+    return {
+      toolCallId: callId,
+      title: oneLine(spelledOut(`${prefix}${start.name} ${start.subject}`), 200),
+      kind: KINDS[start.kind],
+      status: 'in_progress',
+      rawInput,
+      locations: typeof path === 'string' ? [{ path: resolve(this.#agent.info.cwd, path) }] : undefined,
+    };
   }
 
   /** The editor has drawn a live prompt itself, and a live reply has come as deltas. */
@@ -91,17 +101,15 @@ export class Updates {
 
   live(event: Event): SessionUpdate[] {
     const main = !('agent' in event) || event.agent === 'main';
-    if (event.type === 'reply' || event.type === 'side_call') this.#totals = addTotals(this.#totals, event);
     switch (event.type) {
       case 'text_delta':
         return [chunk('text', event.text)];
       case 'reasoning_delta':
         return [chunk('reasoning', event.text)];
       case 'reply':
-        for (const call of callsOf(event.blocks)) this.#requested.set(call.id, call);
-        return main ? this.#usage(event) : [];
+        return main ? this.#usage() : [];
       case 'tool_call':
-        return [this.#begin(event, main)];
+        return this.#begin(event);
       case 'tool_progress':
         return [{ sessionUpdate: 'tool_call_update', toolCallId: event.callId, content: [verbatim(event.tail)] }];
       case 'tool_result':
@@ -113,41 +121,58 @@ export class Updates {
         return main ? [aside(describeCompaction(event))] : [];
       case 'notice':
         return [aside(event.text)];
+      case 'info':
+        return this.#mode(event.info.mode);
+      case 'attempts':
+        return [this.#attempts(event)];
+      case 'result':
+        return this.#endAttempts(event);
       default:
         return [];
     }
   }
 
-  #usage({ usage }: EventOf<'reply'>): SessionUpdate[] {
-    const { contextWindow: size } = this.#info;
-    const { costUsd: amount } = this.#totals;
-    const used = promptTokens(usage) + usage.output;
+  #usage(): SessionUpdate[] {
+    const size = this.#agent.info.contextWindow;
+    const used = this.#view.past.contextTokens;
+    const amount = this.#view.spent.costUsd;
     const cost = amount === null ? undefined : { amount, currency: 'USD' };
     return size && used ? [{ sessionUpdate: 'usage_update', used, size, cost }] : [];
   }
 
-  #begin({ callId, name, subject }: EventOf<'tool_call'>, main: boolean): SessionUpdate {
-    const rawInput = inputOf(this.#requested.get(callId));
-    const kind = KINDS[name] ?? 'other';
-    const path = (kind === 'read' || kind === 'edit') && rawInput?.path;
-    const call: ToolCall = {
-      toolCallId: callId,
-      title: oneLine(spelledOut(`${main ? '' : 'Subagent: '}${name} ${subject}`), 200),
-      kind,
-      status: 'in_progress',
-      rawInput,
-      locations: typeof path === 'string' ? [{ path: resolve(this.#info.cwd, path) }] : undefined,
-    };
-    this.#running.set(callId, call);
-    return { sessionUpdate: 'tool_call', ...call };
+  #mode(mode: Mode): SessionUpdate[] {
+    if (mode === this.#modeShown) return [];
+    this.#modeShown = mode;
+    return [{ sessionUpdate: 'current_mode_update', currentModeId: mode }];
+  }
+
+  #attempts({ attempts }: EventOf<'attempts'>): SessionUpdate {
+    const content = [verbatim(attempts.map(describeAttempt).join('\n'))];
+    if (this.#attemptsCard) return { sessionUpdate: 'tool_call_update', toolCallId: this.#attemptsCard, content };
+    const toolCallId = randomUUID();
+    this.#attemptsCard = toolCallId;
+    return { sessionUpdate: 'tool_call', toolCallId, title: 'Attempts', status: 'in_progress', content };
+  }
+
+  /** Attempts answer in their own sessions, so only the result has the winner's words. */
+  #endAttempts({ status, text }: EventOf<'result'>): SessionUpdate[] {
+    const toolCallId = this.#attemptsCard;
+    if (!toolCallId) return [];
+    this.#attemptsCard = undefined;
+    const cardStatus = status === 'done' ? 'completed' : 'failed';
+    return [{ sessionUpdate: 'tool_call_update', toolCallId, status: cardStatus }, aside(text), ...this.#usage()];
+  }
+
+  #begin({ callId }: EventOf<'tool_call'>): SessionUpdate[] {
+    const call = this.running(callId);
+    return call ? [{ sessionUpdate: 'tool_call', ...call }] : [];
   }
 
   #end({ callId, text, images = [], change, isError }: EventOf<'tool_result'>): SessionUpdate[] {
-    this.#requested.delete(callId);
     // A call that a crash kept from starting has a result, but no card.
-    if (!this.#running.delete(callId)) return [];
+    if (!this.#view.past.calls.get(callId)?.start) return [];
     const pictures = images.map((image) => ({ type: 'content' as const, content: imageBlock(image) }));
-    const shown = change ? showChange(change, this.#info.cwd) : { content: [verbatim(text), ...pictures] };
+    const shown = change ? showChange(change, this.#agent.info.cwd) : { content: [verbatim(text), ...pictures] };
     return [
       { sessionUpdate: 'tool_call_update', toolCallId: callId, status: isError ? 'failed' : 'completed', ...shown },
     ];

@@ -1,8 +1,8 @@
 import { type AgentOptions, describeAttempt } from '@tarn/core';
 import { modelOptions, runAttempts } from '@tarn/core/attempts';
+import type { RunFlags } from './flags.ts';
 import { stopSignal, withAgent } from './headless.ts';
 import { LiveTable } from './live-table.ts';
-import type { RunFlags } from './run.ts';
 
 export function attempts(task: string, given: AgentOptions, flags: RunFlags): Promise<number> {
   const { attempts = 1, verify, concurrency, votes, model: models, output } = flags;

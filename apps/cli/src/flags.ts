@@ -11,6 +11,7 @@ const PASSED = [
   'maxCost',
   'profile',
   'mode',
+  'effort',
   'allow',
   'deny',
   'fork',
@@ -30,6 +31,14 @@ export interface Flags extends Pick<AgentOptions, (typeof PASSED)[number]> {
   mouse: boolean;
   output: Output;
   outputSchema?: string;
+}
+
+export interface RunFlags extends Flags {
+  file?: string;
+  attempts?: number;
+  verify?: string;
+  concurrency?: number;
+  votes?: number;
 }
 
 export function agentOptions(flags: Flags): AgentOptions {

@@ -2,8 +2,8 @@
 
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { dataFolder, type Entry, PROFILES, type Result, UsageError } from '@tarn/core';
-import { optionsFor, readSession, toAtif, toMarkdown, toTrae } from '@tarn/core/sessions';
+import { dataFolder, type Entry, type Result, UsageError } from '@tarn/core';
+import { optionsFor, readSession, recordedProfile, toAtif, toMarkdown, toTrae } from '@tarn/core/sessions';
 import { fromTrae } from '@tarn/core/trae';
 import { version } from '../../../package.json' with { type: 'json' };
 import { agentOptions, type Flags, readNamed } from './flags.ts';
@@ -43,19 +43,14 @@ export function replay(
   const { fromStep, hint, output } = flags;
   if (hint && !fromStep) throw new UsageError('--hint needs --from-step.');
   const [header] = entries;
-  const recorded = entries.findLast((entry) => entry.type === 'context' && entry.agent === 'main');
-  const isTrae = entries.some(
-    (entry) => entry.type === 'tool_call' && /^(str_replace|task_done|sequential)/.test(entry.name),
-  );
   // The copy goes at the end, and with it the live model's work.
   const kept =
     fromStep && !flags.patchPath ? join(dataFolder(process.env), 'patches', `replay-${Date.now()}.patch`) : undefined;
   const given = { ...agentOptions(flags), patchPath: flags.patchPath ?? kept };
-  const isOwn = header?.type === 'session' && header.sessionId !== 'trae';
+  const isOwn = header?.type === 'session' && !header.importedFrom;
   const options = {
     ...(isOwn && !flags.workingDir ? optionsFor(header.origin ?? header.cwd, given) : given),
-
-    profile: flags.profile ?? (recorded?.type === 'context' ? recorded.profile : isTrae ? 'trae' : PROFILES[0]),
+    profile: flags.profile ?? recordedProfile(entries),
     copy: 'sealed' as const,
     script: fromStep ? undefined : [],
   };

@@ -1,17 +1,9 @@
 import { existsSync, mkdirSync, statSync } from 'node:fs';
 import { UsageError } from '@tarn/core';
-import { agentOptions, type Flags, readNamed } from './flags.ts';
+import { agentOptions, type RunFlags, readNamed } from './flags.ts';
 import { runHeadless } from './headless.ts';
 import { withStdin } from './stdin.ts';
 import { say } from './streams.ts';
-
-export interface RunFlags extends Flags {
-  file?: string;
-  attempts?: number;
-  verify?: string;
-  concurrency?: number;
-  votes?: number;
-}
 
 function trajectoryName(): string {
   const stamp = new Date(Date.now() - new Date().getTimezoneOffset() * 60_000)

@@ -155,3 +155,42 @@ test('opening a session again does not renew its budget', async () => {
   await json(`/sessions/${sessionId}/close`, {});
   expect(await json('/chat', { message: 'two', sessionId })).toMatchObject({ status: 'limit', steps: 0 });
 });
+
+test('a command opens a closed session and gives its answer', async () => {
+  const { json, project } = await served([WRITE, 'Done.']);
+  const { sessionId } = await json('/chat', { message: 'go' });
+  await json(`/sessions/${sessionId}/close`, {});
+  const { answer } = await json(`/sessions/${sessionId}/commands`, { type: 'undo' });
+  expect([answer.restored[0].path, project.sh('ls')]).toEqual(['a.txt', '']);
+});
+
+test('commands that are malformed, or that the server must track, are refused', async () => {
+  const { api, json } = await served([]);
+  const { sessionId } = await json('/sessions', {});
+  for (const [command, cause] of [
+    [{ type: 'charge', usd: -100 }, 'only by itself'],
+    [{ type: 'prompt', text: 'go' }, 'only by itself'],
+    [{ type: 'set_mode', mode: 'wild' }, 'read-only'],
+  ]) {
+    const response = await api(`/sessions/${sessionId}/commands`, command);
+    expect([response.status, (await response.json()).error]).toEqual([400, expect.stringContaining(cause)]);
+  }
+});
+
+test('a mode and a model that were chosen outlast the closing of their session', async () => {
+  const { json } = await served(['ok']);
+  const { sessionId } = await json('/chat', { message: 'go' });
+  const send = (command) => json(`/sessions/${sessionId}/commands`, command);
+  await send({ type: 'set_mode', mode: 'read-only' });
+  await send({ type: 'set_model', model: 'claude-haiku-4-5' });
+  await json(`/sessions/${sessionId}/close`, {});
+  expect((await send({ type: 'info' })).answer).toMatchObject({ mode: 'read-only', model: 'claude-haiku-4-5' });
+});
+
+test('attempts that are refused end their stream with the cause, and leave the session usable', async () => {
+  const { api, json } = await served(['ok']);
+  const { sessionId } = await json('/sessions', {});
+  const { until } = reading(await api(`/sessions/${sessionId}/attempts`, { task: 'go', attempts: 1000 }));
+  expect((await until('result')).at(-1)).toMatchObject({ status: 'failed', text: expect.stringContaining('limit') });
+  expect(await json('/chat', { message: 'go', sessionId, approvals: true })).toMatchObject({ status: 'done' });
+});

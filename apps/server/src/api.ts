@@ -1,13 +1,24 @@
-import { type AgentOptions, type Entry, type Event, messageOf, UsageError } from '@tarn/core';
+import { type AgentOptions, AT_REST, type Entry, type Event, messageOf, UsageError } from '@tarn/core';
 import { describeTools } from '@tarn/core/inspect';
-import { listSessions, readSession } from '@tarn/core/sessions';
+import { listSessions, readOwnEntries, readSession } from '@tarn/core/sessions';
 import { type Context, Hono } from 'hono';
 import { HTTPException } from 'hono/http-exception';
 import type { Conversations } from './conversations.ts';
-import { AT_REST, type Listed, SESSION_HEADER, type ServerInfo } from './feed.ts';
+import { type Listed, SESSION_HEADER, type ServerInfo, type State } from './feed.ts';
 import { guard } from './guard.ts';
 import { appHtml, exportHtml } from './html.ts';
-import { After, Approval, bodyOf, Chat, checked, limitBody, SessionId, Steer } from './requests.ts';
+import {
+  Approval,
+  Attempts,
+  bodyOf,
+  CatchUp,
+  Chat,
+  checked,
+  limitBody,
+  SessionCommand,
+  SessionId,
+  Steer,
+} from './requests.ts';
 import { streamTurn } from './stream.ts';
 
 interface Parts {
@@ -27,18 +38,33 @@ export function createApi({ token, options, conversations, info }: Parts): Hono 
   const idOf = (c: Context) => checked(SessionId, c.req.param('id'));
 
   /** A session that has only just been opened has no file yet. */
-  function entriesOf(id: string): Entry[] {
+  function entriesOf(id: string, read: typeof readOwnEntries = readSession): Entry[] {
     try {
-      return readSession(options, id);
+      return read(options, id);
     } catch (error) {
       if (error instanceof UsageError && conversations.get(id)) return [];
       throw error;
     }
   }
 
+  function stateOf(id: string, { after, journal: followed }: { after: number; journal?: string }): State {
+    const conversation = conversations.get(id);
+    // The events of an open session continue its own entries, and never an attempt's.
+    const entries = entriesOf(id, conversation ? readOwnEntries : readSession);
+    const [header] = entries;
+    const journal = header?.type === 'session' ? header.sessionId : id;
+    const startsAfresh = followed !== undefined && followed !== journal;
+    return {
+      type: 'state',
+      journal,
+      entries: startsAfresh ? entries : entries.filter((entry) => entry.id > after),
+      activity: conversation?.activity ?? AT_REST,
+    };
+  }
+
   async function begin(c: Context, asksByDefault: boolean) {
     const { message, sessionId, approvals = asksByDefault } = await bodyOf(c, Chat);
-    const turn = await conversations.begin(message, sessionId ?? undefined, approvals);
+    const turn = await conversations.begin(sessionId ?? undefined, approvals, (each) => each.prompt(message));
     c.header(SESSION_HEADER, turn.conversation.id);
     return { ...turn, isNew: !sessionId };
   }
@@ -60,7 +86,7 @@ export function createApi({ token, options, conversations, info }: Parts): Hono 
       await new Promise((resolve) => conversation.agent.on('event', keep).once('event', resolve));
       conversation.agent.off('event', keep);
       const header = isNew ? entriesOf(conversation.id).slice(0, 1) : [];
-      return streamTurn(c, [...header, ...notices, ...early], conversation, ({ type }) => type !== 'state');
+      return streamTurn(c, [...header, ...notices, ...early], conversation);
     })
     .get('/sessions', (c) =>
       c.json(
@@ -69,25 +95,33 @@ export function createApi({ token, options, conversations, info }: Parts): Hono 
         ),
       ),
     )
+    .post('/sessions', async (c) => c.json({ sessionId: await conversations.create() }))
     .get('/sessions/:id', (c) => c.json(entriesOf(idOf(c))))
     .get('/sessions/:id/export', (c) => c.html(exportHtml(entriesOf(idOf(c)))))
     .get('/sessions/:id/events', (c) => {
-      const { after } = checked(After, c.req.query());
-      const conversation = conversations.get(idOf(c));
-      const entries = entriesOf(idOf(c)).filter(({ id }) => id > after);
-      return streamTurn(c, [{ type: 'state', entries, activity: conversation?.activity ?? AT_REST }], conversation);
+      const state = stateOf(idOf(c), checked(CatchUp, c.req.query()));
+      return streamTurn(c, [state], conversations.get(idOf(c)));
+    })
+    .post('/sessions/:id/commands', async (c) => {
+      const command = await bodyOf(c, SessionCommand);
+      return c.json({ answer: await conversations.send(idOf(c), command) });
+    })
+    .post('/sessions/:id/attempts', async (c) => {
+      const request = await bodyOf(c, Attempts);
+      const { conversation } = await conversations.begin(idOf(c), true, (each) => each.runAttempts(request));
+      return streamTurn(c, [], conversation);
     })
     .post('/sessions/:id/approvals', async (c) => {
       const answer = await bodyOf(c, Approval);
-      await conversations.running(idOf(c)).approve(answer);
+      await conversations.working(idOf(c)).approve(answer);
       return c.json({});
     })
     .post('/sessions/:id/steer', async (c) => {
       const { message } = await bodyOf(c, Steer);
-      return c.json({ taken: await conversations.running(idOf(c)).agent.steer(message) });
+      return c.json({ taken: await conversations.working(idOf(c)).agent.steer(message) });
     })
     .post('/sessions/:id/interrupt', async (c) => {
-      await conversations.running(idOf(c)).agent.interrupt();
+      await conversations.working(idOf(c)).interrupt();
       return c.json({});
     })
     .post('/sessions/:id/close', async (c) => {

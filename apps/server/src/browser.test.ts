@@ -275,3 +275,75 @@ test('every view fits a phone, and the theme follows the system until one is cho
     expect(await page.evaluate(overflowing)).toEqual([]);
   }
 });
+
+test('a command in a new chat holds for its first turn, and is not sent to the model', async () => {
+  const { url, server } = await served([call('write_file', { path: 'a.txt', content: 'hello\n' })]);
+  const { page, say, see } = await visit(url);
+  await say('/mode');
+  await page.getByRole('button', { name: /^ask / }).click();
+  await see('Now in ask mode', '.command');
+  await say('write it');
+  await see('+hello', '.approval');
+  expect(JSON.stringify(server.requests[0].body.messages)).not.toContain('/mode');
+});
+
+test('/undo shows a preview, and changes the files only when it is confirmed', async () => {
+  const { url, project } = await served([bash('echo 2 > f'), 'Done.'], { files: { f: '1\n' } });
+  const { say, see, click } = await visit(url);
+  await say('go');
+  await see('2 steps', '.ending');
+  await say('/undo');
+  await see('Will restore f', '.command');
+  await click('Cancel');
+  expect(project.read('f')).toBe('2\n');
+  await say('/undo');
+  await click('Yes');
+  await see('Undid the changes to 1 file', '.trace');
+  expect(project.read('f')).toBe('1\n');
+});
+
+test('/rewind gives the prompt back, and money spent stays spent, also after a reload', async () => {
+  const costly = (text) => ({ text, usage: { input: 100_000, output: 0 } });
+  const { url } = await served([costly('Kept.'), costly('Dropped.')]);
+  const { page, say, see, click, textOf } = await visit(url);
+  await say('one');
+  await see('done', '.facts');
+  await say('two');
+  await see('2 steps', '.facts');
+  await see('done', '.facts');
+  const [cost] = (await textOf('.facts')).match(/\$[\d.]+/);
+  await say('/rewind');
+  await click('two');
+  await see(`1 step · ${cost}`, '.facts');
+  expect(await page.getByLabel('Message').inputValue()).toBe('two');
+  await page.reload();
+  await see(`1 step · ${cost}`, '.facts');
+});
+
+test('a waiting message survives a reload, and a command that needs the turn to end says so', async () => {
+  const { url, project } = await served([bash('echo waiting; until [ -e go ]; do sleep 0.05; done'), 'Done.']);
+  const { page, say, see } = await visit(url);
+  await say('go');
+  await see('waiting', '.observation');
+  await say('and be brief');
+  await see('and be brief', '.sending');
+  await page.reload();
+  await see('and be brief', '.sending');
+  await say('/undo');
+  await see('cannot run during a turn', '[role=alert]');
+  project.write({ go: '' });
+  await see('and be brief', '.prompt');
+});
+
+test('/attempts runs from a new chat, which can then go on', async () => {
+  const attempt = [bash('echo won > b.txt'), bash('cat b.txt'), call('task_done', { summary: 'Made it.' })];
+  const { url, project } = await served([...attempt, 'Carrying on.']);
+  const { page, say, see } = await visit(url);
+  await say('/attempts 1 make b.txt');
+  await page.getByLabel('A command that').fill('test -e b.txt');
+  await page.keyboard.press('Enter');
+  await see('Made it.', '.ending');
+  expect(project.read('b.txt')).toBe('won\n');
+  await say('more');
+  await see('Carrying on.', '.answer');
+});

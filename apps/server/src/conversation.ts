@@ -1,26 +1,43 @@
-import { type Agent, bareResult, type CommandOf, type Event, messageOf, type Result } from '@tarn/core';
+import {
+  type Activity,
+  type Agent,
+  type AgentOptions,
+  AT_REST,
+  type AttemptsRequest,
+  advance,
+  bareResult,
+  beginTurn,
+  type Command,
+  type CommandOf,
+  messageOf,
+  type Result,
+  runAttemptsInSession,
+} from '@tarn/core';
 import { HTTPException } from 'hono/http-exception';
-import { AT_REST, advance, type Listed, type State, without } from './feed.ts';
+import type { Listed } from './feed.ts';
 
-/** An open agent, with what it is doing and who is watching. */
+/** An open agent, with what it is doing. The rest of its view is in the journal, where clients get it. */
 export class Conversation {
   readonly agent: Agent;
-  /** Whether the agent asks for approvals, or denies at once. */
-  readonly asks: boolean;
-  readonly watchers = new Set<(message: Event | State) => void>();
-  activity = AT_REST;
+  /** The agent's options, with the provider that they led to. */
+  readonly options: AgentOptions;
+  activity: Activity;
   crashed = false;
   /** Settles a moment after the turn's last event. */
   turn: Promise<Result> | undefined;
+  /** They are shown with the first turn. */
+  readonly warnings: string[];
+  #commandsRunning = 0;
+  #interruption = new AbortController();
 
-  constructor(agent: Agent, asks: boolean) {
+  constructor(agent: Agent, options: AgentOptions) {
     this.agent = agent;
-    this.asks = asks;
+    this.options = { ...options, provider: agent.info.provider };
+    this.activity = { ...AT_REST, info: agent.info };
+    this.warnings = [...agent.info.warnings];
     agent.on('event', (event) => {
-      // Such a result did not come from the worker, which may have died.
-      this.crashed ||= event.type === 'result' && event.id < 0;
+      if (event.type === 'result' && event.crashed) this.crashed = true;
       this.activity = advance(this.activity, event);
-      this.#tell(event);
     });
   }
 
@@ -33,26 +50,63 @@ export class Conversation {
     return this.activity.running ? 'running' : 'idle';
   }
 
-  async prompt(message: string): Promise<Result> {
-    this.activity = { ...AT_REST, running: true, notices: this.agent.info.warnings.splice(0) };
-    const result = await this.agent.prompt(message).catch((error) => bareResult('failed', messageOf(error), this.id));
-    // A prompt that the core refuses has no events, and the streams would wait for ever.
-    if (this.activity.running)
-      this.agent.emit('event', { ...result, id: -1, parent: null, agent: 'main', time: Date.now() });
-    return result;
+  /** Whether a turn or a command is under way. */
+  get isWorking(): boolean {
+    return this.activity.running || this.#commandsRunning > 0;
+  }
+
+  prompt(message: string): Promise<Result> {
+    return this.#runTurn(() => this.agent.prompt(message));
+  }
+
+  runAttempts(request: AttemptsRequest): Promise<Result> {
+    return this.#runTurn((signal) => runAttemptsInSession(this.agent, this.options, { ...request, signal }));
+  }
+
+  async send(command: Command): Promise<unknown> {
+    this.#commandsRunning++;
+    try {
+      return await this.agent.send(command);
+    } finally {
+      this.#commandsRunning--;
+    }
   }
 
   async approve(answer: Omit<CommandOf<'approve'>, 'type'>): Promise<void> {
-    const approvals = without(this.activity.approvals, answer.callId);
-    if (approvals.length === this.activity.approvals.length)
-      throw new HTTPException(409, { message: `No call "${answer.callId}" is waiting for an approval.` });
-    // No event says that a question was answered, and other tabs still show it.
-    this.activity = { ...this.activity, approvals };
-    this.#tell({ type: 'state', entries: [], activity: this.activity });
+    const { callId, allow } = answer;
+    if (!this.activity.approvals.some((question) => question.callId === callId))
+      throw new HTTPException(409, { message: `No call "${callId}" is waiting for an approval.` });
+    // The core's own event comes too late to refuse a second answer that is already on its way.
+    this.activity = advance(this.activity, { type: 'approval_answered', callId, allow });
     await this.agent.send({ type: 'approve', ...answer });
   }
 
-  #tell(message: Event | State): void {
-    for (const watcher of this.watchers) watcher(message);
+  interrupt(): Promise<void> {
+    this.#interruption.abort();
+    return this.agent.interrupt();
+  }
+
+  close(): Promise<void> {
+    this.#interruption.abort();
+    return this.agent.close();
+  }
+
+  async #runTurn(work: (interruption: AbortSignal) => Promise<Result>): Promise<Result> {
+    this.#interruption = new AbortController();
+    this.activity = { ...beginTurn(this.activity), notices: this.warnings.splice(0) };
+    try {
+      return await work(this.#interruption.signal);
+    } catch (error) {
+      return this.#endRefusedTurn(messageOf(error));
+    }
+  }
+
+  /** A turn that the core refuses has no events, and the streams would wait for ever. */
+  #endRefusedTurn(reason: string): Result {
+    const result = bareResult('failed', reason, this.id);
+    // A view passes over a result that is in no journal, so the reason comes as a notice too.
+    this.agent.emit('event', { type: 'notice', text: reason });
+    this.agent.emit('event', { ...result, id: -1, parent: null, agent: 'main', time: Date.now() });
+    return result;
   }
 }

@@ -1,10 +1,28 @@
-import { type AgentOptions, createAgent } from '@tarn/core';
+import {
+  type AgentOptions,
+  type Command,
+  createAgent,
+  messageOf,
+  type Result,
+  restoreSettings,
+  type SessionInfo,
+} from '@tarn/core';
 import { HTTPException } from 'hono/http-exception';
 import { Conversation } from './conversation.ts';
 
 const IDLE_MS = 5 * 60_000;
 const MOST_IDLE = 4;
 const MOST_RUNNING = 16;
+/** An agent that asks has a person watching, for whom a reply need not be drawn more often than this. */
+const FRAME_MS = 50;
+
+/** What must outlast a session's agent, since the user cannot tell when an idle one is closed and opened again. */
+interface Remembered {
+  /** What it has cost here, so that its budget is not renewed. */
+  spentUsd: number;
+  /** Set once the user has chosen a mode, a model or an effort. */
+  settings?: SessionInfo;
+}
 
 /** The open agents. Each is a thread and locks its session, so one that is idle is kept only for a while. */
 export class Conversations {
@@ -12,12 +30,11 @@ export class Conversations {
   readonly #open = new Map<string, Conversation>();
   /** The longest idle comes first. */
   readonly #idle = new Map<string, NodeJS.Timeout>();
+  readonly #opening = new Map<string, Promise<Conversation>>();
   readonly #closing = new Map<string, Promise<void>>();
   /** Sessions with a turn that runs or is about to. A new one has no id yet. */
   readonly #busy = new Set<string | symbol>();
-
-  /** What each session has cost here, so that opening it again does not renew its budget. */
-  readonly #spent = new Map<string, number>();
+  readonly #remembered = new Map<string, Remembered>();
 
   constructor(options: AgentOptions) {
     this.#options = options;
@@ -27,14 +44,22 @@ export class Conversations {
     return this.#open.get(id);
   }
 
-  running(id: string): Conversation {
+  /** The conversation, if a turn or a command is under way in it, or a question is open. */
+  working(id: string): Conversation {
     const conversation = this.get(id);
-    if (conversation?.activity.running) return conversation;
+    if (conversation?.isWorking || conversation?.state === 'asking') return conversation;
     throw new HTTPException(409, { message: `No turn is running in session "${id}".` });
   }
 
-  /** Starts a turn. It goes on whether or not the caller stays. */
-  async begin(message: string, id: string | undefined, asks: boolean) {
+  /** Opens a new session that has no turn yet, and gives its id. */
+  async create(): Promise<string> {
+    const conversation = await this.#start(undefined, true);
+    this.#rest(conversation);
+    return conversation.id;
+  }
+
+  /** Starts a turn, in a new session if there is no `id`. It goes on whether or not the caller stays. */
+  async begin(id: string | undefined, asks: boolean, runTurn: (conversation: Conversation) => Promise<Result>) {
     if (id && this.get(id)?.state === 'idle') await this.get(id)?.turn;
     if (id && (this.#busy.has(id) || this.get(id)?.activity.running))
       throw new HTTPException(409, { message: 'A turn is running in this session. Steer it, interrupt it or wait.' });
@@ -42,26 +67,35 @@ export class Conversations {
       throw new HTTPException(429, { message: `${MOST_RUNNING} turns are running. Wait for one to end.` });
     const claim = id ?? Symbol();
     this.#busy.add(claim);
-    const conversation = await this.#take(id, asks).catch((error) => {
+    const conversation = await this.#takeForTurn(id, asks).catch((error) => {
       this.#busy.delete(claim);
       throw error;
     });
-    conversation.turn = conversation.prompt(message).finally(() => {
+    conversation.turn = runTurn(conversation).finally(() => {
       this.#busy.delete(claim);
       this.#rest(conversation);
     });
     return { conversation, result: conversation.turn };
   }
 
+  /** Sends a command to a session, which is opened for it if need be. */
+  async send(id: string, command: Command): Promise<unknown> {
+    const conversation = await this.#take(id, true);
+    try {
+      return await conversation.send(command);
+    } finally {
+      this.#rest(conversation);
+    }
+  }
+
   async close(id: string): Promise<void> {
     const conversation = this.get(id);
     this.#wake(id);
     this.#open.delete(id);
-    if (conversation)
-      this.#closing.set(
-        id,
-        conversation.agent.close().finally(() => this.#closing.delete(id)),
-      );
+    if (conversation) {
+      const closing = conversation.close().finally(() => this.#closing.delete(id));
+      this.#closing.set(id, closing);
+    }
     await this.#closing.get(id);
   }
 
@@ -69,21 +103,54 @@ export class Conversations {
     await Promise.all([...this.#open.keys(), ...this.#closing.keys()].map((id) => this.close(id)));
   }
 
-  async #take(id: string | undefined, asks: boolean): Promise<Conversation> {
-    if (id) {
-      this.#wake(id);
-      const held = this.get(id);
-      if (held?.asks === asks) return held;
-      await this.close(id);
-    }
-    const agent = await createAgent({ ...this.#options, resume: id, fork: false, approvals: asks });
-    const { sessionId } = agent.info;
-    const spent = () => this.#spent.get(sessionId) ?? 0;
-    if (spent()) await agent.send({ type: 'charge', usd: spent() });
-    agent.on('event', (event) => event.type === 'result' && this.#spent.set(sessionId, spent() + (event.costUsd ?? 0)));
-    const conversation = new Conversation(agent, asks);
+  /** Whether an agent asks for approvals is fixed when it opens, so a turn that wants otherwise gets a new one. */
+  async #takeForTurn(id: string | undefined, asks: boolean): Promise<Conversation> {
+    if (!id) return this.#start(undefined, asks);
+    const conversation = await this.#take(id, asks);
+    if (conversation.options.approvals === asks) return conversation;
+    await this.close(id);
+    return this.#take(id, asks);
+  }
+
+  /** The session's conversation, which is kept from being closed as idle. `asks` counts only if it has to be opened. */
+  async #take(id: string, asks: boolean): Promise<Conversation> {
+    this.#wake(id);
+    const known = this.get(id) ?? this.#opening.get(id);
+    if (known) return known;
+    const opening = this.#start(id, asks).finally(() => this.#opening.delete(id));
+    this.#opening.set(id, opening);
+    return opening;
+  }
+
+  async #start(id: string | undefined, asks: boolean): Promise<Conversation> {
+    if (id) await this.#closing.get(id);
+    const options = {
+      ...this.#options,
+      resume: id,
+      fork: false,
+      approvals: asks,
+      frameMs: asks ? FRAME_MS : undefined,
+    };
+    const conversation = new Conversation(await createAgent(options), options);
+    await this.#carryOver(conversation);
     this.#open.set(conversation.id, conversation);
     return conversation;
+  }
+
+  /** Gives a new agent what is remembered of its session, and keeps that up to date. */
+  async #carryOver({ id, agent, warnings }: Conversation): Promise<void> {
+    const remembered = this.#remembered.get(id) ?? { spentUsd: 0 };
+    this.#remembered.set(id, remembered);
+    if (remembered.spentUsd) await agent.send({ type: 'charge', usd: remembered.spentUsd });
+    if (remembered.settings) {
+      await restoreSettings(agent, remembered.settings).catch((error) => {
+        warnings.push(`The session goes on with ${agent.info.model}. ${messageOf(error)}`);
+      });
+    }
+    agent.on('event', (event) => {
+      if (event.type === 'result') remembered.spentUsd += event.costUsd ?? 0;
+      if (event.type === 'info') remembered.settings = event.info;
+    });
   }
 
   #wake(id: string): void {
@@ -91,8 +158,11 @@ export class Conversations {
     this.#idle.delete(id);
   }
 
-  #rest({ id, crashed }: Conversation): void {
-    if (crashed || !this.#open.has(id)) return void this.close(id);
+  #rest(conversation: Conversation): void {
+    const { id } = conversation;
+    if (this.get(id) !== conversation || conversation.isWorking) return;
+    if (conversation.crashed) return void this.close(id);
+    this.#wake(id);
     this.#idle.set(id, setTimeout(() => this.close(id), IDLE_MS).unref());
     for (const old of [...this.#idle.keys()].slice(0, -MOST_IDLE)) void this.close(old);
   }

@@ -1,5 +1,5 @@
 // What clients may send. Unknown fields are refused, since a misspelt `sessionId` would start a new session.
-import { messageOf, UsageError } from '@tarn/core';
+import { type Command, messageOf, UsageError } from '@tarn/core';
 import type { Context } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { HTTPException } from 'hono/http-exception';
@@ -17,7 +17,31 @@ export const Approval = z.strictObject({
   always: z.boolean().optional(),
   reason: z.string().optional(),
 });
-export const After = z.object({ after: z.coerce.number().int().nonnegative().default(0) });
+export const Attempts = z.strictObject({ task: message, attempts: z.int().positive(), verify: z.string().optional() });
+export const CatchUp = z.object({
+  after: z.coerce.number().int().nonnegative().default(0),
+  journal: SessionId.optional(),
+});
+
+/** These open or close a session, belong to a turn or move its budget. The server must keep track of all that itself. */
+const SERVERS_OWN: Command['type'][] = [
+  'open',
+  'close',
+  'prompt',
+  'steer',
+  'interrupt',
+  'approve',
+  'host_result',
+  'adopt',
+  'replay',
+  'hold',
+  'charge',
+];
+/** The core checks the rest of a command. */
+export const SessionCommand = z
+  .looseObject({ type: z.string() })
+  .refine(({ type }) => !SERVERS_OWN.some((own) => own === type), 'the server sends this command only by itself')
+  .transform((command) => command as Command);
 
 export const limitBody = bodyLimit({
   maxSize: BODY_MB * 2 ** 20,

@@ -1,16 +1,11 @@
-import type { Event } from '@tarn/core';
+import { type Event, endsTurn } from '@tarn/core';
 import type { Context } from 'hono';
 import { streamSSE } from 'hono/streaming';
 import type { Conversation } from './conversation.ts';
-import { endsTurn, type State } from './feed.ts';
+import type { State } from './feed.ts';
 
-/** Sends `first`, and then the conversation's messages until its turn ends, as server-sent events. */
-export function streamTurn(
-  c: Context,
-  first: (Event | State)[],
-  conversation: Conversation | undefined,
-  wanted: (message: Event | State) => boolean = () => true,
-): Response {
+/** Sends `first`, and then the conversation's events until its turn ends, as server-sent events. */
+export function streamTurn(c: Context, first: (Event | State)[], conversation: Conversation | undefined): Response {
   return streamSSE(c, async (stream) => {
     let written = Promise.resolve();
     const send = (message: Event | State) => {
@@ -21,14 +16,14 @@ export function streamTurn(
     if (conversation?.activity.running)
       await new Promise<void>((resolve) => {
         const leave = () => {
-          conversation.watchers.delete(watch);
+          conversation.agent.off('event', watch);
           resolve();
         };
-        const watch = (message: Event | State) => {
-          if (wanted(message)) send(message);
-          if (endsTurn(message)) leave();
+        const watch = (event: Event) => {
+          send(event);
+          if (endsTurn(event)) leave();
         };
-        conversation.watchers.add(watch);
+        conversation.agent.on('event', watch);
         stream.onAbort(leave);
       });
     await written;

@@ -1,12 +1,14 @@
 import { describeAccess, describeAlways, type EventOf, spelledOut } from '@tarn/core';
 import type { Chat } from './chat.ts';
+import type { Display } from './display.ts';
 import { diffRows } from './text/diff.ts';
 import { wrap } from './text/rows.ts';
 import { BOLD } from './text/style.ts';
-import { touch } from './transcript/viewport.ts';
+
+type Request = EventOf<'approval_request'>;
 
 /** The request stands in full in the transcript, where it can be scrolled, and the choice in the dock. */
-export async function askApproval(chat: Chat, request: EventOf<'approval_request'>): Promise<void> {
+async function askApproval(chat: Chat, display: Display, request: Request, closed: AbortSignal): Promise<void> {
   const { callId, name, reason, change, always } = request;
   const { transcript, viewport } = chat.conversation;
   const item = transcript.calls.get(callId);
@@ -15,8 +17,7 @@ export async function askApproval(chat: Chat, request: EventOf<'approval_request
     ...wrap({ text, style: BOLD }, width, { lead: { text: '  ' }, hard: true }),
     ...diffRows(spelledOut(change?.diff.replaceAll('\r\n', '\n') ?? ''), width),
   ];
-  if (item) item.question = question;
-  touch(item);
+  item?.showQuestion(question);
   viewport.top = undefined;
   chat.pages.length = 0;
   chat.terminal.write('\x07');
@@ -26,30 +27,35 @@ export async function askApproval(chat: Chat, request: EventOf<'approval_request
     ...(always ? [{ label: `Yes, and always allow ${describeAlways(always)}`, value: 'always' }] : []),
     { label: 'No, and say why', value: 'no' },
   ];
-  const lines = question(chat.display.area.width).length;
-  const scroll = lines > chat.display.area.height - 6 ? ` It takes ${lines} lines: pgup shows them all.` : '';
-  const choice = await chat.ask({
-    title: `Allow ${name}: ${text.split('\n')[0]?.slice(0, 60)}?`,
-    detail: `${spelledOut(reason)}.${scroll}`,
-    options,
-    guarded: true,
-  });
-  const why = choice === 'no' ? await chat.ask({ title: 'What should the model do instead?' }) : undefined;
-  if (item) Object.assign(item, { question: undefined, started: Date.now() });
-  touch(item);
-  const answer = { type: 'approve', callId, allow: choice !== 'no', always: choice === 'always', reason: why } as const;
-  await chat.send(choice ? answer : { type: 'interrupt' }).catch(() => {});
+  const lines = question(display.area.width).length;
+  const scroll = lines > display.area.height - 6 ? ` It takes ${lines} lines: pgup shows them all.` : '';
+  const title = `Allow ${name}: ${text.split('\n')[0]?.slice(0, 60)}?`;
+  const choice = await chat.ask({ title, detail: `${spelledOut(reason)}.${scroll}`, options, guarded: true }, closed);
+  const why = choice === 'no' ? await chat.ask({ title: 'What should the model do instead?' }, closed) : undefined;
+  item?.hideQuestion(question);
+  if (closed.aborted) return;
+
+  // Backing out interrupts the turn. The question is refused as well, since an attachment's or a job's needs no turn.
+  if (!choice) chat.interrupt();
+  const allow = choice === 'once' || choice === 'always';
+  await chat.send({ type: 'approve', callId, allow, always: choice === 'always', reason: why }).catch(() => {});
 }
 
-/** Read-only mode is also plan mode. A user who types on is not held up by the offer. */
-export async function offerPlan(chat: Chat): Promise<void> {
-  const options = [
-    { label: 'Not yet: keep planning', value: undefined },
-    { label: 'Yes, in auto mode', value: 'auto' as const },
-    { label: 'Yes, asking before each change', value: 'ask' as const },
-  ];
-  const mode = await chat.ask({ title: 'Carry out this plan?', options, guarded: true, optional: true });
-  if (!mode) return;
-  await chat.setMode(mode);
-  await chat.submit('Carry out the plan.');
+/** Keeps a dialog open for each open question of the view. */
+export function followApprovals(chat: Chat, display: Display): void {
+  const shown = new Map<Request, AbortController>();
+  chat.on('view', () => {
+    const { approvals } = chat.view.activity;
+    for (const [request, closing] of shown) {
+      if (approvals.includes(request)) continue;
+      shown.delete(request);
+      closing.abort();
+    }
+    for (const request of approvals) {
+      if (shown.has(request)) continue;
+      const closing = new AbortController();
+      shown.set(request, closing);
+      void askApproval(chat, display, request, closing.signal);
+    }
+  });
 }

@@ -1,4 +1,5 @@
 import { readFileSync, statSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import {
   bash,
   chat,
@@ -14,6 +15,7 @@ import {
   setup,
 } from '@tarn/testkit/vitest';
 import { describe, expect, test } from 'vitest';
+import { GUARD_MS } from './dialogs.ts';
 
 const lastMessage = (server) => server.requests.at(-1).body.messages.at(-1).content;
 const idle = (app, text) => app.see(new RegExp(`${text}.*Ask for anything`, 's'));
@@ -85,7 +87,9 @@ describe('a task', () => {
   test('an approval that came while the screen was away waits anew', async () => {
     const { app, server } = await chat([{ ...bash('touch ran'), delayMs: 200 }], { args: ['--mode', 'ask'] });
     await app.type('go', KEYS.enter, ctrl('s'));
-    await new Promise((resolve) => setTimeout(resolve, 1400));
+    await app.until(() => app.output.includes('\x07'));
+    // Nothing shows while the screen is away, so only the clock can tell that the first wait is over.
+    await sleep(1.5 * GUARD_MS);
     await app.type(KEYS.enter, KEYS.enter);
     await app.see('› Yes');
     expect(server.requests).toHaveLength(1);
@@ -110,11 +114,11 @@ describe('a task', () => {
     await app.send('go');
     await app.see('Allow');
     await app.type('y', KEYS.enter);
-    await new Promise((resolve) => setTimeout(resolve, 900));
+    await app.see(/↓ to choose.*\n> y\n/s);
     await app.type(KEYS.enter);
     expect(app.screen).toMatch(/Allow.*\n> y\n/s);
     expect([server.requests.length, app.output.includes('\x07')]).toEqual([1, true]);
-    await new Promise((resolve) => setTimeout(resolve, 900));
+    await app.see('↓ to choose');
     await app.type(KEYS.down, KEYS.up, KEYS.enter);
     await app.see('instead');
     await app.send('use make');
@@ -217,8 +221,23 @@ describe('commands', () => {
       await app.send(command);
       await app.see(shown);
     }
-    await app.type(KEYS.enter, KEYS.down, KEYS.enter);
+    await app.type(KEYS.enter);
+    await app.see('› Leave it running');
+    await app.type(KEYS.down, KEYS.enter);
     await app.see('Stopped job 1');
+  });
+
+  test('/effort changes the next request, and the footer shows it beside the model', async () => {
+    const { app, server } = await chat(['ok'], { columns: 120 });
+    await app.see('claude-sonnet-5-6 medium');
+    await app.send('/effort');
+    await app.see(/Effort\n.*medium +in use/s);
+    await app.type(KEYS.esc);
+    await app.send('/effort high');
+    await app.see('claude-sonnet-5-6 high ·');
+    await app.send('go');
+    await idle(app, '\nok');
+    expect(server.requests[0].body.output_config).toEqual({ effort: 'high' });
   });
 
   test('/model switches provider in mid-conversation, and /clear starts afresh on it', async () => {

@@ -1,3 +1,4 @@
+import { EventEmitter } from 'node:events';
 import { join } from 'node:path';
 import {
   type Agent,
@@ -6,19 +7,23 @@ import {
   type Command,
   createAgent,
   dataFolder,
+  describeActivity,
   type Event,
+  findCommand,
+  type Invocation,
   type Mode,
   messageOf,
+  type Option,
   type SessionInfo,
+  SessionView,
+  type UserCommand,
 } from '@tarn/core';
-import { askApproval, offerPlan } from './approval.ts';
-import { COMMANDS, findCommand } from './commands/table.ts';
+import { Backlog, type Message } from './backlog.ts';
 import { Composer } from './composer/composer.ts';
 import { History } from './composer/history.ts';
 import { Conversation, readAhead } from './conversation.ts';
-import { Dialog, type Question } from './dialog.ts';
-import { Display } from './display.ts';
-import { Input } from './input.ts';
+import type { Question } from './dialog.ts';
+import { Dialogs } from './dialogs.ts';
 import type { Terminal } from './terminal/terminal.ts';
 import { RED, YELLOW } from './text/style.ts';
 import { note } from './transcript/items.ts';
@@ -31,79 +36,96 @@ const FOOTER_MS = 100;
 /** Pasted notebook cells and Markdown images start with ! too, and must not be run. */
 const SHELL_LINE = /^!(?!\[)[^\n]*$/;
 
-interface Host {
+/** Read-only mode is also plan mode. A user who types on is not held up by the offer. */
+const PLAN_OFFER: Question<Mode | undefined> = {
+  title: 'Carry out this plan?',
+  options: [
+    { label: 'Not yet: keep planning', value: undefined },
+    { label: 'Yes, in auto mode', value: 'auto' },
+    { label: 'Yes, asking before each change', value: 'ask' },
+  ],
+  guarded: true,
+  optional: true,
+};
+
+export interface ChatCommand extends UserCommand<Chat> {
+  /** Words that call it also without the slash, as in Trae. */
+  bare?: string[];
+}
+
+export interface Host {
   terminal: Terminal;
   quit(): void;
   crash(error: unknown): void;
 }
 
-interface Message {
-  id: number;
-  text: string;
-  attach: string[];
-  /** Resolves once the turn has taken it, or has ended without. */
-  offered?: Promise<unknown>;
+/** A turn, a command or the opening of a session: something that other messages must wait for. */
+interface Work {
+  /** What the spinner says. Without a label there is no spinner. */
+  label: string;
+  since: number;
+  /** Whether a message that is sent now can steer it. */
+  steerable: boolean;
+  interruption: AbortController;
 }
 
-function labelOf(event: Event): string | undefined {
-  if (event.type === 'call_progress') return `Writing a call to ${event.name}, ${Math.round(event.chars / 1000)} KB`;
-  const labels: Partial<Record<Event['type'], string>> = {
-    step_start: 'Thinking',
-    text_delta: 'Writing',
-    tool_call: 'Working',
-    retry: 'Retrying',
-    compacting: 'Compacting',
-    compaction: 'Thinking',
-  };
-  return labels[event.type];
+interface ChatEvents {
+  /** Something that the dock shows has changed. */
+  change: [];
+  /** Something above the dock has changed. */
+  repaint: [];
+  toast: [text: string];
+  /** The view has taken an event from the agent, or another has taken its place. */
+  view: [];
 }
 
-/** The state of the chat. It sends the agent commands, and hands its events to the views. */
-export class Chat {
+/** The state of the chat. It sends the agent commands, and tells the screen when to draw. */
+export class Chat extends EventEmitter<ChatEvents> {
   readonly terminal: Terminal;
+  readonly commands: ChatCommand[];
   readonly quit: Host['quit'];
   readonly crash: Host['crash'];
-  readonly display: Display;
-  readonly input = new Input(this);
   readonly history = new History(join(dataFolder(process.env), 'history.jsonl'));
   readonly composer = new Composer({
-    commands: () =>
-      [...COMMANDS, ...(this.info?.skills ?? []).map(({ name, description }) => ({ name, summary: description }))].map(
-        ({ name, summary }) => ({ label: `/${name}`, hint: summary, value: `/${name}` }),
-      ),
+    commands: () => this.#menuOptions(),
     history: this.history,
     findFiles: (query) => this.send({ type: 'complete_path', query }),
     submit: (text, attach) => void this.submit(text, attach),
     changed: () => this.changed(),
   });
-  readonly dialogs: Dialog[] = [];
+  readonly dialogs = new Dialogs({
+    hasDraft: () => Boolean(this.composer.draft.text),
+    changed: () => this.changed(),
+  });
   readonly pages: Page[] = [];
-  /** Messages that were sent while the chat was busy. */
-  readonly queued: Message[] = [];
-  conversation = this.#newConversation();
+  conversation = new Conversation(new SessionView(), this.pages);
   options: AgentOptions;
   /** The provider that `options` led to. */
   firstProvider = '';
   agent: Agent | undefined;
-  /** Resolves once the dock reads the keyboard. */
-  readonly ready: Promise<void>;
-  markReady = () => {};
   /** Counts the changes that the dock shows. */
   version = 0;
-  /** Stops work that is not the agent's own. */
-  onInterrupt = () => {};
+  readonly #backlog = new Backlog();
   readonly #opened: Promise<void>;
   #markOpened = () => {};
-  #work: { label: string; since: number; steerable?: boolean } | undefined;
-  #listener = () => {};
+  #work: Work | undefined;
+  #messageCount = 0;
   #footerDue: NodeJS.Timeout | undefined;
 
-  constructor(host: Host, options: AgentOptions) {
-    ({ terminal: this.terminal, quit: this.quit, crash: this.crash } = host);
+  constructor(host: Host, options: AgentOptions, commands: ChatCommand[]) {
+    super();
+    this.terminal = host.terminal;
+    this.commands = commands;
+    this.quit = host.quit;
+    this.crash = host.crash;
     this.options = options;
-    this.display = new Display(this);
-    this.ready = new Promise((resolve) => (this.markReady = resolve));
-    this.#opened = new Promise((resolve) => (this.#markOpened = resolve));
+    this.#opened = new Promise((resolve) => {
+      this.#markOpened = resolve;
+    });
+  }
+
+  get view(): SessionView {
+    return this.conversation.view;
   }
 
   get info(): SessionInfo | undefined {
@@ -119,23 +141,43 @@ export class Chat {
   }
 
   /** What the spinner stands for. It rests while a question waits. */
-  get activity(): { label: string; since: number } | undefined {
-    return this.busy && !this.dialogs.some(({ question }) => question.guarded) ? this.#work : undefined;
+  get spinner(): { label: string; since: number } | undefined {
+    if (!this.#work?.label || this.dialogs.hasGuarded) return undefined;
+    return { label: describeActivity(this.view.activity) ?? this.#work.label, since: this.#work.since };
   }
 
-  readonly subscribe = (listener: () => void) => {
-    this.#listener = listener;
-    return () => {};
-  };
+  /** What has been sent and not yet acted on: the messages that wait for the next step, then those that wait for idle. */
+  get queued(): { key: string; text: string }[] {
+    const steering = this.view.activity.waiting.map(({ id, text }) => ({ key: `steering ${id}`, text }));
+    const held = this.#backlog.held.map(({ number, text }) => ({ key: `held ${number}`, text }));
+    return [...steering, ...held];
+  }
+
+  /** Aborts when the user interrupts the current work. */
+  get interruption(): AbortSignal | undefined {
+    return this.#work?.interruption.signal;
+  }
 
   changed(): void {
     this.version++;
-    this.#listener();
+    this.emit('change');
+  }
+
+  repaint(): void {
+    this.emit('repaint');
+  }
+
+  toast(text: string): void {
+    this.emit('toast', text);
   }
 
   show(item: Item): void {
     this.conversation.transcript.add(item);
-    this.display.refresh();
+    this.repaint();
+  }
+
+  ask<T = string>(question: Question<T>, signal?: AbortSignal): Promise<T | undefined> {
+    return this.dialogs.ask(question, signal);
   }
 
   async send<C extends Command>(command: C): Promise<Answers[C['type']]> {
@@ -143,72 +185,46 @@ export class Chat {
     return (this.agent as Agent).send(command);
   }
 
-  async ask<T = string>(question: Question<T>): Promise<T | undefined> {
-    const dialog = new Dialog(question) as Dialog;
-    this.dialogs.push(dialog);
-    if (this.dialogs.length === 1) this.input.guard();
-    this.changed();
-    const answer = await dialog.answer;
-    this.dialogs.splice(this.dialogs.indexOf(dialog), 1);
-    this.input.guard();
-    this.changed();
-    return answer as T | undefined;
+  interrupt(): void {
+    this.#work?.interruption.abort();
+    void this.agent?.interrupt();
   }
 
   /** Puts another session in place of the current one, which stays if the new one cannot open. */
   async open(more: AgentOptions = {}, opening = createAgent({ ...this.options, ...more })): Promise<void> {
-    const reading = more.resume ? readAhead(this.#newConversation(), this.options, more.resume) : undefined;
+    const reading = more.resume ? readAhead(this.options, more.resume, this.pages) : undefined;
     const [agent, early] = await Promise.all([opening, reading]);
     await this.agent?.removeAllListeners().close();
-    this.agent = agent.on('event', (event) => this.#receive(event));
+    this.agent = agent;
     this.firstProvider = agent.info.provider;
+
+    const { sessionId, resumedAt, cwd, warnings } = agent.info;
+    if (early?.view.past.header?.sessionId === sessionId && early.view.lastId === resumedAt) {
+      this.#present(early);
+    } else {
+      const entries = more.resume ? await agent.send({ type: 'entries' }) : [];
+      this.#present(new Conversation(SessionView.of(entries), this.pages, cwd));
+    }
+    agent.on('event', (event) => this.#receive(event));
     this.#markOpened();
-    const { sessionId, resumedAt } = agent.info;
-    const isCurrent = early?.sessionId === sessionId && early.lastId === resumedAt;
-    if (isCurrent) this.#present(early.conversation);
-    else await this.redraw(Boolean(more.resume));
-    for (const warning of agent.info.warnings) this.show(note(warning, YELLOW));
-    void this.updateInfo();
-  }
-
-  /** Starts the views afresh, from the journal if it holds anything. */
-  async redraw(stored: boolean): Promise<void> {
-    this.#present(
-      this.#newConversation().load(this.info?.cwd ?? '', stored ? await this.send({ type: 'entries' }) : []),
-    );
-  }
-
-  #present(conversation: Conversation): void {
-    this.conversation = conversation;
-    this.pages.length = 0;
-    this.display.refresh();
-    this.changed();
-  }
-
-  async updateInfo(): Promise<void> {
-    const { agent } = this;
-    if (agent) agent.info = await agent.send({ type: 'info' }).catch(() => agent.info);
-    this.changed();
+    for (const warning of warnings) this.show(note(warning, YELLOW));
+    void this.#updateInfo();
   }
 
   async setMode(mode: Mode): Promise<void> {
-    if (this.info) this.info.mode = mode;
-    await this.send({ type: 'set_mode', mode }).catch(() => {});
-    await this.updateInfo();
+    await this.send({ type: 'set_mode', mode }).catch((error) => this.#report(error));
   }
 
   async submit(text: string, attach: string[] = []): Promise<void> {
     this.conversation.viewport.top = undefined;
-    const command = findCommand(text, this.info?.skills);
-    const report = (error: unknown) => Boolean(this.show(note(messageOf(error), RED)));
-    if (command && !command.idle) return void (await command.run(this).catch(report));
-    if (this.#work) return this.#enqueue({ id: this.version, text, attach }, !command && !SHELL_LINE.test(text));
-    if (command) return this.work('', () => command.run(this).then(() => true, report));
-    if (SHELL_LINE.test(text))
-      return this.work('Running', () =>
-        this.send({ type: 'run_command', command: text.slice(1).trim() }).catch(report),
-      );
-    await this.work('Thinking', () => this.#prompt(text, attach).catch(report));
+    const message = { number: ++this.#messageCount, text, attach };
+    const command = this.#findCommand(text);
+    const isShellLine = SHELL_LINE.test(text);
+    if (command && !command.waitsForIdle) return command.run(this).catch((error) => this.#report(error));
+    if (this.#work) return this.#enqueue(message, this.#work.steerable && !command && !isShellLine);
+    if (command) return this.work('', () => this.#runCommand(command));
+    if (isShellLine) return this.work('Running', () => this.#runShellLine(text));
+    return this.work('Thinking', () => this.#prompt(message));
   }
 
   /**
@@ -216,65 +232,136 @@ export class Chat {
    * and otherwise they go back into the draft.
    */
   async work(label: string, task: () => Promise<boolean>): Promise<void> {
-    this.#work = { label, since: Date.now() };
+    const since = Date.now();
+    this.#work = { label, since, steerable: false, interruption: new AbortController() };
     this.changed();
-    const well = await task();
-    await Promise.all(this.queued.map(({ offered }) => offered));
-    if (this.busy && Date.now() - this.#work.since > LONG_TURN_MS) this.terminal.write('\x07');
+    const goesOn = await task();
+    if (this.busy && Date.now() - since > LONG_TURN_MS) this.terminal.write('\x07');
     this.#work = undefined;
-    const waiting = this.queued.splice(0);
-    if (well) for (const { text, attach } of waiting) void this.submit(text, attach);
-    else if (waiting.length) this.composer.restore(waiting.map(({ text }) => text).join('\n'));
+
+    const held = this.#backlog.takeAll();
+    if (goesOn) {
+      for (const { text, attach } of held) void this.submit(text, attach);
+    } else if (held.length) {
+      this.composer.restore(held.map(({ text }) => text).join('\n'));
+    }
     this.changed();
-    this.display.refresh();
-    void this.updateInfo();
+    this.repaint();
+    void this.#updateInfo();
   }
 
   /** Starts the spinner in the middle of some work. */
-  label(label: string): void {
+  showBusy(label: string): void {
     if (this.#work) this.#work.label = label;
-    this.display.refresh();
+    this.changed();
+    this.repaint();
   }
 
-  async #prompt(text: string, attach: string[]): Promise<boolean> {
-    const turn = (this.agent as Agent).prompt(text, { attach });
-    Object.assign(this.#work ?? {}, { steerable: true });
-    const { status, steps } = await turn;
-    if (status === 'failed' && !steps) this.queued.unshift({ id: -1, text, attach });
-    if (status === 'done' && this.info?.mode === 'read-only' && !this.queued.length) void offerPlan(this);
-    return status === 'done';
+  #menuOptions(): Option[] {
+    const skills = (this.info?.skills ?? []).map(({ name, description }) => ({ name, summary: description }));
+    return [...this.commands, ...skills].map(({ name, summary }) => ({
+      label: `/${name}`,
+      hint: summary,
+      value: `/${name}`,
+    }));
+  }
+
+  #findCommand(text: string): Invocation<Chat> | undefined {
+    const word = text.trim().toLowerCase().replace(/^\//, '');
+    const bare = this.commands.find((command) => command.bare?.includes(word));
+    return findCommand(bare ? `/${bare.name}` : text, this.commands, this.info?.skills ?? []);
+  }
+
+  async #runCommand(command: Invocation<Chat>): Promise<boolean> {
+    try {
+      await command.run(this);
+      return true;
+    } catch (error) {
+      this.#report(error);
+      return false;
+    }
+  }
+
+  async #runShellLine(line: string): Promise<boolean> {
+    try {
+      return await this.send({ type: 'run_command', command: line.slice(1).trim() });
+    } catch (error) {
+      this.#report(error);
+      return false;
+    }
+  }
+
+  async #prompt(message: Message): Promise<boolean> {
+    const work = this.#work as Work;
+    const turn = (this.agent as Agent).prompt(message.text, { attach: message.attach });
+    work.steerable = true;
+    const result = await turn.catch((error) => this.#report(error));
+    work.steerable = false;
+    await this.#backlog.offersAnswered();
+    if (!result) return false;
+
+    // A prompt that the model never answered goes back into the draft.
+    if (result.status === 'failed' && !result.steps) this.#backlog.hold(message);
+    if (result.status !== 'done') return false;
+    if (this.info?.mode === 'read-only' && !this.#backlog.held.length) void this.#offerPlan();
+    return true;
+  }
+
+  async #offerPlan(): Promise<void> {
+    const mode = await this.ask(PLAN_OFFER);
+    if (!mode) return;
+    await this.setMode(mode);
+    await this.submit('Carry out the plan.');
   }
 
   #enqueue(message: Message, steers: boolean): void {
-    this.queued.push(message);
-    if (steers && this.#work?.steerable) {
-      message.offered = this.agent?.steer(message.text, { attach: message.attach }).then((taken) => {
-        if (taken) this.queued.splice(this.queued.indexOf(message), 1);
-        this.changed();
-      });
-    }
+    if (steers) this.#backlog.offer(message, (this.agent as Agent).steer(message.text, { attach: message.attach }));
+    else this.#backlog.hold(message);
+    this.changed();
+  }
+
+  #report(error: unknown): undefined {
+    this.show(note(messageOf(error), RED));
+  }
+
+  /** Asks for what no event announces: the branch, and whether there is a sandbox. */
+  async #updateInfo(): Promise<void> {
+    const { agent } = this;
+    if (agent) agent.info = await agent.send({ type: 'info' }).catch(() => agent.info);
+    this.changed();
+  }
+
+  #present(conversation: Conversation): void {
+    this.conversation = conversation;
+    this.pages.length = 0;
+    this.emit('view');
+    this.repaint();
     this.changed();
   }
 
   #receive(event: Event): void {
-    this.conversation.apply(event);
-    if (this.#work?.label) this.#work.label = labelOf(event) ?? this.#work.label;
-    // What the core sends back has keys hidden, so that is what is kept.
-    if (event.type === 'user' && event.agent === 'main' && (event.origin === 'prompt' || event.origin === 'steer'))
-      this.history.save(event.text);
-    if (event.type === 'tool_call' && event.callId.startsWith('user_')) this.history.save(`!${event.subject}`);
-    if (event.type === 'approval_request') void askApproval(this, event);
-    if (event.type === 'result') for (const dialog of this.dialogs) if (dialog.question.guarded) dialog.close();
-    if ('usage' in event) {
-      this.#footerDue ??= setTimeout(() => {
-        this.#footerDue = undefined;
-        this.changed();
-      }, FOOTER_MS);
-    }
-    this.display.refresh();
+    const step = this.view.apply(event);
+    if (event.type === 'rewind') this.#present(new Conversation(this.view, this.pages, this.info?.cwd));
+    else this.conversation.draw(event, step);
+    this.#saveToHistory(event);
+    if (event.type === 'info' || event.type === 'waiting') this.changed();
+    if (event.type === 'reply' || event.type === 'side_call' || event.type === 'result') this.#updateFooterSoon();
+    this.emit('view');
+    this.repaint();
   }
 
-  #newConversation(): Conversation {
-    return new Conversation((page) => this.pages.push(page));
+  /** What the core sends back has keys hidden, so that is what is kept. */
+  #saveToHistory(event: Event): void {
+    if (event.type === 'tool_call' && event.origin === 'user') this.history.save(`!${event.subject}`);
+    if (event.type !== 'user' || event.agent !== 'main') return;
+    if (event.origin === 'prompt' || event.origin === 'steer') this.history.save(event.text);
+  }
+
+  /** Ink is slow to draw, and steps can come by the hundred in a second. */
+  #updateFooterSoon(): void {
+    this.#footerDue ??= setTimeout(() => {
+      this.#footerDue = undefined;
+      this.changed();
+    }, FOOTER_MS);
   }
 }

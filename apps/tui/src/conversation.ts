@@ -1,4 +1,4 @@
-import { type AgentOptions, type Entry, type Event, type EventOf, promptTokens, Steps, type Todo } from '@tarn/core';
+import { type AgentOptions, type Event, SessionView, type Step } from '@tarn/core';
 import { line } from './text/rows.ts';
 import { BOLD } from './text/style.ts';
 import { facts } from './transcript/items.ts';
@@ -8,46 +8,43 @@ import { lakeviewItem } from './views/lakeview.ts';
 import type { Page } from './views/page.ts';
 import { Trajectory } from './views/trajectory.ts';
 
-/** The three views of one session, all folded from its events. */
+const greeting = (cwd: string) =>
+  facts('Tarn', [
+    ['folder', cwd],
+    ['help', '/help lists the commands and keys'],
+  ]);
+
+/** The three drawings of a session's view: the transcript, Lakeview and the trajectory. A rewind needs new ones. */
 export class Conversation {
+  readonly view: SessionView;
   readonly transcript = new Transcript();
   readonly viewport = new Viewport(this.transcript.items);
-  readonly steps = new Steps();
   readonly trajectory: Trajectory;
   readonly lakeview: Page = {
     heading: (width) => [line([{ text: 'Lakeview', style: BOLD }], width)],
     hint: '↑↓ scroll · esc back',
     viewport: new Viewport([]),
   };
-  plan: Todo[] = [];
+  /** Until the model has used a tool, Lakeview has too little to say to stand beside the transcript. */
   usedTools = false;
-  contextTokens = 0;
 
-  constructor(show: (page: Page) => void) {
-    this.trajectory = new Trajectory(this.steps, show);
+  /** Starts with a greeting, if there is a session, and what the view already holds. A step opens on top of `pages`. */
+  constructor(view: SessionView, pages: Page[], cwd?: string) {
+    this.view = view;
+    this.trajectory = new Trajectory(view.past.steps, (page) => pages.push(page));
+    if (cwd) this.transcript.add(greeting(cwd));
+    for (const entry of view.past.entries) this.transcript.apply(entry);
+    for (const step of view.past.steps.all) this.#drawStep(step);
   }
 
-  /** Starts with the greeting, and what a session has stored. */
-  load(cwd: string, entries: Entry[]): this {
-    this.transcript.add(
-      facts('Tarn', [
-        ['folder', cwd],
-        ['help', '/help lists the commands and keys'],
-      ]),
-    );
-    for (const entry of entries) this.apply(entry);
-    return this;
-  }
-
-  apply(event: Event): void {
+  /** Follows an event that the view has taken, and the step that it changed. */
+  draw(event: Event, step: Step | undefined): void {
     this.transcript.apply(event);
-    this.usedTools ||= event.type === 'tool_call' && this.steps.all.length > 0;
-    if (event.type === 'tool_result' && event.todos) this.plan = event.todos;
-    if (event.type === 'reply' && event.agent === 'main')
-      this.contextTokens = promptTokens(event.usage) + event.usage.output || this.contextTokens;
-    if (event.type === 'compaction') this.contextTokens = event.tokensAfter;
-    const step = 'id' in event && this.steps.apply(event);
-    if (!step) return;
+    if (step) this.#drawStep(step);
+  }
+
+  #drawStep(step: Step): void {
+    this.usedTools ||= step.calls.length > 0;
     this.trajectory.update(step);
     const { items } = this.lakeview.viewport;
     items[step.number - 1] ??= lakeviewItem(step);
@@ -56,12 +53,15 @@ export class Conversation {
 }
 
 /** Reads a stored session while the core does too, which for a long one is far quicker than being sent it afterwards. */
-export async function readAhead(empty: Conversation, options: AgentOptions, resume: string | true) {
+export async function readAhead(
+  options: AgentOptions,
+  resume: string | true,
+  pages: Page[],
+): Promise<Conversation | undefined> {
   const { readSession } = await import('@tarn/core/sessions');
   try {
-    const entries = readSession(options, resume === true ? undefined : resume);
-    const { sessionId, cwd } = entries[0] as EventOf<'session'>;
-    return { sessionId, lastId: entries.at(-1)?.id, conversation: empty.load(cwd, entries) };
+    const view = SessionView.of(readSession(options, resume === true ? undefined : resume));
+    return new Conversation(view, pages, view.past.header?.cwd);
   } catch {
     // The core says what is wrong.
     return undefined;

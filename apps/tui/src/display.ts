@@ -34,10 +34,12 @@ export class Display {
     this.#chat = chat;
     const repaint = () => {
       this.#screen.forget();
-      chat.input.guard();
+      chat.dialogs.guard();
       chat.changed();
       this.refresh();
     };
+    chat.on('repaint', () => this.refresh());
+    chat.on('toast', (text) => this.#showToast(text));
     chat.terminal.onEnter = repaint;
     process.stdout.on('resize', repaint);
     highlighter.onLoad = () => {
@@ -62,7 +64,7 @@ export class Display {
     this.#paint();
   }
 
-  toast(text: string): void {
+  #showToast(text: string): void {
     this.#toast = { text, until: Date.now() + TOAST_MS };
     this.refresh();
   }
@@ -78,7 +80,7 @@ export class Display {
   #paint(): void {
     clearTimeout(this.#timer);
     this.#due = Number.POSITIVE_INFINITY;
-    const { terminal, activity } = this.#chat;
+    const { terminal } = this.#chat;
     if (!terminal.active || !this.#dock.length) return;
     const started = Date.now();
     if (this.#toast && this.#toast.until <= started) this.#toast = undefined;
@@ -86,7 +88,7 @@ export class Display {
     if (bytes) terminal.write(bytes);
     // A slow frame makes the next wait, so that drawing never starves the keyboard.
     this.#earliest = started + Math.max(FRAME_MS, 3 * (Date.now() - started));
-    if (activity) this.refresh(started + SPINNER_MS);
+    if (this.#chat.spinner) this.refresh(started + SPINNER_MS);
     else if (this.#toast) this.refresh(this.#toast.until);
   }
 
@@ -123,7 +125,8 @@ export class Display {
   }
 
   #pane(width: number, height: number): string[] {
-    const { lakeview, steps, plan } = this.#chat.conversation;
+    const { lakeview } = this.#chat.conversation;
+    const { steps, plan } = this.#chat.view.past;
     const changed = [
       ...(height > 26 ? planRows(plan, width) : []),
       ...(height > 14 ? changedRows(steps, width) : []),
@@ -135,13 +138,12 @@ export class Display {
   }
 
   #status(width: number): Row {
-    const { activity, conversation, page, composer } = this.#chat;
-    const seconds = activity && Math.floor((Date.now() - activity.since) / 1000);
-    const left: Span[] = activity
+    const { spinner: work, conversation, page, composer } = this.#chat;
+    const left: Span[] = work
       ? [
           { text: `${spinner()} `, style: CYAN },
-          { text: activity.label },
-          { text: ` ${seconds} s · esc to interrupt`, style: DIM },
+          { text: work.label },
+          { text: ` ${Math.floor((Date.now() - work.since) / 1000)} s · esc to interrupt`, style: DIM },
         ]
       : [];
     const scrolled = !page && conversation.viewport.top && 'scrolled up · ctrl+end follows';

@@ -1,8 +1,17 @@
-import { type Agent, createAgent, spelledOut, UsageError } from '@tarn/core';
+import { type Agent, type AgentOptions, createAgent, spelledOut, UsageError } from '@tarn/core';
 import type { Chat } from './chat.ts';
-import type { ChatOptions } from './main.ts';
 import { YELLOW } from './text/style.ts';
 import { facts, note } from './transcript/items.ts';
+
+/** How the chat was asked to begin. */
+export interface Beginning {
+  options: AgentOptions;
+  /** The first message, if any. */
+  prompt: string;
+  /** Start with the list of sessions. */
+  pick: boolean;
+  demo(): Promise<{ options: AgentOptions; prompt: string; label: string }>;
+}
 
 /** Each of these puts right what kept the session from opening. False if the user would rather leave. */
 async function askTrust(chat: Chat): Promise<boolean> {
@@ -28,7 +37,7 @@ async function askTrust(chat: Chat): Promise<boolean> {
   return Boolean(choice);
 }
 
-async function askKey(chat: Chat, demo: ChatOptions['demo']): Promise<boolean> {
+async function askKey(chat: Chat, demo: Beginning['demo']): Promise<boolean> {
   const { setUp } = await import('./setup.ts');
   let chosen = await setUp(chat);
   for (; chosen === 'demo'; chosen = await setUp(chat)) {
@@ -46,7 +55,7 @@ async function askKey(chat: Chat, demo: ChatOptions['demo']): Promise<boolean> {
 export async function openFirst(
   chat: Chat,
   first: Promise<Agent>,
-  { options: { resume, fork }, prompt, pick, demo }: ChatOptions,
+  { options: { resume, fork }, prompt, pick, demo }: Beginning,
 ): Promise<void> {
   const open = async (opening?: Promise<Agent>): Promise<boolean> => {
     try {
@@ -54,7 +63,10 @@ export async function openFirst(
       return true;
     } catch (error) {
       if (!(error instanceof UsageError) || (error.fault !== 'no_key' && error.fault !== 'untrusted')) throw error;
-      return (await (error.fault === 'no_key' ? askKey(chat, demo) : askTrust(chat))) ? open() : Boolean(chat.quit());
+      const isPutRight = error.fault === 'no_key' ? await askKey(chat, demo) : await askTrust(chat);
+      if (isPutRight) return open();
+      chat.quit();
+      return false;
     }
   };
   const opened = chat.work('', () => open(first));

@@ -1,7 +1,8 @@
-import { count, messageOf } from '@tarn/core';
+import { count, type Mode, messageOf } from '@tarn/core';
 import type { Chat } from './chat.ts';
 import { editElsewhere } from './composer/editor.ts';
-import { GUARD_MS } from './dialog.ts';
+import type { Display } from './display.ts';
+import { search } from './search.ts';
 import type { Key, MouseEvent } from './terminal/keys.ts';
 import type { Page } from './views/page.ts';
 
@@ -14,12 +15,15 @@ const NEXT_MODE = { auto: 'read-only', 'read-only': 'ask', ask: 'auto', full: 'a
 /** Decides who gets each key and mouse event. */
 export class Input {
   readonly #chat: Chat;
-  #guardTimer: NodeJS.Timeout | undefined;
+  readonly #display: Display;
+  /** The mode that Shift+Tab has asked for, until the core has answered. */
+  #modeAskedFor: Mode | undefined;
   #askedToQuit = 0;
   #pressed: MouseEvent | undefined;
 
-  constructor(chat: Chat) {
+  constructor(chat: Chat, display: Display) {
     this.#chat = chat;
+    this.#display = display;
   }
 
   get #viewport() {
@@ -32,28 +36,17 @@ export class Input {
     try {
       this.#route(key);
     } catch (error) {
-      chat.display.toast(messageOf(error));
+      chat.toast(messageOf(error));
     }
     chat.changed();
-    chat.display.refresh();
-  }
-
-  /** Starts the wait after which a guarded question listens. Its first option is then chosen, unless there is a draft. */
-  guard(): void {
-    const chat = this.#chat;
-    const [dialog] = chat.dialogs;
-    if (!dialog?.question.guarded) return;
-    Object.assign(dialog, { index: -1, armedAt: Date.now() + GUARD_MS });
-    clearTimeout(this.#guardTimer);
-    this.#guardTimer = setTimeout(() => {
-      if (dialog.index < 0 && !chat.composer.draft.text) dialog.index = 0;
-      chat.changed();
-    }, GUARD_MS);
+    chat.repaint();
   }
 
   readonly point = (event: MouseEvent): void => {
-    const { display, terminal, page } = this.#chat;
-    const [viewport, { x, kind }, { area }] = [this.#viewport, event, display];
+    const { terminal, page } = this.#chat;
+    const { area } = this.#display;
+    const { x, kind } = event;
+    const viewport = this.#viewport;
     const y = event.y - area.top;
     if (kind === 'wheel-up' || kind === 'wheel-down') {
       (x > area.width ? this.#chat.conversation.lakeview.viewport : viewport).scroll(
@@ -66,39 +59,22 @@ export class Input {
       if (y <= 0 || y >= area.height) viewport.scroll(y <= 0 ? -1 : 1);
       viewport.select(x, y, false);
     } else if (this.#pressed) {
-      const [text, index] = [viewport.takeSelection(), viewport.itemAt(y)];
+      const text = viewport.takeSelection();
+      const index = viewport.itemAt(y);
       const item = viewport.items[index ?? -1];
       if (text) terminal.copy(text);
-      if (text) display.toast(`Copied ${count([...text].length, 'character')}`);
+      if (text) this.#chat.toast(`Copied ${count([...text].length, 'character')}`);
       else if (page && index !== undefined) page.click?.(index);
       else if (item) item.open = !(item.open ?? viewport.expanded);
       this.#pressed = undefined;
       this.#chat.changed();
     }
-    display.refresh();
+    this.#chat.repaint();
   };
-
-  async search(initial = ''): Promise<void> {
-    const viewport = this.#viewport;
-    const onKey = ({ name }: Key, text: string) => {
-      const direction = ({ enter: -1, up: -1, down: 1 } as const)[name as 'up' | 'down'];
-      if (typeof direction !== 'number' && text === viewport.query) return false;
-      const typed = text !== viewport.query;
-      viewport.query = text;
-      const item = viewport.find(typed ? -1 : direction, typed);
-      if (item !== undefined) this.#chat.page?.choose?.(item);
-      else if (text) this.#chat.display.toast('No match');
-      return true;
-    };
-    onKey({ name: '' }, initial);
-    await this.#chat.ask({ title: 'Search', detail: 'enter or ↑ earlier · ↓ later · esc close', initial, onKey });
-    onKey({ name: '' }, '');
-    this.#chat.display.refresh();
-  }
 
   #route(key: Key): void {
     const { dialogs, page, composer } = this.#chat;
-    const [dialog] = dialogs;
+    const dialog = dialogs.shown;
     if (key.text && Buffer.byteLength(key.text) > PASTE_LIMIT_MB * 2 ** 20)
       throw new Error(`That paste is over the limit of ${PASTE_LIMIT_MB} MB. Save it and name the file with @.`);
     if ((!dialog && page?.press?.(key)) || this.#scroll(key) || this.#global(key)) return;
@@ -108,17 +84,17 @@ export class Input {
       dialog.press(key);
     } else if (key.name === 'escape' || key.name === 'ctrl+c') {
       dialog.close();
-    } else if (Date.now() < dialog.armedAt || !dialog.press(key)) {
+    } else if (!dialog.listening || !dialog.press(key)) {
       if (dialog.question.optional && (key.text || key.name === 'shift+tab')) dialog.close();
-      if (composer.draft.press(key) || key.name === 'enter') this.guard();
+      if (composer.draft.press(key) || key.name === 'enter') dialogs.guard();
     }
   }
 
   #scroll({ name }: Key): boolean {
-    const { page, dialogs, display } = this.#chat;
-    const screenful = Math.max(1, display.area.height - 2);
+    const { page, dialogs } = this.#chat;
+    const screenful = Math.max(1, this.#display.area.height - 2);
     const anywhere = { pageup: -screenful, pagedown: screenful, 'shift+up': -1, 'shift+down': 1 };
-    const plain = page && !dialogs.length;
+    const plain = page && !dialogs.shown;
     const rows = new Map(
       Object.entries({
         ...anywhere,
@@ -152,14 +128,15 @@ export class Input {
 
   #shortcut({ name }: Key): boolean {
     const chat = this.#chat;
-    const { composer, conversation, display, page, terminal } = chat;
+    const display = this.#display;
+    const { composer, conversation, page, terminal } = chat;
     const empty = !composer.draft.text || page;
     const toggle = (wanted: Page) =>
       chat.pages.splice(0, chat.pages.length, ...(chat.pages[0] === wanted ? [] : [wanted]));
     if (page && ['escape', 'q', 'left', 'ctrl+c'].includes(name)) chat.pages.pop();
     else if (name === 'escape' || name === 'ctrl+c') this.#cancel(name);
     else if (name === 'ctrl+d' && empty && !chat.busy) chat.quit();
-    else if (name === 'shift+tab') void chat.setMode(NEXT_MODE[chat.info?.mode ?? 'ask']);
+    else if (name === 'shift+tab') void this.#nextMode();
     else if (name === 'ctrl+t') toggle(conversation.trajectory);
     else if (name === 'ctrl+l' && display.isWide && !page) display.paneWanted = !display.paneWanted;
     else if (name === 'ctrl+l') toggle(conversation.lakeview);
@@ -167,7 +144,7 @@ export class Input {
       (name === 'ctrl+f' && (page || composer.draft.caret === composer.draft.text.length)) ||
       (page && name === '/')
     )
-      void this.search();
+      void search(chat);
     else if (name === 'ctrl+r') void this.#searchHistory();
     else if (name === 'ctrl+g') composer.draft.set(terminal.lend(() => editElsewhere(composer.draft.value)));
     else if (name === 'ctrl+s') {
@@ -177,17 +154,24 @@ export class Input {
     return true;
   }
 
+  async #nextMode(): Promise<void> {
+    const mode = NEXT_MODE[this.#modeAskedFor ?? this.#chat.info?.mode ?? 'ask'];
+    this.#modeAskedFor = mode;
+    await this.#chat.setMode(mode);
+    if (this.#modeAskedFor === mode) this.#modeAskedFor = undefined;
+  }
+
   #cancel(name: string): void {
     const chat = this.#chat;
     const { composer } = chat;
     if (composer.menu) composer.menu = undefined;
-    else if (chat.busy) void Promise.all([chat.onInterrupt(), chat.agent?.interrupt()]);
+    else if (chat.busy) chat.interrupt();
     else if (name === 'escape') chat.conversation.viewport.top = undefined;
     else if (composer.draft.text) composer.clear();
     else if (Date.now() - this.#askedToQuit < TWICE_MS) chat.quit();
     else {
       this.#askedToQuit = Date.now();
-      chat.display.toast('Press ctrl+c again to leave');
+      chat.toast('Press ctrl+c again to leave');
     }
   }
 

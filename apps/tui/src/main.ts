@@ -1,24 +1,17 @@
-import { type AgentOptions, createAgent, printable } from '@tarn/core';
+import { createAgent, printable } from '@tarn/core';
 import type { Chat } from './chat.ts';
+import type { Beginning } from './first-session.ts';
 import { Terminal } from './terminal/terminal.ts';
 
-export interface ChatOptions {
-  options: AgentOptions;
-  /** The first message, if any. */
-  prompt: string;
+export interface ChatOptions extends Beginning {
   mouse: boolean;
-  /** Start with the list of sessions. */
-  pick: boolean;
-  demo(): Promise<{ options: AgentOptions; prompt: string; label: string }>;
 }
 
 const INTERRUPTED = 130;
 
-function farewell({ conversation, info }: Chat): string {
-  if (!info || info.provider === 'script' || !conversation.steps.all.length) return '';
-  return printable(
-    `${conversation.transcript.lastAnswer}\n\nTo continue: tarn --resume ${info.sessionId}\n`.trimStart(),
-  );
+function farewell({ view: { past }, info }: Chat): string {
+  if (!info || info.provider === 'script' || !past.steps.all.length) return '';
+  return printable(`${past.lastAnswer}\n\nTo continue: tarn --resume ${info.sessionId}\n`.trimStart());
 }
 
 /** Runs the full-screen chat, and gives the exit code. */
@@ -41,16 +34,11 @@ export async function startChat(given: ChatOptions): Promise<number> {
       terminal.enter();
       const start = async () => {
         await (await import('./dock/yoga.ts')).loadLayoutEngine();
-        const [{ Chat }, { mountDock }, { openFirst }] = await Promise.all([
-          import('./chat.ts'),
-          import('./dock/dock.tsx'),
-          import('./first-session.ts'),
-        ]);
-        chat = new Chat(
+        const { mountChat, openFirst } = await import('./mount.ts');
+        chat = mountChat(
           { terminal, quit: () => resolve(0), crash },
           { ...options, resume: undefined, fork: undefined },
         );
-        mountDock(chat);
         await openFirst(chat, opening, given);
       };
       start().catch(crash);

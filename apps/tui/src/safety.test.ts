@@ -61,6 +61,26 @@ test('/undo previews with conflicts first, /redo reverses it, and /rewind takes 
   ]);
 });
 
+test('money spent stays spent after /rewind, also when the session is resumed', async () => {
+  const { app, project } = await chat((n) => ({ text: `Answer ${n}.`, usage: { input: 100_000, output: 0 } }));
+  const cost = ({ lines }) => lines.at(-1).match(/\$[\d.]+/)?.[0];
+  for (const n of [0, 1]) {
+    await app.send(`question ${n}`);
+    await idle(app, `Answer ${n}`);
+  }
+  const spent = cost(app);
+  await app.send('/rewind');
+  await app.see('› question 1');
+  await app.type(KEYS.enter);
+  await app.see(/back to before "question 1".*> question 1/s);
+  expect(cost(app)).toBe(spent);
+
+  await app.kill();
+  const resumed = onTerminal(project, ['--continue']);
+  await resumed.see(/Answer 0.*cache/s);
+  expect([resumed.screen.includes('Answer 1'), cost(resumed)]).toEqual([false, spent]);
+});
+
 test('sessions can be named, forked, compacted and picked', async () => {
   const { app, project, server } = await chat(() => 'An answer.');
   server.sideScript = () => 'The notes.';

@@ -53,7 +53,7 @@ export async function setUp(chat: Chat): Promise<AgentOptions | 'demo' | undefin
       const details = await askDetails(chat, row);
       const choice = details && (await connect(chat, row, details));
       if (!choice) continue;
-      chat.display.toast(`Saved in ${await saveProvider(chat.options, choice)}`);
+      chat.toast(`Saved in ${await saveProvider(chat.options, choice)}`);
       return { ...chat.options, ...choice, model: choice.model ?? chat.options.model };
     } catch (error) {
       chat.show(note(messageOf(error), RED));

@@ -186,10 +186,14 @@ test('a long session draws only what changes, nothing when idle, and with produc
   await app.send('go');
   await app.see(/FINISHED.*Ask for/s, 50_000);
   await app.type('a');
-  await new Promise((resolve) => setTimeout(resolve, 400));
+  await app.see('> a');
+  const bytesWrittenInAWhile = async () => {
+    const start = app.output.length;
+    await new Promise((resolve) => setTimeout(resolve, 400));
+    return app.output.length - start;
+  };
+  await expect.poll(bytesWrittenInAWhile, { timeout: 10_000 }).toBe(0);
   const before = app.output.length;
-  await new Promise((resolve) => setTimeout(resolve, 400));
-  expect(app.output.length).toBe(before);
   await app.type('b');
   await app.see('> ab');
   expect(app.output.length - before).toBeLessThan(100);

@@ -1,7 +1,16 @@
-import type { Event } from '@tarn/core/views';
+import type { Answers, AttemptsRequest, Command, Event, Result } from '@tarn/core/views';
 import { SESSION_HEADER, type State } from '@tarn/server/feed';
 
 const token = new URLSearchParams(location.search).get('token');
+
+export class RequestError extends Error {
+  readonly status: number;
+
+  constructor(message: string, status: number) {
+    super(message);
+    this.status = status;
+  }
+}
 
 /** With a body, a POST. Rejects with the server's own words. */
 export async function request(path: string, body?: object, signal?: AbortSignal): Promise<Response> {
@@ -13,7 +22,7 @@ export async function request(path: string, body?: object, signal?: AbortSignal)
   }).catch(() => {
     throw new Error('Tarn does not answer. If it has stopped, run tarn serve again and open the new address.');
   });
-  if (!response.ok) throw new Error((await response.json()).error);
+  if (!response.ok) throw new RequestError((await response.json()).error, response.status);
   return response;
 }
 
@@ -28,9 +37,37 @@ export async function startTurn(message: string, sessionId?: string): Promise<st
   return response.headers.get(SESSION_HEADER) ?? '';
 }
 
+export async function createSession(): Promise<string> {
+  const response = await request('/sessions', {});
+  return (await response.json()).sessionId;
+}
+
+export const interrupt = (id: string): Promise<unknown> => request(sessionPath(id, 'interrupt'), {});
+
+export async function sendCommand<C extends Command>(id: string, command: C): Promise<Answers[C['type']]> {
+  const response = await request(sessionPath(id, 'commands'), command);
+  return (await response.json()).answer;
+}
+
+/** Calls `started` once the attempts can be followed like any other turn. */
+export async function runAttempts(id: string, attempts: AttemptsRequest, started: () => void): Promise<Result> {
+  const response = await request(sessionPath(id, 'attempts'), attempts);
+  started();
+  for await (const messages of messagesOf(response)) {
+    const result = messages.find((message) => message.type === 'result');
+    if (result) return result;
+  }
+  throw new Error('The connection ended before the attempts did.');
+}
+
+/** What has happened in a session since an entry of a journal, and then its events until the running turn ends. */
+export async function* follow(id: string, since: { journal: string; after: number }, signal: AbortSignal) {
+  const query = new URLSearchParams({ journal: since.journal, after: String(since.after) });
+  yield* messagesOf(await request(sessionPath(id, `events?${query}`), undefined, signal));
+}
+
 /** The messages of each chunk as it arrives. EventSource cannot send the token's header. */
-export async function* follow(id: string, after: number, signal: AbortSignal): AsyncGenerator<(Event | State)[]> {
-  const { body } = await request(sessionPath(id, `events?after=${after}`), undefined, signal);
+async function* messagesOf({ body }: Response): AsyncGenerator<(Event | State)[]> {
   const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
   let rest = '';
   for (let chunk = await reader?.read(); chunk?.value; chunk = await reader?.read()) {

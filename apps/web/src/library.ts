@@ -8,12 +8,14 @@ import { Run } from './run.ts';
 
 const POLL_MS = 3000;
 const FILE_MB = 400;
-const FILE_PREFIX = 'file.';
+
+/** Set for each file that this tab has opened, so that after a reload its address is not taken for a session's. */
+const fileKey = (id: string) => `file ${id}`;
 
 const embedded = document.getElementById('entries')?.textContent;
 /** Set in an exported page, which has no server. */
 export const exported = embedded
-  ? new Run(`${FILE_PREFIX}0`, { file: 'Exported session', entries: JSON.parse(embedded) })
+  ? new Run('file.0', { file: 'Exported session', entries: JSON.parse(embedded) })
   : undefined;
 
 async function readTrajectory(file: File): Promise<Entry[]> {
@@ -54,8 +56,9 @@ export function useLibrarySource() {
   }, [refresh]);
 
   async function open(file: File): Promise<Run> {
-    const id = FILE_PREFIX + Math.random().toString(36).slice(2, 10);
+    const id = `file.${Math.random().toString(36).slice(2, 10)}`;
     const run = new Run(id, { file: file.name, entries: await readTrajectory(file) });
+    sessionStorage.setItem(fileKey(id), file.name);
     setFiles((old) => [run, ...old]);
     return run;
   }
@@ -85,7 +88,7 @@ export function useRun(id: string) {
   const [nudges, setNudges] = useState(0);
   useSyncExternalStore(run.subscribe, () => run.version);
 
-  const isFile = id.startsWith(FILE_PREFIX);
+  const isFile = Boolean(local ?? sessionStorage.getItem(fileKey(id)));
   // This changes when a turn starts in another tab, or another Tarn adds to the journal.
   const stamp = offline ?? (listed?.state === 'running' || listed?.state === 'asking' ? 'live' : listed?.time);
   const hidden = useSyncExternalStore(onVisibility, () => document.hidden);
@@ -94,7 +97,11 @@ export function useRun(id: string) {
     if (!wanted) return undefined;
     const controller = new AbortController();
     async function keepUp() {
-      for await (const messages of follow(run.id, run.lastId, controller.signal)) {
+      for await (const messages of follow(
+        run.id,
+        { journal: run.journal, after: run.view.lastId },
+        controller.signal,
+      )) {
         setFailure(undefined);
         run.receive(messages);
       }
@@ -112,7 +119,7 @@ export function useRun(id: string) {
   return {
     run,
     listed,
-    title: listed?.title || run.past.title || 'Untitled',
+    title: listed?.title || run.title || 'Untitled',
     problem: gone || (failure?.run === run ? failure.text : undefined),
     nudge: () => setNudges((n) => n + 1),
   };

@@ -1,73 +1,81 @@
-import {
-  currentBranch,
-  type Entry,
-  type Event,
-  type EventOf,
-  oneLine,
-  type Step,
-  Steps,
-  type Todo,
-} from '@tarn/core/views';
-import { AT_REST, advance, endsTurn, type State } from '@tarn/server/feed';
+import { type Activity, type Entry, type Event, oneLine, type Past, SessionView, type Step } from '@tarn/core/views';
+import type { State } from '@tarn/server/feed';
 
 /** What the trace shows between steps. */
 const REMARKS = ['user', 'result', 'retry', 'compaction', 'mode', 'withdrawal', 'rewind', 'checkpoint'] as const;
 export type Remark = Extract<Entry, { type: (typeof REMARKS)[number] }>;
-const isRemark = (entry: Entry): entry is Remark =>
-  entry.type === 'checkpoint' ? ['undo', 'redo'].includes(entry.by) : REMARKS.some((type) => type === entry.type);
 
-/** Entries as the views need them. A rewind starts a new one. */
-class Folded {
-  readonly entries: Entry[] = [];
-  readonly steps = new Steps();
-  readonly trace: (Step | Remark)[] = [];
-  /** By call id. */
-  readonly subjects = new Map<string, string>();
-  readonly checkpoints = new Map<string, EventOf<'checkpoint'>>();
-  cwd = '';
-  title = '';
-  plan: Todo[] = [];
-  /** Unset while the latest prompt has no result. */
-  result: EventOf<'result'> | undefined;
+function isRemark(entry: Entry): entry is Remark {
+  if (entry.type === 'checkpoint') return entry.by === 'undo' || entry.by === 'redo';
+  return REMARKS.some((type) => type === entry.type);
+}
 
-  add(entry: Entry): void {
-    this.entries.push(entry);
-    const step = this.steps.apply(entry);
-    if (entry.type === 'tool_call') this.subjects.set(entry.callId, entry.subject);
-    if (entry.type === 'checkpoint' && entry.callId) this.checkpoints.set(entry.callId, entry);
-    if (entry.agent !== 'main') return;
-    if (entry.type === 'reply' && step) this.trace.push(step);
-    if (isRemark(entry)) this.trace.push(entry);
-    if (entry.type === 'session') this.cwd = entry.cwd;
-    if (entry.type === 'tool_result' && entry.todos) this.plan = entry.todos;
-    if (entry.type === 'result') this.result = entry;
-    if (entry.type === 'user' && entry.origin === 'prompt') {
-      this.title ||= oneLine(entry.text, 200);
-      this.result = undefined;
+/** The steps and the remarks of a past, in their order. */
+class Trace {
+  readonly past: Past;
+  readonly items: (Step | Remark)[] = [];
+  #entriesSeen = 0;
+  #stepsSeen = 0;
+
+  constructor(past: Past) {
+    this.past = past;
+  }
+
+  catchUp(): void {
+    const { entries, steps } = this.past;
+    for (const entry of entries.slice(this.#entriesSeen)) {
+      if (entry.agent !== 'main') continue;
+      if (entry.type === 'reply') this.items.push(steps.all[this.#stepsSeen++] as Step);
+      if (isRemark(entry)) this.items.push(entry);
     }
+    this.#entriesSeen = entries.length;
   }
 }
 
-/** One session in the browser. It grows in place, so that an event costs the same however long the session is. */
+/** One session in the browser: its view, and a way for React to hear when that has changed. */
 export class Run {
   readonly id: string;
   /** The file's name, for a run that is not on the server. */
   readonly file: string | undefined;
-  past = new Folded();
-  activity = AT_REST;
-  lastId = 0;
-  loaded = false;
+  view: SessionView;
+  loaded: boolean;
   version = 0;
+  #trace: Trace | undefined;
   readonly #listeners = new Set<() => void>();
 
   constructor(id: string, local?: { file: string; entries: Entry[] }) {
     this.id = id;
     this.file = local?.file;
-    if (local) this.receive([{ type: 'state', entries: local.entries, activity: AT_REST }]);
+    this.view = SessionView.of(local?.entries ?? []);
+    this.loaded = Boolean(local);
+  }
+
+  get past(): Past {
+    return this.view.past;
+  }
+
+  get activity(): Activity {
+    return this.view.activity;
+  }
+
+  /** The session whose entries the view holds. */
+  get journal(): string {
+    return this.past.header?.sessionId ?? this.id;
+  }
+
+  get title(): string {
+    return oneLine(this.past.prompts[0]?.text ?? '', 200);
+  }
+
+  get trace(): (Step | Remark)[] {
+    if (this.#trace?.past !== this.past) this.#trace = new Trace(this.past);
+    this.#trace.catchUp();
+    return this.#trace.items;
   }
 
   get status() {
-    if (this.activity.running) return this.activity.approvals.length ? 'asking' : 'running';
+    if (this.activity.approvals.length) return 'asking';
+    if (this.activity.running) return 'running';
     return this.past.result?.status ?? 'unfinished';
   }
 
@@ -78,27 +86,17 @@ export class Run {
 
   receive(messages: (Event | State)[]): void {
     for (const message of messages) {
-      if (message.type === 'state') {
-        for (const entry of message.entries) this.#add(entry);
-        this.activity = message.activity;
-        this.loaded = true;
-      } else {
-        this.activity = advance(this.activity, message);
-        if ('id' in message) this.#add(message);
-      }
+      if (message.type === 'state') this.#catchUp(message);
+      else this.view.apply(message);
     }
     this.version++;
     for (const listener of this.#listeners) listener();
   }
 
-  #add(entry: Entry): void {
-    // The journal can be ahead of the stream. A crash is reported with a result that is in no journal.
-    if (entry.id <= this.lastId && !(entry.id < 0 && endsTurn(entry))) return;
-    const goesBack = entry.type === 'rewind' && (entry.parent ?? 0) < this.lastId;
-    this.lastId = Math.max(this.lastId, entry.id);
-    if (!goesBack) return this.past.add(entry);
-    const branch = currentBranch([...this.past.entries, entry]);
-    this.past = new Folded();
-    for (const kept of branch) this.past.add(kept);
+  #catchUp({ journal, entries, activity }: State): void {
+    if (journal !== this.journal) this.view = new SessionView();
+    for (const entry of entries) this.view.add(entry);
+    this.view.activity = activity;
+    this.loaded = true;
   }
 }

@@ -28,8 +28,13 @@ export function Session({ id, view = 'chat', step }: { id: string; view?: string
       </>
     );
 
-  const { steps, cwd } = run.past;
-  const facts = [steps.all.at(-1)?.reply.model, count(steps.all.length, 'step'), dollars(steps.totals.costUsd), cwd];
+  const { steps, header } = run.past;
+  const facts = [
+    steps.all.at(-1)?.reply.model,
+    count(steps.all.length, 'step'),
+    dollars(run.view.spent.costUsd),
+    header?.cwd,
+  ];
   return (
     <>
       <Header title={title} urgent={run.status === 'asking'}>

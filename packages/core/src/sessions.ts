@@ -3,7 +3,9 @@
 import { basename } from 'node:path';
 import { dataFolder } from './config/folders.ts';
 import { workingFolder } from './config/settings.ts';
+import { currentBranch } from './journal/branch.ts';
 import { findSession, latestSession } from './journal/locate.ts';
+import { readJournal } from './journal/read.ts';
 import * as stored from './journal/sessions.ts';
 import type { AgentOptions, Entry, SessionSummary } from './protocol/index.ts';
 
@@ -25,7 +27,13 @@ export function readSession(options: AgentOptions, id?: string): Entry[] {
   return stored.readRun(data, id ? findSession(data, id) : latestSession(data, workingFolder(options)));
 }
 
+/** Unlike `readSession`, it never gives the chosen attempt's entries for a session that only handed its task on. */
+export function readOwnEntries(options: AgentOptions, id: string): Entry[] {
+  return currentBranch(readJournal(findSession(dataOf(options), id)).entries);
+}
+
 export { optionsFor } from './config/settings.ts';
 export { toAtif } from './journal/export/atif.ts';
 export { toMarkdown } from './journal/export/markdown.ts';
 export { toTrae } from './journal/export/trae.ts';
+export { recordedProfile } from './journal/recorded-profile.ts';

@@ -1,11 +1,7 @@
 // Commands that only show something.
 import { count, dollars, percent, promptTokens, tokens } from '@tarn/core';
 import type { Chat } from '../chat.ts';
-import { line } from '../text/rows.ts';
-import { BOLD } from '../text/style.ts';
-import { diffItem, facts, note } from '../transcript/items.ts';
-import { pager } from '../views/page.ts';
-import type { SlashCommand } from './table.ts';
+import { facts, note } from '../transcript/items.ts';
 
 const KEYS = [
   ['enter', 'send; during a turn, steer the next step'],
@@ -24,69 +20,51 @@ const KEYS = [
   ['ctrl+d', 'leave'],
 ] as const;
 
-export function help(chat: Chat, commands: SlashCommand[]): void {
+export function help(chat: Chat): void {
+  const commands = chat.commands.map(({ name, argument, summary }) => {
+    return [`/${name}`, argument ? `${summary}; takes ${argument}` : summary] as const;
+  });
   chat.show(facts('Keys', [...KEYS]));
-  chat.show(
-    facts(
-      'Commands',
-      commands.map(({ name, takes, summary }) => [`/${name}`, takes ? `${summary}; takes ${takes}` : summary]),
-    ),
-  );
+  chat.show(facts('Commands', commands));
 }
 
 export async function status(chat: Chat): Promise<void> {
-  const {
-    sessionId,
-    provider,
-    model,
-    mode,
-    profile,
-    cwd,
-    branch,
-    path,
-    sandbox: box,
-  } = await chat.send({ type: 'info' });
-  const steps = String(chat.conversation.steps.all.length);
+  const info = await chat.send({ type: 'info' });
   const pairs = Object.entries({
-    provider,
-    model,
-    mode,
-    sandbox: box?.name ?? box?.problem,
-    profile,
-    folder: cwd,
-    branch,
-    steps,
-    session: sessionId,
-    journal: path,
+    provider: info.provider,
+    model: info.model,
+    effort: info.effort,
+    mode: info.mode,
+    sandbox: info.sandbox?.name ?? info.sandbox?.problem,
+    profile: info.profile,
+    folder: info.cwd,
+    branch: info.branch,
+    steps: String(chat.view.past.steps.all.length),
+    session: info.sessionId,
+    journal: info.path,
   });
-  chat.show(
-    facts(
-      'Status',
-      pairs.filter((pair): pair is [string, string] => Boolean(pair[1])),
-    ),
-  );
+  const known = pairs.filter((pair): pair is [string, string] => Boolean(pair[1]));
+  chat.show(facts('Status', known));
 }
 
 export function cost(chat: Chat): void {
-  const { totals, sideTotals, all } = chat.conversation.steps;
-  const { usage } = totals;
-  chat.show(
-    facts('Cost', [
-      ['total', `${dollars(totals.costUsd)} for ${count(all.length, 'step')}`],
-      ['summaries', `${dollars(sideTotals.costUsd)} of that`],
-      [
-        'input',
-        `${tokens(promptTokens(usage))} tokens: ${tokens(usage.cacheRead)} read from the cache, ${tokens(usage.cacheWrite)} written to it`,
-      ],
-      ['output', `${tokens(usage.output)} tokens`],
-    ]),
-  );
+  const { usage, costUsd } = chat.view.spent;
+  const { sideTotals, rewoundTotals, all } = chat.view.past.steps;
+  const cache = `${tokens(usage.cacheRead)} read from the cache, ${tokens(usage.cacheWrite)} written to it`;
+  const pairs: [string, string][] = [
+    ['total', `${dollars(costUsd)} for ${count(all.length, 'step')}`],
+    ['summaries', `${dollars(sideTotals.costUsd)} of that`],
+  ];
+  if (rewoundTotals.costUsd) pairs.push(['rewound', `${dollars(rewoundTotals.costUsd)} of that`]);
+  pairs.push(['input', `${tokens(promptTokens(usage))} tokens: ${cache}`]);
+  pairs.push(['output', `${tokens(usage.output)} tokens`]);
+  chat.show(facts('Cost', pairs));
 }
 
 export async function context(chat: Chat): Promise<void> {
   const sizes = Object.entries(await chat.send({ type: 'context' }));
   const chars = sizes.reduce((sum, [, size]) => sum + size, 0);
-  const used = chat.conversation.contextTokens || Math.round(chars / 4);
+  const used = chat.view.past.contextTokens || Math.round(chars / 4);
   const contextWindow = chat.info?.contextWindow;
   const title = `Context: ${tokens(used)} tokens${contextWindow ? ` of ${tokens(contextWindow)} (${percent(used, contextWindow)})` : ''}`;
   const share = (size: number) =>
@@ -97,13 +75,6 @@ export async function context(chat: Chat): Promise<void> {
       sizes.map(([name, size]) => [name, share(size)]),
     ),
   );
-}
-
-export async function diff(chat: Chat): Promise<void> {
-  const changes = await chat.send({ type: 'diff' });
-  if (!changes.length) return chat.show(note('The agent has changed nothing yet.'));
-  chat.pages.push(pager((width) => [line([{ text: 'Changes', style: BOLD }], width)], changes.map(diffItem)));
-  chat.changed();
 }
 
 export async function mcp(chat: Chat): Promise<void> {

@@ -1,13 +1,8 @@
+import type { Option } from '@tarn/core';
 import type { Key } from '../terminal/keys.ts';
 import { Draft } from './draft.ts';
 import type { History } from './history.ts';
 import { moveRow } from './layout.ts';
-
-export interface Option<T = string> {
-  label: string;
-  hint?: string;
-  value: T;
-}
 
 interface Surroundings {
   commands(): Option[];

@@ -1,18 +1,32 @@
 // The bottom of the screen, which is Ink's: input, dialogs, the composer and the footer.
 import { EventEmitter } from 'node:events';
-import { dollars, percent, promptTokens } from '@tarn/core';
+import { dollars, percent, promptTokens, type SessionInfo } from '@tarn/core';
 import { Box, render, useInput, usePaste } from 'ink';
-import { useEffect, useSyncExternalStore } from 'react';
+import { useCallback, useSyncExternalStore } from 'react';
 import type { Chat } from '../chat.ts';
+import type { Display } from '../display.ts';
+import type { Input as KeyRouter } from '../input.ts';
 import { keyboard } from '../terminal/keyboard.ts';
 import { keysOf, mouseEvents } from '../terminal/keys.ts';
 import { truncate } from '../text/measure.ts';
 import { CYAN, DIM, RED, YELLOW } from '../text/style.ts';
 import { DialogBox, Footer, Input, Line, Options } from './parts.tsx';
 
-function footerParts({ info, conversation: { steps, contextTokens } }: Chat) {
+interface Parts {
+  chat: Chat;
+  display: Display;
+  input: KeyRouter;
+}
+
+function modelPart({ model, effort }: SessionInfo) {
+  const suffix = effort ? ` ${effort}` : '';
+  return { text: model + suffix, short: truncate(model.replace(/^.*\/|^claude-/, ''), 18) + suffix };
+}
+
+function footerParts({ info, view }: Chat) {
   if (!info) return [{ text: 'tarn' }];
-  const { usage, costUsd } = steps.totals;
+  const { usage, costUsd } = view.spent;
+  const { contextTokens } = view.past;
   const context = info.contextWindow
     ? percent(contextTokens, info.contextWindow)
     : `${Math.round(contextTokens / 1000)}k`;
@@ -23,7 +37,7 @@ function footerParts({ info, conversation: { steps, contextTokens } }: Chat) {
       short: confined === ', sandboxed' ? info.mode : undefined,
       style: info.mode === 'full' ? RED : info.sandbox?.problem ? YELLOW : CYAN,
     },
-    { text: info.model, short: truncate(info.model.replace(/^.*\/|^claude-/, ''), 18) },
+    modelPart(info),
     { text: info.branch ?? '', short: truncate(info.branch ?? '', 10) },
     { text: `context ${context}`, short: `ctx ${context}` },
     { text: `cache ${percent(usage.cacheRead, promptTokens(usage))}` },
@@ -32,17 +46,23 @@ function footerParts({ info, conversation: { steps, contextTokens } }: Chat) {
   ];
 }
 
-function Dock({ chat }: { chat: Chat }) {
-  useSyncExternalStore(chat.subscribe, () => chat.version);
-  useInput((input, key) => {
-    for (const each of keysOf(input, key)) chat.input.press(each);
+function Dock({ chat, display, input }: Parts) {
+  const subscribe = useCallback(
+    (listener: () => void) => {
+      chat.on('change', listener);
+      return () => void chat.off('change', listener);
+    },
+    [chat],
+  );
+  useSyncExternalStore(subscribe, () => chat.version);
+  useInput((text, key) => {
+    for (const each of keysOf(text, key)) input.press(each);
   });
-  usePaste((text) => chat.input.press({ name: 'paste', text }));
-  useEffect(() => chat.markReady(), [chat]);
+  usePaste((text) => input.press({ name: 'paste', text }));
 
   const { composer, dialogs, queued, page } = chat;
-  const [dialog] = dialogs;
-  const { width, height } = chat.display.size;
+  const dialog = dialogs.shown;
+  const { width, height } = display.size;
   const room = Math.max(3, Math.min(12, Math.floor(height / 2.5)));
   const typing = !page && (!dialog || dialog.question.guarded);
   const placeholder = chat.busy ? 'Type to steer the next step' : 'Ask for anything. / commands, @ files, ! shell';
@@ -52,7 +72,7 @@ function Dock({ chat }: { chat: Chat }) {
       {typing &&
         queued
           .slice(-2)
-          .map(({ id, text }) => <Line key={id} width={width} spans={[{ text: `queued: ${text}`, style: DIM }]} />)}
+          .map(({ key, text }) => <Line key={key} width={width} spans={[{ text: `queued: ${text}`, style: DIM }]} />)}
       <Line width={width} spans={[{ text: '─'.repeat(width), style: DIM }]} />
       {dialog && <DialogBox dialog={dialog} width={width} height={room} />}
       {typing && (!dialog || composer.draft.text) && (
@@ -65,11 +85,11 @@ function Dock({ chat }: { chat: Chat }) {
 }
 
 /** Ink hands each frame to the display in place of a terminal, so that one painter owns the screen. */
-export function mountDock(chat: Chat): void {
+export function mountDock({ chat, display, input }: Parts): void {
   const frames = Object.defineProperties(new EventEmitter(), {
-    columns: { get: () => chat.display.size.width },
-    rows: { get: () => chat.display.size.height },
-    write: { value: (frame: string) => chat.display.setDock(frame) },
+    columns: { get: () => display.size.width },
+    rows: { get: () => display.size.height },
+    write: { value: (frame: string) => display.setDock(frame) },
   });
   const options = {
     debug: true,
@@ -78,8 +98,12 @@ export function mountDock(chat: Chat): void {
     exitOnCtrlC: false,
     isScreenReaderEnabled: false,
   };
-  render(<Dock chat={chat} />, { ...options, stdin: keyboard(), stdout: frames as NodeJS.WriteStream })
+  render(<Dock chat={chat} display={display} input={input} />, {
+    ...options,
+    stdin: keyboard(),
+    stdout: frames as NodeJS.WriteStream,
+  })
     .waitUntilExit()
     .catch(chat.crash);
-  chat.ready.then(() => process.stdin.on('data', (data) => mouseEvents(String(data)).map(chat.input.point)));
+  process.stdin.on('data', (data) => mouseEvents(String(data)).map(input.point));
 }

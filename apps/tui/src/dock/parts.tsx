@@ -1,6 +1,5 @@
-import { oneLine } from '@tarn/core';
+import { type Option, oneLine } from '@tarn/core';
 import { Box, Text } from 'ink';
-import type { Option } from '../composer/composer.ts';
 import type { Draft } from '../composer/draft.ts';
 import { draftLines } from '../composer/layout.ts';
 import type { Dialog } from '../dialog.ts';
@@ -55,7 +54,7 @@ export function DialogBox({ dialog, width, height }: Size & { dialog: Dialog }) 
     ...wrap(
       [
         { text: title, style: BOLD },
-        { text: dialog.index < 0 ? '  ↓ to choose' : '', style: DIM },
+        { text: dialog.listening && dialog.index < 0 ? '  ↓ to choose' : '', style: DIM },
       ],
       width,
     ).slice(0, 2),

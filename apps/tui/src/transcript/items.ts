@@ -1,6 +1,16 @@
 // How each kind of event looks in the transcript.
 
-import { clip, count, describeTodo, duration, type EventOf, type FileChange, printable } from '@tarn/core';
+import {
+  type AttemptProgress,
+  clip,
+  count,
+  describeAttempt,
+  describeTodo,
+  duration,
+  type EventOf,
+  type FileChange,
+  printable,
+} from '@tarn/core';
 import { diffRows } from '../text/diff.ts';
 import { BLANK, indented, line, type Row, wrap } from '../text/rows.ts';
 import { BOLD, CYAN, DIM, GREEN, ITALIC, mix, RED, type Span, YELLOW } from '../text/style.ts';
@@ -91,6 +101,19 @@ export class CallItem implements Item {
     return !this.result && !this.question;
   }
 
+  showQuestion(question: (width: number) => Row[]): void {
+    this.question = question;
+    this.version++;
+  }
+
+  /** The call's clock starts anew, since it has only waited so far. A later question of the same call stays. */
+  hideQuestion(question: (width: number) => Row[]): void {
+    if (this.question !== question) return;
+    this.question = undefined;
+    this.started = Date.now();
+    this.version++;
+  }
+
   /** Whether anything stands under its line while it is folded. */
   get hasBody(): boolean {
     return Boolean(
@@ -99,7 +122,7 @@ export class CallItem implements Item {
         this.changed ||
         this.result?.change ||
         this.result?.isError ||
-        (this.#call.name === 'bash' && (this.result?.text ?? this.tail)),
+        (this.#call.kind === 'run' && (this.result?.text ?? this.tail)),
     );
   }
 
@@ -183,9 +206,28 @@ export class CallItem implements Item {
     const row = (shown: string) => ({ ...line([{ text: shown, style: DIM }], width - 2), lead: [INDENT.lead] });
     const rest = hidden(lines.length - TAIL_LINES, width);
     if (lines.length === 1) return wrap({ text: text.slice(0, 4 * width), style: DIM }, width, { lead: INDENT.lead });
-    return this.#call.name === 'bash'
+    return this.#call.kind === 'run'
       ? [...(this.result ? rest : []), ...lines.slice(-TAIL_LINES).map(row)]
       : [...lines.slice(0, TAIL_LINES).map(row), ...rest];
+  }
+}
+
+const ATTEMPT_STYLES: Partial<Record<AttemptProgress['state'], string>> = {
+  running: '',
+  verifying: '',
+  passed: GREEN,
+  chosen: mix(BOLD, GREEN),
+};
+
+export class AttemptsItem implements Item {
+  attempts: AttemptProgress[] = [];
+  version = 0;
+
+  draw(width: number): Row[] {
+    const rows = this.attempts.map((attempt) =>
+      line([{ text: describeAttempt(attempt), style: ATTEMPT_STYLES[attempt.state] ?? DIM }], width),
+    );
+    return [BLANK, ...rows];
   }
 }
 

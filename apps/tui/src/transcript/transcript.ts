@@ -1,19 +1,20 @@
 import { describeCompaction, duration, type Entry, type Event, type EventOf, oneLine, textOf } from '@tarn/core';
 import { RED, YELLOW } from '../text/style.ts';
-import { CallItem, folded, note, Reasoning, userItem } from './items.ts';
+import { AttemptsItem, CallItem, folded, note, Reasoning, userItem } from './items.ts';
 import { markdownItem, Prose } from './prose.ts';
 import { type Item, touch } from './viewport.ts';
 
-/** Folds events, live or stored, into the items of the conversation. */
+/** Turns events, live or stored, into the items that the screen draws. */
 export class Transcript {
   readonly items: Item[] = [];
   readonly calls = new Map<string, CallItem>();
-  lastAnswer = '';
   /** The items of the reply that is streaming, which a retry takes back. */
   #streamed: Item[] = [];
   /** The text that is streaming, and the stretch of `items` that shows it. */
   #prose: { text: Prose; start: number; shown: Item[] } | undefined;
   #reasoning: Reasoning | undefined;
+  /** The table of the attempts that are under way. */
+  #attempts: AttemptsItem | undefined;
 
   add(item: Item): void {
     this.items.push(item);
@@ -51,7 +52,7 @@ export class Transcript {
       case 'tool_call': {
         const before = this.items.at(-1);
         const item = new CallItem(event, !(before instanceof CallItem) || before.hasBody);
-        if (event.callId.startsWith('user_')) item.open = true;
+        if (event.origin === 'user') item.open = true;
         this.calls.set(event.callId, item);
         return this.add(item);
       }
@@ -59,8 +60,9 @@ export class Transcript {
       case 'tool_result':
         return this.#report(event);
       case 'checkpoint':
-        touch(this.calls.get(event.callId ?? ''));
-        return void Object.assign(this.calls.get(event.callId ?? '') ?? {}, { changed: event });
+        return this.#showChanges(event);
+      case 'attempts':
+        return this.#showAttempts(event);
       case 'compaction':
         this.#takeBack();
         return this.add(
@@ -72,10 +74,7 @@ export class Transcript {
         this.#takeBack();
         return this.add(note(`Going on without the earlier ${event.content}. ${event.reason}`, YELLOW));
       case 'result':
-        this.#takeBack();
-        if (event.status === 'done') this.lastAnswer = event.text;
-        else this.add(note(event.text, event.status === 'interrupted' ? undefined : RED));
-        return;
+        return this.#end(event);
       default:
         return;
     }
@@ -108,7 +107,30 @@ export class Transcript {
     if (!this.#streamed.length && reasoning) this.add(new Reasoning(reasoning));
     if (!this.#streamed.length && text) this.add(markdownItem(text));
     this.#streamed = [];
-    this.lastAnswer = text || this.lastAnswer;
+  }
+
+  #end({ status, text }: EventOf<'result'>): void {
+    this.#takeBack();
+    if (status !== 'done') this.add(note(text, status === 'interrupted' ? undefined : RED));
+    // Attempts answer in their own sessions, so only the result has the winner's words.
+    else if (this.#attempts) this.add(markdownItem(text));
+    this.#attempts = undefined;
+  }
+
+  #showAttempts({ attempts }: EventOf<'attempts'>): void {
+    if (!this.#attempts) {
+      this.#attempts = new AttemptsItem();
+      this.add(this.#attempts);
+    }
+    this.#attempts.attempts = attempts;
+    touch(this.#attempts);
+  }
+
+  #showChanges(checkpoint: EventOf<'checkpoint'>): void {
+    const item = this.calls.get(checkpoint.callId ?? '');
+    if (!item) return;
+    item.changed = checkpoint;
+    touch(item);
   }
 
   #report(event: EventOf<'tool_progress' | 'tool_result'>): void {

@@ -11,7 +11,7 @@ export function Overview({ run }: { run: Run }) {
   const { steps } = run.past;
   const [pointed, point] = useState(Number.POSITIVE_INFINITY);
   // The steps grow in place, and `lastId` says when.
-  const plots = useMemo(() => plotsOf(steps.all), [steps, run.lastId]);
+  const plots = useMemo(() => plotsOf(steps.all), [steps, run.view.lastId]);
   const cursor = Math.min(pointed, steps.all.length - 1);
   const step = steps.all[cursor];
   if (!step) return <p className="empty">There are no steps yet.</p>;

@@ -1,7 +1,6 @@
-import { durationOf, stateOf } from '@tarn/core/views';
-import type { Activity } from '@tarn/server/feed';
+import { type Activity, describeActivity, describeAttempt, durationOf, stateOf } from '@tarn/core/views';
 import { type MouseEvent, useEffect, useRef, useState } from 'react';
-import { request, sessionPath, startTurn } from '../api.ts';
+import { interrupt, request, sessionPath, startTurn } from '../api.ts';
 import { duration } from '../figures.ts';
 import { usePages } from '../parts.tsx';
 import { stepHref } from '../route.ts';
@@ -12,12 +11,15 @@ import { Composer } from './composer.tsx';
 import { Rail } from './rail.tsx';
 import { RemarkView } from './remark.tsx';
 
-function Draft({ draft }: { draft: NonNullable<Activity['draft']> }) {
-  const doing = draft.call ? `Writing a call to ${draft.call}` : draft.text ? 'Writing' : 'Thinking';
+/** What the turn is doing that is not yet a step: the reply so far, or the table of its attempts. */
+function UnderWay({ activity }: { activity: Activity }) {
+  const { running, draft, attempts } = activity;
+  if (!running || !(draft || attempts.length)) return null;
   return (
     <article className="step">
-      <header className="working">{draft.compacting ? 'Compacting the conversation' : doing}</header>
-      <Words {...draft} label="Thought" />
+      <header className="working">{describeActivity(activity)}</header>
+      {draft && <Words {...draft} label="Thought" />}
+      {attempts.length > 0 && <pre className="attempts">{attempts.map(describeAttempt).join('\n')}</pre>}
     </article>
   );
 }
@@ -48,9 +50,9 @@ function useFollowing() {
 }
 
 export function Chat({ run, nudge }: { run: Run; nudge(): void }) {
-  const { running, draft, approvals, notices } = run.activity;
+  const { running, approvals, waiting, notices } = run.activity;
   const { scroller, onScroll, stayPut, following, setFollowing } = useFollowing();
-  const { shown, more } = usePages(run.past.trace, 40, 'end', !following);
+  const { shown, more } = usePages(run.trace, 40, 'end', !following);
   const [question] = approvals;
 
   async function send(message: string) {
@@ -84,7 +86,7 @@ export function Chat({ run, nudge }: { run: Run; nudge(): void }) {
                 <RemarkView key={item.id} run={run} entry={item} />
               ),
             )}
-            {running && draft && <Draft draft={draft} />}
+            <UnderWay activity={run.activity} />
             {notices.length > 0 && <p className="notice">{notices.join('\n')}</p>}
           </section>
         </div>
@@ -95,11 +97,18 @@ export function Chat({ run, nudge }: { run: Run; nudge(): void }) {
             </button>
           )}
           {question && <Approval key={question.callId + question.reason} id={run.id} question={question} />}
+          {waiting.map(({ id, text }) => (
+            <p key={id} className="sending working">
+              Waiting for the next step: {text}
+            </p>
+          ))}
           {!run.file && (
             <Composer
               id={run.id}
               send={send}
-              stop={running ? () => request(sessionPath(run.id, 'interrupt'), {}) : undefined}
+              stop={() => interrupt(run.id)}
+              isTurnRunning={running}
+              page={{ session: async () => run.id, changed: nudge, turnStarted: nudge }}
             />
           )}
         </div>

@@ -54,9 +54,9 @@ export function Sidebar({ current, openFile }: { current?: string; openFile(file
         />
       )}
       <nav aria-label="Sessions">
-        {files.map(({ id, file, past }) => (
+        {files.map(({ id, file, title }) => (
           <a key={id} className="item" href={hrefOf('session', id)} aria-current={id === current}>
-            <span>{past.title || 'Untitled'}</span>
+            <span>{title || 'Untitled'}</span>
             <small>{file}</small>
           </a>
         ))}

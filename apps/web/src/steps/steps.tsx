@@ -26,7 +26,10 @@ export function StepsView({ run, number }: { run: Run; number: number }) {
   const settled = useDeferredValue(query);
   const sought = useMemo(() => patternOf(settled), [settled]);
   // The steps grow in place, and `lastId` says when.
-  const steps = useMemo(() => (sought ? all.filter((step) => matches(step, sought)) : all), [all, sought, run.lastId]);
+  const steps = useMemo(
+    () => (sought ? all.filter((step) => matches(step, sought)) : all),
+    [all, sought, run.view.lastId],
+  );
   const step = steps.find((step) => step.number === number) ?? steps[0];
 
   useEffect(() => {

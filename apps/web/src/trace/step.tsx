@@ -78,14 +78,15 @@ function CallRows({ run, call, result, steps }: { run: Run } & Step['calls'][num
   const { running, progress, approvals } = run.activity;
   const tail = progress.find(({ callId }) => callId === call.id)?.tail;
   const waiting = approvals.some(({ callId }) => callId === call.id) ? 'waiting for approval' : 'running';
-  const checkpoint = result?.change ? undefined : run.past.checkpoints.get(call.id);
+  const record = run.past.calls.get(call.id);
+  const checkpoint = result?.change ? undefined : record?.checkpoint;
   const unlisted = checkpoint ? checkpoint.count - checkpoint.files.length : 0;
   const input = inputOf(call);
   return (
     <div className="call">
       <Row label="Action">
         <b>{call.name}</b>
-        <span className="subject">{spelledOut(oneLine(run.past.subjects.get(call.id) ?? '', 200))}</span>
+        <span className="subject">{spelledOut(oneLine(record?.start?.subject ?? '', 200))}</span>
         {result ? (
           <span className={result.isError ? 'outcome minus' : 'outcome'}>
             {result.headline}

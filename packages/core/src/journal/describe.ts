@@ -2,11 +2,18 @@
 
 import { spelledOut } from '../base/printable.ts';
 import { count, dollars, oneLine } from '../base/wording.ts';
-import type { Attempt } from '../protocol/attempt.ts';
-import type { EventOf, Todo, UndoReport } from '../protocol/index.ts';
+import type { AttemptProgress, EventOf, Todo, UndoReport } from '../protocol/index.ts';
+import type { Mode } from '../protocol/names.ts';
 
 const LISTED = 40;
 const DONE = { restore: 'Restored', delete: 'Deleted', recreate: 'Recreated' };
+
+export const MODE_SUMMARIES: Record<Mode, string> = {
+  'read-only': 'looks and plans; changes nothing',
+  ask: 'asks before edits and commands',
+  auto: 'works freely in the workspace and the sandbox',
+  full: 'does anything, with no sandbox',
+};
 
 /** What needs the user's attention comes first. */
 export function describeUndo(
@@ -41,8 +48,13 @@ export const describeAlways = ({ rules, lasting }: { rules: string[]; lasting: b
 export const describeCompaction = ({ summary, tokensBefore, tokensAfter }: EventOf<'compaction'>): string =>
   `${summary ? 'Summarised the conversation' : 'Dropped old tool output'}: from about ${tokensBefore} tokens to ${tokensAfter}.`;
 
-export const describeAttempt = ({ number, model, state, steps, costUsd, line }: Attempt): string =>
-  `${String(number).padStart(2)} ${state.padEnd(10)} ${String(steps).padStart(3)} steps ${dollars(costUsd).padStart(8)}  ${model}  ${oneLine(line, 200)}`;
+/** One row of a table of attempts. */
+export function describeAttempt(attempt: AttemptProgress): string {
+  const number = String(attempt.number).padStart(2);
+  const steps = `${String(attempt.steps).padStart(3)} steps`;
+  const cost = dollars(attempt.costUsd).padStart(8);
+  return `${number} ${attempt.state.padEnd(10)} ${steps} ${cost}  ${attempt.model}  ${oneLine(attempt.line, 200)}`;
+}
 
 export const describeTodo = ({ status, text }: Todo): string =>
   `[${{ done: 'x', in_progress: '>', pending: ' ' }[status]}] ${oneLine(text, 200)}`;

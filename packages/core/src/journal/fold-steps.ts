@@ -1,6 +1,7 @@
 import { callsOf } from '../protocol/blocks.ts';
 import type { Call, Entry, EventOf, StepSummary } from '../protocol/index.ts';
 import { addTotals, NO_TOTALS, type Totals } from '../protocol/totals.ts';
+import { spendingOf } from './branch.ts';
 import { Timeline } from './timeline.ts';
 
 export interface Step {
@@ -11,6 +12,8 @@ export interface Step {
   calls: { call: Call; result?: EventOf<'tool_result'>; steps?: Steps }[];
   summary?: StepSummary;
 }
+
+type ChangedFiles = Map<string, { added: number; removed: number }>;
 
 export function stateOf({ reply, calls }: Step): 'running' | 'done' | 'error' | 'interrupted' {
   if (reply.stop === 'interrupted') return 'interrupted';
@@ -24,14 +27,22 @@ export const durationOf = ({ reply, calls }: Step): number =>
 /** A session as steps, with what it has cost and changed: the fold behind Lakeview and the trajectory. */
 export class Steps {
   readonly all: Step[] = [];
+  /** All that has been spent, also on steps that a rewind went back over. */
   totals: Totals = NO_TOTALS;
   /** The part of the totals that went on summaries. */
   sideTotals: Totals = NO_TOTALS;
+  /** The part of the totals that went on what a rewind went back over. */
+  rewoundTotals: Totals = NO_TOTALS;
   readonly timeline = new Timeline();
-  #changed: Map<string, { added: number; removed: number }> | undefined;
+  readonly #agent: string;
+  #changed: ChangedFiles | undefined;
+
+  constructor(agent = 'main') {
+    this.#agent = agent;
+  }
 
   /** The files that the agent has changed, less what has been undone. */
-  get changed(): Map<string, { added: number; removed: number }> {
+  get changed(): ChangedFiles {
     if (this.#changed) return this.#changed;
     this.#changed = new Map();
     for (const file of this.timeline.standing.flatMap(({ by, files }) => (by === 'agent' ? files : []))) {
@@ -41,29 +52,15 @@ export class Steps {
     return this.#changed;
   }
 
-  readonly #agent: string;
-
-  constructor(agent = 'main') {
-    this.#agent = agent;
-  }
-
   /** Returns the step that the entry added or changed. */
   apply(entry: Entry): Step | undefined {
     this.timeline.apply(entry);
+    this.#addSpending(entry);
     if (entry.type === 'checkpoint') this.#changed = undefined;
-    if (entry.type === 'reply' || entry.type === 'side_call') this.totals = addTotals(this.totals, entry);
-    if (entry.type === 'side_call' && entry.purpose !== 'attempts') this.sideTotals = addTotals(this.sideTotals, entry);
-    if (entry.agent !== this.#agent) {
-      const slot = this.all.at(-1)?.calls.find(({ call }) => call.id === entry.agent);
-      if (slot) slot.steps ??= new Steps(entry.agent);
-      return slot?.steps?.apply(entry) && this.all.at(-1);
-    }
+    if (entry.agent !== this.#agent) return this.#applyToSubagent(entry);
     if (entry.type === 'reply') {
-      this.all.push({
-        number: this.all.length + 1,
-        reply: entry,
-        calls: callsOf(entry.blocks).map((call) => ({ call })),
-      });
+      const calls = callsOf(entry.blocks).map((call) => ({ call }));
+      this.all.push({ number: this.all.length + 1, reply: entry, calls });
       return this.all.at(-1);
     }
     if (entry.type === 'summary') {
@@ -72,8 +69,28 @@ export class Steps {
       return step;
     }
     if (entry.type !== 'tool_result') return undefined;
-    const slot = this.all.at(-1)?.calls.find(({ call }) => call.id === entry.callId);
-    if (slot) slot.result = entry;
-    return slot && this.all.at(-1);
+    const slot = this.#latestCall(entry.callId);
+    if (!slot) return undefined;
+    slot.result = entry;
+    return this.all.at(-1);
+  }
+
+  #addSpending(entry: Entry): void {
+    const spent = spendingOf(entry);
+    if (!spent) return;
+    this.totals = addTotals(this.totals, spent);
+    if (entry.type === 'rewind') this.rewoundTotals = addTotals(this.rewoundTotals, spent);
+    if (entry.type === 'side_call' && entry.purpose !== 'attempts') this.sideTotals = addTotals(this.sideTotals, spent);
+  }
+
+  #applyToSubagent(entry: Entry): Step | undefined {
+    const slot = this.#latestCall(entry.agent);
+    if (!slot) return undefined;
+    slot.steps ??= new Steps(entry.agent);
+    return slot.steps.apply(entry) ? this.all.at(-1) : undefined;
+  }
+
+  #latestCall(callId: string): Step['calls'][number] | undefined {
+    return this.all.at(-1)?.calls.find(({ call }) => call.id === callId);
   }
 }

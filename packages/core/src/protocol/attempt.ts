@@ -1,14 +1,9 @@
 import type { Patch } from './answers.ts';
+import type { AttemptProgress } from './events.ts';
 import type { Totals } from './totals.ts';
 
 /** One of several attempts at a task, as it stands. */
-export interface Attempt extends Totals {
-  number: number;
-  model: string;
-  state: 'waiting' | 'running' | 'verifying' | 'unfinished' | 'empty' | 'duplicate' | 'failed' | 'passed' | 'chosen';
-  /** Its latest Lakeview line, or why it was dropped. */
-  line: string;
-  steps: number;
+export interface Attempt extends AttemptProgress, Totals {
   sessionId?: string;
   patch?: Patch;
   answer?: string;

@@ -13,7 +13,7 @@ import {
   ToolSchema,
   Usage,
 } from './content.ts';
-import { MODES, PROFILES, TAGS } from './names.ts';
+import { EFFORTS, MODES, PROFILES, TAGS } from './names.ts';
 
 const event = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
   z.object({ type: z.literal(type), ...shape });
@@ -50,6 +50,17 @@ export type Result = z.infer<typeof Result>;
 
 export const StepSummary = z.object({ task: z.string(), details: z.string(), tags: z.array(z.enum(TAGS)) });
 export type StepSummary = z.infer<typeof StepSummary>;
+
+export const AttemptProgress = z.object({
+  number: z.number(),
+  model: z.string(),
+  state: z.enum(['waiting', 'running', 'verifying', 'unfinished', 'empty', 'duplicate', 'failed', 'passed', 'chosen']),
+  /** Its latest Lakeview line, or why it was dropped. */
+  line: z.string(),
+  steps: z.number(),
+  costUsd,
+});
+export type AttemptProgress = z.infer<typeof AttemptProgress>;
 
 /** Events that go into the journal. */
 export const Durable = z.discriminatedUnion('type', [
@@ -134,6 +145,8 @@ export const Durable = z.discriminatedUnion('type', [
   /** The provider refused earlier content, or would. Later requests leave it out, but for the last `keep` messages. */
   event('withdrawal', { content: z.enum(['images', 'reasoning']), reason: z.string(), keep: z.number().optional() }),
   event('mode', { mode: z.enum(MODES) }),
+  /** The reasoning effort that the user chose, which a resumed session keeps. */
+  event('effort', { effort: z.enum(EFFORTS) }),
   /** All but the last `keep` messages are replaced by the summary or, without one, lose their tool output. */
   event('compaction', {
     keep: z.number(),
@@ -157,7 +170,10 @@ export const Durable = z.discriminatedUnion('type', [
     files: z.array(FileChange.omit({ diff: true })),
   }),
   /** Its parent is the point that the conversation has gone back to. */
-  event('rewind', {}),
+  event('rewind', {
+    /** What the entries that it went back over had used. It is not stored, but worked out when a branch is read. */
+    abandoned: z.object({ usage: Usage, costUsd }).optional(),
+  }),
   Result,
 ]);
 export type Durable = z.infer<typeof Durable>;
@@ -175,8 +191,8 @@ export const Live = z.discriminatedUnion('type', [
   event('approval_request', {
     callId: z.string(),
     name: z.string(),
-    /** What asks: a call of the model's, or a file that a message names. */
-    origin: z.enum(['model', 'attachment']),
+    /** What asks: a call of the model's, a file that a message names, or a background job's connection. */
+    origin: z.enum(['model', 'attachment', 'job']),
     kind: ToolKind,
     /** The call's arguments, in short. */
     subject: z.string().optional(),
@@ -193,6 +209,8 @@ export const Live = z.discriminatedUnion('type', [
   event('waiting', { messages: z.array(z.object({ id: z.number(), text: z.string() })) }),
   /** All jobs, whenever one starts or ends. */
   event('jobs', { jobs: z.array(Job) }),
+  /** How the attempts stand that the host runs as this session's turn. Each list replaces the one before. */
+  event('attempts', { attempts: z.array(AttemptProgress) }),
   /** Follows each change of mode, model or effort. */
   event('info', { info: z.custom<SessionInfo>() }),
   event('host_call', { callId: z.string(), name: z.string(), input: z.unknown() }),

@@ -1,0 +1,80 @@
+// Commands that go back, in the files or in the conversation.
+
+import { count, oneLine } from '../../base/wording.ts';
+import { UsageError } from '../../protocol/failure.ts';
+import type { CommandOf, UndoReport } from '../../protocol/index.ts';
+import { describeUndo } from '../describe.ts';
+import { Past } from '../view/past.ts';
+import type { Frontend, Option } from './frontend.ts';
+
+type Reversal = Pick<CommandOf<'undo'>, 'redo' | 'from'>;
+
+const WAYS_BACK = [
+  { label: 'Code and conversation', value: { code: true, conversation: true } },
+  { label: 'Only the conversation', value: { code: false, conversation: true } },
+  { label: 'Only the code', value: { code: true, conversation: false } },
+];
+
+/** Shows what would change, and does it if the user agrees. Undefined if the user backs out. */
+async function reverseFiles(frontend: Frontend, reversal: Reversal): Promise<UndoReport | undefined> {
+  const preview = await frontend.send({ type: 'undo', ...reversal, preview: true });
+  const { conflicts, restored } = preview;
+  const [title = '', ...lines] = describeUndo(preview, reversal.redo, true);
+  const plainly: Option<{ force: boolean }> = { label: 'Yes', value: { force: false } };
+  const byForce = {
+    label: `Yes, and overwrite the other changes in ${count(conflicts.length, 'file')}`,
+    value: { force: true },
+  };
+  const answer = await frontend.confirm({
+    title,
+    text: lines.join('\n') || 'No file would change.',
+    warns: conflicts.length > 0,
+    changes: restored.filter(({ diff }) => diff),
+    options: conflicts.length ? [plainly, byForce] : [plainly],
+  });
+  if (!answer) return undefined;
+  return frontend.send({ type: 'undo', ...reversal, force: answer.force });
+}
+
+function sayUndone(frontend: Frontend, report: UndoReport): void {
+  frontend.say([...describeUndo(report), '  /redo takes this back.'].join('\n'));
+}
+
+export async function undo(frontend: Frontend): Promise<void> {
+  const report = await reverseFiles(frontend, {});
+  if (report) sayUndone(frontend, report);
+}
+
+export async function redo(frontend: Frontend): Promise<void> {
+  const report = await reverseFiles(frontend, { redo: true });
+  if (report) frontend.say(describeUndo(report, true).join('\n'));
+}
+
+export async function rewind(frontend: Frontend): Promise<void> {
+  const past = new Past();
+  for (const entry of await frontend.send({ type: 'entries' })) past.add(entry);
+  if (!past.prompts.length) throw new UsageError('There is nothing to go back to yet.');
+
+  const prompt = await frontend.choose({
+    title: 'Go back to before which prompt?',
+    options: past.prompts.toReversed().map((each) => ({ label: each.text, value: each })),
+    search: true,
+  });
+  if (!prompt) return;
+
+  const changedCode = past.steps.timeline.toReverse({ from: prompt.id }).length > 0;
+  const way = changedCode
+    ? await frontend.choose({ title: 'What should go back?', options: WAYS_BACK })
+    : { code: false, conversation: true };
+  if (!way) return;
+
+  const report = way.code ? await reverseFiles(frontend, { from: prompt.id }) : undefined;
+  if (way.code && !report) return;
+  if (way.conversation) {
+    await frontend.send({ type: 'rewind', to: prompt.id });
+    frontend.say(`The conversation is back to before "${oneLine(prompt.text, 60)}".`);
+    frontend.offerDraft(prompt.text);
+  }
+  // This comes last, since a frontend draws the conversation afresh after a rewind.
+  if (report) sayUndone(frontend, report);
+}

@@ -1,0 +1,26 @@
+import type { Frontend } from './frontend.ts';
+
+export async function jobs(frontend: Frontend): Promise<void> {
+  // The view has each job's state, but not what it has printed since it started.
+  const all = await frontend.send({ type: 'jobs' });
+  if (!all.length) return frontend.say('There are no jobs.');
+
+  const job = await frontend.choose({
+    title: 'Jobs',
+    options: all.map((each) => ({ label: `${each.id} ${each.command}`, hint: each.status, value: each })),
+  });
+  if (!job) return;
+  frontend.say(`Job ${job.id}, ${job.status}:\n${job.tail || '(no new output)'}`);
+  if (job.state !== 'running') return;
+
+  const shouldStop = await frontend.choose({
+    title: `Job ${job.id}`,
+    options: [
+      { label: 'Leave it running', value: false },
+      { label: 'Stop it', value: true },
+    ],
+  });
+  if (!shouldStop) return;
+  await frontend.send({ type: 'jobs', stop: job.id });
+  frontend.say(`Stopped job ${job.id}.`);
+}
