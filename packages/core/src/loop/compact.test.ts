@@ -28,7 +28,7 @@ test('near the limit, old output is masked in one batch, with no model call', as
 });
 
 test.each(WIRES)(
-  'an overflow compacts and retries, and rules and request survive verbatim, on %s',
+  'after an overflow the turn goes on compacted, with its rules and request verbatim, on %s',
   async (provider) => {
     const request = `Do exactly this: ${'detail '.repeat(300)}`.trim();
     const script = (n) =>
@@ -48,24 +48,37 @@ test.each(WIRES)(
   },
 );
 
-test('a summary request that overflows shrinks, a bounded number of times, and failure leaves history intact', async () => {
+test('a summary request that overflows shrinks a bounded number of times', async () => {
   const { agent, server } = await start((n) => (n < 5 ? page(n) : 'ok'), { files: FILES });
   await agent.prompt('go');
   server.sideScript = () => ({ status: 400, error: { message: 'prompt is too long' } });
   await expect(agent.send({ type: 'compact' })).rejects.toThrow('too long');
   const sizes = server.sideRequests.map(({ bytes }) => bytes);
   expect([sizes.length, new Set(sizes).size, sizes]).toEqual([4, 4, sizes.toSorted((a, b) => b - a)]);
+});
+
+test('a compaction that fails leaves the history intact', async () => {
+  const { agent, server } = await start((n) => (n < 5 ? page(n) : 'ok'), { files: FILES });
+  await agent.prompt('go');
+  server.sideScript = () => ({ status: 400, error: { message: 'prompt is too long' } });
+  await expect(agent.send({ type: 'compact' })).rejects.toThrow();
   await agent.prompt('more');
   expect(JSON.stringify(server.requests[6].body).startsWith(JSON.stringify(server.requests[5].body).slice(0, -2))).toBe(
     true,
   );
 });
 
-test('one result that is larger than the window is cut, and a prompt that is does not poison the session', async () => {
-  const { agent, server } = await start([page(0, 2000), 'ok', 'fine'], { files: FILES, window: 8000 });
+test('one result that is larger than the window is cut', async () => {
+  const { agent, server } = await start([page(0, 2000), 'ok'], { files: FILES, window: 8000 });
   server.sideScript = () => 'The notes.';
   expect((await agent.prompt('go')).status).toBe('done');
   expect(server.toolResults[0]).toContain('Cut to fit');
+});
+
+test('a prompt that is larger than the window does not poison the session', async () => {
+  const { agent, server } = await start(['ok', 'fine'], { window: 8000 });
+  server.sideScript = () => 'The notes.';
+  await agent.prompt('go');
   expect(await agent.prompt('x'.repeat(50_000))).toMatchObject({
     status: 'failed',
     text: expect.stringContaining('does not fit'),
