@@ -54,9 +54,10 @@ describe.each([
 
   test('stopping a job ends it after its shell has gone', async () => {
     const script = [bash('sleep 99 &'), call('job', { action: 'stop', id: 1 }), 'Done.'];
-    const { project } = await withPrograms(scripts, script);
+    const { project, server } = await withPrograms(scripts, script);
     const { agent } = await embed(project, { mode: 'full' });
     await agent.prompt('go');
+    expect(server.toolResults[1]).toContain('stopped');
     await vi.waitFor(() => expect(sleepers(project)).toEqual([]));
   });
 
@@ -71,8 +72,9 @@ describe.each([
 
 test('with a grep without -z, a timeout also ends a daemon that has left its group', async () => {
   const script = [bash('(/usr/bin/setsid sleep 98 &); sleep 99', { timeout: 0.3 }), 'Done.'];
-  const { project } = await withPrograms({ grep: WITHOUT_Z }, script);
+  const { project, server } = await withPrograms({ grep: WITHOUT_Z }, script);
   const { agent } = await embed(project, { mode: 'full' });
   await agent.prompt('go');
+  expect(server.toolResults[0]).toMatch(/^\[Stopped after/);
   await vi.waitFor(() => expect(sleepers(project)).toEqual([]));
 });
