@@ -57,7 +57,7 @@ async function execute(
     // The user's own command needs no permission.
     if (origin === 'user') return await tool.run(input, context);
     const guard = await turn.guard();
-    const output = await guard.run(tool, input, context);
+    const output = await guard.run(tool, input, context, (refusal) => reportRefusal(turn, action, refusal));
     return 'refusal' in output ? reportRefusal(turn, action, output.refusal) : output;
   } catch (error) {
     if (signal.aborted) return { text: 'Interrupted by the user.', headline: 'interrupted', outcome: 'interrupted' };

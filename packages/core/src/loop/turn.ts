@@ -9,8 +9,13 @@ import type { ContextGauge } from './context-gauge.ts';
 
 /** What stands between the model and the machine. */
 export interface Guard {
-  /** Runs a call if it may run, so that it can be undone. */
-  run(tool: Tool, input: Record<string, unknown>, context: ToolContext): Promise<ToolOutput | { refusal: Refusal }>;
+  /** Runs a call if it may run, so that it can be undone. `onRefusal` hears of each connection that its command is denied. */
+  run(
+    tool: Tool,
+    input: Record<string, unknown>,
+    context: ToolContext,
+    onRefusal: (refusal: Refusal) => void,
+  ): Promise<ToolOutput | { refusal: Refusal }>;
   /** Undefined if the access is allowed. */
   judge(access: Access, asker: Asker): Promise<Refusal | undefined>;
 }

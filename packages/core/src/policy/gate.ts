@@ -7,7 +7,9 @@ import type { Sandbox } from '../exec/shell/supervisor.ts';
 import type { Access, FileChange } from '../protocol/index.ts';
 import type { Mode, Needs } from '../protocol/names.ts';
 import { Approvals, type ApprovalsOptions, type Asker } from './approvals.ts';
+import { type CommandCall, Connections, mayConnect } from './connections.ts';
 import { CommandJudge, type Judgement, type Surroundings } from './judge-command.ts';
+import { judgeConnection } from './judge-connection.ts';
 import { judgeHost, judgeTool } from './judge-name.ts';
 import { judgeNeeds } from './judge-needs.ts';
 import { isSecret, judgePath } from './judge-path.ts';
@@ -31,6 +33,12 @@ export interface Clearance {
   sandbox?: Sandbox;
 }
 
+interface CallParts {
+  /** Works out an edit without making it. */
+  preview?(): Promise<FileChange | undefined>;
+  onRefusal?: CommandCall['onRefusal'];
+}
+
 interface Findings {
   objections: Objection[];
   effect?: Judgement['effect'];
@@ -41,6 +49,7 @@ interface Findings {
 export class Gate {
   readonly #approvals: Approvals;
   readonly #confinement: Confinement;
+  readonly #connections: Connections;
   readonly #options: GateOptions;
   readonly #rules: Rules;
   /** Where the project's .env files lead, since a link can give a secret a harmless name. */
@@ -51,6 +60,11 @@ export class Gate {
     this.#options = options;
     this.#rules = new Rules(settings.permissions, workspace);
     this.#approvals = new Approvals(options, this.#rules);
+    this.#connections = new Connections({
+      approvals: this.#approvals,
+      objectionsTo: (destination) => judgeConnection(this.#policy, destination, options.sealed),
+      keepsToItself: workspace.root !== workspace.origin,
+    });
     this.#envFiles = ['.env', '.env.local']
       .map((name) => join(workspace.root, name))
       .filter(existsSync)
@@ -71,13 +85,20 @@ export class Gate {
     return isConfined ? this.#confinement.truePath(path) : path;
   }
 
-  /** Judges one access, asking the user if it must. `preview` works out an edit without making it. */
-  async clear(access: Access, asker: Asker, preview?: () => Promise<FileChange | undefined>): Promise<Clearance> {
+  /** Judges one access, asking the user if it must. */
+  async clear(access: Access, asker: Asker, { preview, onRefusal }: CallParts = {}): Promise<Clearance> {
     const { objections, effect, needs } = await this.#judge(access);
     if (this.#options.sealed) objections.push(...(await this.#escapesFromCopy(access, effect)));
     const refusal = await this.#approvals.decide(objections, { access, asker, preview });
     if (refusal) return { refusal };
-    const sandbox = access.kind === 'run' && !access.job ? await this.sandboxFor(needs, access.command) : undefined;
+    if (access.kind !== 'run' || access.job) return { effect };
+    const { command } = access;
+    const sandbox = await this.sandboxFor(needs, {
+      asker,
+      command,
+      mayConnect: mayConnect(command, effect),
+      onRefusal,
+    });
     if (!sandbox) return { effect };
     // An error's name in a file that has merely been read is no sign of the sandbox.
     const conclude: Sandbox['conclude'] = (output, failed) =>
@@ -86,7 +107,13 @@ export class Gate {
   }
 
   /** Undefined if the command runs unconfined. */
-  async sandboxFor(needs?: Needs, command?: string): Promise<Sandbox | undefined> {
+  async sandboxFor(needs: Needs | undefined, call: CommandCall): Promise<Sandbox | undefined> {
+    const sandbox = await this.#confine(needs, call.command);
+    if (!sandbox || sandbox.needs?.includes('network')) return sandbox;
+    return { ...sandbox, connections: this.#connections.guardFor(call) };
+  }
+
+  async #confine(needs: Needs | undefined, command: string): Promise<Sandbox | undefined> {
     const mode = this.#options.mode();
     if (this.#options.sealed) {
       const wouldBeUnconfined = mode === 'full' || needs === 'unsandboxed';

@@ -67,6 +67,10 @@ export type ToolKind = z.infer<typeof ToolKind>;
 export const Outcome = z.enum(['ok', 'failed', 'timed_out', 'interrupted', 'denied', 'invalid', 'not_run', 'unknown']);
 export type Outcome = z.infer<typeof Outcome>;
 
+/** A port on which a job listens. It is `open` on the user's loopback too, unless something else has `taken` it there. */
+export const JobPort = z.object({ port: z.number(), state: z.enum(['open', 'taken']) });
+export type JobPort = z.infer<typeof JobPort>;
+
 /** A command that has outlived its call. */
 export const Job = z.object({
   id: z.number(),
@@ -77,6 +81,7 @@ export const Job = z.object({
   status: z.string(),
   /** The last lines of its unread output. */
   tail: z.string(),
+  ports: z.array(JobPort),
 });
 export type Job = z.infer<typeof Job>;
 
@@ -110,6 +115,7 @@ export const Access = z.discriminatedUnion('kind', [
     needs: z.enum(NEEDS).optional(),
     job: z.number().optional(),
   }),
-  z.object({ kind: z.enum(['host', 'tool']), name: z.string() }),
+  z.object({ kind: z.literal('host'), name: z.string(), port: z.number().optional() }),
+  z.object({ kind: z.literal('tool'), name: z.string() }),
 ]);
 export type Access = z.infer<typeof Access>;

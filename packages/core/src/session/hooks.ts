@@ -74,7 +74,7 @@ export class Hooks {
     const command = `${variables}; exec <${quote(inputFile)}; eval ${quote(hook.command)}`;
     const recordChanges = await this.#checkpoints.aroundCommand(context.callId, context.signal);
     try {
-      return await runAside({ ...hook, command }, this.#gate, context);
+      return await runAside({ ...hook, name: 'hook', subject: hook.command, command }, this.#gate, context);
     } finally {
       await recordChanges();
       discard(inputFile);

@@ -11,11 +11,18 @@ export class Questions {
     this.#emit = emit;
   }
 
-  ask(question: EventOf<'approval_request'>): Promise<Answer> {
-    return new Promise((resolve) => {
+  /** If `withdrawn` aborts first, the answer is no. */
+  async ask(question: EventOf<'approval_request'>, withdrawn?: AbortSignal): Promise<Answer> {
+    const no: Answer = { type: 'approve', callId: question.callId, allow: false };
+    if (withdrawn?.aborted) return no;
+    const withdraw = () => this.answer(no);
+    withdrawn?.addEventListener('abort', withdraw);
+    const answer = await new Promise<Answer>((resolve) => {
       this.#open.set(question.callId, resolve);
       this.#emit(question);
     });
+    withdrawn?.removeEventListener('abort', withdraw);
+    return answer;
   }
 
   /** A second answer to the same question changes nothing. */

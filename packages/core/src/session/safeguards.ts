@@ -9,6 +9,7 @@ import { Checkpoints } from '../workspace/checkpoints/checkpoints.ts';
 import { Hooks } from './hooks.ts';
 
 type Input = Record<string, unknown>;
+type OnRefusal = (refusal: Refusal) => void;
 
 /** A call's clearance, with the access by which it can change files, if it has one. */
 type ClearedCall = Clearance & { changing?: Access };
@@ -44,9 +45,14 @@ export class Safeguards implements Guard {
     return refusal;
   }
 
-  async run(tool: Tool, input: Input, context: ToolContext): Promise<ToolOutput | { refusal: Refusal }> {
+  async run(
+    tool: Tool,
+    input: Input,
+    context: ToolContext,
+    onRefusal: OnRefusal,
+  ): Promise<ToolOutput | { refusal: Refusal }> {
     const accesses = tool.access(input, context.settings);
-    const cleared = await this.#clear(accesses, tool, input, context);
+    const cleared = await this.#clear(accesses, tool, input, context, onRefusal);
     if (cleared.refusal) return { refusal: cleared.refusal };
 
     const [path] = accesses.flatMap((access) => ('path' in access ? context.workspace.resolve(access.path) : []));
@@ -60,7 +66,13 @@ export class Safeguards implements Guard {
     return feedback ? { ...output, text: `${output.text}\n\n[From a hook:]\n${feedback}` } : output;
   }
 
-  async #clear(accesses: Access[], tool: Tool, input: Input, context: ToolContext): Promise<ClearedCall> {
+  async #clear(
+    accesses: Access[],
+    tool: Tool,
+    input: Input,
+    context: ToolContext,
+    onRefusal: OnRefusal,
+  ): Promise<ClearedCall> {
     const { callId, signal } = context;
     const asker: Asker = {
       callId,
@@ -69,11 +81,12 @@ export class Safeguards implements Guard {
       kind: tool.kind(input),
       subject: tool.subject(input),
     };
+    const preview = () => previewEdit(tool, input, context);
     let cleared: ClearedCall = {};
     for (const access of accesses) {
       // A command is judged by the files as the last one left them.
       if (access.kind === 'run') await this.checkpoints.settle();
-      const clearance = await this.gate.clear(access, asker, () => previewEdit(tool, input, context));
+      const clearance = await this.gate.clear(access, asker, { preview, onRefusal });
       signal.throwIfAborted();
       if (clearance.refusal) return clearance;
       const mayChange = access.kind === 'write' || access.kind === 'tool' || (clearance.effect ?? 'reads') !== 'reads';

@@ -56,6 +56,7 @@ export class Session {
   #notes: readonly string[];
   #sandbox: SessionInfo['sandbox'];
   #shell: Promise<Shell> | undefined;
+  #loadedShell: Shell | undefined;
   #safeguards: Safeguards | undefined;
 
   constructor(opening: Opening) {
@@ -100,13 +101,14 @@ export class Session {
 
   /** Loads and starts on first use. */
   readonly shell = (): Promise<Shell> => {
-    this.#shell ??= import('../exec/shell/shell.ts').then(
-      ({ Shell }) =>
-        new Shell(this.workspace.root, this.settings.env, {
-          redact: this.workspace.redact,
-          onJobsChanged: (jobs) => this.recorder.emit({ type: 'jobs', jobs }),
-        }),
-    );
+    this.#shell ??= import('../exec/shell/shell.ts').then(({ Shell }) => {
+      this.#loadedShell = new Shell(this.workspace.root, this.settings.env, {
+        redact: this.workspace.redact,
+        onJobsChanged: (jobs) => this.recorder.emit({ type: 'jobs', jobs }),
+        onNotice: (text) => this.recorder.emit({ type: 'notice', text }),
+      });
+      return this.#loadedShell;
+    });
     return this.#shell;
   };
 
@@ -120,7 +122,7 @@ export class Session {
       workspace: this.workspace,
       mode: () => this.#mode,
       sealed: copy === 'sealed',
-      ask: approvals ? (question) => this.#ask(question) : undefined,
+      ask: approvals ? (question, withdrawn) => this.#ask(question, withdrawn) : undefined,
       shell: this.shell,
     });
     return this.#safeguards;
@@ -150,7 +152,9 @@ export class Session {
 
   interrupt(tag?: string): void {
     this.#queue.interrupt(tag);
-    if (this.#queue.runningSignal?.aborted) this.questions.declineAll();
+    // A job can have a question open while no turn runs.
+    const isIdleOrInterrupted = this.#queue.runningSignal?.aborted ?? !tag;
+    if (isIdleOrInterrupted) this.questions.declineAll();
   }
 
   setMode(mode: Mode): void {
@@ -173,7 +177,8 @@ export class Session {
 
   /** Records what the model has yet to hear. The gate follows a new mode at once, but the model only between steps. */
   informModel(): void {
-    for (const text of this.#notes) this.record({ type: 'user', origin: 'note', text });
+    const news = this.#loadedShell?.takeNews() ?? [];
+    for (const text of [...this.#notes, ...news]) this.record({ type: 'user', origin: 'note', text });
     this.#notes = [];
     if (this.recorder.history.mode !== this.#mode) this.record({ type: 'mode', mode: this.#mode });
   }
@@ -195,9 +200,9 @@ export class Session {
     return info;
   }
 
-  async #ask(question: EventOf<'approval_request'>): Promise<CommandOf<'approve'>> {
+  async #ask(question: EventOf<'approval_request'>, withdrawn?: AbortSignal): Promise<CommandOf<'approve'>> {
     if (this.#queue.runningSignal?.aborted) return { type: 'approve', callId: question.callId, allow: false };
-    return this.questions.ask(question);
+    return this.questions.ask(question, withdrawn);
   }
 
   #takeSteering(): boolean {

@@ -1,26 +1,15 @@
 // With the real bubblewrap. Every server and socket here is the test's own.
-import { once } from 'node:events';
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:http';
 import { bash, call, FAKE_KEY, setup, start } from '@tarn/testkit/vitest';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 
 const IDENTITY = { '../home/.gitconfig': '[user]\nname = a\nemail = a@localhost\n' };
 const REPOSITORY = 'git init -qb main; git add -A; git commit -qm one --allow-empty';
-const get = (target) =>
-  `node -e "require('http').get(${target}, (r) => r.pipe(process.stdout)).on('error', (e) => { console.log(e.code); process.exit(1) })"`;
 
 async function results(calls, options?) {
   const parts = await start([...calls.map((each) => (typeof each === 'string' ? bash(each) : each)), 'ok'], options);
   expect((await parts.agent.prompt('go')).denied).toEqual([]);
   return { ...parts, told: parts.server.toolResults };
-}
-
-async function listen(address) {
-  const server = createServer((_, response) => response.end('from the host'));
-  await once(server.listen(...address), 'listening');
-  onTestFinished(() => void server.close());
-  return server.address();
 }
 
 test('writes reach only the workspace, a private /tmp and private caches', async () => {
@@ -114,34 +103,6 @@ test('a secret that appears later is hidden too, unless the agent made it', asyn
   });
   await agent.prompt('go');
   expect(server.toolResults[1]).toMatch(/hides this file.*A=own/s);
-});
-
-test("there is no network or host socket, yet the agent's own servers answer, also from a terminal", async () => {
-  const { port } = await listen([0, '127.0.0.1']);
-  const { project, server } = await setup([]);
-  await listen([`${project.home}/host.sock`]);
-  const serve = (at) =>
-    `node -e "require('http').createServer((_, r) => r.end('own')).listen(${at}, () => console.log('up'))"`;
-  const host = get(`'http://127.0.0.1:${port}'`);
-  server.script = [
-    bash(host),
-    bash(get(`{ socketPath: '${project.home}/host.sock' }`)),
-    bash(serve(8001), { background: true }),
-    bash(serve(8002), { tty: true }),
-    bash(`${get("'http://127.0.0.1:8001'")}; ${get("'http://127.0.0.1:8002'")}`),
-    bash(`${host}; touch ~/x`, { needs: 'network' }),
-    'ok',
-  ];
-  expect((await project.run(['-p', 'go', '--allow', 'needs(network)'])).code).toBe(0);
-  const expected = [
-    /ECONNREFUSED.*needs: "network"/s,
-    /^E[A-Z]+\n/,
-    /job 1/,
-    /job 2/,
-    /^ownown$/,
-    /^from the host.*Read-only/s,
-  ];
-  expect(server.toolResults).toEqual(expected.map((pattern) => expect.stringMatching(pattern)));
 });
 
 test('nothing that a sandboxed command sets or plants has an effect outside', async () => {

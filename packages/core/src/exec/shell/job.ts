@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { within } from '../../base/within.ts';
-import type { Job as JobReport } from '../../protocol/index.ts';
+import type { JobPort, Job as JobReport } from '../../protocol/index.ts';
 import type { Output } from './output.ts';
 import type { Process } from './piped.ts';
 import type { Sandbox } from './supervisor.ts';
 
 const OUTPUT_POLL_MS = 50;
+const SHORTEST_WAIT_MS = 20;
 const LEFTOVER_POLL_MS = 2000;
 
 /** One command, from its start until nothing of it is left. */
@@ -17,8 +18,10 @@ export class Job {
   /** Given once the command outlives its call. */
   number: number | undefined;
   exitCode: number | undefined;
+  ports: JobPort[] = [];
   readonly #startedAt = Date.now();
   readonly #stopped = new AbortController();
+  readonly #gone = new AbortController();
   #stopping: Promise<void> | undefined;
 
   constructor(command: string, process: Process, output: Output, sandbox: Sandbox) {
@@ -35,6 +38,11 @@ export class Job {
     return this.#stopped.signal.aborted;
   }
 
+  /** Aborts when `ended` resolves. */
+  get gone(): AbortSignal {
+    return this.#gone.signal;
+  }
+
   async isRunning(): Promise<boolean> {
     return !this.stopped && (this.exitCode === undefined || this.process.lingers());
   }
@@ -43,10 +51,10 @@ export class Job {
     const facts = { id: this.number ?? 0, command: this.command, exitCode: this.exitCode, tail: this.output.tail() };
     if (await this.isRunning()) {
       const seconds = Math.round((Date.now() - this.#startedAt) / 1000);
-      return { ...facts, state: 'running', status: `running for ${seconds} s` };
+      return { ...facts, ports: this.ports, state: 'running', status: `running for ${seconds} s` };
     }
-    if (this.#stopping) return { ...facts, state: 'stopped', status: 'stopped' };
-    return { ...facts, state: 'exited', status: `exited with ${this.exitCode}` };
+    if (this.#stopping) return { ...facts, ports: [], state: 'stopped', status: 'stopped' };
+    return { ...facts, ports: [], state: 'exited', status: `exited with ${this.exitCode}` };
   }
 
   /** Resolves when nothing of it runs. Nobody reports the end of what a command leaves behind, so that is polled. */
@@ -55,6 +63,17 @@ export class Job {
     while (await this.isRunning()) {
       await sleep(LEFTOVER_POLL_MS, undefined, { ref: false, signal: this.#stopped.signal }).catch(() => {});
     }
+    this.#gone.abort();
+  }
+
+  /** True if its shell exits within `limitMs`, not counting the time that a connection waits for the user's answer. */
+  async waitForExit(limitMs: number, signal: AbortSignal): Promise<boolean> {
+    const now = () => this.sandbox.connections?.workingTime() ?? performance.now();
+    const deadline = now() + limitMs;
+    while (now() < deadline && !signal.aborted) {
+      if (await within(Math.max(deadline - now(), SHORTEST_WAIT_MS), this.process.exited, signal)) return true;
+    }
+    return false;
   }
 
   /** Waits until it ends or has printed something and then been quiet for `quietMs`, for at most `limitMs`. */

@@ -11,6 +11,8 @@ export interface Process {
   lingers(): Promise<boolean>;
   /** Its process group, as later commands see it. */
   group(): number | undefined;
+  /** The inodes of the sockets that its processes have open. */
+  sockets(): Promise<string[]>;
   write(text: string): void;
   stop(): Promise<void>;
 }
@@ -96,6 +98,7 @@ export async function launch(supervisor: Supervisor, id: number): Promise<Launch
       stdin?.destroy();
       return false;
     },
+    sockets: async () => (await supervisor.ask(`sockets ${id} ${inGroup ? (group ?? '') : ''}`)) ?? [],
     write(text) {
       if (!stdin) throw new Error('This job has no input. Start the command with background or tty to type into it.');
       // As on a terminal, Ctrl+D ends the input.

@@ -5,6 +5,7 @@ import type { Redact } from '../../base/redact.ts';
 import { withoutKeys } from '../../config/without-keys.ts';
 import { Scratch } from '../../platform/scratch.ts';
 import type { Job as JobReport } from '../../protocol/index.ts';
+import type { Network } from '../network/network.ts';
 import { Job } from './job.ts';
 import { Launcher } from './launcher.ts';
 import { Output } from './output.ts';
@@ -30,8 +31,10 @@ const FRESH: ShellState = { cwd: '/', exports: {}, functions: '' };
 interface ShellOptions {
   /** Variables that hold a key which this would hide are left out. */
   redact?: Redact;
-  /** Told of all jobs whenever one starts or ends. */
+  /** Told of all jobs whenever one starts or ends, or its ports change. */
   onJobsChanged?(jobs: JobReport[]): void;
+  /** Given what the user should know of a job's ports. */
+  onNotice?(text: string): void;
 }
 
 export interface StartOptions {
@@ -56,18 +59,23 @@ export class Shell {
   readonly #env: Record<string, string>;
   readonly #scratch: Scratch;
   readonly #onJobsChanged: (jobs: JobReport[]) => void;
+  readonly #onNotice: (text: string) => void;
   readonly #launchers = new Map<string, Launcher>();
   readonly #foreground = new Set<Job>();
   /** Exports and functions can make any command run anything, so those set in a sandbox never leave it. */
   #inside = FRESH;
   #outside = FRESH;
   #lastId = 0;
+  /** Undefined until a command may connect, or becomes a job. */
+  #network: Network | undefined;
   cwd: string;
 
-  constructor(root: string, env: Env, { redact = (value) => value, onJobsChanged = () => {} }: ShellOptions = {}) {
+  constructor(root: string, env: Env, options: ShellOptions = {}) {
+    const { redact = (value) => value, onJobsChanged = () => {}, onNotice = () => {} } = options;
     this.#root = root;
     this.cwd = root;
     this.#onJobsChanged = onJobsChanged;
+    this.#onNotice = onNotice;
     this.#env = { ...withoutKeys(env, redact), ...UNATTENDED };
     this.#scratch = new Scratch(env.TMPDIR || '/tmp');
   }
@@ -97,12 +105,14 @@ export class Shell {
       remarks.push(`${this.cwd} no longer exists, so this ran in ${this.#root}.`);
       this.cwd = this.#root;
     }
+    const network = sandbox.connections?.mayConnect ? await this.#openNetwork() : this.#network;
+    const variables = { ...sandbox.variables, ...(await network?.prepare(supervisor, sandbox)) };
     const bash = await launcher.take();
     const path = (ending: string) => join(supervisor.folder, `${bash.id}.${ending}`);
     const saveTo = background || stateless ? undefined : path('state');
     // Commands can write in this folder, so no link that is already there is followed.
     const write = (ending: string, text: string) => writeFileSync(path(ending), text, { flag: 'wx' });
-    const exports = { ...sandbox.variables, ...own.exports };
+    const exports = { ...variables, ...own.exports };
     try {
       write(
         tty ? 'tty' : 'sh',
@@ -122,19 +132,31 @@ export class Shell {
       sandbox,
     );
     this.#foreground.add(job);
+    network?.admit(job, supervisor);
 
     const conclude = async () => {
+      await network?.conclude(job);
       this.#foreground.delete(job);
       if (job.exitCode !== undefined) {
         discard(path('sh'));
-        if (saveTo)
-          remarks.push(...this.#adopt(takeSavedState(saveTo, { ...supervisor.env, ...sandbox.variables }), confined));
+        if (saveTo) remarks.push(...this.#adopt(takeSavedState(saveTo, { ...supervisor.env, ...variables }), confined));
       }
-      if (await job.isRunning()) await this.#keepAsJob(job);
+      if (await job.isRunning()) await this.#keepAsJob(job, supervisor);
+      else network?.forget(job);
       setImmediate(() => this.#foreground.size || launcher.prepare());
       return remarks;
     };
     return { job, conclude };
+  }
+
+  /** What the model should know of the network as it reads this output of a command. */
+  async explainNetwork(job: Job, output: string): Promise<string[]> {
+    return (await this.#network?.explain(job, output)) ?? [];
+  }
+
+  /** What has happened to the jobs' ports and connections since the model last heard. */
+  takeNews(): string[] {
+    return this.#network?.takeNews() ?? [];
   }
 
   reportJobs(): Promise<JobReport[]> {
@@ -168,12 +190,23 @@ export class Shell {
     await this.#scratch.remove();
   }
 
-  async #keepAsJob(job: Job): Promise<void> {
+  async #openNetwork(): Promise<Network> {
+    const { Network } = await import('../network/network.ts');
+    this.#network ??= new Network({ onPortsChanged: () => void this.#announceJobs(), onNotice: this.#onNotice });
+    return this.#network;
+  }
+
+  async #announceJobs(): Promise<void> {
+    this.#onJobsChanged(await this.reportJobs());
+  }
+
+  async #keepAsJob(job: Job, supervisor: Supervisor): Promise<void> {
     this.jobs.push(job);
     job.number = this.jobs.length;
-    const announce = async () => this.#onJobsChanged(await this.reportJobs());
-    await announce();
-    void job.ended().then(announce);
+    await this.#announceJobs();
+    const network = await this.#openNetwork();
+    network.watch(job, supervisor);
+    void job.ended().then(() => this.#announceJobs());
   }
 
   #adopt(saved: ShellState | undefined, confined: boolean): string[] {

@@ -1,9 +1,11 @@
 # Runs Tarn's commands, inside the sandbox if there is one, and outlives Tarn just long enough to clean up.
 # Arguments: a private folder, the name of the variable that marks every process it starts, and a command's -c text.
 # Reads lines of "REQUEST VERB ARGUMENTS..." and answers each with "REQUEST RESULT...".
+# Descriptor 3 is Node's channel to Tarn. Only `on_channel` passes it on.
 # Written for bash 3.2, which macOS ships. Linux has /proc, where slim containers have no ps.
 folder=$1 mark=$2 boot=$3 session=''
 exec 2>/dev/null
+unset NODE_CHANNEL_FD NODE_CHANNEL_SERIALIZATION_MODE
 set -m
 [[ -d /proc/self ]] && read -r _ _ _ _ _ session _ <"/proc/$$/stat"
 
@@ -67,10 +69,26 @@ stop() {
 }
 
 # The mark finds a daemon that has left its group and its parent; the group finds one that cleared its environment.
+processes_of() {
+  local job=$1 group=$2
+  marked "$job"
+  [[ $group && $session ]] && matching stat "\\) . [0-9]+ $group $session "
+}
+
 stop_job() {
-  local job=$1 group=$2 members=''
-  [[ $group && $session ]] && members=$(matching stat "\\) . [0-9]+ $group $session ")
-  stop "$group" $(marked "$job") $members
+  stop "$2" $(processes_of "$@")
+}
+
+# Prints the inodes of the sockets that a job has open.
+sockets_of() {
+  local pid folders=''
+  for pid in $(processes_of "$@"); do folders="$folders /proc/$pid/fd/"; done
+  [[ $folders ]] && ls -ln $folders | sed -n 's/.*socket:\[\([0-9]*\)\].*/\1/p'
+}
+
+# Takes Node's path and a program's source, with a tab between them. The user's options for Node would only slow it.
+on_channel() {
+  NODE_CHANNEL_FD=3 NODE_OPTIONS='' NODE_EXTRA_CA_CERTS='' "${1%%$'\t'*}" -e "${1#*$'\t'}" </dev/null >/dev/null
 }
 
 # Each command is a fresh bash in a process group of its own, so that nothing it does can harm the next.
@@ -99,8 +117,10 @@ finish() {
 trap finish EXIT
 while read -r request verb arguments; do
   case $verb in
-    run) run "$request" $arguments & ;;
+    run) { exec 3>&-; run "$request" $arguments; } & ;;
     stop) { stop_job $arguments; echo "$request"; } & ;;
+    sockets) echo "$request" $(sockets_of $arguments) & ;;
+    channel) { on_channel "$arguments"; echo "$request"; } & ;;
     fifo) mkfifo "$folder/$arguments"; echo "$request $?" ;;
     lingers) lingers "$arguments"; echo "$request $?" ;;
   esac

@@ -2,6 +2,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { existsSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Needs } from '../../protocol/names.ts';
+import type { ConnectionGuard } from '../network/guard.ts';
 import { BOOT } from './state.ts';
 import script from './supervisor.sh?raw';
 
@@ -18,6 +19,8 @@ export interface Sandbox {
   /** Variables to leave out, and to add. */
   dropped?: string[];
   variables?: Record<string, string>;
+  /** Decides on the command's connections. Set unless the command has the user's whole network. */
+  connections?: ConnectionGuard;
   /** Tidies up after a command, and may have something to tell the model. */
   conclude?(output: string, failed: boolean): string | undefined;
 }
@@ -33,6 +36,8 @@ export class Supervisor {
   readonly folder: string;
   readonly mark: string;
   readonly env: Record<string, string>;
+  /** The arguments of its own process, without the sandbox's. */
+  readonly commandLine: string[];
   readonly exited: Promise<void>;
   /** Why it is gone, once it is. */
   failure: string | undefined;
@@ -51,17 +56,9 @@ export class Supervisor {
     const path = join(this.folder, 'supervisor');
     writeFileSync(path, script);
     // -p keeps the user's exported functions and BASH_ENV out of the supervisor. Being detached, it has no terminal.
-    const [program = '', ...args] = [
-      ...sandbox.prefix(this.folder),
-      'bash',
-      '--norc',
-      '-p',
-      path,
-      this.folder,
-      this.mark,
-      `${GATE}; ${BOOT}`,
-    ];
-    this.#child = spawn(program, args, { cwd: '/', env, detached: true });
+    this.commandLine = ['bash', '--norc', '-p', path, this.folder, this.mark, `${GATE}; ${BOOT}`];
+    const [program = '', ...args] = [...sandbox.prefix(this.folder), ...this.commandLine];
+    this.#child = spawn(program, args, { cwd: '/', env, detached: true, stdio: ['pipe', 'pipe', 'pipe', 'ipc'] });
 
     let [partial, errors] = ['', ''];
     this.#child.stdin?.on('error', () => {});
@@ -79,6 +76,11 @@ export class Supervisor {
       this.failure = failure;
       for (const listener of this.#listeners.values()) listener(undefined);
     });
+  }
+
+  /** Of the outermost process, which is the sandbox's if there is one. */
+  get pid(): number {
+    return this.#child.pid ?? 0;
   }
 
   /** The sandbox may have more to guard by now, and a command may have killed this or emptied the temporary folder. */
@@ -99,6 +101,21 @@ export class Supervisor {
         resolve(words);
       });
     });
+  }
+
+  /** Runs Node on this source, as the other end of `send` and `onMessage`. Resolves when it has ended. */
+  async runOnChannel(source: string): Promise<void> {
+    // As an argument, since commands could change a file. A request is one line.
+    await this.ask(`channel ${process.execPath}\t${source.replaceAll('\n', ' ')}`);
+  }
+
+  /** A message to a supervisor that is gone is dropped. */
+  send(message: object): void {
+    this.#child.send(message, () => {});
+  }
+
+  onMessage(listener: (message: unknown, handle: unknown) => void): void {
+    this.#child.on('message', listener);
   }
 
   /** The name of a FIFO in `folder` that nobody has open. Node cannot make one, so they are made here and reused. */

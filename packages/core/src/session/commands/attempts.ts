@@ -15,7 +15,8 @@ export function check(session: Session, request: CommandOf<'check'>): Promise<Ch
     const restored = own ? restoreTests(own.checkpoints, own.changes, command) : [];
     const { gate } = await session.safeguards();
     const needs = request.network ? 'network' : undefined;
-    const { passed, output } = await runAside({ command, needs, timeout: request.timeout }, gate, context);
+    const aside = { name: 'check', subject: request.command, command, needs, timeout: request.timeout } as const;
+    const { passed, output } = await runAside(aside, gate, context);
     return session.workspace.redact({ passed, output, restored });
   });
 }

@@ -1,23 +1,13 @@
 import { lookup } from 'node:dns/promises';
 import { isIP } from 'node:net';
-import ipaddr from 'ipaddr.js';
 import { bareHost } from '../../base/addresses.ts';
+import { isPublic } from '../../exec/network/addresses.ts';
 import { connectionError } from '../../providers/errors.ts';
 import { proxyFor } from '../../providers/http.ts';
 
 export type Resolver = (name: string) => Promise<string[]>;
 
 const systemResolver: Resolver = async (name) => (await lookup(name, { all: true })).map(({ address }) => address);
-const GLOBAL = ipaddr.parseCIDR('2000::/3');
-const NAT64 = ipaddr.parseCIDR('64:ff9b::/96');
-
-export function isPublic(text: string): boolean {
-  const address = ipaddr.process(text);
-  if (address.kind() === 'ipv4') return address.range() === 'unicast';
-  // A network without IPv4 reaches it through this prefix.
-  if (address.match(NAT64)) return isPublic(address.toByteArray().slice(12).join('.'));
-  return address.match(GLOBAL) && address.range() === 'unicast';
-}
 
 const plainName = (name: string) => bareHost(name.toLowerCase()).replace(/\.$/, '');
 
