@@ -2,29 +2,28 @@ import { type Agent, describeAccess, describeAlways, type EventOf, spelledOut } 
 import { askLine } from './question.ts';
 import { say } from './streams.ts';
 
+type Request = EventOf<'approval_request'>;
+
 /** Calls that run together can ask together, and there is only one keyboard. */
 let previous: Promise<unknown> = Promise.resolve();
 
-export function askOnTerminal(agent: Agent, request: EventOf<'approval_request'>): void {
+async function ask(agent: Agent, request: Request, closed: AbortSignal): Promise<void> {
   const { callId, reason, change, always } = request;
-  previous = previous.then(async () => {
-    say(
-      [`  ${describeAccess(request)}`, change && spelledOut(change.diff), `This needs approval: ${reason}.`]
-        .filter(Boolean)
-        .join('\n'),
-    );
-    const answer = await askLine(
-      `Allow? (y, ${always ? `a to allow ${spelledOut(describeAlways(always))}, ` : ''}n, or a reason to refuse) `,
-    );
-    const [allow, remember] = [/^y(es)?$/i.test(answer), Boolean(always) && /^a(lways)?$/i.test(answer)];
-    await agent
-      .send({
-        type: 'approve',
-        callId,
-        allow: allow || remember,
-        always: remember,
-        reason: /^no?$/i.test(answer) ? undefined : answer,
-      })
-      .catch(() => {});
-  });
+  if (closed.aborted) return;
+  say(describeAccess(request).replace(/^/gm, '  '));
+  if (change) say(spelledOut(change.diff));
+  say(`This needs approval: ${reason}.`);
+  const offer = always ? `a to always allow ${spelledOut(describeAlways(always))}, ` : '';
+  const answer = await askLine(`Allow? (y, ${offer}n, or a reason to refuse) `, closed);
+  if (closed.aborted) return say('\nThe question is closed.');
+
+  const remember = Boolean(always) && /^a(lways)?$/i.test(answer);
+  const allow = remember || /^y(es)?$/i.test(answer);
+  const why = /^no?$/i.test(answer) ? undefined : answer;
+  await agent.send({ type: 'approve', callId, allow, always: remember, reason: why }).catch(() => {});
+}
+
+/** `closed` aborts when the question needs no answer any more, as when the job that asked has ended. */
+export function askOnTerminal(agent: Agent, request: Request, closed: AbortSignal): void {
+  previous = previous.then(() => ask(agent, request, closed));
 }

@@ -15,6 +15,18 @@ export function stopSignal(): AbortSignal {
   return stopping.signal;
 }
 
+function answerOnTerminal(agent: Agent): void {
+  const open = new Map<string, AbortController>();
+  agent.on('event', async (event) => {
+    if (event.type === 'approval_answered') open.get(event.callId)?.abort();
+    if (event.type !== 'approval_request') return;
+    const closing = new AbortController();
+    open.set(event.callId, closing);
+    const { askOnTerminal } = await import('./approve.ts');
+    askOnTerminal(agent, event, closing.signal);
+  });
+}
+
 /** Opens an agent, reports what it does during `work`, and gives the exit code. */
 export async function withAgent(
   options: AgentOptions,
@@ -28,10 +40,8 @@ export async function withAgent(
     let result = bareResult('interrupted', 'Interrupted.');
     if (agent && !signal.aborted) {
       for (const warning of agent.info.warnings) say(warning);
-      agent.on('event', async (event) => {
-        reporter.event(event);
-        if (event.type === 'approval_request') (await import('./approve.ts')).askOnTerminal(agent, event);
-      });
+      agent.on('event', (event) => reporter.event(event));
+      answerOnTerminal(agent);
       signal.addEventListener('abort', () => agent.interrupt());
       result = await work(agent);
     }

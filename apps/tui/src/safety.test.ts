@@ -11,7 +11,7 @@ test('an approval shows the diff, and "always" stops the asking', async () => {
     args: ['--mode', 'ask'],
   });
   await app.send('go');
-  await app.see(/1 - a\n.*1 \+ b.*› Yes\n.*always allow write\(\.\) for this session/s);
+  await app.see(/1 - a\n.*1 \+ b.*› Yes\n.*always allow changes to the workspace for this session/s);
   expect(project.read('f')).toBe('a\n');
   await app.type(KEYS.down, KEYS.enter);
   await idle(app, 'ok');

@@ -4,6 +4,7 @@ import { spelledOut } from '../base/printable.ts';
 import { count, dollars, oneLine } from '../base/wording.ts';
 import type { AttemptProgress, EventOf, Todo, UndoReport } from '../protocol/index.ts';
 import type { Mode } from '../protocol/names.ts';
+import { describeHost, describeRule, withoutUsualPort } from '../protocol/rules.ts';
 
 const LISTED = 40;
 const DONE = { restore: 'Restored', delete: 'Deleted', recreate: 'Recreated' };
@@ -37,13 +38,20 @@ export function describeUndo(
   ];
 }
 
-export const describeAccess = ({ access, subject = '' }: EventOf<'approval_request'>): string =>
-  spelledOut(
-    access.kind === 'run' ? access.command : 'path' in access ? access.path : `${access.name} ${subject}`.trim(),
-  );
+function accessInWords({ access, kind, subject = '' }: EventOf<'approval_request'>): string {
+  if (access.kind === 'run') return access.command;
+  if ('path' in access) return access.path;
+  const isConnection = access.kind === 'host' && kind === 'run';
+  if (isConnection) return `connect to ${describeHost(withoutUsualPort(access))}\n${subject}`;
+  return `${access.name} ${subject}`.trim();
+}
 
+/** What a question is about. Its first line can serve as a title. */
+export const describeAccess = (question: EventOf<'approval_request'>): string => spelledOut(accessInWords(question));
+
+/** Words that can follow "always allow". */
 export const describeAlways = ({ rules, lasting }: { rules: string[]; lasting: boolean }): string =>
-  `${rules.join(', ')} ${lasting ? 'in this project' : 'for this session'}`;
+  `${rules.map(describeRule).join(' and ')} ${lasting ? 'in this project' : 'for this session'}`;
 
 export const describeCompaction = ({ summary, tokensBefore, tokensAfter }: EventOf<'compaction'>): string =>
   `${summary ? 'Summarised the conversation' : 'Dropped old tool output'}: from about ${tokensBefore} tokens to ${tokensAfter}.`;

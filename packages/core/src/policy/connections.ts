@@ -150,9 +150,7 @@ class CommandGuard implements ConnectionGuard {
   /** A job has outlived its call, and so asks in its own name. */
   #asker({ number }: Job): Asker {
     const { asker } = this.#call;
-    return number
-      ? { ...asker, callId: `job_${number}`, name: `job ${number}`, origin: 'job' as Asker['origin'] }
-      : asker;
+    return number ? { ...asker, callId: `job_${number}`, name: `job ${number}`, origin: 'job' } : asker;
   }
 
   async #allow(topics: string[], { destination, job, tell }: Connection): Promise<void> {

@@ -1,6 +1,6 @@
 // Judges a connection that a sandboxed command makes.
 import type { Destination } from '../exec/network/guard.ts';
-import { describeHost, formatHost, parseHost } from '../protocol/rules.ts';
+import { describeHost, formatHost, parseHost, withoutUsualPort } from '../protocol/rules.ts';
 import { hostRestrictions } from './judge-name.ts';
 import { matchesHost, type Rules } from './rules.ts';
 import { type Objection, type Policy, readOnly } from './verdict.ts';
@@ -27,9 +27,9 @@ function allowsPrivate(rules: Rules, { name, port }: Destination, address: strin
 }
 
 export function describeDestination({ name, port, privateAddress }: Destination): string {
-  const isUsualPort = !privateAddress && (port === 443 || port === 80);
-  const host = describeHost({ name, port: isUsualPort ? undefined : port });
-  if (!privateAddress || privateAddress === name) return host;
+  if (!privateAddress) return describeHost(withoutUsualPort({ name, port }));
+  const host = describeHost({ name, port });
+  if (privateAddress === name) return host;
   return `${host}, whose address is private (${describeHost({ name: privateAddress })})`;
 }
 

@@ -36,6 +36,12 @@ export function hostOfUrl({ hostname, port, protocol }: URL): HostPattern {
   return { name: hostname, port: port ? Number(port) : DEFAULT_PORTS[protocol] };
 }
 
+/** Nobody needs to be told that a site on the web is at port 443. On this machine, the port is what tells servers apart. */
+export function withoutUsualPort({ name, port }: HostPattern): HostPattern {
+  const isUsual = name !== THIS_MACHINE && Object.values(DEFAULT_PORTS).some((usual) => usual === port);
+  return isUsual ? { name } : { name, port };
+}
+
 export function formatHost({ name, port }: HostPattern): string {
   if (port === undefined) return name;
   return name.includes(':') ? `[${name}]:${port}` : `${name}:${port}`;
@@ -55,13 +61,14 @@ export function parseNeed(pattern: string): { need: string; command?: string } {
 /** What a rule is about, in words that can follow "allow". */
 export function describeRule(rule: string): string {
   const [, kind = '', pattern = ''] = RULE.exec(rule) ?? [];
+  const place = pattern === '.' ? 'the workspace' : pattern;
   switch (kind.toLowerCase()) {
     case 'run':
       return `"${pattern}" commands`;
     case 'read':
-      return `reading ${pattern}`;
+      return `reading ${place}`;
     case 'write':
-      return `changing ${pattern}`;
+      return `changes to ${place}`;
     case 'host':
       return `connections to ${describeHost(parseHost(pattern))}`;
     case 'needs': {

@@ -23,7 +23,7 @@ export async function runAside(
   context: Pick<ToolContext, 'shell' | 'signal'>,
 ): Promise<{ passed: boolean; output: string }> {
   const shell = await context.shell();
-  const asker = { callId: name, name, origin: 'job' as 'model', kind: 'run', subject } as const;
+  const asker = { callId: name, name, origin: 'job', kind: 'run', subject } as const;
   const sandbox = await gate.sandboxFor(needs, { asker, command, mayConnect: true });
   const { job, conclude } = await shell.start(command, { sandbox, stateless: true });
   const seconds = timeout || DEFAULT_TIMEOUT_S;
