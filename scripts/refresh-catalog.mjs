@@ -1,6 +1,6 @@
 // Regenerates the model catalogue from the data in @earendil-works/pi-ai (MIT): npm run catalog [-- VERSION]
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
@@ -68,15 +68,14 @@ const read = (path) => JSON.parse(readFileSync(join(folder, 'package', path), 'u
 const version = process.argv[2] ?? run('npm', 'view', PACKAGE, 'dist-tags.latest');
 run('tar', 'xzf', run('npm', 'pack', '--silent', `${PACKAGE}@${version}`));
 
-const sections = Object.entries(KEEP).map(([provider, keep]) => {
+const target = new URL('../packages/core/src/config/catalog/', import.meta.url);
+mkdirSync(target, { recursive: true });
+for (const [provider, keep] of Object.entries(KEEP)) {
   const rows = Object.values(read(`dist/providers/data/${SOURCE_NAMES[provider] ?? provider}.json`))
     .flatMap(Object.values)
     .filter((model) => model.type === 'chat' && keep.test(model.id))
-    .map((model) => `      "${model.id}": ${JSON.stringify(describe(provider, model))}`);
-  return `    "${provider}": {\n${rows.join(',\n')}\n    }`;
-});
+    .map((model) => `    "${model.id}": ${JSON.stringify(describe(provider, model))}`);
+  const text = `{\n  "source": "${PACKAGE} ${version} (MIT)",\n  "models": {\n${rows.join(',\n')}\n  }\n}\n`;
+  writeFileSync(new URL(`${provider}.json`, target), text);
+}
 rmSync(folder, { recursive: true });
-writeFileSync(
-  new URL('../packages/core/src/config/catalog.json', import.meta.url),
-  `{\n  "source": "${PACKAGE} ${version} (MIT)",\n  "models": {\n${sections.join(',\n')}\n  }\n}\n`,
-);

@@ -1,7 +1,18 @@
 import type { Usage } from '../protocol/index.ts';
 import type { Effort } from '../protocol/names.ts';
 import { promptTokens } from '../protocol/totals.ts';
-import generated from './catalog.json' with { type: 'json' };
+import anthropic from './catalog/anthropic.json?raw';
+import cerebras from './catalog/cerebras.json?raw';
+import deepseek from './catalog/deepseek.json?raw';
+import google from './catalog/google.json?raw';
+import groq from './catalog/groq.json?raw';
+import mistral from './catalog/mistral.json?raw';
+import moonshot from './catalog/moonshot.json?raw';
+import openai from './catalog/openai.json?raw';
+import openrouter from './catalog/openrouter.json?raw';
+import together from './catalog/together.json?raw';
+import xai from './catalog/xai.json?raw';
+import zai from './catalog/zai.json?raw';
 import { PROVIDERS } from './services.ts';
 
 /** Dollars per million tokens. */
@@ -29,10 +40,32 @@ export interface ModelInfo {
   tools?: boolean;
 }
 
-const catalog = generated.models as Record<string, Record<string, ModelInfo>>;
+type Models = Record<string, ModelInfo>;
 
-export const catalogOf = (provider: string): Record<string, ModelInfo> =>
-  catalog[PROVIDERS[provider]?.catalog ?? provider] ?? {};
+/** Kept as text, since a run needs only one of them. */
+const SECTIONS: Record<string, string> = {
+  anthropic,
+  cerebras,
+  deepseek,
+  google,
+  groq,
+  mistral,
+  moonshot,
+  openai,
+  openrouter,
+  together,
+  xai,
+  zai,
+};
+const parsed = new Map<string, Models>();
+
+function section(name: string): Models {
+  const text = Object.hasOwn(SECTIONS, name) && SECTIONS[name];
+  if (text && !parsed.has(name)) parsed.set(name, JSON.parse(text).models);
+  return parsed.get(name) ?? {};
+}
+
+export const catalogOf = (provider: string): Models => section(PROVIDERS[provider]?.catalog ?? provider);
 
 /** Dots and hyphens are alike in a deployment's name, which may not be allowed to hold dots. */
 const asWords = (name: string) => `-${name.toLowerCase().replace(/[^a-z\d]+/g, '-')}-`;
@@ -52,7 +85,7 @@ export function catalogEntry(provider: string, model: string): ModelInfo | undef
 /** Undefined where the catalogue does not list the provider's own models. */
 export function cheapestModel(provider: string): string | undefined {
   const total = ({ price }: ModelInfo) => (price ? price.input + price.output : Number.POSITIVE_INFINITY);
-  return Object.entries(catalog[provider] ?? {}).sort(([, a], [, b]) => total(a) - total(b))[0]?.[0];
+  return Object.entries(section(provider)).sort(([, a], [, b]) => total(a) - total(b))[0]?.[0];
 }
 
 const RETIRED: Record<string, [RegExp, string][]> = {

@@ -17,3 +17,8 @@ export function nearestEffort(wanted: Effort, accepted: Effort[]): Effort | unde
   const higher = reasoningLevels.find((level) => EFFORTS.indexOf(level) > EFFORTS.indexOf(wanted));
   return higher ?? reasoningLevels.at(-1);
 }
+
+const BUDGETS: Partial<Record<Effort, number>> = { minimal: 1024, low: 2048, medium: 8192 };
+
+/** The tokens to think with, for a model that takes a number in place of a level. */
+export const thinkingBudget = (effort: Effort): number => BUDGETS[effort] ?? 16_384;

@@ -86,7 +86,7 @@ function inferProvider(layers: Layer[], options: AgentOptions): Picked<string> |
       ),
     );
   const flag = (value: string) => ({ value, layer: { source: FLAG, config: {} } });
-  const serves = (name: string) => Object.hasOwn(catalogOf(name), options.model ?? '');
+  const serves = (name: string) => options.model !== undefined && Object.hasOwn(catalogOf(name), options.model);
   const candidates = [...having('api_key'), ...having('base_url')];
   const usable = candidates.find(({ value }) => serves(value));
   const vendor = Object.keys(PROVIDERS).find(serves);

@@ -1,12 +1,12 @@
 import { BaseAnthropic } from '@anthropic-ai/sdk/client';
 import type * as Wire from '@anthropic-ai/sdk/resources/messages';
+import { thinkingBudget } from '../config/effort.ts';
 import type { Endpoint } from '../config/endpoint-type.ts';
 import type { Message, ToolMessage } from '../journal/fold-history.ts';
 import type { Block, Image } from '../protocol/index.ts';
 import { type Adapter, type Draft, type OnDelta, sdkOptions } from './model.ts';
 import { replayedArguments } from './replayed-arguments.ts';
 import { stopOf } from './stop-reasons.ts';
-import { thinkingBudget } from './thinking-budget.ts';
 
 const CACHE = { type: 'ephemeral' } as const;
 const LEAST_BUDGET = 1024;

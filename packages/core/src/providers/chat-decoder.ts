@@ -2,8 +2,8 @@
 import type { ChatCompletionChunk } from 'openai/resources/chat/completions';
 import type { Block, Call } from '../protocol/index.ts';
 import { type ChatUsage, reportedCost, tokensOf } from './chat-usage.ts';
+import { ErrorInStream } from './errors.ts';
 import type { Draft, OnDelta } from './model.ts';
-import { reportedError } from './read-error.ts';
 import { isBadCall, stopOf } from './stop-reasons.ts';
 
 type CallDelta = Partial<ChatCompletionChunk.Choice.Delta.ToolCall> & { extra_content?: unknown };
@@ -108,7 +108,7 @@ class ChatDecoder {
       this.#draft.costUsd = reportedCost(usage) ?? this.#draft.costUsd;
     }
     const error = choice.error || chunk.x_groq?.error;
-    if (error) throw reportedError(error);
+    if (error) throw new ErrorInStream(error);
     if (choice.delta) this.#takeDelta(choice.delta);
     if (choice.finish_reason) this.#finish(choice.finish_reason, choice.native_finish_reason ?? '');
   }

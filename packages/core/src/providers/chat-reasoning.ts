@@ -1,6 +1,7 @@
 // Chat Completions has one field for reasoning effort, and several services have others of their own.
+
+import { thinkingBudget } from '../config/effort.ts';
 import type { Endpoint } from '../config/endpoint-type.ts';
-import { thinkingBudget } from './thinking-budget.ts';
 
 /** Gemini shows its thoughts only if asked here, and refuses this together with `reasoning_effort`. */
 function geminiFields({ effort, info }: Endpoint): object {

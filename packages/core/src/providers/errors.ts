@@ -73,3 +73,13 @@ export function connectionError(error: NodeJS.ErrnoException, host: string): Pro
 
 export const brokenStream = (cause: unknown): ProviderError =>
   new ProviderError('transient', `The reply broke off: ${messageOf(cause).replace(/\.$/, '')}.`);
+
+/** An error that a service sent inside a stream. It is held in `error`, as in what the SDKs throw. */
+export class ErrorInStream extends Error {
+  readonly error: unknown;
+
+  constructor(error: unknown) {
+    super('The service reported an error.');
+    this.error = error;
+  }
+}

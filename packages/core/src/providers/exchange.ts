@@ -5,7 +5,6 @@ import { messageOf } from '../protocol/failure.ts';
 import { ProviderError } from './errors.ts';
 import { httpRequest, readBody, unpacked } from './http.ts';
 import type { Transport } from './model.ts';
-import { reportedError } from './read-error.ts';
 import { Headers } from './web-stand-ins.ts';
 
 /** A reply that is over within this time is never paced. */
@@ -24,6 +23,7 @@ async function requireStream(url: string, response: IncomingMessage): Promise<vo
   if (!type.includes('json')) return;
   const whole = Object(await readBody(response));
   const isReply = !whole.error && (whole.choices ?? whole.content ?? whole.output);
+  const { reportedError } = await import('./read-error.ts');
   if (!isReply) throw reportedError(whole);
   throw new ProviderError(
     'fatal',

@@ -4,7 +4,6 @@ import { pipeline, type Readable } from 'node:stream';
 import { getProxyForUrl } from 'proxy-from-env';
 import { bareHost, isLoopback } from '../base/addresses.ts';
 import { connectionError, ProviderError } from './errors.ts';
-import { reportedError } from './read-error.ts';
 import { USER_AGENT } from './user-agent.ts';
 
 const BODY_LIMIT = 8 * 2 ** 20;
@@ -89,6 +88,7 @@ export async function httpRequest(url: string, options: HttpRequest): Promise<In
     // Following it could hand the key to another host.
     throw new ProviderError('fatal', `${url} redirects to ${response.headers.location}. Set the base URL to match.`);
   }
+  const { reportedError } = await import('./read-error.ts');
   const error = reportedError(details, status, retryAfterMs(response));
   const mustNotRetry = error.kind === 'transient' && response.headers['x-should-retry'] === 'false';
   throw mustNotRetry ? new ProviderError('fatal', error.message, error.facts) : error;

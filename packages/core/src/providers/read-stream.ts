@@ -4,7 +4,6 @@ import { NO_USAGE } from '../protocol/totals.ts';
 import { brokenStream, ProviderError } from './errors.ts';
 import { Exchange } from './exchange.ts';
 import type { Adapter, Draft, OnDelta } from './model.ts';
-import { reportedError } from './read-error.ts';
 
 /** How long a finished reply's stream may stay open. Reading it to the end brings the usage and keeps the socket. */
 const CLOSING_MS = 2000;
@@ -25,11 +24,13 @@ interface Outcome {
   servedModel?: string;
 }
 
-/** Whatever an SDK threw while reading a stream. Both put an `error` event's payload in `error`. */
-function streamError(error: unknown): ProviderError {
+/** Whatever an SDK or a decoder threw while reading a stream. Each puts an `error` event's payload in `error`. */
+async function streamError(error: unknown): Promise<ProviderError> {
   if (error instanceof ProviderError) return error;
   const payload = (error as { error?: unknown }).error;
-  return payload ? reportedError(payload) : brokenStream(error);
+  if (!payload) return brokenStream(error);
+  const { reportedError } = await import('./read-error.ts');
+  return reportedError(payload);
 }
 
 /** Gives a function that says now and then how much of a long call has been written. */
@@ -76,7 +77,7 @@ export async function readStream(
     if (endpoint.api === 'chat' && exchange.sawDone) draft.stop ??= 'end';
     return { draft, failure: exchange.failure, servedModel: exchange.servedModel };
   } catch (error) {
-    return { draft, failure: exchange.failure ?? streamError(error), servedModel: exchange.servedModel };
+    return { draft, failure: exchange.failure ?? (await streamError(error)), servedModel: exchange.servedModel };
   } finally {
     clearTimeout(watchdog);
     clearTimeout(closing);

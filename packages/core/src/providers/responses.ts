@@ -1,9 +1,9 @@
 import type * as Wire from 'openai/resources/responses/responses';
 import type { Message } from '../journal/fold-history.ts';
 import type { Block, Image, Usage } from '../protocol/index.ts';
+import { ErrorInStream } from './errors.ts';
 import type { Adapter, Draft } from './model.ts';
 import { dataUrl, postTo, splitUsage } from './openai-wire.ts';
-import { reportedError } from './read-error.ts';
 import { replayedArguments } from './replayed-arguments.ts';
 import { stopOf } from './stop-reasons.ts';
 
@@ -75,7 +75,7 @@ function finish(draft: Draft, streamed: Wire.ResponseOutputItem[], response: Wir
   const items = finishedItems(streamed, response);
   if (items.length) draft.blocks = items.flatMap(decodeItem);
   if (response.usage) draft.usage = tokensOf(response.usage);
-  if (response.error) throw reportedError(response.error);
+  if (response.error) throw new ErrorInStream(response.error);
   draft.finishReason = response.incomplete_details?.reason || response.status || ending;
   draft.stop = items.some(isRefusal) ? 'refusal' : stopOf(draft.finishReason);
 }
@@ -144,9 +144,9 @@ export const responses: Adapter<Wire.ResponseStreamEvent> = {
           finish(draft, streamed, event.response, 'incomplete');
           break;
         case 'response.failed':
-          throw reportedError(event.response.error ?? 'The response failed.');
+          throw new ErrorInStream(event.response.error ?? 'The response failed.');
         case 'error':
-          throw reportedError(event);
+          throw new ErrorInStream(event);
       }
     };
   },
