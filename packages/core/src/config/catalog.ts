@@ -85,7 +85,8 @@ export function catalogEntry(provider: string, model: string): ModelInfo | undef
 /** Undefined where the catalogue does not list the provider's own models. */
 export function cheapestModel(provider: string): string | undefined {
   const total = ({ price }: ModelInfo) => (price ? price.input + price.output : Number.POSITIVE_INFINITY);
-  return Object.entries(section(provider)).sort(([, a], [, b]) => total(a) - total(b))[0]?.[0];
+  const [cheapest] = Object.entries(section(provider)).sort(([, a], [, b]) => total(a) - total(b));
+  return cheapest?.[0];
 }
 
 const RETIRED: Record<string, [RegExp, string][]> = {

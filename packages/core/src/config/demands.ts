@@ -4,36 +4,44 @@ import type { Layer } from './layers.ts';
 import type { Config } from './schema.ts';
 import { canonicalName, PROVIDERS } from './services.ts';
 
+/** The same for two names of one service. */
+const originOf = (url: string) =>
+  new URL(url).origin.replace('together.xyz', 'together.ai').replace('127.0.0.1', 'localhost');
+
 export function isStandard(url: string, provider: string): boolean {
-  const origin = (address = '') =>
-    URL.canParse(address) &&
-    new URL(address).origin.replace('together.xyz', 'together.ai').replace('127.0.0.1', 'localhost');
-  return Boolean(origin(url)) && origin(url) === origin(PROVIDERS[provider]?.baseUrl);
+  const standard = PROVIDERS[provider]?.baseUrl;
+  return standard !== undefined && URL.canParse(url) && originOf(url) === originOf(standard);
 }
 
 /** What a configuration does that gives the agent, or the file's author, more power than `mode` and the user's rules do. */
 export function powersIn(config: Config, mode: Mode): string[] {
-  return [
-    config.mode && MODES.indexOf(config.mode) > MODES.indexOf(mode) ? `sets the mode to ${config.mode}` : [],
-    [config.permissions, ...Object.values(config.projects ?? {})].flatMap(
-      (rules) => rules?.allow?.map((rule) => `allows ${rule}`) ?? [],
-    ),
-    Object.entries(config.mcp_servers ?? {}).flatMap(([name, { command, args = [], url, http_url, disabled }]) =>
-      disabled ? [] : `starts the MCP server ${name} (${[command ?? url ?? http_url, ...args].join(' ')})`,
-    ),
-    Object.values(config.hooks ?? {}).flatMap((list) => list.map(({ command }) => `runs the hook ${command}`)),
-    [config.web?.search_url, config.web?.wikipedia_url].flatMap((url) => (url ? `sends searches to ${url}` : [])),
-    config.web?.allow_private?.map((host) => `lets pages be fetched from ${host}`) ?? [],
-  ].flat();
+  const powers: string[] = [];
+  if (config.mode && MODES.indexOf(config.mode) > MODES.indexOf(mode)) powers.push(`sets the mode to ${config.mode}`);
+  for (const rules of [config.permissions, ...Object.values(config.projects ?? {})]) {
+    for (const rule of rules?.allow ?? []) powers.push(`allows ${rule}`);
+  }
+  for (const [name, server] of Object.entries(config.mcp_servers ?? {})) {
+    const target = [server.command ?? server.url ?? server.http_url, ...(server.args ?? [])].join(' ');
+    if (!server.disabled) powers.push(`starts the MCP server ${name} (${target})`);
+  }
+  for (const { command } of Object.values(config.hooks ?? {}).flat()) powers.push(`runs the hook ${command}`);
+  for (const url of [config.web?.search_url, config.web?.wikipedia_url]) {
+    if (url) powers.push(`sends searches to ${url}`);
+  }
+  for (const host of config.web?.allow_private ?? []) powers.push(`lets pages be fetched from ${host}`);
+  return powers;
 }
 
 /** Where it sends a provider's requests, and with them the code and the key, if not to the standard address. */
-export function movesIn({ model_providers: entries = {} }: Config): string[] {
-  return Object.entries(entries).flatMap(([name, { base_url: url, provider: named = name }]) => {
-    const provider = canonicalName(named);
-    if (url && !isStandard(url, provider)) return `sends the requests for ${name} to ${url}`;
-    return provider !== name ? `sends the requests for ${name} to ${provider}` : [];
-  });
+export function movesIn(config: Config): string[] {
+  const moves: string[] = [];
+  for (const [name, entry] of Object.entries(config.model_providers ?? {})) {
+    const provider = canonicalName(entry.provider ?? name);
+    const url = entry.base_url;
+    if (url && !isStandard(url, provider)) moves.push(`sends the requests for ${name} to ${url}`);
+    else if (provider !== name) moves.push(`sends the requests for ${name} to ${provider}`);
+  }
+  return moves;
 }
 
 export const needsTrust = ({ file }: Layer, demands: string[]): UsageError =>

@@ -30,81 +30,94 @@ export function pick<T>(layers: Layer[], read: (config: Config) => T | undefined
   return undefined;
 }
 
-/** An example's stand-in for a key, such as `your_openai_api_key`, counts as no key. */
-export const realKey = (key = ''): string | undefined =>
-  /^$|(^|[-_ ])your[-_ ].*(key|token)|^<.*>$|^\$\{?\w+\}?$/i.test(key.trim()) ? undefined : key.trim();
+/** An example's stand-in for a key, such as `your_openai_api_key`, `<key>` or a `${VARIABLE}` that is not set. */
+const PLACEHOLDER = /(^|[-_ ])your[-_ ].*(key|token)|^<.*>$|^\$\{?\w+\}?$/i;
+
+export function realKey(given = ''): string | undefined {
+  const key = given.trim();
+  return key && !PLACEHOLDER.test(key) ? key : undefined;
+}
 
 const isFile = (path: string) => statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
 
-function variableLayers(env: Env, describe: (variable: string) => string, file?: string): Layer[] {
-  return Object.keys(PROVIDERS).flatMap((name) => {
-    const layers = (field: 'api_key' | 'base_url', variables: string[]) =>
-      variables.flatMap((variable) => {
-        const value = env[variable]?.trim();
-        return value
-          ? { source: describe(variable), file, config: { model_providers: { [name]: { [field]: value } } } }
-          : [];
-      });
-    return [...layers('api_key', keyVariables(name)), ...layers('base_url', urlVariables(name))];
-  });
+/** One layer for each provider's variable that is set. `file` is the `.env` that holds them, if one does. */
+function variableLayers(variables: Env, file?: string): Layer[] {
+  const layers: Layer[] = [];
+  function add(provider: string, field: 'api_key' | 'base_url', variable: string): void {
+    const value = variables[variable]?.trim();
+    if (!value) return;
+    const source = file ? `${variable} in ${file}` : `$${variable}`;
+    layers.push({ source, file, config: { model_providers: { [provider]: { [field]: value } } } });
+  }
+  for (const provider of Object.keys(PROVIDERS)) {
+    for (const variable of keyVariables(provider)) add(provider, 'api_key', variable);
+    for (const variable of urlVariables(provider)) add(provider, 'base_url', variable);
+  }
+  return layers;
 }
 
 /** Fills in `${NAME}` from the environment, in the sections that can hold a secret. */
-function expand(config: Config, env: Env): Config {
-  const fill = (_: string, value: unknown) =>
-    typeof value === 'string'
-      ? value.replace(/\$\{(\w+)(?::-(.*?))?\}/g, (whole, name, fallback) => env[name] ?? fallback ?? whole)
-      : value;
-  return {
-    ...config,
-    ...JSON.parse(
-      JSON.stringify({ model_providers: config.model_providers, mcp_servers: config.mcp_servers, web: config.web }),
-      fill,
-    ),
-  };
+function withVariablesFilled(config: Config, env: Env): Config {
+  function fill(_key: string, value: unknown): unknown {
+    if (typeof value !== 'string') return value;
+    return value.replace(/\$\{(\w+)(?::-(.*?))?\}/g, (whole, name, fallback) => env[name] ?? fallback ?? whole);
+  }
+  const { model_providers, mcp_servers, web } = config;
+  const filled = JSON.parse(JSON.stringify({ model_providers, mcp_servers, web }), fill);
+  return { ...config, ...filled };
 }
 
+/** Marks each layer whose file was merely found, and is not trusted as it now stands. */
+async function markUntrusted(layers: Layer[], env: Env): Promise<void> {
+  for (const layer of layers) {
+    if (!layer.file) continue;
+    const { digestOf, isTrusted } = await import('./trust.ts');
+    const configs = layers.filter(({ file }) => file === layer.file).map(({ config }) => config);
+    const digest = digestOf(layer.file, configs);
+    if (!isTrusted(env, digest)) layer.untrusted = digest;
+  }
+}
+
+/** The layers from files and variables. `files` lists the project's configuration files, whether or not they exist. */
 export async function loadLayers(options: AgentOptions, launchDir: string, env: Env) {
   const layers: Layer[] = [];
   const warnings: string[] = [];
-  // The schema and the parsers load only if there is a file to read.
-  const addFile = async (path: string, found?: boolean) => {
-    const file = await (await import('./read-file.ts')).readConfigFile(path);
-    layers.push({ source: path, config: file.config, file: found ? path : undefined });
-    warnings.push(...file.warnings);
-  };
+  async function addFile(path: string, origin: 'chosen' | 'found'): Promise<void> {
+    // The schema and the parsers load only if there is a file to read.
+    const { readConfigFile } = await import('./read-file.ts');
+    const read = await readConfigFile(path);
+    layers.push({ source: path, config: read.config, file: origin === 'found' ? path : undefined });
+    warnings.push(...read.warnings);
+  }
 
   const named = options.configFile ?? env.TRAE_CONFIG_FILE;
   const local = ['json', 'yaml', 'yml'].map((ending) => join(launchDir, `trae_config.${ending}`)).filter(isFile);
-  if (named) await addFile(resolve(launchDir, named));
-  else if (local[0]) await addFile(local[0], true);
-  if (!named && local[1]) warnings.push(`Using ${local[0]}, and ignoring ${local[1]}.`);
-  if (isFile(join(launchDir, '.mcp.json'))) await addFile(join(launchDir, '.mcp.json'), true);
-  if (isFile(userConfigFile(env))) await addFile(userConfigFile(env));
-  layers.push(...variableLayers(env, (variable) => `$${variable}`));
+  const mcpFile = join(launchDir, '.mcp.json');
+  if (named) {
+    await addFile(resolve(launchDir, named), 'chosen');
+  } else if (local[0]) {
+    await addFile(local[0], 'found');
+    if (local[1]) warnings.push(`Using ${local[0]}, and ignoring ${local[1]}.`);
+  }
+  if (isFile(mcpFile)) await addFile(mcpFile, 'found');
+  if (isFile(userConfigFile(env))) await addFile(userConfigFile(env), 'chosen');
+  layers.push(...variableLayers(env));
 
   const dotenv = join(launchDir, '.env');
   if (isFile(dotenv)) {
     const { parse } = await import('dotenv');
     try {
-      layers.push(...variableLayers(parse(readText(dotenv)), (variable) => `${variable} in ${dotenv}`, dotenv));
+      layers.push(...variableLayers(parse(readText(dotenv)), dotenv));
     } catch (error) {
       // The file belongs to the project, and may have nothing to do with Tarn.
       warnings.push((error as Error).message);
     }
   }
+
+  await markUntrusted(layers, env);
   for (const layer of layers) {
-    if (layer.file) {
-      const { digestOf, isTrusted } = await import('./trust.ts');
-      const configs = layers.filter(({ file }) => file === layer.file).map(({ config }) => config);
-      const digest = digestOf(layer.file, configs);
-      if (!isTrusted(env, digest)) layer.untrusted = digest;
-    }
+    if (!layer.untrusted) layer.config = withVariablesFilled(layer.config, env);
   }
-  const files = [...local, join(launchDir, '.mcp.json'), ...(named ? [resolve(launchDir, named)] : [])];
-  return {
-    layers: layers.map((layer) => (layer.untrusted ? layer : { ...layer, config: expand(layer.config, env) })),
-    warnings,
-    files,
-  };
+  const files = [...local, mcpFile, ...(named ? [resolve(launchDir, named)] : [])];
+  return { layers, warnings, files };
 }

@@ -10,6 +10,11 @@ export interface Setting {
   note?: string;
 }
 
+function verbFor(newValue: unknown): string {
+  if (newValue === undefined) return 'dropped';
+  return typeof newValue === 'number' ? 'clamped from' : 'replaces';
+}
+
 /** Keeps every setting with its source as it is settled, so `show-config` shows what a run really uses. */
 export class Ledger {
   readonly settings = new Map<string, Setting>();
@@ -26,8 +31,8 @@ export class Ledger {
     const setting = this.settings.get(name);
     if (!setting) return;
     const was = JSON.stringify(setting.value);
-    const verb = typeof value === 'number' ? 'clamped from' : 'replaces';
-    Object.assign(setting, { value, note: `${value === undefined ? 'dropped' : verb} ${was}: ${reason}` });
+    setting.value = value;
+    setting.note = `${verbFor(value)} ${was}: ${reason}`;
     if (warn) this.warnings.push(`${setting.source}: ${reason}, so Tarn uses ${value ?? 'none'}.`);
   }
 }

@@ -28,38 +28,53 @@ export function mergeRules(layers: Layer[], root: string, ledger: Ledger): Permi
   return merged;
 }
 
-export function extensions(layers: Layer[], env: Env, ledger: Ledger): Extensions {
-  const found: Extensions = {
-    web: {},
-    mcpServers: {},
-    hooks: { before_tool: [], after_tool: [], turn_end: [] },
-  };
+/** A server of a source that wins replaces one of the same name. */
+function mergeMcpServers(layers: Layer[], ledger: Ledger): Extensions['mcpServers'] {
+  const servers: Extensions['mcpServers'] = {};
   for (const layer of layers.toReversed()) {
-    const { mcp_servers = {}, allow_mcp_servers: allowed, hooks = {} } = layer.config;
-    for (const [name, server] of Object.entries(mcp_servers)) {
-      if (server.disabled) delete found.mcpServers[name];
+    const { mcp_servers: given = {}, allow_mcp_servers: allowed } = layer.config;
+    for (const [name, server] of Object.entries(given)) {
+      if (server.disabled) delete servers[name];
       if (server.disabled || (allowed && !allowed.includes(name))) continue;
-      found.mcpServers[name] = server;
-      for (const [, variable] of JSON.stringify(server).matchAll(/\$\{([A-Z_\d]+)\}/g))
+      servers[name] = server;
+      for (const [, variable] of JSON.stringify(server).matchAll(/\$\{([A-Z_\d]+)\}/g)) {
         ledger.warnings.push(`The MCP server ${name} needs $${variable}, which is not set.`);
-      ledger.take(
-        `mcp_servers.${name}`,
-        { layer, value: server.command ?? (server.url ?? server.http_url)?.replace(/\?.*/, '') },
-        undefined,
-      );
+      }
+      // A query may hold a key.
+      const address = (server.url ?? server.http_url)?.replace(/\?.*/, '');
+      ledger.take(`mcp_servers.${name}`, { layer, value: server.command ?? address }, undefined);
     }
+  }
+  return servers;
+}
+
+function mergeHooks(layers: Layer[], ledger: Ledger): Extensions['hooks'] {
+  const hooks: Extensions['hooks'] = { before_tool: [], after_tool: [], turn_end: [] };
+  for (const layer of layers.toReversed()) {
     for (const when of ['before_tool', 'after_tool', 'turn_end'] as const) {
-      for (const hook of hooks[when] ?? []) {
-        found.hooks[when].push(hook);
-        ledger.take(`hooks.${when}.${found.hooks[when].length}`, { layer, value: hook.command }, undefined);
+      for (const hook of layer.config.hooks?.[when] ?? []) {
+        hooks[when].push(hook);
+        ledger.take(`hooks.${when}.${hooks[when].length}`, { layer, value: hook.command }, undefined);
       }
     }
   }
-  // One source gives the whole section, so that a key never meets another source's address.
+  return hooks;
+}
+
+/** One source gives the whole section, so that a key never meets another source's address. */
+function takeWeb(layers: Layer[], env: Env, ledger: Ledger): Extensions['web'] {
   const web = pick(layers, (config) => config.web);
-  if (web)
-    ledger.take('web', { ...web, value: { ...web.value, search_key: web.value.search_key && '****' } }, undefined);
+  if (web) {
+    const shown = { ...web.value, search_key: web.value.search_key && '****' };
+    ledger.take('web', { value: shown, layer: web.layer }, undefined);
+  }
   const keys = { tavily: env.TAVILY_API_KEY, brave: env.BRAVE_API_KEY, searxng: undefined };
   const search = web?.value.search ?? (keys.brave && !keys.tavily ? 'brave' : 'tavily');
-  return { ...found, web: { search, search_key: keys[search] || undefined, ...web?.value } };
+  return { search, search_key: keys[search] || undefined, ...web?.value };
 }
+
+export const extensions = (layers: Layer[], env: Env, ledger: Ledger): Extensions => ({
+  mcpServers: mergeMcpServers(layers, ledger),
+  hooks: mergeHooks(layers, ledger),
+  web: takeWeb(layers, env, ledger),
+});

@@ -215,8 +215,11 @@ export function canonicalName(name: string): string {
   return ALIASES[lower] ?? lower;
 }
 
-const variables = (name: string, suffix: string) =>
-  [name, ...Object.keys(ALIASES).filter((alias) => ALIASES[alias] === name)].map((n) => `${n.toUpperCase()}_${suffix}`);
+/** The variables with this ending that are named after a provider or one of its aliases. */
+function variables(provider: string, ending: string): string[] {
+  const aliases = Object.keys(ALIASES).filter((alias) => ALIASES[alias] === provider);
+  return [provider, ...aliases].map((name) => `${name.toUpperCase()}_${ending}`);
+}
 
 export const keyVariables = (name: string): string[] => [
   ...new Set([...variables(name, 'API_KEY'), ...(PROVIDERS[name]?.keyVariables ?? [])]),
@@ -225,9 +228,8 @@ export const urlVariables = (name: string): string[] => variables(name, 'BASE_UR
 
 /** Every variable that can hold a provider's credentials. */
 export const SECRET_VARIABLES = [
-  ...Object.entries(PROVIDERS).flatMap(([name, row]) =>
-    [...keyVariables(name), row.customHeadersVariable ?? []].flat(),
-  ),
+  ...Object.keys(PROVIDERS).flatMap(keyVariables),
+  ...Object.values(PROVIDERS).flatMap((row) => row.customHeadersVariable ?? []),
   'OPENAI_ADMIN_KEY',
   'TAVILY_API_KEY',
   'BRAVE_API_KEY',

@@ -5,17 +5,18 @@ import { isUnder, realPath } from '../base/paths.ts';
 import { UsageError } from '../protocol/failure.ts';
 import type { AgentOptions } from '../protocol/index.ts';
 import { MODES, type Mode, type Profile } from '../protocol/names.ts';
-import { catalogOf } from './catalog.ts';
 import { movesIn, needsTrust, powersIn } from './demands.ts';
 import { resolveEndpoint } from './endpoint.ts';
 import type { Endpoint } from './endpoint-type.ts';
 import { dataFolder, homeFolder, ownFolders, userConfigFile } from './folders.ts';
-import { type Layer, loadLayers, type Picked, pick, realKey } from './layers.ts';
+import { inferProvider } from './infer-provider.ts';
+import { knownSecrets } from './known-secrets.ts';
+import { type Layer, loadLayers, type Picked, pick } from './layers.ts';
 import { FLAG, Ledger } from './ledger.ts';
 import { type Extensions, extensions, mergeRules } from './merge.ts';
 import type { Permissions } from './permissions.ts';
-import type { Config, McpServer } from './schema.ts';
-import { canonicalName, PROVIDERS, SECRET_VARIABLES } from './services.ts';
+import type { Config } from './schema.ts';
+import { canonicalName } from './services.ts';
 
 /** Never changed once loaded. A switch of model loads new ones, and the policy keeps the rules that a session adds. */
 export interface Settings extends Readonly<Extensions> {
@@ -60,50 +61,10 @@ export function optionsFor(folder: string, options: AgentOptions): AgentOptions 
   return { ...options, ...files, configFile: fixed(configFile), cwd: folder, launchDir: folder, skipUntrusted: true };
 }
 
-const SECRET_NAME = /auth(?!or(?!i[sz]))|token|key(?!space|word|board)|secret|passw|cookie/i;
-const SETTING_NAME = /[-_](mode|type|method|name|user|username|email|domain|host|region|provider|scopes?)$/i;
-
-/** Headers and variables that are given to MCP servers under a name that suggests a secret. */
-const tokensFor = (servers: McpServer[]): string[] =>
-  servers
-    .flatMap(({ headers, env }) => Object.entries({ ...headers, ...env }))
-    .filter(([name, value]) => SECRET_NAME.test(name) && !SETTING_NAME.test(name) && !/^[/~.]|^https?:/.test(value))
-    .map(([, value]) => value.replace(/^(Bearer|Basic|Token) +/i, ''));
-
 const noKey = (env: Env) => `There is no API key. Set one, for example:
   export ANTHROPIC_API_KEY=...   (or OPENAI_API_KEY, OPENROUTER_API_KEY, GEMINI_API_KEY, ...)
 or put it in ${userConfigFile(env)}. A local server needs none: --provider ollama.
 To watch Tarn work without a key, run \`tarn demo\`.`;
-
-/** With no provider named: one that has a key, or else one that has an address. */
-function inferProvider(layers: Layer[], options: AgentOptions): Picked<string> | undefined {
-  const having = (field: 'api_key' | 'base_url') =>
-    layers.flatMap((layer) =>
-      Object.entries(layer.config.model_providers ?? {}).flatMap(([value, entry]) =>
-        realKey(entry[field]) && (field === 'api_key' || entry.base_url !== PROVIDERS[value]?.baseUrl)
-          ? { value, layer }
-          : [],
-      ),
-    );
-  const flag = (value: string) => ({ value, layer: { source: FLAG, config: {} } });
-  const serves = (name: string) => options.model !== undefined && Object.hasOwn(catalogOf(name), options.model);
-  const candidates = [...having('api_key'), ...having('base_url')];
-  const usable = candidates.find(({ value }) => serves(value));
-  const vendor = Object.keys(PROVIDERS).find(serves);
-  // A key given as a flag goes to the model's vendor, never to whichever service happens to be set up.
-  const issuer = Object.keys(PROVIDERS).find((name) => PROVIDERS[name]?.keyPrefix?.test(options.apiKey ?? ''));
-  if (issuer) return flag(issuer);
-  if (options.apiKey && vendor && !usable) return flag(vendor);
-  const names = [...new Set(candidates.map(({ value }) => value))];
-  if (!usable && names.length > 1 && (options.apiKey || options.baseUrl)) {
-    throw new UsageError(
-      `Several providers are set up (${names.join(', ')}). Say with --provider which one the key or address is for.`,
-    );
-  }
-  if (usable || candidates[0]) return usable ?? candidates[0];
-  if (options.baseUrl) return flag('openai_compatible');
-  return vendor ? flag(vendor) : undefined;
-}
 
 /** What a resumed session last used, which stays unless a flag says otherwise. */
 export interface Resumed {
@@ -113,101 +74,112 @@ export interface Resumed {
   mode?: Mode;
 }
 
-function resumedLayer({ reply, profile, mode }: Resumed, usual: Mode): Layer {
-  const config: Config = {
-    ...(reply &&
-      reply.provider !== 'script' && {
-        default_provider: reply.provider,
-        model_providers: { [reply.provider]: { model: reply.model } },
-      }),
-    tool_format: reply?.api === 'react' ? 'react' : undefined,
-    // Only `run` ends with task_done, and only a stricter mode carries over.
-    profile: profile === 'trae' ? undefined : profile,
-    mode: mode && MODES.indexOf(mode) < Math.min(MODES.indexOf(usual), MODES.indexOf('auto')) ? mode : undefined,
-  };
+function resumedLayer({ reply, profile, mode }: Resumed, usualMode: Mode): Layer {
+  const config: Config = {};
+  if (reply && reply.provider !== 'script') {
+    config.default_provider = reply.provider;
+    config.model_providers = { [reply.provider]: { model: reply.model } };
+  }
+  if (reply?.api === 'react') config.tool_format = 'react';
+  // Only `run` ends with task_done.
+  if (profile !== 'trae') config.profile = profile;
+  const isStricterThan = (other: Mode) => mode !== undefined && MODES.indexOf(mode) < MODES.indexOf(other);
+  if (isStricterThan(usualMode) && isStricterThan('auto')) config.mode = mode;
   return { source: 'the resumed session', config };
 }
 
-export async function loadSettings(options: AgentOptions, resumed?: Resumed): Promise<Settings> {
-  const env = options.env ?? process.env;
-  const root = resumed?.cwd ?? workingFolder(options);
-  const {
-    layers: all,
-    warnings,
-    files,
-  } = await loadLayers(options, resolve(options.launchDir ?? options.cwd ?? '.'), env);
-  const ledger = new Ledger();
-  ledger.warnings.push(...warnings);
-  // No snapshot covers a whole home folder.
-  const standard: Mode = isUnder(realPath(homeFolder(env)), root) ? 'ask' : 'auto';
-  const usual =
-    pick(
-      all.filter(({ untrusted }) => !untrusted),
-      (config) => config.mode,
-    )?.value ?? standard;
-  const demanding = all.find(({ untrusted, config }) => untrusted && powersIn(config, usual).length);
-  // Without trust, a file can still restrict.
-  const restrictive = ({ config: { permissions }, ...layer }: Layer): Layer => ({ ...layer, config: { permissions } });
-  const layers = all.map((layer) =>
-    layer.untrusted && (powersIn(layer.config, usual).length || (options.skipUntrusted && movesIn(layer.config).length))
-      ? restrictive(layer)
-      : layer,
-  );
-  if (resumed) layers.unshift(resumedLayer(resumed, usual));
-  const { provider, maxSteps, maxCost, profile, mode, model, baseUrl, apiKey } = options;
-  const flags: Layer = {
-    source: FLAG,
-    config: {
-      default_provider: provider,
-      effort: options.effort,
-      max_steps: maxSteps,
-      max_cost: maxCost,
-      tool_format: options.toolFormat,
-      mcp_servers: options.mcpServers,
-      profile,
-      mode,
-      permissions: { allow: options.allow, deny: options.deny },
-    },
-  };
-  layers.unshift(flags);
+/** The flags but for those of the provider's entry, whose name depends on these. */
+const generalFlags = (options: AgentOptions): Config => ({
+  default_provider: options.provider,
+  effort: options.effort,
+  max_steps: options.maxSteps,
+  max_cost: options.maxCost,
+  tool_format: options.toolFormat,
+  mcp_servers: options.mcpServers,
+  profile: options.profile,
+  mode: options.mode,
+  permissions: { allow: options.allow, deny: options.deny },
+});
 
-  const chosen = pick(layers, (config) => config.default_provider) ?? inferProvider(layers, options);
-  const name = canonicalName(ledger.take('default_provider', chosen, 'anthropic'));
-  flags.config.model_providers = { [name]: { model, base_url: baseUrl, api_key: apiKey } };
-  const take = <Key extends keyof Config & string, Default>(key: Key, fallback: Default) =>
-    ledger.take(key, pick(layers, (config) => config[key]) as Picked<NonNullable<Config[Key]>> | undefined, fallback);
-  const general = {
-    mode: take('mode', standard as Mode),
+/** Of a file that asks for power and is not trusted, only the rules count, since they can restrict. */
+function withinTrust(layer: Layer, usualMode: Mode, { skipUntrusted }: AgentOptions): Layer {
+  if (!layer.untrusted) return layer;
+  const asksForPower = powersIn(layer.config, usualMode).length > 0;
+  // Otherwise a move is refused later, and only if it concerns the provider in use.
+  const isSkippedMove = skipUntrusted && movesIn(layer.config).length > 0;
+  return asksForPower || isSkippedMove ? { ...layer, config: { permissions: layer.config.permissions } } : layer;
+}
+
+/** Refuses the first file that asks for power and is not trusted. */
+function trustProblem(layers: Layer[], usualMode: Mode): UsageError | undefined {
+  for (const layer of layers) {
+    const powers = layer.untrusted ? powersIn(layer.config, usualMode) : [];
+    if (powers.length) return needsTrust(layer, powers);
+  }
+  return undefined;
+}
+
+/** The settings that have one value, which the first source to give it decides. */
+function takeSingleValues(layers: Layer[], ledger: Ledger, defaultMode: Mode) {
+  function take<Key extends keyof Config & string, Default>(key: Key, fallback: Default) {
+    const found = pick(layers, (config) => config[key]) as Picked<NonNullable<Config[Key]>> | undefined;
+    return ledger.take(key, found, fallback);
+  }
+  const values = {
+    mode: take('mode', defaultMode),
     profile: take('profile', 'default' as const),
     maxSteps: take('max_steps', 200),
     maxCost: take('max_cost', undefined),
     lakeview: take('enable_lakeview', true),
     toolFormat: take('tool_format', 'native' as const),
     tools: take('tools', []),
-    ...extensions(layers, env, ledger),
-    permissions: mergeRules(layers, root, ledger),
-    ownFolders: ownFolders(env).map((path) => (existsSync(path) ? realPath(path) : path)),
-    ownFiles: files,
   };
+  // Lakeview reads this itself. It is taken so that `show-config` lists it.
   take('lakeview_config', undefined);
+  return values;
+}
 
-  const { endpoint, problem } = resolveEndpoint(name, layers, env, ledger);
-  const keys = [flags, ...all].flatMap(({ config }) =>
-    Object.values(config.model_providers ?? {}).map((entry) => entry.api_key),
-  );
-  const others = [general.web.search_key, ...tokensFor(Object.values(general.mcpServers))];
-  const secrets = [...keys, ...others, ...SECRET_VARIABLES.map((name) => env[name])].flatMap(
-    (key) => realKey(key) ?? [],
-  );
-  const distrust =
-    demanding && !options.skipUntrusted ? needsTrust(demanding, powersIn(demanding.config, usual)) : undefined;
+export async function loadSettings(options: AgentOptions, resumed?: Resumed): Promise<Settings> {
+  const env = options.env ?? process.env;
+  const root = resumed?.cwd ?? workingFolder(options);
+  const found = await loadLayers(options, resolve(options.launchDir ?? options.cwd ?? '.'), env);
+  const ledger = new Ledger();
+  ledger.warnings.push(...found.warnings);
+
+  // No snapshot covers a whole home folder.
+  const defaultMode: Mode = isUnder(realPath(homeFolder(env)), root) ? 'ask' : 'auto';
+  const trusted = found.layers.filter((layer) => !layer.untrusted);
+  const usualMode = pick(trusted, (config) => config.mode)?.value ?? defaultMode;
+  const flags: Layer = { source: FLAG, config: generalFlags(options) };
+  const layers = [
+    flags,
+    ...(resumed ? [resumedLayer(resumed, usualMode)] : []),
+    ...found.layers.map((layer) => withinTrust(layer, usualMode, options)),
+  ];
+
+  const chosen = pick(layers, (config) => config.default_provider) ?? inferProvider(layers, options);
+  const provider = canonicalName(ledger.take('default_provider', chosen, 'anthropic'));
+  const { model, baseUrl, apiKey } = options;
+  flags.config.model_providers = { [provider]: { model, base_url: baseUrl, api_key: apiKey } };
+
+  const singleValues = takeSingleValues(layers, ledger, defaultMode);
+  const merged = extensions(layers, env, ledger);
+  const permissions = mergeRules(layers, root, ledger);
+  const { endpoint, problem } = resolveEndpoint(provider, layers, env, ledger);
+  const isNothingSetUp = problem?.fault === 'no_key' && !chosen;
+  const endpointProblem = isNothingSetUp ? new UsageError(noKey(env), 'no_key') : problem;
+  const distrust = options.skipUntrusted ? undefined : trustProblem(found.layers, usualMode);
   return {
     env,
     data: options.dataDir ?? dataFolder(env),
-    ...general,
+    ...singleValues,
+    ...merged,
+    permissions,
+    ownFolders: ownFolders(env).map((path) => (existsSync(path) ? realPath(path) : path)),
+    ownFiles: found.files,
     endpoint,
-    problem: distrust ?? (problem?.fault === 'no_key' && !chosen ? new UsageError(noKey(env), 'no_key') : problem),
-    secrets,
+    problem: distrust ?? endpointProblem,
+    secrets: knownSecrets([flags, ...found.layers], merged, env),
     layers,
     ledger,
   };
