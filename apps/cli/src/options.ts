@@ -1,5 +1,5 @@
 // The flags that several commands share.
-import { MODES, PROFILES, RULE, RULE_HELP } from '@tarn/core';
+import { EFFORTS, MODES, PROFILES, RULE, RULE_HELP } from '@tarn/core';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { OUTPUTS } from './reporter.ts';
 
@@ -26,6 +26,7 @@ export function addSettings(command: Command, short = true): Command {
       "the model (default: the provider's); attempts and batches take several",
       collect,
     )
+    .addOption(new Option('--effort <level>', 'how hard the model reasons (default: medium)').choices(EFFORTS))
     .option('--base-url <url>', "the provider's address")
     .option(flag('k', '--api-key <key>'), 'the key; other users can see it in ps, so prefer a variable')
     .option('--config-file <path>', 'read this in place of ./trae_config.json')

@@ -41,6 +41,8 @@ export async function withRetries<T>(
       return await request(lastFailure);
     } catch (error) {
       if (!(error instanceof ProviderError)) throw error;
+      const { spent } = error.facts;
+      if (spent) record({ type: 'side_call', purpose: 'discarded', model: model.model, ...spent });
       const worthwhile = RETRIES[error.kind];
       if (!worthwhile || !model.maxRetries) throw error;
       // A run of rate limits must not use up the few retries of another kind.

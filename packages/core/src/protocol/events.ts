@@ -125,9 +125,9 @@ export const Durable = z.discriminatedUnion('type', [
   }),
   /** Lakeview's words for a step: first derived from its calls, then perhaps refined by a model. */
   event('summary', { replyId: z.number(), refined: z.boolean(), ...StepSummary.shape }),
-  /** A model request outside the conversation. */
+  /** A model request outside the conversation, or one whose reply was not usable and was `discarded`. */
   event('side_call', {
-    purpose: z.enum(['lakeview', 'compaction', 'attempts']),
+    purpose: z.enum(['lakeview', 'compaction', 'attempts', 'discarded']),
     /** The attempt whose steps stand for the turn. */
     sessionId: z.string().optional(),
     model: z.string(),

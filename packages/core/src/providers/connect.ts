@@ -3,7 +3,7 @@ import { catalogEntry, costOf, type ModelInfo } from '../config/catalog.ts';
 import type { Endpoint } from '../config/endpoint-type.ts';
 import type { Api } from '../config/services.ts';
 import { portable } from '../journal/fold-history.ts';
-import type { Stop } from '../protocol/index.ts';
+import type { Usage } from '../protocol/index.ts';
 import { promptTokens } from '../protocol/totals.ts';
 import { Adaptations, roomForReply } from './adaptations.ts';
 import { ProviderError } from './errors.ts';
@@ -72,10 +72,11 @@ function requestBody({ adapter, adaptations }: Connection, endpoint: Endpoint, r
   return adaptations.fitBody(Object.fromEntries(fields));
 }
 
-function finishedReply(draft: Draft, stop: Stop, info: ModelInfo): Reply {
-  // A server that reports no usage has not worked for nothing.
-  const isCounted = promptTokens(draft.usage) + draft.usage.output > 0;
-  return { ...draft, stop, costUsd: draft.costUsd ?? (isCounted ? costOf(info, draft.usage) : null) };
+const isCounted = (usage: Usage) => promptTokens(usage) + usage.output > 0;
+
+/** A server that reports no usage has not worked for nothing, so its cost is unknown. */
+function spentOn({ usage, costUsd }: Draft, info: ModelInfo): Pick<Reply, 'usage' | 'costUsd'> {
+  return { usage, costUsd: costUsd ?? (isCounted(usage) ? costOf(info, usage) : null) };
 }
 
 function interruptedReply({ blocks, usage, costUsd }: Draft, info: ModelInfo): Reply {
@@ -97,9 +98,10 @@ async function ask(connection: Connection, request: ModelRequest, listener: List
     if (servedModel) adaptations.report(catalogEntry('openai', servedModel) ?? {});
     const { info } = adaptations.fitEndpoint(configured);
     if (listener.signal.aborted) return interruptedReply(draft, info);
-    if (draft.stop) return finishedReply(draft, draft.stop, info);
+    if (draft.stop) return { ...draft, stop: draft.stop, ...spentOn(draft, info) };
 
     const error = failure ?? new ProviderError('transient', 'The reply ended before it was complete.');
+    if (isCounted(draft.usage)) error.facts.spent = spentOn(draft, info);
     const change = adaptations.learn(error.facts, { endpoint, body, optionalFields });
     if (change) notify?.(`${configured.provider} refused a request, so Tarn now ${change}. (${error.message})`);
     const room = roomForReply(error.facts, endpoint);

@@ -1,4 +1,4 @@
-import { promptOnce, start } from '@tarn/testkit/vitest';
+import { embed, promptOnce, setup, start } from '@tarn/testkit/vitest';
 import { describe, expect, test } from 'vitest';
 
 const gemini = (amount) => ({ extra_body: { google: { thinking_config: { include_thoughts: true, ...amount } } } });
@@ -85,5 +85,27 @@ describe('set_effort', () => {
   test('is refused for a model that does not reason', async () => {
     const { agent } = await openai('gpt-4o');
     await expect(agent.send({ type: 'set_effort', effort: 'low' })).rejects.toThrow('gpt-4o has no effort to set');
+  });
+});
+
+describe('a resumed session', () => {
+  test('keeps the effort of --effort', async () => {
+    const { project, server } = await setup(() => 'ok');
+    await project.run(['-p', 'hi', '--effort', 'high']);
+    await project.run(['-p', 'more', '-c']);
+    expect(server.requests.map(({ body }) => body.output_config.effort)).toEqual(['high', 'high']);
+  });
+
+  test('keeps an effort that was set after its last prompt', async () => {
+    const { agent, project } = await promptOnce(['ok']);
+    await agent.send({ type: 'set_effort', effort: 'low' });
+    await agent.close();
+    expect((await embed(project, { resume: true })).agent.info.effort).toBe('low');
+  });
+
+  test('takes another effort from the options', async () => {
+    const { agent, project } = await promptOnce(['ok'], { options: { effort: 'low' } });
+    await agent.close();
+    expect((await embed(project, { resume: true, effort: 'max' })).agent.info.effort).toBe('max');
   });
 });

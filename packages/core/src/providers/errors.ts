@@ -1,4 +1,5 @@
 import { messageOf } from '../protocol/failure.ts';
+import type { Usage } from '../protocol/index.ts';
 import type { Effort } from '../protocol/names.ts';
 
 export type FailureKind =
@@ -40,6 +41,8 @@ export interface FailureFacts {
   outputLimit?: number;
   /** What the model wrote, if the service threw it away. */
   discarded?: string;
+  /** What the failed request used, if the service said. */
+  spent?: { usage: Usage; costUsd: number | null };
 }
 
 export class ProviderError extends Error {

@@ -60,6 +60,8 @@ export async function readStream(
   const silence = `The model sent nothing for ${endpoint.timeoutMs / 1000} s (the "timeout" setting).`;
   const watchdog = setTimeout(() => exchange.abort(new ProviderError('transient', silence)), endpoint.timeoutMs);
   const reportProgress = callProgress(onDelta);
+  /** Set if the stream itself says that the reply is no good. */
+  let badEnding: ProviderError | undefined;
   let closing: NodeJS.Timeout | undefined;
   signal.addEventListener('abort', abort);
   try {
@@ -69,18 +71,24 @@ export async function readStream(
       // The SDKs drop pings and comments, but pass this one on.
       if ((event as { type?: string }).type === 'keepalive') continue;
       watchdog.refresh();
-      decode(event);
+      try {
+        decode(event);
+      } catch (error) {
+        // The usage may still follow, and a bad reply is paid for too.
+        badEnding ??= await streamError(error);
+      }
       reportProgress(draft.blocks.at(-1));
-      if (draft.stop) closing ??= setTimeout(abort, CLOSING_MS);
+      if (draft.stop || badEnding) closing ??= setTimeout(abort, CLOSING_MS);
     }
     // Some Chat servers never give a reason, and close a whole reply with this marker alone.
     if (endpoint.api === 'chat' && exchange.sawDone) draft.stop ??= 'end';
-    return { draft, failure: exchange.failure, servedModel: exchange.servedModel };
   } catch (error) {
-    return { draft, failure: exchange.failure ?? (await streamError(error)), servedModel: exchange.servedModel };
+    exchange.failure ??= await streamError(error);
   } finally {
     clearTimeout(watchdog);
     clearTimeout(closing);
     signal.removeEventListener('abort', abort);
   }
+  if (badEnding) draft.stop = undefined;
+  return { draft, failure: badEnding ?? exchange.failure, servedModel: exchange.servedModel };
 }

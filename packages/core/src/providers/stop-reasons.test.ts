@@ -10,6 +10,18 @@ test.each(WIRES)('a reply that stops for an unknown reason is asked for again, o
   expect(retries).toMatchObject([{ reason: expect.stringContaining('solar_flare') }]);
 });
 
+test.each(WIRES)('a reply that is thrown away is still paid for, on %s', async (provider) => {
+  const usage = { input: 1000, output: 50 };
+  const { result } = await promptOnce(
+    [
+      { ...half('solar_flare'), usage },
+      { text: 'Whole.', usage },
+    ],
+    { provider },
+  );
+  expect(result.usage).toMatchObject({ input: 2000, output: 100 });
+});
+
 test('an unknown reason that keeps coming fails the turn after three replies', async () => {
   const { result, bodies } = await promptOnce(() => half('solar_flare'), { provider: 'zai' });
   expect([result.status, bodies.length]).toEqual(['failed', 3]);

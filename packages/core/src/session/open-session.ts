@@ -10,7 +10,7 @@ import { lockFile } from '../platform/lock.ts';
 import type { AgentOptions, Event } from '../protocol/index.ts';
 import { CurrentModel } from './current-model.ts';
 import { findSkills } from './prompt/skills.ts';
-import { closeOpenCalls, journalToResume, lastUsed, notesForModel, warningsAbout } from './resume.ts';
+import { chosenEffortIn, closeOpenCalls, journalToResume, lastUsed, notesForModel, warningsAbout } from './resume.ts';
 import { Session } from './session.ts';
 import { allowingOwnTools, movedIntoCopy } from './session-settings.ts';
 
@@ -33,7 +33,8 @@ async function createSession(
   const { sessionId, path, stored, unlock } = journal;
   const here = workingFolder(given);
   const origin = stored ? workingFolder({ cwd: stored.header.cwd }) : here;
-  const options = optionsFor(origin, given);
+  const storedEffort = chosenEffortIn(stored);
+  const options = optionsFor(origin, { ...given, effort: given.effort ?? storedEffort });
   const configured = await loadSettings(options, stored && lastUsed(stored, origin));
   if (configured.problem?.fault === 'untrusted') throw configured.problem;
   const keys = new KnownKeys(configured.secrets);
@@ -69,6 +70,7 @@ async function createSession(
     origin,
     copy,
     lastStoredId: stored?.entries.at(-1)?.id ?? 0,
+    storedEffort,
     notes: stored ? notesForModel(stored) : [],
     model,
     recorder,

@@ -5,6 +5,7 @@ import { findSession, latestSession } from '../journal/locate.ts';
 import type { StoredSession } from '../journal/read.ts';
 import type { Recorder } from '../journal/recorder.ts';
 import type { AgentOptions, Entry } from '../protocol/index.ts';
+import type { Effort } from '../protocol/names.ts';
 
 const FRESH_SHELL =
   'The session has been resumed with a fresh shell in the workspace root. Earlier exports and jobs are gone.';
@@ -27,6 +28,10 @@ export function lastUsed({ entries }: StoredSession, cwd: string): Resumed {
     entries.findLast((entry): entry is Entry & { type: Type } => entry.type === type);
   return { cwd, reply: last('reply'), profile: last('context')?.profile, mode: last('mode')?.mode };
 }
+
+/** The effort that the user last chose for a session. */
+export const chosenEffortIn = (stored: StoredSession | undefined): Effort | undefined =>
+  stored?.entries.findLast((entry) => entry.type === 'effort')?.effort;
 
 export function warningsAbout({ path, damaged, header }: StoredSession, cwd: string): string[] {
   const warnings: string[] = [];

@@ -30,6 +30,8 @@ export interface Opening {
   readonly copy?: Copy;
   /** The id of the last entry that was stored before this process opened the session. */
   readonly lastStoredId: number;
+  /** The effort that the journal says was last chosen. */
+  readonly storedEffort?: Effort;
   /** For the model, before the first prompt. */
   readonly notes: readonly string[];
   readonly model: CurrentModel;
@@ -53,6 +55,7 @@ export class Session {
   readonly #queue = new TurnQueue();
   readonly #gauge = new ContextGauge();
   #mode: Mode;
+  #storedEffort: Effort | undefined;
   #notes: readonly string[];
   #sandbox: SessionInfo['sandbox'];
   #shell: Promise<Shell> | undefined;
@@ -71,6 +74,7 @@ export class Session {
     this.questions = new Questions(recorder.emit);
     this.#steering = new Steering(recorder.emit);
     this.#mode = settings.mode;
+    this.#storedEffort = opening.storedEffort;
     this.#notes = opening.notes;
     opening.model.whenLearned(() => this.#announceInfo());
     if (options.lakeview) this.lakeview.refineWith(opening.model.settings);
@@ -172,6 +176,8 @@ export class Session {
 
   async setEffort(effort: Effort): Promise<SessionInfo> {
     await this.opening.model.setEffort(effort);
+    // A session in which nothing has been said leaves no file, so its effort waits for the first prompt.
+    if (this.recorder.history.messages.length) this.#storeEffort();
     return this.#announceInfo();
   }
 
@@ -180,6 +186,7 @@ export class Session {
     const news = this.#loadedShell?.takeNews() ?? [];
     for (const text of [...this.#notes, ...news]) this.record({ type: 'user', origin: 'note', text });
     this.#notes = [];
+    this.#storeEffort();
     if (this.recorder.history.mode !== this.#mode) this.record({ type: 'mode', mode: this.#mode });
   }
 
@@ -192,6 +199,12 @@ export class Session {
     this.#safeguards?.checkpoints.store.close();
     this.recorder.close();
     this.opening.unlock();
+  }
+
+  #storeEffort(): void {
+    const effort = this.opening.model.chosenEffort;
+    if (effort && effort !== this.#storedEffort) this.record({ type: 'effort', effort });
+    this.#storedEffort = effort;
   }
 
   #announceInfo(): SessionInfo {
