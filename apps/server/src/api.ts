@@ -3,7 +3,7 @@ import { describeTools } from '@tarn/core/inspect';
 import { listSessions, readOwnEntries, readSession } from '@tarn/core/sessions';
 import { type Context, Hono } from 'hono';
 import { HTTPException } from 'hono/http-exception';
-import type { Conversations } from './conversations.ts';
+import { type Conversations, FOR_APP } from './conversations.ts';
 import { type Listed, SESSION_HEADER, type ServerInfo, type State } from './feed.ts';
 import { guard } from './guard.ts';
 import { appHtml, exportHtml } from './html.ts';
@@ -63,8 +63,10 @@ export function createApi({ token, options, conversations, info }: Parts): Hono 
   }
 
   async function begin(c: Context, asksByDefault: boolean) {
-    const { message, sessionId, approvals = asksByDefault } = await bodyOf(c, Chat);
-    const turn = await conversations.begin(sessionId ?? undefined, approvals, (each) => each.prompt(message));
+    const { message, sessionId, approvals = asksByDefault, frameMs } = await bodyOf(c, Chat);
+    const turn = await conversations.begin(sessionId ?? undefined, { approvals, frameMs }, (each) =>
+      each.prompt(message),
+    );
     c.header(SESSION_HEADER, turn.conversation.id);
     return { ...turn, isNew: !sessionId };
   }
@@ -108,7 +110,7 @@ export function createApi({ token, options, conversations, info }: Parts): Hono 
     })
     .post('/sessions/:id/attempts', async (c) => {
       const request = await bodyOf(c, Attempts);
-      const { conversation } = await conversations.begin(idOf(c), true, (each) => each.runAttempts(request));
+      const { conversation } = await conversations.begin(idOf(c), FOR_APP, (each) => each.runAttempts(request));
       return streamTurn(c, [], conversation);
     })
     .post('/sessions/:id/approvals', async (c) => {

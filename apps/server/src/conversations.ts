@@ -9,12 +9,17 @@ import {
 } from '@tarn/core';
 import { HTTPException } from 'hono/http-exception';
 import { Conversation } from './conversation.ts';
+import { APP_FRAME_MS } from './feed.ts';
 
 const IDLE_MS = 5 * 60_000;
 const MOST_IDLE = 4;
 const MOST_RUNNING = 16;
-/** An agent that asks has a person watching, for whom a reply need not be drawn more often than this. */
-const FRAME_MS = 50;
+
+/** What is fixed when an agent opens. */
+type Opening = Pick<AgentOptions, 'frameMs'> & { approvals: boolean };
+
+/** Only the web app is likely to open a session other than by a message. */
+export const FOR_APP: Opening = { approvals: true, frameMs: APP_FRAME_MS };
 
 /** What must outlast a session's agent, since the user cannot tell when an idle one is closed and opened again. */
 interface Remembered {
@@ -30,7 +35,7 @@ export class Conversations {
   readonly #open = new Map<string, Conversation>();
   /** The longest idle comes first. */
   readonly #idle = new Map<string, NodeJS.Timeout>();
-  readonly #opening = new Map<string, Promise<Conversation>>();
+  readonly #starting = new Map<string, Promise<Conversation>>();
   readonly #closing = new Map<string, Promise<void>>();
   /** Sessions with a turn that runs or is about to. A new one has no id yet. */
   readonly #busy = new Set<string | symbol>();
@@ -53,13 +58,13 @@ export class Conversations {
 
   /** Opens a new session that has no turn yet, and gives its id. */
   async create(): Promise<string> {
-    const conversation = await this.#start(undefined, true);
+    const conversation = await this.#start(undefined, FOR_APP);
     this.#rest(conversation);
     return conversation.id;
   }
 
   /** Starts a turn, in a new session if there is no `id`. It goes on whether or not the caller stays. */
-  async begin(id: string | undefined, asks: boolean, runTurn: (conversation: Conversation) => Promise<Result>) {
+  async begin(id: string | undefined, opening: Opening, runTurn: (conversation: Conversation) => Promise<Result>) {
     if (id && this.get(id)?.state === 'idle') await this.get(id)?.turn;
     if (id && (this.#busy.has(id) || this.get(id)?.activity.running))
       throw new HTTPException(409, { message: 'A turn is running in this session. Steer it, interrupt it or wait.' });
@@ -67,7 +72,7 @@ export class Conversations {
       throw new HTTPException(429, { message: `${MOST_RUNNING} turns are running. Wait for one to end.` });
     const claim = id ?? Symbol();
     this.#busy.add(claim);
-    const conversation = await this.#takeForTurn(id, asks).catch((error) => {
+    const conversation = await this.#takeForTurn(id, opening).catch((error) => {
       this.#busy.delete(claim);
       throw error;
     });
@@ -80,7 +85,7 @@ export class Conversations {
 
   /** Sends a command to a session, which is opened for it if need be. */
   async send(id: string, command: Command): Promise<unknown> {
-    const conversation = await this.#take(id, true);
+    const conversation = await this.#take(id, FOR_APP);
     try {
       return await conversation.send(command);
     } finally {
@@ -104,33 +109,27 @@ export class Conversations {
   }
 
   /** Whether an agent asks for approvals is fixed when it opens, so a turn that wants otherwise gets a new one. */
-  async #takeForTurn(id: string | undefined, asks: boolean): Promise<Conversation> {
-    if (!id) return this.#start(undefined, asks);
-    const conversation = await this.#take(id, asks);
-    if (conversation.options.approvals === asks) return conversation;
+  async #takeForTurn(id: string | undefined, opening: Opening): Promise<Conversation> {
+    if (!id) return this.#start(undefined, opening);
+    const conversation = await this.#take(id, opening);
+    if (conversation.options.approvals === opening.approvals) return conversation;
     await this.close(id);
-    return this.#take(id, asks);
+    return this.#take(id, opening);
   }
 
-  /** The session's conversation, which is kept from being closed as idle. `asks` counts only if it has to be opened. */
-  async #take(id: string, asks: boolean): Promise<Conversation> {
+  /** The session's conversation, which is kept from being closed as idle. `opening` counts only if it has to be opened. */
+  async #take(id: string, opening: Opening): Promise<Conversation> {
     this.#wake(id);
-    const known = this.get(id) ?? this.#opening.get(id);
+    const known = this.get(id) ?? this.#starting.get(id);
     if (known) return known;
-    const opening = this.#start(id, asks).finally(() => this.#opening.delete(id));
-    this.#opening.set(id, opening);
-    return opening;
+    const started = this.#start(id, opening).finally(() => this.#starting.delete(id));
+    this.#starting.set(id, started);
+    return started;
   }
 
-  async #start(id: string | undefined, asks: boolean): Promise<Conversation> {
+  async #start(id: string | undefined, opening: Opening): Promise<Conversation> {
     if (id) await this.#closing.get(id);
-    const options = {
-      ...this.#options,
-      resume: id,
-      fork: false,
-      approvals: asks,
-      frameMs: asks ? FRAME_MS : undefined,
-    };
+    const options = { ...this.#options, ...opening, resume: id, fork: false };
     const conversation = new Conversation(await createAgent(options), options);
     await this.#carryOver(conversation);
     this.#open.set(conversation.id, conversation);

@@ -21,3 +21,5 @@ export interface ServerInfo {
 }
 
 export const SESSION_HEADER = 'Tarn-Session';
+/** The web app need not draw a reply more often than this. */
+export const APP_FRAME_MS = 50;

@@ -9,7 +9,12 @@ const BODY_MB = 10;
 const message = z.string().regex(/\S/, 'the message is empty');
 
 export const SessionId = z.string().regex(/^[\w-]{1,100}$/, 'this is not a session id');
-export const Chat = z.strictObject({ message, sessionId: SessionId.nullish(), approvals: z.boolean().optional() });
+export const Chat = z.strictObject({
+  message,
+  sessionId: SessionId.nullish(),
+  approvals: z.boolean().optional(),
+  frameMs: z.number().optional(),
+});
 export const Steer = z.strictObject({ message });
 export const Approval = z.strictObject({
   callId: z.string(),

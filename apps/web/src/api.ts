@@ -1,5 +1,5 @@
 import type { Answers, AttemptsRequest, Command, Event, Result } from '@tarn/core/views';
-import { SESSION_HEADER, type State } from '@tarn/server/feed';
+import { APP_FRAME_MS, SESSION_HEADER, type State } from '@tarn/server/feed';
 
 const token = new URLSearchParams(location.search).get('token');
 
@@ -32,7 +32,7 @@ export const sessionPath = (id: string, action: string): string => `/sessions/${
 
 /** Gives the session's id. The turn is then followed like any other, so a reload is no special case. */
 export async function startTurn(message: string, sessionId?: string): Promise<string> {
-  const response = await request('/chat/stream', { message, sessionId });
+  const response = await request('/chat/stream', { message, sessionId, frameMs: APP_FRAME_MS });
   await response.body?.cancel();
   return response.headers.get(SESSION_HEADER) ?? '';
 }
