@@ -1,19 +1,8 @@
 // How an editor's thread presents the user's commands.
 import { randomUUID } from 'node:crypto';
 import type { AvailableCommand, SessionUpdate } from '@agentclientprotocol/sdk';
-import {
-  type Agent,
-  type AgentOptions,
-  type Choice,
-  type FileChange,
-  type Frontend,
-  findCommand,
-  messageOf,
-  oneLine,
-  printable,
-  runAttemptsInSession,
-  USER_COMMANDS,
-} from '@tarn/core';
+import { type Agent, type AgentOptions, type FileChange, messageOf, oneLine, printable } from '@tarn/core';
+import { type Choice, type Frontend, findCommand, USER_COMMANDS } from '@tarn/core/commands';
 import { fenced, showChange } from './content.ts';
 import { aside } from './updates.ts';
 
@@ -87,8 +76,11 @@ export class ThreadCommands {
 
   readonly #frontend: Frontend = {
     send: (command) => this.#agent.send(command),
-    runAttempts: (request) =>
-      runAttemptsInSession(this.#agent, this.#openedWith, { ...request, signal: this.#interruption.signal }),
+    runAttempts: async (request) => {
+      const { signal } = this.#interruption;
+      const { runAttemptsInSession } = await import('@tarn/core/attempts/in-session');
+      return runAttemptsInSession(this.#agent, this.#openedWith, { ...request, signal });
+    },
     choose: (choice) => this.#choose(choice),
     askText: ({ title, detail }) =>
       this.#ask([title, detail], `Reply with it, with ${NO_TEXT} for nothing, or with ${CANCEL}.`, (message) => ({

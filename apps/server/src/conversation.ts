@@ -3,7 +3,6 @@ import {
   type Agent,
   type AgentOptions,
   AT_REST,
-  type AttemptsRequest,
   advance,
   bareResult,
   beginTurn,
@@ -11,8 +10,8 @@ import {
   type CommandOf,
   messageOf,
   type Result,
-  runAttemptsInSession,
 } from '@tarn/core';
+import type { AttemptsRequest } from '@tarn/core/commands';
 import { HTTPException } from 'hono/http-exception';
 import type { Listed } from './feed.ts';
 
@@ -60,7 +59,10 @@ export class Conversation {
   }
 
   runAttempts(request: AttemptsRequest): Promise<Result> {
-    return this.#runTurn((signal) => runAttemptsInSession(this.agent, this.options, { ...request, signal }));
+    return this.#runTurn(async (signal) => {
+      const { runAttemptsInSession } = await import('@tarn/core/attempts/in-session');
+      return runAttemptsInSession(this.agent, this.options, { ...request, signal });
+    });
   }
 
   async send(command: Command): Promise<unknown> {

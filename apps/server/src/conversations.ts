@@ -1,12 +1,5 @@
-import {
-  type AgentOptions,
-  type Command,
-  createAgent,
-  messageOf,
-  type Result,
-  restoreSettings,
-  type SessionInfo,
-} from '@tarn/core';
+import { type AgentOptions, type Command, createAgent, messageOf, type Result, type SessionInfo } from '@tarn/core';
+import { restoreSettings } from '@tarn/core/commands';
 import { HTTPException } from 'hono/http-exception';
 import { Conversation } from './conversation.ts';
 import { APP_FRAME_MS } from './feed.ts';

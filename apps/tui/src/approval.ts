@@ -8,7 +8,8 @@ import { BOLD } from './text/style.ts';
 type Request = EventOf<'approval_request'>;
 
 /** The request stands in full in the transcript, where it can be scrolled, and the choice in the dock. */
-async function askApproval(chat: Chat, display: Display, request: Request, closed: AbortSignal): Promise<void> {
+export async function askApproval(chat: Chat, display: Display, request: Request, closed: AbortSignal): Promise<void> {
+  if (closed.aborted) return;
   const { callId, name, reason, change, always } = request;
   const { transcript, viewport } = chat.conversation;
   const item = transcript.calls.get(callId);
@@ -39,23 +40,4 @@ async function askApproval(chat: Chat, display: Display, request: Request, close
   if (!choice) chat.interrupt();
   const allow = choice === 'once' || choice === 'always';
   await chat.send({ type: 'approve', callId, allow, always: choice === 'always', reason: why }).catch(() => {});
-}
-
-/** Keeps a dialog open for each open question of the view. */
-export function followApprovals(chat: Chat, display: Display): void {
-  const shown = new Map<Request, AbortController>();
-  chat.on('view', () => {
-    const { approvals } = chat.view.activity;
-    for (const [request, closing] of shown) {
-      if (approvals.includes(request)) continue;
-      shown.delete(request);
-      closing.abort();
-    }
-    for (const request of approvals) {
-      if (shown.has(request)) continue;
-      const closing = new AbortController();
-      shown.set(request, closing);
-      void askApproval(chat, display, request, closing.signal);
-    }
-  });
 }

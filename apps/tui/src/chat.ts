@@ -9,15 +9,12 @@ import {
   dataFolder,
   describeActivity,
   type Event,
-  findCommand,
-  type Invocation,
   type Mode,
   messageOf,
-  type Option,
   type SessionInfo,
   SessionView,
-  type UserCommand,
 } from '@tarn/core';
+import { findCommand, type Invocation, type Option, type UserCommand } from '@tarn/core/commands';
 import { Backlog, type Message } from './backlog.ts';
 import { Composer } from './composer/composer.ts';
 import { History } from './composer/history.ts';

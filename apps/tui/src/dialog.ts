@@ -1,4 +1,4 @@
-import { type Choice, matchingOptions, type Option } from '@tarn/core';
+import { type Choice, matchingOptions, type Option } from '@tarn/core/commands';
 import { Draft } from './composer/draft.ts';
 import type { Key } from './terminal/keys.ts';
 

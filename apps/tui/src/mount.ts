@@ -1,10 +1,10 @@
 // Joins the parts of the chat. It is a chunk of its own, which loads while the worker starts.
 import type { AgentOptions } from '@tarn/core';
-import { followApprovals } from './approval.ts';
 import { Chat, type Host } from './chat.ts';
 import { COMMANDS } from './commands/table.ts';
 import { Display } from './display.ts';
 import { mountDock } from './dock/dock.tsx';
+import { followApprovals } from './follow-approvals.ts';
 import { Input } from './input.ts';
 
 export { openFirst } from './first-session.ts';

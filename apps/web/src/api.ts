@@ -1,4 +1,5 @@
-import type { Answers, AttemptsRequest, Command, Event, Result } from '@tarn/core/views';
+import type { AttemptsRequest } from '@tarn/core/commands';
+import type { Answers, Command, Event, Result } from '@tarn/core/views';
 import { APP_FRAME_MS, SESSION_HEADER, type State } from '@tarn/server/feed';
 
 const token = new URLSearchParams(location.search).get('token');

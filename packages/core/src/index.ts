@@ -2,7 +2,6 @@
 
 export { dataFolder } from './config/folders.ts';
 export { type Agent, createAgent } from './host/agent.ts';
-export { runAttemptsInSession } from './host/attempts/in-session.ts';
 export { defineTool, type HostTool } from './host/host-tools.ts';
 export { prestart } from './host/thread.ts';
 export { whyUnsupported } from './platform/supported.ts';

@@ -1,11 +1,8 @@
-// What frontends share: the view of a session, the user's commands and some words. All of this runs in a browser too.
+// What frontends share: the view of a session, and some words. All of this runs in a browser too.
 
 export { printable, spelledOut } from './base/printable.ts';
 export { clip, count, dollars, duration, oneLine, percent, tokens } from './base/wording.ts';
 export { currentBranch } from './journal/branch.ts';
-export * from './journal/commands/frontend.ts';
-export { restoreSettings } from './journal/commands/restore-settings.ts';
-export * from './journal/commands/table.ts';
 export * from './journal/describe.ts';
 export { History, type Message } from './journal/fold-history.ts';
 export { durationOf, type Step, Steps, stateOf } from './journal/fold-steps.ts';

@@ -1,12 +1,6 @@
 // How the chat presents the commands that every frontend has.
-import {
-  type Agent,
-  type AttemptsRequest,
-  type Frontend,
-  type Preview,
-  type Result,
-  runAttemptsInSession,
-} from '@tarn/core';
+import type { Agent, Result } from '@tarn/core';
+import type { AttemptsRequest, Frontend, Preview } from '@tarn/core/commands';
 import type { Chat } from '../chat.ts';
 import { line } from '../text/rows.ts';
 import { BOLD, YELLOW } from '../text/style.ts';
@@ -27,7 +21,8 @@ async function confirm<Value>(chat: Chat, preview: Preview<Value>): Promise<Valu
   return answer;
 }
 
-function runAttempts(chat: Chat, request: AttemptsRequest): Promise<Result> {
+async function runAttempts(chat: Chat, request: AttemptsRequest): Promise<Result> {
+  const { runAttemptsInSession } = await import('@tarn/core/attempts/in-session');
   const openedWith = { ...chat.options, provider: chat.firstProvider };
   return runAttemptsInSession(chat.agent as Agent, openedWith, { ...request, signal: chat.interruption });
 }

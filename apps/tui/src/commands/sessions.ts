@@ -1,5 +1,6 @@
 // Commands that name this session, or go to another.
-import { type AgentOptions, count, oneLine, restoreSettings } from '@tarn/core';
+import { type AgentOptions, count, oneLine } from '@tarn/core';
+import { restoreSettings } from '@tarn/core/commands';
 import type { Chat } from '../chat.ts';
 import { note } from '../transcript/items.ts';
 

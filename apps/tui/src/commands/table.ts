@@ -1,4 +1,4 @@
-import { USER_COMMANDS, type UserCommand } from '@tarn/core';
+import { USER_COMMANDS, type UserCommand } from '@tarn/core/commands';
 import type { ChatCommand } from '../chat.ts';
 import { search } from '../search.ts';
 

@@ -1,4 +1,4 @@
-import type { Option } from '@tarn/core';
+import type { Option } from '@tarn/core/commands';
 import type { Key } from '../terminal/keys.ts';
 import { Draft } from './draft.ts';
 import type { History } from './history.ts';

@@ -1,4 +1,5 @@
-import { type Option, oneLine } from '@tarn/core';
+import { oneLine } from '@tarn/core';
+import type { Option } from '@tarn/core/commands';
 import { Box, Text } from 'ink';
 import type { Draft } from '../composer/draft.ts';
 import { draftLines } from '../composer/layout.ts';

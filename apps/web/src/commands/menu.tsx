@@ -1,4 +1,4 @@
-import { USER_COMMANDS } from '@tarn/core/views';
+import { USER_COMMANDS } from '@tarn/core/commands';
 
 /** The commands whose names start with what has been typed. */
 export function CommandMenu({ typed, choose }: { typed: string; choose(text: string): void }) {

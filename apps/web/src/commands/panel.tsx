@@ -1,13 +1,7 @@
 // What a command asks and says, above the message box.
-import {
-  type Choice,
-  type FileChange,
-  matchingOptions,
-  type Option,
-  oneLine,
-  type Preview,
-  printable,
-} from '@tarn/core/views';
+
+import { type Choice, matchingOptions, type Option, type Preview } from '@tarn/core/commands';
+import { type FileChange, oneLine, printable } from '@tarn/core/views';
 import { type ReactNode, useState } from 'react';
 import { Problem, usePages } from '../parts.tsx';
 import { Diff } from '../trace/diff.tsx';

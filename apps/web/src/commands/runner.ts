@@ -1,13 +1,12 @@
 import {
   type Choice,
-  type FileChange,
   type Frontend,
   findCommand,
   type Invocation,
-  messageOf,
   type Preview,
   USER_COMMANDS,
-} from '@tarn/core/views';
+} from '@tarn/core/commands';
+import { type FileChange, messageOf } from '@tarn/core/views';
 import { runAttempts, sendCommand } from '../api.ts';
 
 type Asked =

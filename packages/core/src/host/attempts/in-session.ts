@@ -2,12 +2,13 @@ import type { AttemptsRequest } from '../../journal/commands/frontend.ts';
 import type { Attempt } from '../../protocol/attempt.ts';
 import type { AgentOptions, Result } from '../../protocol/index.ts';
 import type { Agent } from '../agent.ts';
+import { runAttempts } from './attempts.ts';
 
 /**
  * Runs attempts as the next turn of an open session, with the model that it now uses. The agent's listeners follow
  * them through `attempts` events. `openedWith` are the options of that agent, and must name the provider it began with.
  */
-export async function runAttemptsInSession(
+export function runAttemptsInSession(
   agent: Agent,
   openedWith: AgentOptions,
   plan: AttemptsRequest & { signal?: AbortSignal },
@@ -31,6 +32,5 @@ export async function runAttemptsInSession(
     }));
     agent.emit('event', { type: 'attempts', attempts });
   }
-  const { runAttempts } = await import('./attempts.ts');
   return runAttempts(agent, options, plan, report);
 }
