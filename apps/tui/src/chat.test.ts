@@ -85,8 +85,14 @@ describe('a task', () => {
   });
 
   test('an approval that came while the screen was away waits anew', async () => {
-    const { app, server } = await chat([{ ...bash('touch ran'), delayMs: 200 }], { args: ['--mode', 'ask'] });
-    await app.type('go', KEYS.enter, ctrl('s'));
+    const { app, server } = await chat(() => app.see('Press a key').then(() => bash('touch ran')), {
+      args: ['--mode', 'ask'],
+    });
+    await app.type('go');
+    await app.see('> go');
+    await app.type(KEYS.enter);
+    await app.see('Thinking');
+    await app.type(ctrl('s'));
     await app.until(() => app.output.includes('\x07'));
     // Nothing shows while the screen is away, so only the clock can tell that the first wait is over.
     await sleep(1.5 * GUARD_MS);
