@@ -11,8 +11,8 @@ import type { Turn } from './turn.ts';
 const COMPACTIONS = 3;
 const IMAGE_BYTES = 20 * 2 ** 20;
 const DISCARDED_CHARS = 1000;
-/** An id goes into journals, addresses and screens, so one that is not plain is replaced. */
-const PLAIN_ID = /^\w[\w.:-]{0,63}$/;
+/** An id goes into journals and onto screens, so an odd one is replaced. Some gateways pack base64 into theirs. */
+const PLAIN_ID = /^(?!.*\.\.)\w[\w.:|+/=-]{0,8191}$/;
 /** Kimi's ids, such as `functions.bash:0`, end in a count. It stops calling tools if it sees another form. */
 const COUNTED_ID = /^(.{1,56}:)\d+$/;
 

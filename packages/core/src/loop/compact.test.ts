@@ -68,6 +68,15 @@ test('a compaction that fails leaves the history intact', async () => {
   );
 });
 
+test('a summary that the output limit cut short is marked as such', async () => {
+  const { agent, server } = await start((n) => (n < 2 ? page(n) : 'ok'), { files: FILES });
+  await agent.prompt('go');
+  server.sideScript = () => ({ text: 'The notes, up to', stop: 'length' });
+  await agent.send({ type: 'compact' });
+  await agent.prompt('more');
+  expect(JSON.stringify(server.requests.at(-1).body)).toContain('These notes were cut short');
+});
+
 test('one result that is larger than the window is cut', async () => {
   const { agent, server } = await start([page(0, 2000), 'ok'], { files: FILES, window: 8000 });
   server.sideScript = () => 'The notes.';

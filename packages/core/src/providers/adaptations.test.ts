@@ -56,6 +56,12 @@ describe('a refused field', () => {
     expect(bodies.map(({ output_config }) => output_config.effort)).toEqual(['xhigh', 'max']);
   });
 
+  test('a rare effort that is refused without a list becomes a common one', async () => {
+    const refusal = refuse('Invalid value for `reasoning_effort`');
+    const { bodies } = await promptOnce([refusal, 'ok'], { provider: 'ollama', options: { effort: 'max' } });
+    expect(bodies.map(({ reasoning_effort }) => reasoning_effort)).toEqual(['max', 'high']);
+  });
+
   test('a refusal that adapting does not end is shown', async () => {
     const refusal = refuse("Unsupported parameter: 'store'.", { param: 'store' });
     const { result, bodies } = await promptOnce(() => refusal, { provider: 'openai' });
@@ -91,6 +97,12 @@ describe('a refused size', () => {
     const { result, server, retries } = await promptOnce([], { provider: 'groq', tokensPerMinute: 500 });
     expect([result.status, server.turnedDown, retries]).toEqual(['failed', 1, []]);
     expect(result.text).toContain("Your groq account's limits");
+  });
+
+  test('an allowance for output alone limits the reply, and not the conversation', async () => {
+    const message = 'Request too large on output tokens per minute: Limit 1000, Requested 32000.';
+    const { agent, bodies } = await promptOnce([{ status: 429, error: { message } }, 'ok'], { provider: 'groq' });
+    expect([bodies[1].max_completion_tokens, agent.info.contextWindow]).toEqual([1000, 131_072]);
   });
 
   test('a lower limit on replies is kept to from then on', async () => {

@@ -16,6 +16,11 @@ const EFFORT_PATHS = [
   'output_config.effort',
 ];
 
+/** The levels that nearly every model with efforts has. */
+const COMMON_EFFORTS: Effort[] = ['low', 'medium', 'high'];
+
+const lower = (a: number | undefined, b: number | undefined) => (a && b ? Math.min(a, b) : (a ?? b));
+
 /** A request that was refused. */
 export interface Attempt {
   endpoint: Endpoint;
@@ -24,7 +29,7 @@ export interface Attempt {
   optionalFields: string[];
 }
 
-/** The room that a refusal shows to be left for the reply, if it says how large the request was. */
+/** The room that a refusal shows to be left for the reply, if it says how large the request was. 0 if too little. */
 export function roomForReply({ tokenLimit, tokensRequested }: FailureFacts, { maxTokens = 0 }: Endpoint) {
   if (!tokenLimit || !tokensRequested) return undefined;
   const room = tokenLimit - (tokensRequested - maxTokens);
@@ -55,8 +60,8 @@ export class Adaptations {
   /** The endpoint as the service has shown it to be. */
   fitEndpoint(configured: Endpoint): Endpoint {
     const endpoint = { ...configured, info: { ...this.#reported, ...configured.info } };
-    if (this.#tokenLimit) endpoint.info.context_window = this.#tokenLimit;
-    if (this.#outputLimit) endpoint.maxTokens = Math.min(this.#outputLimit, endpoint.maxTokens ?? this.#outputLimit);
+    endpoint.info.context_window = lower(endpoint.info.context_window, this.#tokenLimit);
+    endpoint.maxTokens = lower(endpoint.maxTokens, this.#outputLimit);
     if (this.#efforts) {
       endpoint.info.efforts = this.#efforts;
       endpoint.effort &&= nearestEffort(endpoint.effort, this.#efforts);
@@ -75,8 +80,8 @@ export class Adaptations {
   /** Takes in a refusal. Says what has changed, if the next request will differ from the one that was refused. */
   learn(facts: FailureFacts, attempt: Attempt): string | undefined {
     if (facts.tokenLimit) return this.#learnTokenLimit(facts.tokenLimit, facts, attempt.endpoint);
-    if (facts.outputLimit) return this.#learnOutputLimit(facts.outputLimit, attempt.endpoint);
-    return this.#learnField(facts, attempt);
+    const change = facts.outputLimit && this.#learnOutputLimit(facts.outputLimit, attempt.endpoint);
+    return change || this.#learnField(facts, attempt);
   }
 
   #learnTokenLimit(limit: number, facts: FailureFacts, endpoint: Endpoint): string | undefined {
@@ -94,9 +99,10 @@ export class Adaptations {
     return `asks for replies of at most ${limit} tokens`;
   }
 
-  /** If the service names no other level, or refuses the one that it named, the model gets no effort at all. */
-  #learnEfforts(named: Effort[] | undefined = [], effort: Effort): string {
-    const others = this.#efforts ? [] : named.filter((level) => level !== effort);
+  /** One other level is tried, if any is likely to work. After that, the model gets no effort at all. */
+  #learnEfforts(named: Effort[] | undefined, effort: Effort): string {
+    const likely = named ?? (COMMON_EFFORTS.includes(effort) ? [] : COMMON_EFFORTS);
+    const others = this.#efforts ? [] : likely.filter((level) => level !== effort);
     const fitted = nearestEffort(effort, others);
     this.#efforts = fitted ? others : [];
     this.#onChange?.();

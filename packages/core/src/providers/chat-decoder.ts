@@ -4,7 +4,7 @@ import type { Block, Call } from '../protocol/index.ts';
 import { type ChatUsage, reportedCost, tokensOf } from './chat-usage.ts';
 import { ErrorInStream } from './errors.ts';
 import type { Draft, OnDelta } from './model.ts';
-import { isBadCall, stopOf } from './stop-reasons.ts';
+import { stopOf } from './stop-reasons.ts';
 
 type CallDelta = Partial<ChatCompletionChunk.Choice.Delta.ToolCall> & { extra_content?: unknown };
 type Detail = Record<string, unknown>;
@@ -115,7 +115,7 @@ class ChatDecoder {
 
   #finish(reason: string, nativeReason: string): void {
     this.#draft.finishReason = reason;
-    this.#draft.stop = this.#refused ? 'refusal' : stopOf(isBadCall(nativeReason) ? nativeReason : reason);
+    this.#draft.stop = this.#refused ? 'refusal' : stopOf(reason, nativeReason);
   }
 
   #takeDelta(delta: Delta): void {

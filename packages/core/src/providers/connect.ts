@@ -103,11 +103,18 @@ async function ask(connection: Connection, request: ModelRequest, listener: List
     const error = failure ?? new ProviderError('transient', 'The reply ended before it was complete.');
     if (isCounted(draft.usage)) error.facts.spent = spentOn(draft, info);
     const change = adaptations.learn(error.facts, { endpoint, body, optionalFields });
-    if (change) notify?.(`${configured.provider} refused a request, so Tarn now ${change}. (${error.message})`);
+    const tell = (what: string) =>
+      notify?.(`${configured.provider} refused a request, so Tarn ${what}. (${error.message})`);
+    if (change) tell(`now ${change}`);
+
     const room = roomForReply(error.facts, endpoint);
-    const { maxTokens = 0 } = adaptations.fitEndpoint(configured);
-    const canSqueeze = room && room < maxTokens && !squeezedTokens;
-    if (canSqueeze) squeezedTokens = room;
-    else if (!change || room === 0) throw await (await import('./advice.ts')).advise(endpoint, error);
+    const { maxTokens: usualRoom = 0 } = adaptations.fitEndpoint(configured);
+    if (room && room < usualRoom && !squeezedTokens) {
+      squeezedTokens = room;
+      tell(`leaves only ${room} tokens for this reply`);
+    } else if (!change || room === 0) {
+      const { advise } = await import('./advice.ts');
+      throw await advise(endpoint, error);
+    }
   }
 }

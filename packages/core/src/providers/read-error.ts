@@ -158,6 +158,16 @@ function refusalFacts(report: Report, status: number | undefined): FailureFacts 
   };
 }
 
+/** For a request that is by itself larger than a rate limit, so that no wait would let it through. */
+function allowanceError(message: string, words: string, status: number | undefined): ProviderError {
+  const facts = { status, overAllowance: true };
+  const limit = numberIn(words, [/Limit:? ([\d,]+)/]);
+  const limitsOnlyOutput = /on output tokens per/i.test(words);
+  if (!limit || limitsOnlyOutput) return new ProviderError('fatal', message, { ...facts, outputLimit: limit });
+  const tokensRequested = numberIn(words, [/Requested:? ~?([\d,]+)/]);
+  return new ProviderError('overflow', message, { ...facts, tokenLimit: limit, tokensRequested });
+}
+
 /** An error that the service reported, with an HTTP error status or inside a successful response. */
 export function reportedError(body: unknown, httpStatus?: number, retryAfterMs?: number): ProviderError {
   const report = innermost(body);
@@ -170,12 +180,7 @@ export function reportedError(body: unknown, httpStatus?: number, retryAfterMs?:
   const shown = clip(words, MESSAGE_CHARS) || 'no details given';
   const message = status ? `HTTP ${status}: ${shown}` : shown;
 
-  if (LARGER_THAN_RATE_LIMIT.test(words)) {
-    const tokenLimit = numberIn(words, [/Limit:? ([\d,]+)/]);
-    const tokensRequested = numberIn(words, [/Requested:? ~?([\d,]+)/]);
-    const facts = { status, overAllowance: true, tokenLimit, tokensRequested };
-    return new ProviderError(tokenLimit ? 'overflow' : 'fatal', message, facts);
-  }
+  if (LARGER_THAN_RATE_LIMIT.test(words)) return allowanceError(message, words, status);
 
   const kind = kindOf(status, text);
   const facts: FailureFacts = { status };

@@ -75,8 +75,14 @@ describe('call ids', () => {
     expect([next.toolResults, server.toolResults]).toEqual([['hi'], ['hi']]);
   });
 
+  test('a long id that holds a signature goes back whole', async () => {
+    const id = `call_1__${'Zm9v+/'.repeat(40)}==`;
+    const reply = { calls: [{ id, name: 'bash', input: { command: 'true' } }] };
+    expect(callIds((await promptOnce([reply, 'ok'], { provider: 'together' })).bodies[1])).toEqual([id]);
+  });
+
   test('an id that could be taken for a path is replaced', async () => {
-    const reply = { calls: [{ id: '../x', name: 'bash', input: { command: 'true' } }] };
+    const reply = { calls: [{ id: 'a/../../x', name: 'bash', input: { command: 'true' } }] };
     expect(callIds((await promptOnce([reply, 'ok'], { provider: 'together' })).bodies[1])).toEqual(['call_1']);
   });
 });

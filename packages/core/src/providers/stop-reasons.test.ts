@@ -46,6 +46,15 @@ test.each(['sensitive', 'content_filter: RECITATION', 'SAFETY'])('"%s" is a refu
   expect(result.text).toContain('refused');
 });
 
+test.each([
+  ['network_error', 'Whole.'],
+  ['COMPLETE', 'Half an'],
+])('behind a gateway that says "stop", the reason %s gives "%s"', async (native_finish_reason, text) => {
+  const choice = { delta: { content: 'Half an' }, finish_reason: 'stop', native_finish_reason };
+  const { result } = await promptOnce([{ events: [{ choices: [choice] }] }, 'Whole.'], { provider: 'openrouter' });
+  expect(result.text).toBe(text);
+});
+
 test('a Messages stream that gives no reason is asked for again', async () => {
   const events = [
     { type: 'content_block_start', index: 0, content_block: { type: 'text', text: 'Half an' } },

@@ -32,17 +32,31 @@ const REASONS = {
 const WINDOW_FULL = ['model_context_window_exceeded', 'model_length'];
 const SERVER_FAULTS = ['error', 'network_error', 'server_timeout', 'insufficient_system_resource'];
 
-export const isBadCall = (reason: string): boolean => /malformed_function_call|unexpected_tool_call/i.test(reason);
+const BAD_CALL = /malformed_function_call|unexpected_tool_call/i;
 
-/** What a service's reason for stopping means. Throws unless it is known to leave a usable reply. */
-export function stopOf(reason: string): Stop {
+/** Undefined for a reason that Tarn does not know. */
+function meaningOf(reason: string): Stop | ProviderError | undefined {
   // Gemini adds details after a colon.
   const word = reason.replace(/:.*/s, '').trim().toLowerCase();
   for (const [stop, words] of Object.entries(REASONS)) {
     if (words.includes(word)) return stop as Stop;
   }
-  if (WINDOW_FULL.includes(word)) throw new ProviderError('overflow', 'The context window filled up during the reply.');
-  if (isBadCall(reason)) throw new ProviderError('bad_call', `The service could not read a tool call (${reason}).`);
-  const kind = SERVER_FAULTS.includes(word) ? 'transient' : 'unfinished';
-  throw new ProviderError(kind, `The reply stopped before it was complete (${reason || 'no reason given'}).`);
+  if (WINDOW_FULL.includes(word))
+    return new ProviderError('overflow', 'The context window filled up during the reply.');
+  if (BAD_CALL.test(reason))
+    return new ProviderError('bad_call', `The service could not read a tool call (${reason}).`);
+  return SERVER_FAULTS.includes(word) ? new ProviderError('transient', cutShort(reason)) : undefined;
+}
+
+const cutShort = (reason: string) => `The reply stopped before it was complete (${reason || 'no reason given'}).`;
+
+/**
+ * What a service's reason for stopping means. Throws unless it is known to leave a usable reply. A gateway may call a
+ * reply finished although the service behind it gave `upstreamReason`, which then counts if it is known to be worse.
+ */
+export function stopOf(reason: string, upstreamReason = ''): Stop {
+  const upstream = meaningOf(upstreamReason);
+  const meaning = upstream && upstream !== 'end' ? upstream : meaningOf(reason);
+  if (typeof meaning === 'string') return meaning;
+  throw meaning ?? new ProviderError('unfinished', cutShort(reason));
 }
