@@ -49,6 +49,9 @@ export interface Provider {
   body?: (model: string) => Record<string, unknown>;
 }
 
+/** The strictest rule for call ids that any service has. */
+export const STRICT_CALL_ID = /^[a-zA-Z\d]{9}$/;
+
 const withV1 = (url: string) => (new URL(url).pathname === '/' ? `${url}/v1` : url);
 
 export const PROVIDERS: Record<string, Provider> = {
@@ -149,7 +152,7 @@ export const PROVIDERS: Record<string, Provider> = {
     api: 'chat',
     baseUrl: 'https://api.mistral.ai/v1',
     model: 'mistral-large-latest',
-    callIdPattern: /^[a-zA-Z\d]{9}$/,
+    callIdPattern: STRICT_CALL_ID,
     needsReplyAfterTools: true,
     body: () => ({ stream_options: undefined }), // it reports usage unasked, and refuses fields that it does not know
   },

@@ -62,6 +62,16 @@ describe('a refused field', () => {
     expect(bodies.map(({ reasoning_effort }) => reasoning_effort)).toEqual(['max', 'high']);
   });
 
+  test.each([
+    "messages.1.content.0.tool_use.id: String should match pattern '^[a-zA-Z0-9_-]+$'",
+    "Invalid 'messages[2].tool_calls[0].id': string too long.",
+    'Tool call id was odd.id:1 but must be a-z, A-Z, 0-9, with a length of 9.',
+  ])('a gateway that refuses its own call id gets a plain one: %s', async (message) => {
+    const odd = { calls: [{ id: 'odd.id:1', name: 'bash', input: { command: 'true' } }] };
+    const { result, bodies } = await promptOnce([odd, refuse(message), 'ok'], { provider: 'together' });
+    expect([result.text, bodies[2].messages.at(-1).tool_call_id]).toEqual(['ok', 'call00000']);
+  });
+
   test('a refusal that adapting does not end is shown', async () => {
     const refusal = refuse("Unsupported parameter: 'store'.", { param: 'store' });
     const { result, bodies } = await promptOnce(() => refusal, { provider: 'openai' });

@@ -2,6 +2,7 @@ import type { ModelInfo } from '../config/catalog.ts';
 import { nearestEffort } from '../config/effort.ts';
 import type { Endpoint } from '../config/endpoint-type.ts';
 import { REPLY_SHARE } from '../config/parameters.ts';
+import { STRICT_CALL_ID } from '../config/services.ts';
 import type { Effort } from '../protocol/names.ts';
 import type { FailureFacts } from './errors.ts';
 import { hasField, nameOf, withoutField } from './optional-fields.ts';
@@ -43,6 +44,7 @@ export class Adaptations {
   #tokenLimit: number | undefined;
   #outputLimit: number | undefined;
   #efforts: Effort[] | undefined;
+  #needsStrictIds = false;
   readonly #refusedPaths = new Set<string>();
   readonly #onChange: (() => void) | undefined;
 
@@ -66,6 +68,7 @@ export class Adaptations {
       endpoint.info.efforts = this.#efforts;
       endpoint.effort &&= nearestEffort(endpoint.effort, this.#efforts);
     }
+    if (this.#needsStrictIds) endpoint.row = { ...endpoint.row, callIdPattern: STRICT_CALL_ID };
     if (this.#refusedPaths.has(endpoint.maxTokensField)) {
       endpoint.maxTokensField = endpoint.maxTokensField === 'max_tokens' ? 'max_completion_tokens' : 'max_tokens';
     }
@@ -80,6 +83,10 @@ export class Adaptations {
   /** Takes in a refusal. Says what has changed, if the next request will differ from the one that was refused. */
   learn(facts: FailureFacts, attempt: Attempt): string | undefined {
     if (facts.tokenLimit) return this.#learnTokenLimit(facts.tokenLimit, facts, attempt.endpoint);
+    if (facts.blames?.includes('call_ids') && !this.#needsStrictIds) {
+      this.#needsStrictIds = true;
+      return 'sends plain ids for tool calls';
+    }
     const change = facts.outputLimit && this.#learnOutputLimit(facts.outputLimit, attempt.endpoint);
     return change || this.#learnField(facts, attempt);
   }

@@ -28,7 +28,7 @@ export interface FailureFacts {
   /** Set if the account's limits rule the request out, however long Tarn waits. */
   overAllowance?: boolean;
   /** The parts of the request that a refusal seems to be about. */
-  blames?: ('images' | 'reasoning' | 'tools')[];
+  blames?: ('images' | 'reasoning' | 'tools' | 'call_ids')[];
   /** The names of the request fields that may have been refused, the likeliest first. */
   fields?: string[];
   /** The reasoning efforts that the model accepts. */

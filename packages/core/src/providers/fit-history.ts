@@ -1,8 +1,11 @@
 import type { Endpoint } from '../config/endpoint-type.ts';
+import type { Api } from '../config/services.ts';
 import { authorOf, type Message, portable, withoutImages } from '../journal/fold-history.ts';
 import type { Block } from '../protocol/index.ts';
 
 const WIDELY_ACCEPTED_ID = /^[\w-]{1,40}$/;
+/** What a wire format demands even of the model's own ids, which a translating proxy may not have heeded. */
+const ID_RULES: Partial<Record<Api, RegExp>> = { anthropic: /^[\w-]{1,64}$/, responses: /^.{1,64}$/ };
 
 /** Nine letters and digits, which the strictest service demands. */
 const plainId = (number: number) => `call${number.toString(36).padStart(5, '0')}`;
@@ -16,10 +19,12 @@ const withoutPhase = (block: Block): Block => (block.type === 'text' ? { type: '
 export function fitHistory(endpoint: Endpoint, messages: Message[]): Message[] {
   const author = authorOf(endpoint);
   const { callIdPattern } = endpoint.row;
+  const ownPattern = callIdPattern ?? ID_RULES[endpoint.api];
+  const foreignPattern = callIdPattern ?? WIDELY_ACCEPTED_ID;
   const rewritten = new Map<string, string>();
 
-  function withAcceptedId(block: Block, pattern: RegExp): Block {
-    if (block.type !== 'call' || pattern.test(block.id)) return block;
+  function withAcceptedId(block: Block, pattern: RegExp | undefined): Block {
+    if (block.type !== 'call' || !pattern || pattern.test(block.id)) return block;
     const id = plainId(rewritten.size);
     rewritten.set(block.id, id);
     return { ...block, id };
@@ -28,9 +33,9 @@ export function fitHistory(endpoint: Endpoint, messages: Message[]): Message[] {
   return messages.map((message) => {
     if (message.role === 'assistant') {
       const isOwn = message.author === author;
-      if (isOwn && !callIdPattern) return message;
+      const pattern = isOwn ? ownPattern : foreignPattern;
       const blocks = isOwn ? message.blocks : portable(message.blocks).map(withoutPhase);
-      return { ...message, blocks: blocks.map((block) => withAcceptedId(block, callIdPattern ?? WIDELY_ACCEPTED_ID)) };
+      return { ...message, blocks: blocks.map((block) => withAcceptedId(block, pattern)) };
     }
     const seen = endpoint.info.vision === false ? withoutImages(message, 'this model reads only text') : message;
     if (seen.role !== 'tool') return seen;

@@ -34,6 +34,7 @@ const NO_TOOLS =
   /(not|that) support tool|(tool|function).call(ing|s)? (is|are) not supported|--enable-auto-tool-choice/i;
 const ABOUT_IMAGES = /image|\bmedia|multimodal/i;
 const ABOUT_REASONING = /different conversation|signature|encrypted.content|required (following|'reasoning') item/i;
+const ABOUT_CALL_IDS = /(tool.?(call|use)\S*.id|call_id)\b.{0,120}(pattern|too long|length|must be a-z)/i;
 const ABOUT_A_FIELD = [
   /unsupported|(not|n't) support|not (permitted|allowed|available|enabled)|forbidden|deprecated|must be (verified|one of)/i,
   /unknown|unrecognized|unexpected|invalid (value|param|temperature|top_p)|cannot both|found both|does not match any/i,
@@ -147,6 +148,7 @@ function refusalFacts(report: Report, status: number | undefined): FailureFacts 
   const { message, param } = report;
   const blames: FailureFacts['blames'] = [];
   if (status === 413 || ABOUT_IMAGES.test(message)) blames.push('images');
+  if (ABOUT_CALL_IDS.test(message)) blames.push('call_ids');
   if (NO_TOOLS.test(message)) blames.push('tools');
   // Reasoning that is refused for its content is no sign that the field which holds it is unknown.
   const aboutReasoning = ABOUT_REASONING.test(message) && !/is not supported|is unsupported/.test(message);
