@@ -69,6 +69,8 @@ async function bundleThread(input, buildId, dir) {
     platform: 'node',
     plugins: [rawText, forModelSdks, forInk],
     resolve: { mainFields: ['module', 'main'], conditionNames: ['tarn-source', 'node', 'default'] },
+    // unpdf uses `import.meta` to look for a copy of PDF.js beside the program, and does without when that fails.
+    checks: { emptyImportMeta: false },
     treeshake: { moduleSideEffects: (id, external) => (external || id.includes('/es-toolkit/') ? false : undefined) },
     transform: {
       target: 'node20',

@@ -19,16 +19,33 @@ export function swapIn(path: string, bytes: Buffer, old?: Pick<fs.Stats, 'mode'>
   }
 }
 
-function overwrite(path: string, bytes: Buffer, oldSize: number): void {
+function overwrite(file: number, bytes: Buffer, old: Buffer): void {
+  let overwritten = 0;
+  const overlap = Math.min(bytes.length, old.length);
   try {
     // The file grows first, so that a full disk stops the write before any old byte is lost.
-    fs.appendFileSync(path, bytes.subarray(oldSize));
+    for (let at = overlap; at < bytes.length; ) at += fs.writeSync(file, bytes, at, bytes.length - at, at);
+    while (overwritten < overlap)
+      overwritten += fs.writeSync(file, bytes, overwritten, overlap - overwritten, overwritten);
+    fs.ftruncateSync(file, bytes.length);
   } catch (error) {
-    fs.truncateSync(path, oldSize);
+    fs.ftruncateSync(file, old.length);
+    fs.writeSync(file, old, 0, overwritten, 0);
     throw error;
   }
-  fs.writeFileSync(path, bytes.subarray(0, oldSize), { flag: 'r+' });
-  fs.truncateSync(path, bytes.length);
+}
+
+/**
+ * Gives an existing file new content, or on failure leaves it as it was. It stays the same file, with its links and
+ * attributes. A watcher such as `node --watch` loses sight of a file that is swapped for another.
+ */
+export function writeInPlace(path: string, bytes: Buffer): void {
+  const file = fs.openSync(path, 'r+');
+  try {
+    overwrite(file, bytes, fs.readFileSync(file));
+  } finally {
+    fs.closeSync(file);
+  }
 }
 
 /** Writes a file whole or not at all, keeping its mode, owner and hard links. `path` has its symlinks resolved. */
@@ -45,5 +62,5 @@ export function saveFile(path: string, bytes: Buffer): void {
   } catch (error) {
     if (!CANNOT_SWAP.includes((error as NodeJS.ErrnoException).code ?? '')) throw error;
   }
-  overwrite(path, bytes, old.size);
+  writeInPlace(path, bytes);
 }

@@ -1,6 +1,6 @@
 import { clip } from '../base/wording.ts';
 import { callsOf } from '../protocol/blocks.ts';
-import type { Block, Call, Durable, EventOf, Image, ToolSchema } from '../protocol/index.ts';
+import type { Block, Call, Durable, EventOf, Image, Todo, ToolSchema } from '../protocol/index.ts';
 import type { Mode, Profile } from '../protocol/names.ts';
 
 export interface ToolMessage {
@@ -67,6 +67,8 @@ export class History {
   profile: Profile | undefined;
   /** The mode that the model believes it is in. */
   mode: Mode = 'auto';
+  /** The plan as the model last set it. */
+  plan: Todo[] = [];
   readonly callIds: Set<string>;
   /** The latest prompt and what the user has added to it, which no compaction may reword. */
   #request: Message[] = [];
@@ -94,6 +96,7 @@ export class History {
       case 'reply':
         return this.#addReply(event);
       case 'tool_result':
+        this.plan = event.todos ?? this.plan;
         return this.#addResult(event);
       case 'withdrawal':
         return this.#withdraw(event.content, event.keep);

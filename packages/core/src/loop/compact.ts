@@ -4,6 +4,7 @@ import { textOf } from '../protocol/blocks.ts';
 import { ProviderError } from '../providers/errors.ts';
 import type { Reply } from '../providers/model.ts';
 import { charsIn } from './context-gauge.ts';
+import { restate } from './restate.ts';
 import { withRetries } from './retry.ts';
 import type { Turn } from './turn.ts';
 
@@ -124,5 +125,7 @@ export async function compact(turn: Turn, room: number, wanted?: { focus?: strin
   turn.record({ type: 'compaction', ...plan, tokensBefore: tokens(before), tokensAfter: tokens(after) });
   // The model no longer has the files that it read, so it must not overwrite them from memory.
   turn.context.seen.forgetContent();
+  const facts = await restate(turn);
+  if (facts) turn.record({ type: 'user', origin: 'note', text: facts });
   return true;
 }

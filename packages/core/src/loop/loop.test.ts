@@ -48,7 +48,7 @@ describe('calls', () => {
       /JSON object/,
       /too large/,
       /surrogate/,
-      /at path/,
+      /path must be a string/,
       /no tool.*read_file/,
       /No files/,
       /No files/,
@@ -59,12 +59,12 @@ describe('calls', () => {
 
   test('an argument that a tool does not have is refused, not dropped', async () => {
     const { agent, server } = await start([
-      bash('pwd', { workdir: '/' }),
+      bash('pwd', { user: 'root' }),
       bash('echo hi', { description: 'greet' }),
       'ok',
     ]);
     await agent.prompt('go');
-    expect(server.toolResults).toEqual([expect.stringContaining('bash has no workdir'), 'hi']);
+    expect(server.toolResults).toEqual([expect.stringContaining('bash has no user'), 'hi']);
   });
 
   test('a file gets the key that a call holds, never the marker', async () => {
@@ -215,7 +215,7 @@ describe('interrupting and steering', () => {
 
   test.each(WIRES)('what was said is kept without unfinished reasoning, on %s', async (provider) => {
     const { agent, server } = await start(
-      [{ thinking: 'private', text: 'So far', ...bash('x'), fault: 'stall' }, 'ok'],
+      [{ thinking: 'musing', text: 'So far', ...bash('x'), fault: 'stall' }, 'ok'],
       { provider },
     );
     when(agent, 'text_delta', ({ text }) => text === 'So far' && agent.interrupt());
@@ -223,7 +223,7 @@ describe('interrupting and steering', () => {
     await agent.prompt('next');
     const { tools: _, system: __, ...sent } = server.requests[1].body;
     expect(JSON.stringify(sent)).toContain('So far');
-    expect(JSON.stringify(sent)).not.toContain('private');
+    expect(JSON.stringify(sent)).not.toContain('musing');
   });
 
   test.each(WIRES)('history stays valid after an interruption at any event, on %s', async (provider) => {
@@ -341,7 +341,7 @@ describe('the journal', () => {
 
   test('a conversation moves through every wire format', async () => {
     const calls = [{ name: 'list_files' }, { name: 'list_files', id: `odd.id:${'x'.repeat(60)}` }];
-    const script = [{ thinking: 'private', calls }, 'ok'];
+    const script = [{ thinking: 'musing', calls }, 'ok'];
     const { project } = await setup([]);
     let resume: true | undefined;
     for (const provider of ['anthropic', 'openai', 'google', 'deepseek', 'anthropic']) {
@@ -355,7 +355,7 @@ describe('the journal', () => {
         env: { ...project.env, ...providerEnv(provider, server.url) },
       });
       expect((await agent.prompt('go')).status).toBe('done');
-      expect(JSON.stringify(server.requests[0].body)).not.toContain('private');
+      expect(JSON.stringify(server.requests[0].body)).not.toContain('musing');
       await agent.close();
       resume = true;
     }

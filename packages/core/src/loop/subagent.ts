@@ -3,6 +3,7 @@ import { History } from '../journal/fold-history.ts';
 import { deriveSummary } from '../journal/step-summary.ts';
 import { callsOf, textOf } from '../protocol/blocks.ts';
 import type { ToolOutput } from '../protocol/index.ts';
+import { offeredTo } from '../tools/profiles.ts';
 import { schemaOf, type Tool } from '../tools/tool.ts';
 import { SeenFiles } from '../workspace/seen-files.ts';
 import { ContextGauge } from './context-gauge.ts';
@@ -41,7 +42,7 @@ export function subagentTurn(parent: Turn, agent: string, prompt: string, readOn
       }),
     // It hears what the user says meanwhile, which still reaches the parent afterwards.
     takeSteering() {
-      const fresh = parent.waitingMessages().slice(heard);
+      const fresh = turn.waitingMessages();
       heard += fresh.length;
       for (const { text } of fresh)
         turn.record({
@@ -51,10 +52,12 @@ export function subagentTurn(parent: Turn, agent: string, prompt: string, readOn
         });
       return fresh.length > 0;
     },
+    waitingMessages: () => parent.waitingMessages().slice(heard),
     tally: { steps: 0, denied: parent.tally.denied, calls: [] },
   };
   const { profile = 'default', system, mode } = parent.history;
-  turn.record({ type: 'context', profile, system: `${system}\n\n${ROLE}`, tools: turn.tools.map(schemaOf) });
+  const tools = offeredTo(parent.model.model, turn.tools).map(schemaOf);
+  turn.record({ type: 'context', profile, system: `${system}\n\n${ROLE}`, tools });
   if (mode === 'read-only') turn.record({ type: 'mode', mode });
   turn.record({ type: 'user', origin: 'prompt', text: prompt });
   return turn;

@@ -2,7 +2,18 @@ import type { History } from '../journal/fold-history.ts';
 import type { Action } from '../journal/step-summary.ts';
 import type { Asker } from '../policy/approvals.ts';
 import type { Refusal } from '../policy/refusal.ts';
-import type { Access, Call, Denial, Durable, Entry, EventOf, Live, Result, ToolOutput } from '../protocol/index.ts';
+import type {
+  Access,
+  Call,
+  Denial,
+  Durable,
+  Entry,
+  EventOf,
+  FileChange,
+  Live,
+  Result,
+  ToolOutput,
+} from '../protocol/index.ts';
 import type { Model } from '../providers/model.ts';
 import type { EarlierCall, Tool, ToolContext } from '../tools/tool.ts';
 import type { ContextGauge } from './context-gauge.ts';
@@ -16,6 +27,8 @@ export interface Guard {
     context: ToolContext,
     onRefusal: (refusal: Refusal) => void,
   ): Promise<ToolOutput | { refusal: Refusal }>;
+  /** What the session has changed so far. */
+  changedFiles(): Promise<Omit<FileChange, 'diff'>[]>;
   /** Undefined if the access is allowed. */
   judge(access: Access, asker: Asker): Promise<Refusal | undefined>;
 }

@@ -128,12 +128,12 @@ describe('conventions', () => {
       'CLAUDE.md': 'shadowed',
       'a/CLAUDE.md': 'middle',
       'a/b/f': '',
-      '../home/private.md': 'private',
+      '../home/personal.md': 'personal',
     };
     const { project, server } = await setup(['ok'], { files });
-    project.sh('git init -q; ln -s ~/private.md a/b/AGENTS.md');
+    project.sh('git init -q; ln -s ~/personal.md a/b/AGENTS.md');
     await project.run(['-p', 'hi', '--working-dir', 'a/b']);
-    expect(system(server).match(/mine|top$|shadowed|middle|private/gm)).toEqual(['mine', 'top', 'middle']);
+    expect(system(server).match(/mine|top$|shadowed|middle|personal/gm)).toEqual(['mine', 'top', 'middle']);
   });
 
   test.each([

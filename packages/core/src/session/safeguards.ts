@@ -6,30 +6,45 @@ import type { Refusal } from '../policy/refusal.ts';
 import type { Access, FileChange, ToolOutput } from '../protocol/index.ts';
 import type { Tool, ToolContext } from '../tools/tool.ts';
 import { Checkpoints } from '../workspace/checkpoints/checkpoints.ts';
+import { sessionDiff } from '../workspace/checkpoints/undo.ts';
+import type { FileEdit } from '../workspace/file-context.ts';
+import { describeChanges } from './file-news.ts';
 import { Hooks } from './hooks.ts';
 
 type Input = Record<string, unknown>;
+type Run = (more: Partial<ToolContext>) => Promise<ToolOutput>;
 type OnRefusal = (refusal: Refusal) => void;
 
-/** A call's clearance, with the access by which it can change files, if it has one. */
-type ClearedCall = Clearance & { changing?: Access };
+/** A call's clearance. `mayChange` is set if it can change files that it does not name. */
+type ClearedCall = Clearance & { mayChange?: boolean };
 
-/** The edit that a call would make. Undefined if it would fail. */
-function previewEdit(tool: Tool, input: Input, context: ToolContext): Promise<FileChange | undefined> {
-  return tool.run(input, { ...context, dryRun: true }).then(
-    ({ change }) => change,
-    () => undefined,
-  );
+/** The edit that a call would make to one file. Undefined if the call would fail. */
+async function previewEdit(
+  tool: Tool,
+  input: Input,
+  context: ToolContext,
+  path: string,
+): Promise<FileChange | undefined> {
+  const edits: FileEdit[] = [];
+  await tool.run(input, { ...context, dryRun: true, onEdit: (edit) => edits.push(edit) }).catch(() => {});
+  return edits.find((edit) => edit.path === context.workspace.resolve(path))?.change;
 }
+
+const withLines = (output: ToolOutput, lines: string[]): ToolOutput => ({
+  ...output,
+  text: [output.text, ...lines].filter(Boolean).join('\n'),
+});
 
 /** What stands between the model and the machine: the gate and the hooks before a call, and a checkpoint around it. */
 export class Safeguards implements Guard {
   readonly gate: Gate;
   readonly checkpoints: Checkpoints;
   readonly hooks: Hooks;
+  readonly #recorder: Recorder;
 
   constructor(recorder: Recorder, options: Omit<GateOptions, 'emit' | 'leftOut' | 'made'>) {
     const { workspace, settings } = options;
+    this.#recorder = recorder;
     this.checkpoints = new Checkpoints(workspace, settings, recorder);
     this.gate = new Gate({
       ...options,
@@ -55,15 +70,33 @@ export class Safeguards implements Guard {
     const cleared = await this.#clear(accesses, tool, input, context, onRefusal);
     if (cleared.refusal) return { refusal: cleared.refusal };
 
-    const [path] = accesses.flatMap((access) => ('path' in access ? context.workspace.resolve(access.path) : []));
-    const call = tool.passesOn?.(input) ?? { tool: tool.name, input, path };
-    const isEdit = cleared.changing?.kind === 'write';
-    const objection = await this.hooks.aroundCall('before_tool', call, context, isEdit);
-    if (objection) return { refusal: { kind: 'hook', reason: `a hook objects:\n${objection}` } };
+    const paths = accesses.flatMap((access) => ('path' in access ? context.workspace.resolve(access.path) : []));
+    const isEdit = accesses.some(({ kind }) => kind === 'write');
+    // A hook sees an edit of several files once for each of them.
+    const hookPaths = isEdit ? paths : [paths[0]];
+    const calls = hookPaths.map((path) => tool.passesOn?.(input) ?? { tool: tool.name, input, path });
+    for (const call of calls) {
+      const objection = await this.hooks.aroundCall('before_tool', call, context, isEdit);
+      if (objection) return { refusal: { kind: 'hook', reason: `a hook objects:\n${objection}` } };
+    }
 
-    const output = await this.#runWithCheckpoint(tool, input, context, cleared);
-    const feedback = await this.hooks.aroundCall('after_tool', { ...call, output: output.text }, context, isEdit);
-    return feedback ? { ...output, text: `${output.text}\n\n[From a hook:]\n${feedback}` } : output;
+    const run = (more: Partial<ToolContext>) => {
+      context.signal.throwIfAborted();
+      const conceals = (path: string) => this.gate.conceals(path);
+      return tool.run(input, { ...context, sandbox: cleared.sandbox, conceals, ...more });
+    };
+    const output = await (isEdit ? this.#edit(run, paths, context) : this.#act(run, cleared, context));
+    const feedback: string[] = [];
+    for (const call of calls) {
+      const said = await this.hooks.aroundCall('after_tool', { ...call, output: output.text }, context, isEdit);
+      if (said) feedback.push(`\n[From a hook:]\n${said}`);
+    }
+    return withLines(output, feedback);
+  }
+
+  async changedFiles(): Promise<FileChange[]> {
+    await this.checkpoints.settle();
+    return sessionDiff(this.checkpoints.store, this.#recorder.timeline);
   }
 
   async #clear(
@@ -81,37 +114,51 @@ export class Safeguards implements Guard {
       kind: tool.kind(input),
       subject: tool.subject(input),
     };
-    const preview = () => previewEdit(tool, input, context);
     let cleared: ClearedCall = {};
     for (const access of accesses) {
       // A command is judged by the files as the last one left them.
       if (access.kind === 'run') await this.checkpoints.settle();
+      const preview = async () =>
+        access.kind === 'write' ? previewEdit(tool, input, context, access.path) : undefined;
       const clearance = await this.gate.clear(access, asker, { preview, onRefusal });
       signal.throwIfAborted();
       if (clearance.refusal) return clearance;
-      const mayChange = access.kind === 'write' || access.kind === 'tool' || (clearance.effect ?? 'reads') !== 'reads';
-      cleared = { ...clearance, changing: mayChange ? access : cleared.changing };
+      const mayChange = access.kind === 'tool' || (clearance.effect ?? 'reads') !== 'reads';
+      cleared = { ...clearance, mayChange: mayChange || cleared.mayChange };
     }
     return cleared;
   }
 
-  async #runWithCheckpoint(tool: Tool, input: Input, context: ToolContext, cleared: ClearedCall): Promise<ToolOutput> {
-    const { sandbox, effect, changing } = cleared;
-    const recordChanges = changing && (await this.#beginCheckpoint(changing, context));
+  /** Runs a call that names the files which it changes. */
+  async #edit(run: Run, paths: string[], { callId, workspace, settings, signal }: ToolContext): Promise<ToolOutput> {
+    const recorders: (() => Promise<void>)[] = [];
+    for (const path of paths) recorders.push(await this.checkpoints.aroundEdit(callId, path, signal));
+    const edits: FileEdit[] = [];
+    let output: ToolOutput;
     try {
-      context.signal.throwIfAborted();
-      const output = await tool.run(input, { ...context, sandbox, conceals: (path) => this.gate.conceals(path) });
-      const edited = Boolean(output.change) || (effect === 'edits' && output.exitCode === 0);
-      return edited ? { ...output, edited } : output;
+      output = await run({ onEdit: (edit) => edits.push(edit) });
+    } finally {
+      for (const recordChanges of recorders) await recordChanges();
+    }
+    if (!edits.length) return output;
+    const { syntaxWarnings } = await import('../workspace/file-engine.ts');
+    return withLines({ ...output, edited: true }, await syntaxWarnings(edits, workspace, settings.env));
+  }
+
+  /** Runs any other call. What it changes is found by looking. */
+  async #act(run: Run, { effect, mayChange }: ClearedCall, context: ToolContext): Promise<ToolOutput> {
+    const { callId, signal } = context;
+    const recordChanges = mayChange ? await this.checkpoints.aroundCommand(callId, signal) : undefined;
+    const earlier = this.#recorder.timeline.all.length;
+    let output: ToolOutput;
+    try {
+      output = await run({});
     } finally {
       await recordChanges?.();
       if (effect) this.checkpoints.jobsRan = (await context.shell()).jobs.some(({ stopped }) => !stopped);
     }
-  }
-
-  /** Gives the function to call once the tool has run. */
-  #beginCheckpoint(access: Access, { callId, workspace, signal }: ToolContext): Promise<() => Promise<void>> {
-    if (access.kind === 'write') return this.checkpoints.aroundEdit(callId, workspace.resolve(access.path), signal);
-    return this.checkpoints.aroundCommand(callId, signal);
+    if (effect === 'edits' && output.exitCode === 0) output = { ...output, edited: true };
+    const changed = this.#recorder.timeline.all.slice(earlier).find((checkpoint) => checkpoint.callId === callId);
+    return effect && changed?.count ? withLines(output, [describeChanges(changed)]) : output;
   }
 }

@@ -1,8 +1,10 @@
 // What surrounds the loop in every turn: the start of the request before it, and the result after it.
+import { describeSandbox } from '../exec/sandbox/words.ts';
 import { type AnswerCheck, failed, INTERRUPTED, runTurn } from '../loop/run-turn.ts';
 import type { Ending, Turn } from '../loop/turn.ts';
 import { messageOf } from '../protocol/failure.ts';
 import type { Result } from '../protocol/index.ts';
+import { offeredTo } from '../tools/profiles.ts';
 import { schemaOf } from '../tools/tool.ts';
 import { describeSkills } from './prompt/skills.ts';
 import { systemPrompt } from './prompt/system-prompt.ts';
@@ -14,13 +16,17 @@ const MUST_PATCH =
 const namesOf = (tools: { name: string }[]) => tools.map(({ name }) => name).join();
 
 /** A resumed session keeps its stored prompt and tools if it can, so that the provider's cache and reasoning stay valid. */
-export async function prepareContext(session: Session, { history, context, emit }: Turn): Promise<void> {
+export async function prepareContext(session: Session, { history, context, model, emit }: Turn): Promise<void> {
   const { profile, maxSteps, env } = session.settings;
   const { cwd, skills } = session.opening.facts;
-  const tools = await session.toolbox.fix(context.signal);
-  if (history.profile !== profile || namesOf(history.tools) !== namesOf(tools)) {
+  const understood = await session.toolbox.fix(context.signal);
+  const tools = offeredTo(model.model, understood);
+  // The tools for a model without preferences serve every model.
+  const goodLists = [tools, offeredTo('', understood)].map(namesOf);
+  if (history.profile !== profile || !goodLists.includes(namesOf(history.tools))) {
     const warn = (text: string) => emit({ type: 'notice', text });
-    const system = systemPrompt(profile, cwd, env, warn) + describeSkills(skills);
+    const sandbox = describeSandbox(session.info.mode, env, cwd);
+    const system = systemPrompt({ profile, cwd, env, sandbox }, warn) + describeSkills(skills);
     session.record({ type: 'context', profile, maxSteps, system, tools: tools.map(schemaOf) });
   }
   session.informModel();

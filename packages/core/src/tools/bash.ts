@@ -3,6 +3,8 @@ import { within } from '../base/within.ts';
 import type { Job } from '../exec/shell/job.ts';
 import type { ToolOutput } from '../protocol/index.ts';
 import { NEEDS } from '../protocol/names.ts';
+import { patchIn, translate } from './bash-habits.ts';
+import { takeOutput, withRemarks } from './take-output.ts';
 import { defineTool, type ToolContext } from './tool.ts';
 
 const TIMEOUT_S = 120;
@@ -12,13 +14,18 @@ const PROGRESS_MS = 100;
 const Input = z.object({
   command: z.string().default(''),
   timeout: z.number().positive().optional().describe(`Seconds; default ${TIMEOUT_S}, at most ${LONGEST_S}`),
-  background: z.boolean().optional().describe('Return at once and keep it running as a job, as for a server'),
+  background: z
+    .boolean()
+    .optional()
+    .describe('Return at once and keep it running as a job, as for a server, whose port the user can then open'),
   tty: z.boolean().optional().describe('Run on a terminal; it becomes a job if it waits for input'),
   needs: z
     .enum(NEEDS)
     .optional()
     .describe('Asks the user to lift part of the sandbox; use the least, and only when it is required'),
   restart: z.boolean().optional().describe('First stop all jobs and reset the shell'),
+  /** For the user's own commands, whose output is for them to read. */
+  verbose: z.boolean().optional(),
 });
 type Input = z.output<typeof Input>;
 
@@ -39,7 +46,7 @@ async function waitFor(job: Job, input: Input, signal: AbortSignal): Promise<Cut
     return undefined;
   }
   if (tty) await job.waitForQuiet(1500, Math.min(seconds, 10) * 1000, signal);
-  else await within(seconds * 1000, job.process.exited, signal);
+  else await job.waitForExit(seconds * 1000, signal);
   if (job.exitCode !== undefined || (tty && !signal.aborted)) return undefined;
   await job.stop();
   if (signal.aborted) return { outcome: 'interrupted', headline: 'interrupted', remark: 'Interrupted by the user.' };
@@ -72,11 +79,10 @@ async function run(input: Input, { shell: openShell, signal, progress, sandbox }
     const group = job.process.group();
     remarks.push(`${what} as job ${number}${group ? ` (process group ${group})` : ''}.`);
   }
-  const output = job.output.take(!number);
-  const hint = sandbox?.conclude?.(output, Boolean(exitCode));
-  if (hint) remarks.push(hint);
+  if ((input.timeout ?? 0) > LONGEST_S) remarks.push(`timeout is in seconds, so its limit of ${LONGEST_S} applied.`);
+  const { output, hints } = await takeOutput(shell, job, { ended: !number, verbose: input.verbose });
   return {
-    text: [output, ...remarks.map((remark) => `[${remark}]`)].filter(Boolean).join('\n'),
+    text: withRemarks(output, [...remarks, ...hints]),
     headline: cutoff?.headline ?? (exitCode === undefined ? `job ${number}` : `exit ${exitCode}`),
     outcome: cutoff?.outcome ?? (exitCode ? 'failed' : 'ok'),
     exitCode,
@@ -86,14 +92,18 @@ async function run(input: Input, { shell: openShell, signal, progress, sandbox }
 }
 
 const DESCRIPTION =
-  'Run a bash command. The working folder, exported variables and functions persist between calls; other variables and shell options do not. There is no stdin. It may run in a sandbox, with no network and with writes only in the workspace and /tmp. Output over 30 KB comes back as its start and end, with the path of a file that holds the rest.';
+  'Run a bash command. The working folder, variables and functions persist between calls. There is no stdin. Long output is cut to its start, its end and any failures, with the path of a file that holds all of it, so it needs no head or tail.';
 
 const subject = ({ command }: Input) => command || 'restart';
 
 export const bash = defineTool({
   name: 'bash',
+  otherNames: ['shell', 'shell_command', 'exec_command', 'run_shell_command', 'run_command', 'execute_bash'],
   description: DESCRIPTION,
   input: Input,
+  unlisted: ['verbose'],
+  translate,
+  amountsTo: ({ command }, cwd) => patchIn(command, cwd),
   kind: () => 'run',
   replayable: true,
   subject,

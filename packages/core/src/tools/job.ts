@@ -1,6 +1,16 @@
 import * as z from 'zod';
 import { clip, count } from '../base/wording.ts';
+import type { Job } from '../protocol/index.ts';
+import { renamed } from './synonyms.ts';
+import { takeOutput, withRemarks } from './take-output.ts';
 import { defineTool } from './tool.ts';
+
+function rowOf({ id, status, command, ports }: Job): string {
+  const addresses = ports.map(({ port, state }) =>
+    state === 'open' ? `localhost:${port}` : `port ${port}, taken for the user`,
+  );
+  return [id, status, clip(command, 200), ...addresses].join('\t');
+}
 
 export const job = defineTool({
   name: 'job',
@@ -12,6 +22,7 @@ export const job = defineTool({
     text: z.string().optional(),
     wait: z.number().min(0).optional().describe('Seconds to wait for new output or the end, at most 600'),
   }),
+  translate: (given) => renamed(given, { id: ['job', 'job_id'], text: ['input', 'chars'] }),
   kind: () => 'run',
   replayable: true,
   activity: 'Tending a job',
@@ -22,7 +33,7 @@ export const job = defineTool({
   async run({ action, id = 0, text, wait }, { shell: openShell, signal }) {
     const shell = await openShell();
     if (action === 'list') {
-      const rows = (await shell.reportJobs()).map((each) => `${each.id}\t${each.status}\t${clip(each.command, 200)}`);
+      const rows = (await shell.reportJobs()).map(rowOf);
       return { text: rows.join('\n') || 'No jobs.', headline: count(rows.length, 'job') };
     }
     const target = shell.jobs[id - 1];
@@ -40,7 +51,10 @@ export const job = defineTool({
     }
 
     const { state, status, exitCode } = await target.report();
-    const output = target.output.take(state !== 'running') || '(no new output)';
-    return { text: `${output}\n[Job ${id}: ${status}.]`, headline: status, job: { id, state, exitCode } };
+    const ended = state !== 'running';
+    target.endIsKnown ||= ended;
+    const { output, hints } = await takeOutput(shell, target, { ended });
+    const report = withRemarks(output || '(no new output)', [`Job ${id}: ${status}.`, ...hints]);
+    return { text: report, headline: status, job: { id, state, exitCode } };
   },
 });

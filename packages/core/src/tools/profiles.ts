@@ -1,5 +1,6 @@
 import type { Profile } from '../protocol/names.ts';
 import { agent } from './agent.ts';
+import { applyPatch, prefersPatches } from './apply-patch.ts';
 import { bash, plainBash } from './bash.ts';
 import { calculator } from './calculator/calculator.ts';
 import { editFile } from './edit-file.ts';
@@ -19,9 +20,12 @@ import { webSearch } from './web/web-search.ts';
 import { wikipedia } from './web/wikipedia.ts';
 import { writeFile } from './write-file.ts';
 
+const unlessPatching = (tool: Tool): Tool => ({ ...tool, suits: (model) => !prefersPatches(model) });
+const EDITORS = [unlessPatching(editFile), unlessPatching(writeFile), applyPatch];
+
 /** Each schema costs tokens in every request, so a profile holds only what its job needs. */
 export const TOOLS: Record<Profile, Tool[]> = {
-  default: [readFile, listFiles, editFile, writeFile, ripgrep, bash, job, todo, agent, webFetch],
+  default: [readFile, listFiles, ...EDITORS, ripgrep, bash, job, todo, agent, webFetch],
   trae: [strReplaceEditor, plainBash, sequentialThinking, taskDone],
   minimal: [readFile, listFiles, editFile],
   research: [calculator, wikipedia, webSearch, webFetch, research],
@@ -34,9 +38,18 @@ export const ALL_TOOLS: Tool[] = [...Object.values(TOOLS).flat(), jsonEdit];
 
 export const plainName = (name: string): string => name.toLowerCase().replaceAll('_', '');
 
-/** Failing an exact match, it ignores case and underscores, as Trae does. */
-export const findTool = (tools: Tool[], name: string): Tool | undefined =>
-  tools.find((tool) => tool.name === name) ?? tools.find((tool) => plainName(tool.name) === plainName(name));
+/** Failing an exact match, it ignores case and underscores, as Trae does, and then tries other agents' names. */
+export function findTool(tools: Tool[], name: string): Tool | undefined {
+  const isIt = (candidate: string) => plainName(candidate) === plainName(name);
+  return (
+    tools.find((tool) => tool.name === name) ??
+    tools.find((tool) => isIt(tool.name)) ??
+    tools.find((tool) => tool.otherNames?.some(isIt))
+  );
+}
+
+/** The tools that a model is told of. */
+export const offeredTo = (model: string, tools: Tool[]): Tool[] => tools.filter((tool) => tool.suits?.(model) ?? true);
 
 /** A profile's tools, and those that the `tools` setting adds. */
 export function chooseTools(profile: Profile, names: readonly string[], warnings: string[]): Tool[] {

@@ -2,6 +2,7 @@ import { statSync } from 'node:fs';
 import * as z from 'zod';
 import { clip } from '../base/wording.ts';
 import type { ToolOutput } from '../protocol/index.ts';
+import { NEW_TEXT, OLD_TEXT, PATH, renamed } from './synonyms.ts';
 import { defineTool } from './tool.ts';
 
 function required<T>(value: T | undefined, name: string): T {
@@ -15,6 +16,7 @@ const echoed = (output: ToolOutput): ToolOutput =>
 
 export const strReplaceEditor = defineTool({
   name: 'str_replace_based_edit_tool',
+  otherNames: ['str_replace_editor'],
   description: `View and edit files.
 view: numbered lines (up to 2000 a call), an image, or two levels of a folder.
 create: write file_text to a file that does not exist yet.
@@ -29,6 +31,8 @@ insert: add new_str after line insert_line (0 is the top).`,
     insert_line: z.int().min(0).optional(),
     view_range: z.array(z.int()).length(2).optional().describe('First and last line; -1 is the end'),
   }),
+  translate: (given) =>
+    renamed(given, { path: PATH, old_str: OLD_TEXT, new_str: [...NEW_TEXT, 'insert_text'], file_text: ['content'] }),
   kind: ({ command }) => (command === 'view' ? 'read' : 'edit'),
   replayable: true,
   subject: ({ command, path }) => `${command} ${path}`,

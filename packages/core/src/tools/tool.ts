@@ -5,6 +5,9 @@ import type { Sandbox } from '../exec/shell/supervisor.ts';
 import type { Access, Call, EventOf, ToolKind, ToolOutput, ToolSchema } from '../protocol/index.ts';
 import type { FileContext } from '../workspace/file-context.ts';
 
+/** A call's arguments. */
+export type Fields = Record<string, unknown>;
+
 /** A call of this turn that has ended, with the facts of its result. */
 export type EarlierCall = { call: Call } & Pick<EventOf<'tool_result'>, 'outcome' | 'edited' | 'exitCode' | 'job'>;
 
@@ -28,8 +31,16 @@ export interface ToolContext extends FileContext {
 /** A tool declares here all that the rest of Tarn needs to know of it. Nothing else goes by its name. */
 export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   name: string;
+  /** What other agents call it. These are understood, and never shown to the model. */
+  otherNames?: string[];
   description: string;
   input: Input;
+  /** Fields of `input` that are understood, and left out of the schema, where they would cost tokens. */
+  unlisted?: string[];
+  /** Rewrites arguments that follow another agent's schema. Throws if their meaning is in doubt. */
+  translate?(given: Fields): Fields;
+  /** Whether this model is told of the tool. One that is not can still call it. */
+  suits?(model: string): boolean;
   /** The JSON Schema to offer, for a tool whose input is checked elsewhere. */
   parameters?: ToolSchema['parameters'];
   kind(input: z.output<Input>): ToolKind;
@@ -47,6 +58,8 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   subagents?: 'all' | 'none';
   /** Makes a call that succeeds end the turn, with this answer. Such a call runs after the others of its reply. */
   endsTurnWith?(input: z.output<Input>): string;
+  /** The call of another tool that this one amounts to, and that runs in its place. `cwd` is the shell's folder. */
+  amountsTo?(input: z.output<Input>, cwd: string): { tool: Tool; input: Fields } | undefined;
   /** For a tool that only passes calls on: the call that hooks see. */
   passesOn?(input: z.output<Input>): { tool: string; input: unknown };
   /** Whatever it throws goes to the model as an error. */
@@ -55,7 +68,10 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
 
 export const defineTool = <Input extends z.ZodObject>(tool: Tool<Input>): Tool<Input> => tool;
 
-export function schemaOf({ name, description, input, parameters: given }: Tool): ToolSchema {
+export const listedFields = ({ input, unlisted = [] }: Tool): string[] =>
+  Object.keys(input.shape).filter((field) => !unlisted.includes(field));
+
+export function schemaOf({ name, description, input, unlisted = [], parameters: given }: Tool): ToolSchema {
   if (given) return { name, description, parameters: given };
   const { $schema: _, ...parameters } = z.toJSONSchema(input, {
     io: 'input',
@@ -65,5 +81,6 @@ export function schemaOf({ name, description, input, parameters: given }: Tool):
       if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
     },
   });
+  for (const field of unlisted) delete parameters.properties?.[field];
   return { name, description, parameters };
 }

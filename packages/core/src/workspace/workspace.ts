@@ -1,6 +1,7 @@
 import { relative, resolve } from 'node:path';
 import { isUnder, realPath } from '../base/paths.ts';
 import type { Redact } from '../base/redact.ts';
+import { spelledAsOnDisk } from './spelling.ts';
 
 interface WorkspaceOptions {
   root: string;
@@ -32,7 +33,7 @@ export class Workspace {
   /** Without following links. */
   absolute(path: string, from = this.root): string {
     const expanded = path.replace(/^~(?=\/|$)/, () => this.home);
-    return this.#truePath(resolve(from, expanded));
+    return spelledAsOnDisk(this.#truePath(resolve(from, expanded)));
   }
 
   resolve(path: string): string {

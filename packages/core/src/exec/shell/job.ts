@@ -19,6 +19,10 @@ export class Job {
   number: number | undefined;
   exitCode: number | undefined;
   ports: JobPort[] = [];
+  /** Whether the command itself outlived its call, and not only what it started. */
+  ranOn = false;
+  /** Whether the model has heard that the job is over. */
+  endIsKnown = false;
   readonly #startedAt = Date.now();
   readonly #stopped = new AbortController();
   readonly #gone = new AbortController();

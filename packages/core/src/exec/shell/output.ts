@@ -1,90 +1,124 @@
-import { appendFileSync, closeSync, openSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
+import { StringDecoder } from 'node:string_decoder';
 import { settled } from '../../base/printable.ts';
 import { megabytes } from '../../base/wording.ts';
+import { excerptOf, type Focus, SHORT_OUTPUT } from './excerpt.ts';
 
-const HEAD = 10_000;
-const TAIL = 20_000;
 export const SPILL_LIMIT = 16 * 2 ** 20;
+/** What is kept of the end, once the limit is passed. */
+const END_BYTES = 2 ** 16;
+/** A line this long is taken as it is, without waiting to see whether it is redrawn. */
+const LONGEST_LINE = 2 ** 16;
+/** Other ways than a carriage return in which a program goes back to redraw its line. */
+const TO_LINE_START = /\x1b\[[01]?G|\x1b\[\d{3,}D/g;
 
-const isContinuation = (byte = 0) => byte >> 6 === 2;
-
-/** Where the character that `bytes` end in starts, if it is incomplete; otherwise their length. */
-function wholeLength(bytes: Buffer): number {
-  let start = bytes.length - 1;
-  while (start > bytes.length - 4 && isContinuation(bytes[start])) start--;
-  const needed = Math.clz32(~((bytes[start] ?? 0) << 24));
-  return needed > bytes.length - start ? start : bytes.length;
+/** Of a line that is still being drawn, all that can matter: its last whole state, and the one that is arriving. */
+function latestStates(line: string): string {
+  const arriving = line.lastIndexOf('\r');
+  return arriving < 0 ? line : settled(line.slice(0, arriving)) + line.slice(arriving);
 }
 
-/** A command's output in bounded memory: the start and the end of what is unread, with the rest in a capped file. */
+/**
+ * A command's unread output, as a terminal would leave it, in bounded memory. A progress bar is reduced to its last
+ * state as it arrives, so it never pushes anything else out.
+ */
 export class Output {
-  readonly #spillPath: string;
-  /** Holds all unread output until that overflows; from then on its first HEAD bytes stay and the rest is the end. */
-  #buffer = Buffer.allocUnsafe(1024);
-  #length = 0;
-  #omitted = 0;
-  #spill: number | undefined;
-  #spilled = 0;
+  readonly #path: string;
+  readonly #decoder = new StringDecoder();
+  /** Whole lines, up to the limit. */
+  #start: Buffer[] = [];
+  #startBytes = 0;
+  #line = '';
+  /** The latest bytes beyond the limit, which are not even decoded until they are read. */
+  #end = Buffer.alloc(0);
+  #bytesBeyond = 0;
+  #files = 0;
   /** Bytes received so far. */
   total = 0;
 
-  constructor(spillPath: string) {
-    this.#spillPath = spillPath;
+  /** What is too long to show goes into a file at `path`, and at later readings into numbered ones beside it. */
+  constructor(path: string) {
+    this.#path = path;
   }
 
   push(chunk: Buffer): void {
     this.total += chunk.length;
-    if (this.#length + chunk.length > this.#buffer.length && this.#buffer.length < HEAD + TAIL) {
-      this.#buffer = Buffer.concat([this.#buffer], HEAD + TAIL);
+    if (this.#startBytes >= SPILL_LIMIT) {
+      this.#bytesBeyond += chunk.length;
+      this.#end = Buffer.concat([this.#end, chunk]).subarray(-END_BYTES);
+      return;
     }
-    const fits = chunk.copy(this.#buffer, this.#length);
-    this.#length += fits;
-    const rest = chunk.subarray(fits);
-    if (!rest.length) return;
-    if (!this.#omitted) this.#save(this.#buffer);
-    this.#save(rest);
-    this.#omitted += rest.length;
-    const kept = rest.subarray(-TAIL);
-    this.#buffer.copyWithin(HEAD, HEAD + kept.length);
-    kept.copy(this.#buffer, HEAD + TAIL - kept.length);
+    const text = (this.#line + this.#decoder.write(chunk)).replace(TO_LINE_START, '\r');
+    const lineStart = text.lastIndexOf('\n') + 1;
+    this.#keep(text.slice(0, lineStart));
+    this.#line = latestStates(text.slice(lineStart));
+    if (this.#line.length > LONGEST_LINE) this.#endLine();
+  }
+
+  /** Whether what is unread would be shown whole with any focus. */
+  get isShort(): boolean {
+    return this.#startBytes + this.#line.length <= SHORT_OUTPUT;
   }
 
   /** The last lines, for people to watch. */
   tail(): string {
-    const text = settled(this.#buffer.toString('utf8', Math.max(0, this.#length - 2000), this.#length));
+    const latest = Buffer.concat([...this.#start.slice(-10).map((bytes) => bytes.subarray(-2000)), this.#end]);
+    const text = settled(latest.subarray(-2000).toString() + (this.#end.length ? '' : this.#line)).slice(-2000);
     return text.trimEnd().split('\n').slice(-10).join('\n');
   }
 
-  /** Everything since the last call. While the command runs, a character that is still arriving is held back. */
-  take(ended: boolean): string {
-    const bytes = this.#buffer.subarray(0, this.#length);
-    const end = ended ? bytes.length : wholeLength(bytes);
-    let text = settled(bytes.toString('utf8', 0, end));
-    if (this.#omitted) {
-      let from = HEAD;
-      while (from < HEAD + 3 && isContinuation(bytes[from])) from++;
-      const head = settled(bytes.toString('utf8', 0, wholeLength(bytes.subarray(0, HEAD))));
-      const saved = this.#spilled < SPILL_LIMIT ? 'The whole output is' : `The first ${megabytes(SPILL_LIMIT)} are`;
-      const where = this.#spilled ? ` ${saved} in ${this.#spillPath}` : '';
-      text = `${head}\n[${this.#omitted} bytes omitted.${where}]\n${settled(bytes.toString('utf8', from, end))}`;
-    }
-    this.#length = bytes.copy(this.#buffer, 0, end);
-    this.#omitted = 0;
-    if (this.#spill !== undefined) closeSync(this.#spill);
-    this.#spill = undefined;
-    return text.replace(/^\n+/, '').trimEnd();
+  /** All that is kept of what has come since `take`. */
+  unread(): string {
+    const lostBytes = this.#bytesBeyond - this.#end.length;
+    const gap = lostBytes ? `\n[${megabytes(lostBytes)} were not kept.]\n` : '';
+    return (
+      Buffer.concat(this.#start).toString() +
+      settled(this.#line) +
+      gap +
+      settled(this.#end.toString())
+    ).trimEnd();
   }
 
-  #save(bytes: Buffer): void {
-    const part = bytes.subarray(0, SPILL_LIMIT - this.#spilled);
-    if (!part.length) return;
+  /** What has come since the last call. While the command runs, a character that is still arriving is held back. */
+  take(ended: boolean, focus: Focus = 'everything'): string {
+    if (ended) this.#line += this.#decoder.end();
+    this.#endLine();
+    const start = Buffer.concat(this.#start);
+    const text = this.unread();
+    const isWhole = start.length <= SPILL_LIMIT && !this.#bytesBeyond;
+    this.#start = [];
+    this.#startBytes = 0;
+    this.#end = Buffer.alloc(0);
+    this.#bytesBeyond = 0;
+
+    const excerpt = excerptOf(text, focus);
+    if (excerpt === undefined) return text.replace(/^\n+/, '');
+    const path = this.#save(start.subarray(0, SPILL_LIMIT));
+    if (!path) return excerpt;
+    return `${excerpt}\n[${isWhole ? 'The whole output is' : `The first ${megabytes(SPILL_LIMIT)} are`} in ${path}]`;
+  }
+
+  #endLine(): void {
+    this.#keep(this.#line);
+    this.#line = '';
+  }
+
+  #keep(text: string): void {
+    if (!text) return;
+    const bytes = Buffer.from(settled(text));
+    this.#start.push(bytes);
+    this.#startBytes += bytes.length;
+  }
+
+  /** With a full disk the model still gets the excerpt, and is told of no file. */
+  #save(bytes: Buffer): string | undefined {
+    const path = this.#files ? this.#path.replace(/(\.log)?$/, `-${this.#files}$1`) : this.#path;
+    this.#files++;
     try {
-      this.#spill ??= openSync(this.#spillPath, 'a', 0o600);
-      appendFileSync(this.#spill, part);
-      this.#spilled += part.length;
+      writeFileSync(path, bytes, { flag: 'wx', mode: 0o600 });
+      return path;
     } catch {
-      // With a full disk the model still gets the start and the end, and is told of no file.
-      this.#spilled = 0;
+      return undefined;
     }
   }
 }

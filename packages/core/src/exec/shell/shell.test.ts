@@ -90,9 +90,18 @@ describe('state', () => {
       `[The shell is now in ${project.path('a b')}.]`,
     );
     expect(await text('pwd; echo "$A|${EMPTY-unset}|${GONE-unset}|${plain-unset}|$#"; f x; printenv odd.name')).toBe(
-      `${project.path('a b')}\nit's\n=é||unset|unset|0\nf:x\nkept`,
+      `${project.path('a b')}\nit's\n=é||unset|1|0\nf:x\nkept`,
     );
     expect(await text('cd - >/dev/null; pwd')).toContain(`${project.cwd}\n`);
+  });
+
+  test('plain variables persist as they are, and stay unexported', async () => {
+    const { text } = open();
+    await text(`X=5 Y=$'a\\n"$b'; list=(1 'two words'); declare -A map=([k]=v); gone=1`);
+    await text('unset gone; X=$((X + 1))');
+    expect(await text('echo "$X|$Y|${list[1]}|${map[k]}|${gone-unset}"; printenv X')).toBe(
+      '6|a\n"$b|two words|v|unset\n[Exit code 1.]',
+    );
   });
 
   test('also through a timeout, a trap of its own and odd options', async () => {
@@ -149,9 +158,9 @@ describe('state', () => {
       return job.output.take(true);
     };
     await within(undefined, 'export A=1');
-    await within('one', 'cd sub; export B=2; ls() { echo fake; }');
-    expect(await within('two', 'echo $BOX$A$B; ls')).toBe('two12\nfake');
-    expect(await within(undefined, 'echo $BOX$A$B; ls; pwd')).toBe(`1\nf\n${project.path('sub')}`);
+    await within('one', 'cd sub; B=2; export C=3; ls() { echo fake; }');
+    expect(await within('two', 'echo $BOX$A$B$C; ls')).toBe('two123\nfake');
+    expect(await within(undefined, 'echo $BOX$A$B$C; ls; pwd')).toBe(`1\nf\n${project.path('sub')}`);
   });
 });
 
@@ -216,7 +225,7 @@ describe('commands', () => {
 describe('long output', () => {
   test('comes back as its start and end, with all of it in a file', async () => {
     const output = await open().text('seq 100000');
-    expect(output).toMatch(/^1\n2\n.*\[\d+ bytes omitted\. The whole output is in .*\n100000$/s);
+    expect(output).toMatch(/^1\n2\n.*\[… \d+ lines from line \d+\].*\n100000\n\[The whole output is in .*\]$/s);
     expect(output.length).toBeLessThan(31_000);
     expect(readFileSync(/ is in (.*)\]/.exec(output)[1], 'utf8').split('\n')).toHaveLength(100_001);
   });

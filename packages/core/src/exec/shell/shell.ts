@@ -7,9 +7,10 @@ import { Scratch } from '../../platform/scratch.ts';
 import type { Job as JobReport } from '../../protocol/index.ts';
 import type { Network } from '../network/network.ts';
 import { Job } from './job.ts';
+import { endNews, howItEnded, nameOf } from './job-news.ts';
 import { Launcher } from './launcher.ts';
 import { Output } from './output.ts';
-import { commandScript, discard, type ShellState, takeSavedState } from './state.ts';
+import { carriedInside, commandScript, differs, discard, type ShellState, takeSavedState } from './state.ts';
 import { NO_SANDBOX, type Sandbox, Supervisor } from './supervisor.ts';
 import { onTerminal } from './terminal.ts';
 
@@ -26,14 +27,14 @@ const UNATTENDED = {
   PYTHONUNBUFFERED: '1',
 };
 
-const FRESH: ShellState = { cwd: '/', exports: {}, functions: '' };
+const FRESH: ShellState = { cwd: '/', exports: {}, variables: {}, functions: '' };
 
 interface ShellOptions {
   /** Variables that hold a key which this would hide are left out. */
   redact?: Redact;
   /** Told of all jobs whenever one starts or ends, or its ports change. */
   onJobsChanged?(jobs: JobReport[]): void;
-  /** Given what the user should know of a job's ports. */
+  /** Given what the user should know of a job's ports, or of its failure. */
   onNotice?(text: string): void;
 }
 
@@ -62,7 +63,7 @@ export class Shell {
   readonly #onNotice: (text: string) => void;
   readonly #launchers = new Map<string, Launcher>();
   readonly #foreground = new Set<Job>();
-  /** Exports and functions can make any command run anything, so those set in a sandbox never leave it. */
+  /** Variables and functions can make any command run anything, so those set in a sandbox never leave it. */
   #inside = FRESH;
   #outside = FRESH;
   #lastId = 0;
@@ -99,8 +100,8 @@ export class Shell {
     const { supervisor } = launcher;
     const confined = sandbox !== NO_SANDBOX;
     const own = stateless ? FRESH : confined ? this.#inside : this.#outside;
-    if (!confined && differences(this.#outside, this.#inside).length)
-      remarks.push('Exports and functions from inside the sandbox do not apply outside it.');
+    if (!confined && differs(this.#outside, this.#inside))
+      remarks.push('Variables and functions from inside the sandbox do not apply outside it.');
     if (!existsSync(this.cwd) && !(confined && existsSync(this.folder + this.cwd))) {
       remarks.push(`${this.cwd} no longer exists, so this ran in ${this.#root}.`);
       this.cwd = this.#root;
@@ -154,16 +155,18 @@ export class Shell {
     return (await this.#network?.explain(job, output)) ?? [];
   }
 
-  /** What has happened to the jobs' ports and connections since the model last heard. */
+  /** What has happened to the jobs, their ports and their connections since the model last heard. */
   takeNews(): string[] {
-    return this.#network?.takeNews() ?? [];
+    const ended = this.jobs.filter((job) => job.gone.aborted && !job.stopped && !job.endIsKnown);
+    for (const job of ended) job.endIsKnown = true;
+    return [...(this.#network?.takeNews() ?? []), ...ended.map(endNews)];
   }
 
   reportJobs(): Promise<JobReport[]> {
     return Promise.all(this.jobs.map((job) => job.report()));
   }
 
-  /** Gives the function that puts the folder, exports and functions back as they are now. */
+  /** Gives the function that puts the folder, variables and functions back as they are now. */
   remember(): () => void {
     const { cwd } = this;
     const inside = this.#inside;
@@ -203,23 +206,28 @@ export class Shell {
   async #keepAsJob(job: Job, supervisor: Supervisor): Promise<void> {
     this.jobs.push(job);
     job.number = this.jobs.length;
+    job.ranOn = job.exitCode === undefined;
     await this.#announceJobs();
     const network = await this.#openNetwork();
     network.watch(job, supervisor);
-    void job.ended().then(() => this.#announceJobs());
+    void job.ended().then(() => this.#announceEnd(job));
+  }
+
+  async #announceEnd(job: Job): Promise<void> {
+    const { state } = await job.report();
+    if (state === 'exited' && job.ranOn && job.exitCode) this.#onNotice(`${nameOf(job)} ${howItEnded(job)}.`);
+    await this.#announceJobs();
   }
 
   #adopt(saved: ShellState | undefined, confined: boolean): string[] {
-    if (!saved) return ["The shell was killed or replaced, so this command's changes of folder and exports are lost."];
+    if (!saved)
+      return ["The shell was killed or replaced, so this command's changes of folder and variables are lost."];
     const moved = saved.cwd !== this.cwd;
     this.cwd = saved.cwd;
     if (confined) {
       this.#inside = saved;
     } else {
-      const exports = { ...this.#inside.exports };
-      for (const name of differences(this.#outside, saved)) delete exports[name];
-      const functions = this.#inside.functions === this.#outside.functions ? saved.functions : this.#inside.functions;
-      this.#inside = { ...saved, exports: { ...saved.exports, ...exports }, functions };
+      this.#inside = carriedInside(this.#inside, this.#outside, saved);
       this.#outside = saved;
     }
     return moved ? [`The shell is now in ${saved.cwd}.`] : [];
@@ -240,8 +248,3 @@ export class Shell {
     return launcher;
   }
 }
-
-const differences = (a: ShellState, b: ShellState): string[] =>
-  Object.keys({ ...a.exports, ...b.exports }).filter(
-    (name) => name !== 'OLDPWD' && a.exports[name] !== b.exports[name],
-  );

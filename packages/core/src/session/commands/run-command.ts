@@ -9,7 +9,11 @@ const TIMEOUT_S = 3600;
 export function runCommand(session: Session, { command }: CommandOf<'run_command'>): Promise<boolean> {
   return session.enqueue(async (turn) => {
     const call: Call = { type: 'call', id: `user_${Date.now()}`, name: bash.name, arguments: '' };
-    const { text } = await performCall(turn, { call, tool: bash, input: { command, timeout: TIMEOUT_S } }, 'user');
+    const { text } = await performCall(
+      turn,
+      { call, tool: bash, input: { command, timeout: TIMEOUT_S, verbose: true } },
+      'user',
+    );
     const note = `The user ran this command:\n${command}\nIts output:\n${text || '(none)'}`;
     turn.record({ type: 'user', origin: 'note', text: note });
     return !turn.context.signal.aborted;

@@ -2,22 +2,13 @@ import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/client';
-import { imageDimensionsFromData } from 'image-dimensions';
 import { clip, count, oneLine } from '../../base/wording.ts';
-import { Image, type ToolOutput } from '../../protocol/content.ts';
-import { BYTE_LIMIT, PIXEL_LIMIT } from '../../workspace/edit/image.ts';
+import type { Image, ToolOutput } from '../../protocol/content.ts';
+import { fitImage } from '../../workspace/read/image.ts';
 import type { ToolContext } from '../tool.ts';
 
 const TEXT_CHARS = 30_000;
 const IMAGES = 8;
-
-/** Goes by the bytes, since a provider refuses the whole request over one mislabelled or oversized image. */
-function asImage(bytes: Buffer): Image | undefined {
-  const found = imageDimensionsFromData(bytes);
-  if (!found || Math.max(found.width, found.height) > PIXEL_LIMIT || bytes.length > BYTE_LIMIT) return undefined;
-  const base64 = bytes.toString('base64');
-  return Image.safeParse({ mediaType: `image/${found.type}`, base64 }).data;
-}
 
 const leavesOf = (value: unknown): unknown[] =>
   typeof value === 'object' && value ? Object.values(value).slice(0, 20).flatMap(leavesOf) : [value];
@@ -41,8 +32,9 @@ export async function toOutput(result: CallToolResult, { shell, workspace }: Too
   const binary = async (base64: string, type = 'binary data') => {
     const bytes = Buffer.from(base64, 'base64');
     if (type.startsWith('text/')) return bytes.toString();
-    const image = images.length < IMAGES && asImage(bytes);
-    if (image) return `[image ${images.push(image)}]`;
+    // A provider refuses the whole request over one mislabelled or oversized image.
+    const fitted = images.length < IMAGES && (await fitImage(bytes, type).catch(() => undefined));
+    if (fitted) return `[image ${images.push(fitted.image)}${fitted.scaledTo ? `, scaled from ${fitted.size}` : ''}]`;
     return `[${type}, ${count(bytes.length, 'byte')}, saved as ${await save(bytes)}]`;
   };
   const show = async (block: ContentBlock): Promise<string> => {
@@ -63,7 +55,8 @@ export async function toOutput(result: CallToolResult, { shell, workspace }: Too
   };
 
   const { content, structuredContent, isError } = result;
-  const parts = await Promise.all(content.map(show));
+  const parts: string[] = [];
+  for (const block of content) parts.push(await show(block));
   if (structuredContent !== undefined && !(content.length && repeats(content, structuredContent)))
     parts.push(JSON.stringify(structuredContent));
   // Before the cut, which could leave half a key.

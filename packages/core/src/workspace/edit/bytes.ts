@@ -1,6 +1,10 @@
 // Edits work on strings in which each character is one byte of the file. Nothing is decoded, so nothing outside
 // an edit can change, whatever the file's encoding.
 
+import { createHash } from 'node:crypto';
+
+export const digestOf = (content: Buffer): string => createHash('sha1').update(content).digest('hex');
+
 export const toBytes = (text: string): string => Buffer.from(text).toString('latin1');
 export const toText = (bytes: string): string => Buffer.from(bytes, 'latin1').toString();
 

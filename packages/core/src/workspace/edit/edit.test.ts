@@ -69,7 +69,7 @@ describe('replacing', () => {
   });
 
   test('whatever would damage another encoding is refused', async () => {
-    const utf16 = Buffer.from('\ufeffn=1\n', 'utf16le');
+    const utf16 = Buffer.from('n=1\n', 'utf16le');
     const { context, edit, write, read, bytes } = open({ f: latin1('n=1\n#\xe9\n'), wide: utf16 });
     expect(() => replaceInFile(context, 'wide', 'n=1', 'n=2')).toThrow('UTF-16');
     expect(() => edit('n=1', 'n=é')).toThrow('not UTF-8');
@@ -159,17 +159,19 @@ describe('saving', () => {
   });
 
   test.each([
-    ['writeFileSync', false],
-    ['appendFileSync', true],
-  ])('a full disk during %s loses nothing', async (method, linked) => {
+    ['grows', 'much longer', 0],
+    ['is overwritten', 'much longer', 1],
+    ['shrinks', 'ne', 0],
+  ])('a full disk while the file %s loses nothing', async (_, next, goodWrites) => {
     const { project, edit, bytes } = open({ f: 'old' });
-    if (linked) fs.linkSync(project.path('f'), project.path('../other'));
     const real = await vi.importActual('node:fs');
-    vi.mocked(linked ? fs.appendFileSync : fs.writeFileSync).mockImplementationOnce((path, data, options) => {
-      real[method](path, data.subarray(0, 2), options);
+    const write = vi.mocked(fs.writeSync);
+    if (goodWrites) write.mockImplementationOnce(real.writeSync);
+    write.mockImplementationOnce((file, data, offset, _length, at) => real.writeSync(file, data, offset, 1, at));
+    write.mockImplementationOnce(() => {
       throw Object.assign(new Error('ENOSPC: no space left on device'), { code: 'ENOSPC' });
     });
-    expect(() => edit('old', 'much longer')).toThrow('ENOSPC');
+    expect(() => edit('old', next)).toThrow('ENOSPC');
     expect([bytes(), fs.readdirSync(project.cwd)]).toEqual(['old', ['f']]);
   });
 

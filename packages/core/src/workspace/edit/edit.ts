@@ -1,109 +1,94 @@
-// The file engine. Every editing tool is a thin face on these functions.
-
-import { isUtf8 } from 'node:buffer';
-import { createHash } from 'node:crypto';
-import { existsSync, readFileSync } from 'node:fs';
-import { HIDDEN_KEY } from '../../base/redact.ts';
-import { saveFile } from '../../base/save-file.ts';
+// The edits that the tools offer on one file.
 import { count } from '../../base/wording.ts';
+import { messageOf } from '../../protocol/failure.ts';
 import type { ToolOutput } from '../../protocol/index.ts';
 import type { FileContext } from '../file-context.ts';
-import type { Knowledge } from '../seen-files.ts';
-import type { Workspace } from '../workspace.ts';
-import { BOM, endingAt, linesOf, toBytes, toText } from './bytes.ts';
-import { requireEditable, requireText, statFile } from './checks.ts';
-import { describeChange } from './diff.ts';
+import { endingAt, linesOf, toBytes, toText } from './bytes.ts';
+import { editText } from './cells.ts';
+import {
+  isUnicode,
+  type OpenFile,
+  openFile,
+  openOrCreate,
+  requireCurrent,
+  requireKnownWhole,
+  requireNoMarker,
+  requireSafeToWrite,
+} from './open-file.ts';
 import { replaceText, rewrite } from './replace.ts';
+import { save } from './save.ts';
 
-const digest = (bytes: Buffer) => createHash('sha1').update(bytes).digest('hex');
-
-interface Opened {
-  real: string;
-  exists: boolean;
-  bom: string;
-  /** The bytes after the BOM, one per character. */
-  body: string;
-  known: Knowledge;
+interface Replacement {
+  /** If empty, `next` is the content of a new file. */
+  old: string;
+  next: string;
+  all?: boolean;
 }
 
-function requireNoMarker(workspace: Workspace, path: string, incoming: string, present: string): void {
-  if (!incoming.includes(HIDDEN_KEY) || (present.includes(HIDDEN_KEY) && workspace.redact(present) === present)) return;
-  throw new Error(
-    `${HIDDEN_KEY} stands for a key that is hidden from you, so it cannot be matched or written in ${path}. Edit only the other lines.`,
-  );
-}
-
-function openFile({ workspace, seen }: FileContext, path: string, incoming: string, mayCreate: boolean): Opened {
-  const real = workspace.resolve(path);
-  if (mayCreate && !existsSync(real)) {
-    requireNoMarker(workspace, path, incoming, '');
-    return { real, exists: false, bom: '', body: '', known: 'whole' };
-  }
-  requireEditable(statFile(real, path).size, path);
-  const bytes = readFileSync(real);
-  requireText(bytes, path);
-  if (/[^\0-\x7f]/.test(incoming) && !isUtf8(bytes)) {
-    throw new Error(
-      `${path} is not UTF-8, so only ASCII can be written into it safely. Use a shell command with iconv.`,
-    );
-  }
-  const all = bytes.toString('latin1');
-  requireNoMarker(workspace, path, incoming, all);
-  const bom = all.startsWith(BOM) ? BOM : '';
-  const known = all ? seen.knowledgeOf(real, digest(bytes)) : 'whole';
-  return { real, exists: true, bom, body: all.slice(bom.length), known };
-}
-
-function commit({ workspace, seen, dryRun }: FileContext, file: Opened, body: string, remark = ''): ToolOutput {
-  const shown = workspace.display(file.real);
-  if (file.exists && body === file.body) return { text: `${shown} already has this content.`, headline: 'no change' };
-  const bytes = Buffer.from(file.bom + body, 'latin1');
-  if (!dryRun) {
-    saveFile(file.real, bytes);
-    seen.noteWritten(file.real, digest(bytes), file.known);
-  }
-  const change = describeChange(shown, file.body, body);
-  const headline = `+${change.added} -${change.removed}`;
-  return { text: `${file.exists ? 'Edited' : 'Created'} ${shown} (${headline})${remark}.`, headline, change };
-}
-
-const staleError = (path: string) => new Error(`${path} has changed since you read it. Read it again first.`);
-
-export function writeFile(context: FileContext, path: string, content: string): ToolOutput {
-  const file = openFile(context, path, content, true);
-  if (file.known === 'outdated') throw staleError(path);
-  if (file.known === 'none') throw new Error(`${path} exists and you have not read it. Read it before overwriting it.`);
-  if (file.known === 'part')
-    throw new Error(`You have seen only part of ${path}, and the rest would be lost. Read it all, or edit that part.`);
+/** The body of a file that is overwritten with `content`. Its line endings and BOM stay. */
+export function overwritten(file: OpenFile, content: string): string {
   const next = toBytes(file.bom ? content.replace(/^\ufeff/, '') : content);
   const keepEndings = file.body.includes('\r\n') && !next.includes('\r');
   const kept = keepEndings ? rewrite(file.body, file.body, next, endingAt(file.body, 0)) : next;
   // Content that differs in nothing but its endings is written for the sake of them.
-  return commit(context, file, kept === file.body ? next : kept);
+  return kept === file.body ? next : kept;
 }
 
-export function createFile(context: FileContext, path: string, content: string): ToolOutput {
-  const file = openFile(context, path, content, true);
-  if (file.body) throw new Error(`${path} exists already. Give the text to replace in it.`);
-  return commit(context, file, toBytes(content));
+export function writeFile(context: FileContext, path: string, content: string): ToolOutput {
+  const file = openOrCreate(context, path);
+  requireSafeToWrite(context.workspace, file, content);
+  requireKnownWhole(file);
+  return save(context, [{ file, body: overwritten(file, content) }]);
+}
+
+function replaceOnce({ workspace }: FileContext, file: OpenFile, { old, next, all = false }: Replacement) {
+  requireSafeToWrite(workspace, file, next);
+  requireNoMarker(workspace, file, old);
+  if (old === '') {
+    if (file.body) throw new Error(`${file.path} exists already. Give the text to replace in it.`);
+    return { text: toBytes(next), times: 1 };
+  }
+  if (old === next)
+    throw new Error('old_str and new_str are the same, so nothing was changed. Put the corrected text in new_str.');
+  return editText(file, (text) => replaceText(text, toBytes(old), toBytes(next), all));
+}
+
+/** Each replacement works on the text that the one before has left. */
+export function replaceAllOrNone(context: FileContext, path: string, replacements: Replacement[]): ToolOutput {
+  const file = replacements[0]?.old === '' ? openOrCreate(context, path) : openFile(context, path);
+  const failures: string[] = [];
+  let { body } = file;
+  let times = 0;
+  for (const [index, replacement] of replacements.entries()) {
+    try {
+      const replaced = replaceOnce(context, { ...file, body }, replacement);
+      body = replaced.text;
+      times += replaced.times;
+    } catch (error) {
+      if (replacements.length === 1) throw error;
+      // The others are still tried, so that the model can mend them all in one step.
+      failures.push(`Edit ${index + 1} of ${replacements.length}: ${messageOf(error)}`);
+    }
+  }
+  if (failures.length) throw new Error(`None of the edits was made.\n${failures.slice(0, 5).join('\n')}`);
+  const remark = times > 1 || replacements[0]?.all ? `, ${count(times, 'replacement')}` : '';
+  return save(context, [{ file, body, remark }]);
 }
 
 export function replaceInFile(context: FileContext, path: string, old: string, next: string, all = false): ToolOutput {
-  if (old === '') return createFile(context, path, next);
-  if (old === next) throw new Error('old_str and new_str are the same.');
-  const file = openFile(context, path, next, false);
-  requireNoMarker(context.workspace, path, old, file.body);
-  const { text, times } = replaceText(file.body, toBytes(old), toBytes(next), all);
-  return commit(context, file, text, all ? `, ${count(times, 'replacement')}` : '');
+  return replaceAllOrNone(context, path, [{ old, next, all }]);
+}
+
+export function createFile(context: FileContext, path: string, content: string): ToolOutput {
+  return replaceInFile(context, path, '', content);
 }
 
 /** A file's text after its BOM. One that is not UTF-8 is read byte for byte, so that it can be written back. */
-function decoded({ body }: Opened): { text: string; encode(text: string): string } {
-  return isUtf8(Buffer.from(body, 'latin1')) ? { text: toText(body), encode: toBytes } : { text: body, encode: String };
+function decoded(file: OpenFile): { text: string; encode(text: string): string } {
+  return isUnicode(file) ? { text: toText(file.body), encode: toBytes } : { text: file.body, encode: String };
 }
 
-export const readWhole = (context: FileContext, path: string): string =>
-  decoded(openFile(context, path, '', false)).text;
+export const readWhole = (context: FileContext, path: string): string => decoded(openFile(context, path)).text;
 
 /** Saves what `change` makes of a file's text. `incoming` is whatever of that comes from the model. */
 export function transformFile(
@@ -112,16 +97,18 @@ export function transformFile(
   incoming: string,
   change: (text: string) => { text: string; remark: string },
 ): ToolOutput {
-  const file = openFile(context, path, incoming, false);
+  const file = openFile(context, path);
+  requireSafeToWrite(context.workspace, file, incoming);
   const { text, encode } = decoded(file);
   const changed = change(text);
-  return commit(context, file, encode(changed.text), changed.remark);
+  return save(context, [{ file, body: encode(changed.text), remark: changed.remark }]);
 }
 
 /** Inserts whole lines after line `after`; 0 is the top. */
 export function insertLines(context: FileContext, path: string, after: number, text: string): ToolOutput {
-  const file = openFile(context, path, text, false);
-  if (file.known === 'outdated') throw staleError(path);
+  const file = openFile(context, path);
+  requireSafeToWrite(context.workspace, file, text);
+  requireCurrent(file);
   const lines = linesOf(file.body);
   if (after > lines.length) throw new Error(`${path} has only ${count(lines.length, 'line')}.`);
   const head = lines.slice(0, after).join('');
@@ -130,5 +117,5 @@ export function insertLines(context: FileContext, path: string, after: number, t
     .replace(/\r?\n$/, '')
     .replace(/\r?\n/g, ending);
   const placed = head === '' || head.endsWith('\n') ? added + ending : ending + added;
-  return commit(context, file, head + placed + file.body.slice(head.length));
+  return save(context, [{ file, body: head + placed + file.body.slice(head.length) }]);
 }

@@ -1,8 +1,10 @@
 import { distance } from 'fastest-levenshtein';
+import { numbered } from '../read/lines.ts';
 import { toText } from './bytes.ts';
-import { numbered } from './read-page.ts';
 
 const SHOWN_LINES = 30;
+const SHORT_FILE_CHARS = 3000;
+const UNLIKE = 'Nothing in the file is like it.';
 const CANDIDATES = 50;
 const wordsOf = (text: string) => text.match(/\w+/g) ?? [];
 const squeeze = (text: string) => text.replace(/\s+/g, '').slice(0, 2000);
@@ -26,7 +28,10 @@ export function nearestLines(bytes: string, old: string): string {
     .slice(0, CANDIDATES)
     .map((start) => ({ start, cost: distance(target, squeeze(lines.slice(start, start + length).join(''))) }))
     .sort((a, b) => a.cost - b.cost);
-  if (!best || best.cost > 0.7 * target.length) return 'Nothing in the file is like it. Read the file again.';
+  if (!best || best.cost > 0.7 * target.length) {
+    if (lines.length > SHOWN_LINES || bytes.length > SHORT_FILE_CHARS) return `${UNLIKE} Read the file again.`;
+    return `${UNLIKE} It is:\n${numbered(toText(bytes).trimEnd().split(/\r?\n/), 1)}`;
+  }
 
   const first = Math.max(0, best.start - 1);
   const shown = lines.slice(first, Math.min(best.start + length + 1, first + SHOWN_LINES)).map(toText);

@@ -15,6 +15,9 @@ const MOST_MATCHES = 1_000_000;
 
 const fold = (text: string, ignored: RegExp) => text.replace(ignored, (found) => LOOKALIKES.get(found) ?? '');
 
+/** The ways in which two texts can count as the same, the strictest first. */
+export const COMPARISONS = [CARRIAGE_RETURN, LOOSE].map((ignored) => (text: string) => fold(text, ignored));
+
 /** Turns ascending offsets in the folded text into offsets in the true one. */
 function unfolder(text: string, ignored: RegExp): (offset: number) => number {
   const folds = text.matchAll(ignored);
@@ -75,10 +78,8 @@ export function replaceText(text: string, old: string, next: string, all: boolea
   if (spans.length > MOST_MATCHES)
     throw new Error('old_str matches over a million places, which is the limit. Use a shell command.');
   if (spans.length > 1 && !all) {
-    const lines = lineNumbers(
-      text,
-      spans.slice(0, 10).map(([start]) => start),
-    ).join(', ');
+    const starts = spans.slice(0, 10).map(([start]) => start);
+    const lines = lineNumbers(text, starts).join(', ');
     throw new Error(`old_str matches ${spans.length} places (lines ${lines}). Include more of the surrounding text.`);
   }
   const inLine = !(old + next).includes('\n');

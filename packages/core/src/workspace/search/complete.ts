@@ -10,9 +10,9 @@ const listings = new WeakMap<Workspace, { time: number; files: Promise<string[]>
 
 async function list(workspace: Workspace): Promise<string[]> {
   const files: string[] = [];
-  const scope = { path: '.', signal: AbortSignal.timeout(3000) };
+  const listing = { targets: ['.'], args: ['--files'], signal: AbortSignal.timeout(3000) };
   // In a vast folder, what was found in time is still of use.
-  await rg(workspace, scope, ['--files'], (file) => files.push(file) < FILE_LIMIT).catch(() => {});
+  await rg(workspace, listing, (file) => files.push(file) < FILE_LIMIT).catch(() => {});
   return files.sort((a, b) => a.length - b.length || (a < b ? -1 : 1));
 }
 

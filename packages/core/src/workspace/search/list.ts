@@ -1,11 +1,12 @@
 import { readdirSync, readlinkSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { clip, count } from '../../base/wording.ts';
+import type { ToolOutput } from '../../protocol/index.ts';
 import type { FileContext } from '../file-context.ts';
-import { rg, type Scope } from './rg.ts';
+import { filesIn, includingIgnored, isCapped } from './scan.ts';
+import { areasOf, type Scope } from './scope.ts';
 
 const ENTRY_LIMIT = 400;
-const FILE_LIMIT = 1_000_000;
 
 /** The files as entries at most `depth` names long, each with the number of deeper files that it stands for. */
 function collapse(files: string[], skip: number, depth: number): Map<string, number> {
@@ -30,26 +31,54 @@ function leftOut(folder: string, listed: Set<string>): string[] {
   return names.length ? [`[Also here, but ignored, empty or links: ${clip(names.join(', '), 500)}]`] : [];
 }
 
-/** Lists as many levels as fit, up to `maxDepth`, and gives deeper folders as counts. */
-export async function listFiles({ workspace }: FileContext, scope: Scope, maxDepth = Number.POSITIVE_INFINITY) {
-  const files: string[] = [];
-  await rg(workspace, scope, ['--files'], (file) => files.push(file) < FILE_LIMIT);
-  const real = workspace.resolve(scope.path);
-  const base = workspace.display(real);
-  const skip = base === '.' ? 0 : base.length + 1;
+/** The length of the folders' path that all of the files start with. */
+function sharedFolderLength([first = '', ...others]: string[]): number {
+  let shared = first.slice(0, first.lastIndexOf('/') + 1);
+  for (const file of others) {
+    while (!file.startsWith(shared)) shared = shared.replace(/[^/]*\/$/, '');
+  }
+  return shared.length;
+}
+
+function deepestThatFits(files: string[], skip: number, maxDepth: number): Map<string, number> {
   let entries = collapse(files, skip, 1);
-  const others = scope.glob ? [] : leftOut(real, new Set([...entries.keys()].map((entry) => entry.slice(skip))));
-  if (!files.length) return { text: ['No files.', ...others].join('\n'), headline: 'no files' };
   for (let depth = 2; depth <= maxDepth && [...entries.values()].some(Boolean); depth++) {
     const deeper = collapse(files, skip, depth);
     if (deeper.size > ENTRY_LIMIT) break;
     entries = deeper;
   }
-  const lines = [...entries.keys()]
-    .sort()
-    .slice(0, ENTRY_LIMIT)
-    .map((entry) => (entries.get(entry) ? `${entry} (${count(entries.get(entry) ?? 0, 'file')})` : entry));
-  const total = `${files.length < FILE_LIMIT ? '' : 'over '}${count(files.length, 'file')}`;
+  return entries;
+}
+
+/** Lists as many levels as fit, up to `maxDepth`, and gives deeper folders as counts. */
+export async function listFiles(
+  { workspace }: FileContext,
+  scope: Scope,
+  maxDepth = Number.POSITIVE_INFINITY,
+): Promise<ToolOutput> {
+  const areas = areasOf(workspace, scope);
+  const remarks: string[] = [];
+  let files = await filesIn(workspace, areas, scope.signal);
+  if (!files.length) {
+    files = await filesIn(workspace, includingIgnored(areas), scope.signal);
+    if (files.length) remarks.push('[Git ignores all of these.]');
+  }
+
+  const real = workspace.resolve(scope.path);
+  const base = join(workspace.display(real), '/').replace(/^\.\/$/, '');
+  const skip = files.every((file) => file.startsWith(base)) ? base.length : sharedFolderLength(files);
+  if (!scope.glob) {
+    const listed = [...collapse(files, skip, 1).keys()].map((entry) => entry.slice(skip));
+    remarks.push(...leftOut(real, new Set(listed)));
+  }
+  if (!files.length) return { text: ['No files.', ...remarks].join('\n'), headline: 'no files' };
+
+  const entries = deepestThatFits(files, skip, maxDepth);
+  const shown = [...entries.keys()].sort().slice(0, ENTRY_LIMIT);
+  const lines = shown.map((entry) =>
+    entries.get(entry) ? `${entry} (${count(entries.get(entry) ?? 0, 'file')})` : entry,
+  );
+  const total = `${isCapped(files) ? 'over ' : ''}${count(files.length, 'file')}`;
   if (lines.length < files.length) lines.push(`[${total} in all. List a folder or use a glob to see the rest.]`);
-  return { text: [...lines, ...others].join('\n'), headline: total };
+  return { text: [...lines, ...remarks].join('\n'), headline: total };
 }

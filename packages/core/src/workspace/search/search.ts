@@ -1,49 +1,160 @@
+// A search counts first and then fetches the lines that it will show, so its total is true and its order is fixed.
+import { resolve } from 'node:path';
 import { count } from '../../base/wording.ts';
+import type { ToolOutput } from '../../protocol/index.ts';
 import type { FileContext } from '../file-context.ts';
-import { rg, type Scope } from './rg.ts';
+import { isBinaryFile } from '../read/encoding.ts';
+import { type Line, matchingLines } from './matching-lines.ts';
+import { inShort, type Search, whatWasSkipped } from './no-matches.ts';
+import { filesIn, includingIgnored, scan } from './scan.ts';
+import { areasOf, type Scope } from './scope.ts';
+import { sumOf, whereTheyAre } from './tally.ts';
 
 const MATCH_LIMIT = 200;
 const CHAR_LIMIT = 20_000;
-const COLUMN_LIMIT = 300;
+/** Past this many matching files, the rest are not opened to see whether they are binary. */
+const INSPECTED_FILES = 2000;
+/** A pattern with these and no sign of a regular expression may be code that was pasted in, such as `items[0]`. */
+const LOOKS_LIKE_CODE = /^(?!.*(\\|\.[*+]|^\^|\$$)).*[([+*?$]/s;
 
-export async function searchFiles(
-  { workspace, conceals }: FileContext,
-  pattern: string,
-  caseSensitive: boolean,
-  scope: Scope,
-) {
-  const byFile = new Map<string, string[]>();
-  let [matches, chars, cut] = [0, 0, false];
-  const concealed = new Set<string>();
-  // A file that is named outright has passed the policy.
-  const named = workspace.resolve(scope.path);
-  const isConcealed = (file: string) =>
-    concealed.has(file) || (workspace.absolute(file) !== named && conceals?.(workspace.absolute(file)));
-  const args = [
-    '--line-number',
-    '--with-filename',
+export interface Query extends Scope {
+  pattern: string;
+  caseSensitive?: boolean;
+  /** The pattern is plain text. */
+  literal?: boolean;
+  multiline?: boolean;
+  /** How many lines to show on each side of a match. */
+  context?: number;
+  output?: 'lines' | 'files' | 'count';
+  limit?: number;
+}
+
+/** The number of matching lines in each file, in the order of their paths. */
+type Counts = Map<string, number>;
+
+function patternArgs({ pattern, caseSensitive, literal, multiline }: Query): string[] {
+  const spansLines = multiline || /\n|(?<!\\)\\n(?![^[]*\])/.test(pattern);
+  return [
     '--crlf',
-    '--engine=auto',
-    `--max-columns=${COLUMN_LIMIT}`,
-    '--max-columns-preview',
+    literal ? '--fixed-strings' : '--engine=auto',
     caseSensitive ? '--case-sensitive' : '--ignore-case',
-    ...(/\n|(?<!\\)\\n(?![^[]*\])/.test(pattern) ? ['--multiline'] : []),
+    ...(spansLines ? ['--multiline'] : []),
+    ...(multiline ? ['--multiline-dotall'] : []),
     `--regexp=${pattern}`,
   ];
-  await rg(workspace, scope, args, (file, line) => {
-    if (!byFile.has(file) && isConcealed(file)) return Boolean(concealed.add(file));
-    cut = matches >= MATCH_LIMIT || chars >= CHAR_LIMIT;
-    if (cut) return false;
-    byFile.set(file, [...(byFile.get(file) ?? []), line.trimEnd()]);
-    matches++;
-    chars += line.length;
-    return true;
-  });
-  if (!matches) return { text: 'No matches.', headline: 'no matches' };
-  const files = [...byFile.keys()].sort().map((file) => [file, ...(byFile.get(file) ?? [])].join('\n'));
-  const note = cut ? [`[Stopped after ${matches} matches; there are more. Narrow the pattern, path or glob.]`] : [];
-  return {
-    text: [...files, ...note].join('\n\n'),
-    headline: cut ? `${matches}+ matches` : count(matches, 'match', 'matches'),
+}
+
+async function countMatches({ workspace, areas, countArgs, isConcealed, signal }: Search) {
+  const records = await scan(workspace, areas, countArgs, signal);
+  const counts: Counts = new Map();
+  const binaries: string[] = [];
+  for (const file of [...records.keys()].sort().filter((each) => !isConcealed(each))) {
+    if (counts.size < INSPECTED_FILES && isBinaryFile(resolve(workspace.root, file))) binaries.push(file);
+    else counts.set(file, Number(records.get(file)));
+  }
+  return { counts, binaries };
+}
+
+function cutRemark(counts: Counts, shown: string, rest: Counts): string {
+  const total = `${count(sumOf(counts), 'match', 'matches')} in ${count(counts.size, 'file')}`;
+  return `[${total}; ${shown} are shown. The others: ${whereTheyAre(rest)}. Narrow the pattern, path or glob.]`;
+}
+
+function showFiles(counts: Counts, { output, limit = MATCH_LIMIT }: Query): string {
+  const entries = [...counts];
+  const shown = entries.slice(0, Math.min(limit, MATCH_LIMIT));
+  const lines = shown.map(([file, n]) => (output === 'count' ? `${file}: ${n}` : file));
+  const rest = new Map(entries.slice(shown.length));
+  if (rest.size) lines.push(cutRemark(counts, `${shown.length} files`, rest));
+  else if (output === 'count' && counts.size > 1) lines.push(`[${sumOf(counts)} in all.]`);
+  return lines.join('\n');
+}
+
+function firstFiles(counts: Counts, matches: number): string[] {
+  const files: string[] = [];
+  let sum = 0;
+  for (const [file, n] of counts) {
+    if (sum >= matches) break;
+    files.push(file);
+    sum += n;
+  }
+  return files;
+}
+
+function rowOf({ number, matches, text }: Line, previous: Line | undefined, context: number): string {
+  const followsGap = context > 0 && previous && number > previous.number + 1;
+  return `${followsGap ? '--\n' : ''}${number}${matches ? ':' : '-'}${text}`;
+}
+
+async function showLines({ workspace, signal }: Search, counts: Counts, query: Query): Promise<string> {
+  const { context = 0 } = query;
+  const limit = Math.min(query.limit ?? MATCH_LIMIT, MATCH_LIMIT);
+  const args = [`--max-count=${limit}`, `--context=${context}`, ...patternArgs(query)];
+  const byFile = await matchingLines(workspace, { files: firstFiles(counts, limit), args, signal });
+
+  const blocks: string[] = [];
+  const rest = new Map(counts);
+  let shown = 0;
+  let chars = 0;
+  for (const [file, lines] of byFile) {
+    const rows = [file];
+    let shownHere = 0;
+    for (const [index, line] of lines.entries()) {
+      if (chars >= CHAR_LIMIT || (shown >= limit && line.matches)) break;
+      rows.push(rowOf(line, lines[index - 1], context));
+      chars += line.text.length;
+      if (line.matches) shownHere++;
+      if (line.matches) shown++;
+    }
+    blocks.push(rows.join('\n'));
+    const left = (counts.get(file) ?? 0) - shownHere;
+    if (left > 0) rest.set(file, left);
+    else rest.delete(file);
+    chars += file.length;
+    if (chars >= CHAR_LIMIT || shown >= limit) break;
+  }
+  if (rest.size) blocks.push(cutRemark(counts, String(shown), rest));
+  return blocks.join('\n\n');
+}
+
+function prepare({ workspace, conceals }: FileContext, query: Query): Search {
+  // A file that is given as the path has passed the policy.
+  const named = workspace.resolve(query.path);
+  const isConcealed = (file: string) => {
+    const path = resolve(workspace.root, file);
+    return path !== named && Boolean(conceals?.(path));
   };
+  const countArgs = ['--count', '--with-filename', '--binary', ...patternArgs(query)];
+  return { workspace, areas: areasOf(workspace, query), countArgs, isConcealed, signal: query.signal };
+}
+
+export async function searchFiles(context: FileContext, query: Query): Promise<ToolOutput> {
+  const { workspace } = context;
+  const search = prepare(context, query);
+  let found = await countMatches(search);
+  const isNarrowed = query.glob !== undefined || query.type !== undefined || query.path !== '.';
+  if (!found.counts.size && isNarrowed && !(await filesIn(workspace, search.areas, query.signal)).length) {
+    // Only ignored files can have been meant.
+    search.areas = includingIgnored(search.areas);
+    found = await countMatches(search);
+    const fitsNothing = !found.counts.size && !(await filesIn(workspace, search.areas, query.signal)).length;
+    if (fitsNothing) return { text: 'No matches, since no file fits the path and glob.', headline: 'no files' };
+  }
+
+  const { counts, binaries } = found;
+  const remarks = binaries.length ? [`[Binary files that match, not shown: ${inShort(binaries)}]`] : [];
+  if (counts.size) {
+    const listsFiles = query.output === 'files' || query.output === 'count';
+    const text = listsFiles ? showFiles(counts, query) : await showLines(search, counts, query);
+    return { text: [text, ...remarks].join('\n'), headline: count(sumOf(counts), 'match', 'matches') };
+  }
+
+  if (!query.literal && LOOKS_LIKE_CODE.test(query.pattern)) {
+    const asText = { ...query, literal: true };
+    if ((await countMatches(prepare(context, asText))).counts.size) {
+      const { text, headline } = await searchFiles(context, asText);
+      return { text: `[No matches as a regular expression, but as plain text:]\n${text}`, headline };
+    }
+  }
+  return { text: ['No matches.', ...remarks, ...(await whatWasSkipped(search))].join('\n'), headline: 'no matches' };
 }

@@ -1,0 +1,2 @@
+/** One word that bash takes literally. */
+export const shellQuote = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;

@@ -1,0 +1,56 @@
+import { existsSync, statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { clip, count } from '../../base/wording.ts';
+import type { Workspace } from '../workspace.ts';
+import { filesIn } from './scan.ts';
+import type { Area } from './scope.ts';
+import { probe, skippedUnder } from './skipped.ts';
+import { whereTheyAre } from './tally.ts';
+
+export interface Search {
+  workspace: Workspace;
+  areas: Area[];
+  /** Make ripgrep count the matching lines of each file. */
+  countArgs: string[];
+  isConcealed(file: string): boolean;
+  signal: AbortSignal;
+}
+
+export const inShort = (paths: string[]): string =>
+  clip(paths.slice(0, 8).join(', '), 400) + (paths.length > 8 ? ` and ${paths.length - 8} more` : '');
+
+async function remarksOn(area: Area, { workspace, countArgs, isConcealed, signal }: Search): Promise<string[]> {
+  const visible = await filesIn(workspace, [{ ...area, flags: [], wants: () => true }], signal);
+  const { ignored, links } = skippedUnder(workspace, area.root, visible);
+  const { found, complete } = await probe(workspace, area, { targets: ignored, args: countArgs, signal });
+  const remarks: string[] = [];
+
+  const matching = new Map([...found].filter(([file]) => !isConcealed(file)));
+  if (matching.size) {
+    remarks.push(`There are matches in what git ignores: ${whereTheyAre(matching, 6)}. Give one as path to see them.`);
+  } else if (!complete) {
+    remarks.push(`What git ignores was not searched to its end: ${inShort(ignored)}. Give one as path to search it.`);
+  }
+
+  const leadsToWanted = (link: string) => {
+    const path = resolve(workspace.root, link);
+    return existsSync(path) && (statSync(path).isDirectory() || area.wants(link));
+  };
+  const unfollowed = links.filter(leadsToWanted);
+  if (unfollowed.length)
+    remarks.push(`Links were not followed: ${inShort(unfollowed)}. Give one as path to search it.`);
+
+  // They are named whether or not they match, since a match would tell of their content.
+  const secrets = [...visible, ...ignored].filter((file) => area.wants(file) && isConcealed(file));
+  if (secrets.length) {
+    const what = count(secrets.length, 'protected file');
+    remarks.push(`Not searched: ${what}, ${inShort(secrets)}. Giving one as path needs the user's permission.`);
+  }
+  return remarks;
+}
+
+/** What a search that found nothing has skipped, and how to reach it. */
+export async function whatWasSkipped(search: Search): Promise<string[]> {
+  const remarks = await Promise.all(search.areas.map((area) => remarksOn(area, search)));
+  return [...new Set(remarks.flat())].map((remark) => `[${remark}]`);
+}

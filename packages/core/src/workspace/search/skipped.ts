@@ -1,0 +1,62 @@
+// What a search has passed over, so that an empty result is never taken for proof of absence.
+import { type Dirent, readdirSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import type { Workspace } from '../workspace.ts';
+import { rg } from './rg.ts';
+import type { Area } from './scope.ts';
+
+/** Ignored folders can be vast, and this is only for a remark. */
+const PROBE_MS = 1000;
+
+interface Skipped {
+  /** Files and folders. */
+  ignored: string[];
+  links: string[];
+}
+
+function entriesOf(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return [];
+  }
+}
+
+/** What stands beside the `visible` files under `root`, or in the folders above them. */
+export function skippedUnder(workspace: Workspace, root: string, visible: string[]): Skipped {
+  const folders = new Set([root]);
+  for (const file of visible.filter((each) => each !== root)) {
+    for (let folder = dirname(file); !folders.has(folder); folder = dirname(folder)) folders.add(folder);
+  }
+  const files = new Set(visible);
+  const skipped: Skipped = { ignored: [], links: [] };
+  for (const folder of folders) {
+    const prefix = folder === '.' ? '' : join(folder, '/');
+    for (const entry of entriesOf(resolve(workspace.root, folder))) {
+      const path = prefix + entry.name;
+      if (entry.name === '.git' || files.has(path) || folders.has(path)) continue;
+      if (entry.isSymbolicLink()) skipped.links.push(path);
+      else if (entry.isFile() || entry.isDirectory()) skipped.ignored.push(path);
+    }
+  }
+  return skipped;
+}
+
+/** Looks briefly for what ripgrep finds with `args` in ignored places. Each file comes with its count, or with 1. */
+export async function probe(
+  workspace: Workspace,
+  area: Area,
+  { targets, args, signal }: { targets: string[]; args: string[]; signal: AbortSignal },
+): Promise<{ found: Map<string, number>; complete: boolean }> {
+  const found = new Map<string, number>();
+  const brief = AbortSignal.any([signal, AbortSignal.timeout(PROBE_MS)]);
+  try {
+    await rg(workspace, { targets, args: [...area.flags, '--no-ignore', ...args], signal: brief }, (file, rest) => {
+      if (area.wants(file)) found.set(file, Number(rest.toString()) || 1);
+      return true;
+    });
+  } catch (error) {
+    if (signal.aborted || !brief.aborted) throw error;
+  }
+  return { found, complete: !brief.aborted };
+}
