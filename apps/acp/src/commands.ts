@@ -36,8 +36,8 @@ export class ThreadCommands {
   readonly #send: (update: SessionUpdate) => void;
   #question: OpenQuestion | undefined;
   #interruption = new AbortController();
-  /** Ends the editor's turn, when the command has finished or has asked something. */
-  #endTurn = () => {};
+  /** The editor's turns that wait for a command to finish or to ask something. */
+  readonly #openTurns: (() => void)[] = [];
 
   constructor(agent: Agent, options: AgentOptions, send: (update: SessionUpdate) => void) {
     this.#agent = agent;
@@ -47,26 +47,23 @@ export class ThreadCommands {
 
   /** If the message is a command or answers one, resolves when the editor's turn is over. Otherwise undefined. */
   take(message: string): Promise<void> | undefined {
-    const turn = new Promise<void>((resolve) => {
-      this.#endTurn = resolve;
-    });
-    this.#interruption = new AbortController();
     const command = findCommand(message, USER_COMMANDS, this.#agent.info.skills);
     const question = this.#question;
     this.#question = undefined;
     if (question && message === CANCEL) {
       question.backOut();
-      return turn;
+      return this.#openTurn();
     }
-    if (!command && question?.tryAnswer(message)) return turn;
+    if (!command && question?.tryAnswer(message)) return this.#openTurn();
     // Any other message leaves the question unanswered for good, so its command goes no further.
     if (!command) return undefined;
 
+    const turn = this.#openTurn();
     // A command that cannot be done, such as an undo with nothing to undo, is an answer and no failure.
     void command
       .run(this.#frontend)
       .catch((error) => this.#say(messageOf(error)))
-      .then(() => this.#endTurn());
+      .then(() => this.#endTurns());
     return turn;
   }
 
@@ -77,6 +74,7 @@ export class ThreadCommands {
   readonly #frontend: Frontend = {
     send: (command) => this.#agent.send(command),
     runAttempts: async (request) => {
+      this.#interruption = new AbortController();
       const { signal } = this.#interruption;
       const { runAttemptsInSession } = await import('@tarn/core/attempts/in-session');
       return runAttemptsInSession(this.#agent, this.#openedWith, { ...request, signal });
@@ -94,6 +92,14 @@ export class ThreadCommands {
     showBusy: () => {},
     offerDraft: (text) => this.#say(text),
   };
+
+  #openTurn(): Promise<void> {
+    return new Promise((resolve) => this.#openTurns.push(resolve));
+  }
+
+  #endTurns(): void {
+    for (const end of this.#openTurns.splice(0)) end();
+  }
 
   #say(text: string): void {
     this.#send(aside(fenced(printable(text))));
@@ -123,7 +129,7 @@ export class ThreadCommands {
   ): Promise<Value | undefined> {
     this.#say(lines.filter(Boolean).join('\n'));
     this.#send(aside(howToAnswer));
-    this.#endTurn();
+    this.#endTurns();
     return new Promise((resolve) => {
       this.#question = {
         tryAnswer(message) {

@@ -347,3 +347,17 @@ test('/attempts runs from a new chat, which can then go on', async () => {
   await say('more');
   await see('Carrying on.', '.answer');
 });
+
+test("a job's question shows between turns, and closes when it is answered", async () => {
+  const service = await modelServer([]);
+  const connect = `until [ -e go ]; do sleep .05; done; curl --noproxy '' ${service.url}`;
+  const { url, project } = await served([bash(connect, { background: true }), 'Started.']);
+  const { page, say, see, click } = await visit(url);
+  await say('go');
+  await see('done', '.ending');
+  project.write({ go: '' });
+  await see('Allow job 1', '.approval');
+  await click('Deny');
+  await page.locator('.approval').waitFor({ state: 'detached' });
+  expect(service.requests).toEqual([]);
+});

@@ -152,7 +152,7 @@ export class Conversations {
 
   #rest(conversation: Conversation): void {
     const { id } = conversation;
-    if (this.get(id) !== conversation || conversation.isWorking) return;
+    if (this.get(id) !== conversation || conversation.isWorking || this.#busy.has(id)) return;
     if (conversation.crashed) return void this.close(id);
     this.#wake(id);
     this.#idle.set(id, setTimeout(() => this.close(id), IDLE_MS).unref());

@@ -2,7 +2,7 @@ import { describeAccess, describeAlways, type EventOf, spelledOut } from '@tarn/
 import type { Chat } from './chat.ts';
 import type { Display } from './display.ts';
 import { diffRows } from './text/diff.ts';
-import { wrap } from './text/rows.ts';
+import { BLANK, wrap } from './text/rows.ts';
 import { BOLD } from './text/style.ts';
 
 type Request = EventOf<'approval_request'>;
@@ -18,7 +18,9 @@ export async function askApproval(chat: Chat, display: Display, request: Request
     ...wrap({ text, style: BOLD }, width, { lead: { text: '  ' }, hard: true }),
     ...diffRows(spelledOut(change?.diff.replaceAll('\r\n', '\n') ?? ''), width),
   ];
-  item?.showQuestion(question);
+  // A job's question has no call to stand under.
+  if (item) item.showQuestion(question);
+  else if (request.origin === 'job') chat.show({ text, draw: (width) => [BLANK, ...question(width)] });
   viewport.top = undefined;
   chat.pages.length = 0;
   chat.terminal.write('\x07');

@@ -118,3 +118,16 @@ test('the footer says when there is no sandbox', async () => {
   const { app } = await chat([], { env: { PATH: '/nowhere' } });
   await app.see('auto, no sandbox');
 });
+
+test("a job's question is shown with its command, and is answered between turns", async () => {
+  const service = await modelServer([]);
+  const connect = `until [ -e go ]; do sleep .05; done; curl --noproxy '' ${service.url}`;
+  const { app, project } = await chat([bash(connect, { background: true }), 'Started.'], { columns: 120 });
+  await app.send('go');
+  await idle(app, 'Started');
+  project.write({ go: '' });
+  await app.see(/Started.*curl --noproxy.*Allow job 1.*› Yes/s);
+  await app.type(KEYS.esc);
+  await idle(app, 'Started');
+  expect(service.requests).toEqual([]);
+});

@@ -7,6 +7,7 @@ import { follow, getJson } from './api.ts';
 import { Run } from './run.ts';
 
 const POLL_MS = 3000;
+const QUESTION_POLL_MS = 1000;
 const FILE_MB = 400;
 
 /** Set for each file that this tab has opened, so that after a reload its address is not taken for a session's. */
@@ -109,6 +110,14 @@ export function useRun(id: string) {
     keepUp().catch((error) => controller.signal.aborted || setFailure({ run, text: messageOf(error) }));
     return () => controller.abort();
   }, [run, wanted]);
+
+  // A job can ask between turns, when no stream says that its question has closed or that another has come.
+  const asksBetweenTurns = listed?.state === 'asking' && !run.activity.running;
+  useEffect(() => {
+    if (!asksBetweenTurns) return undefined;
+    const timer = setInterval(() => setNudges((n) => n + 1), QUESTION_POLL_MS);
+    return () => clearInterval(timer);
+  }, [asksBetweenTurns]);
 
   const { status } = run;
   useEffect(() => {

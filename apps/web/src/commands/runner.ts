@@ -89,7 +89,12 @@ export class CommandRunner {
     const around = this.#around;
     return {
       send: (command) => sendCommand(sessionId, command),
-      runAttempts: (request) => runAttempts(sessionId, request, () => around.turnStarted(sessionId)),
+      runAttempts: (request) =>
+        runAttempts(sessionId, request, () => {
+          // From here on the page shows them, as it does any turn.
+          this.#show({ busy: undefined });
+          around.turnStarted(sessionId);
+        }),
       choose: (choice) => this.#ask({ kind: 'choice', choice }),
       askText: (question) => this.#ask({ kind: 'text', ...question }),
       confirm: (preview) => this.#ask({ kind: 'preview', preview }),

@@ -1,4 +1,10 @@
+import type { Job } from '../../protocol/index.ts';
 import type { Frontend } from './frontend.ts';
+
+function describeState({ status, ports }: Job): string {
+  const addresses = ports.filter(({ state }) => state === 'open').map(({ port }) => `localhost:${port}`);
+  return [status, ...addresses].join(', ');
+}
 
 export async function jobs(frontend: Frontend): Promise<void> {
   // The view has each job's state, but not what it has printed since it started.
@@ -7,10 +13,10 @@ export async function jobs(frontend: Frontend): Promise<void> {
 
   const job = await frontend.choose({
     title: 'Jobs',
-    options: all.map((each) => ({ label: `${each.id} ${each.command}`, hint: each.status, value: each })),
+    options: all.map((each) => ({ label: `${each.id} ${each.command}`, hint: describeState(each), value: each })),
   });
   if (!job) return;
-  frontend.say(`Job ${job.id}, ${job.status}:\n${job.tail || '(no new output)'}`);
+  frontend.say(`Job ${job.id}, ${describeState(job)}:\n${job.tail || '(no new output)'}`);
   if (job.state !== 'running') return;
 
   const shouldStop = await frontend.choose({
