@@ -1,6 +1,5 @@
 // Decides on the connections of sandboxed commands, which wait meanwhile.
-import type { ConnectionGuard, Destination } from '../exec/network/guard.ts';
-import type { Job } from '../exec/shell/job.ts';
+import type { Connecting, ConnectionGuard, Destination } from '../exec/network/guard.ts';
 import { formatHost } from '../protocol/rules.ts';
 import type { Approvals, Asker } from './approvals.ts';
 import type { Judgement } from './judge-command.ts';
@@ -68,14 +67,14 @@ export class Connections {
 
 interface Connection {
   destination: Destination;
-  job: Job;
+  job: Connecting;
   tell(remark: string): void;
 }
 
 /** What an answer to this objection settles: the rule that it lacks, or else that host and port. */
 const topicOf = ({ rule }: Objection, destination: Destination) => rule ?? formatHost(destination);
 
-const nameOf = ({ number }: Job) => (number ? `Job ${number}` : 'The command');
+const nameOf = ({ number }: Connecting) => (number ? `Job ${number}` : 'The command');
 
 /** A yes or a no holds for as long as something of the command runs, so that its retries raise no new question. */
 class CommandGuard implements ConnectionGuard {
@@ -101,7 +100,7 @@ class CommandGuard implements ConnectionGuard {
     return !this.#shared.parts.objectionsTo(destination).length;
   }
 
-  async judge(destination: Destination, job: Job, tell: Connection['tell']): Promise<string | undefined> {
+  async judge(destination: Destination, job: Connecting, tell: Connection['tell']): Promise<string | undefined> {
     const objections = this.#openObjections(destination);
     const needsUser = this.#shared.parts.approvals.wouldAsk(objections) && !this.#refusalOf(objections, destination);
     const decide = () => this.#decide({ destination, job, tell });
@@ -148,7 +147,7 @@ class CommandGuard implements ConnectionGuard {
   }
 
   /** A job has outlived its call, and so asks in its own name. */
-  #asker({ number }: Job): Asker {
+  #asker({ number }: Connecting): Asker {
     const { asker } = this.#call;
     return number ? { ...asker, callId: `job_${number}`, name: `job ${number}`, origin: 'job' } : asker;
   }

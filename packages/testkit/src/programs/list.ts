@@ -16,6 +16,7 @@ export const PROGRAMS: Program[] = [
     trial: ['--unshare-all', '--dev-bind', '/', '/', '--proc', '/proc', 'true'],
   },
   { name: 'chromium', debianPackage: 'chromium' },
+  { name: 'curl', debianPackage: 'curl' },
   { name: 'git', debianPackage: 'git' },
   { name: 'openssl', debianPackage: 'openssl' },
   { name: 'redis-server', debianPackage: 'redis-server' },

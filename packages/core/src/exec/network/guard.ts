@@ -1,5 +1,4 @@
 // What the sandbox's network needs from the policy.
-import type { Job } from '../shell/job.ts';
 
 /** Where a command wants to connect. */
 export interface Destination {
@@ -8,6 +7,15 @@ export interface Destination {
   port: number;
   /** Set if the name is known to lead to an address that is not public. */
   privateAddress?: string;
+}
+
+/** The command that has made a connection. */
+export interface Connecting {
+  /** Set once it has outlived its call, and so is a job. */
+  readonly number: number | undefined;
+  /** Aborts when nothing of a job runs any more. */
+  readonly gone: AbortSignal;
+  isRunning(): Promise<boolean>;
 }
 
 /** Decides on the connections of one command. */
@@ -19,7 +27,7 @@ export interface ConnectionGuard {
   /** Whether the rules allow it with no question. */
   allows(destination: Destination): boolean;
   /** Gives the reason if the connection is refused. It may wait for the user, and may `tell` the model. */
-  judge(destination: Destination, job: Job, tell: (remark: string) => void): Promise<string | undefined>;
+  judge(destination: Destination, job: Connecting, tell: (remark: string) => void): Promise<string | undefined>;
   /** Resolves once no question about the command is open. */
   answered(): Promise<void>;
   /** Milliseconds on a clock that stands still while any connection waits for the user. */

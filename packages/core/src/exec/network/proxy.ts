@@ -28,11 +28,15 @@ const LOOPBACK: LookupAddress[] = [
 const HOST_NAME = /^[a-z\d_-]+(\.[a-z\d_-]+)*$/;
 const LONGEST_HOST_NAME = 253;
 
+/** The library knows this error by its name, which it takes from a class that the bundler renames. */
+const answerWith = (text: string, status: number): Error =>
+  Object.assign(new RequestError(`${text}\n`, status), { name: 'RequestError' });
+
 function destinationOf(hostname: string, port: number): Destination {
   // The URL parser brings all spellings of an address, such as 0x7f.1, to one.
   const parsed = URL.canParse(`http://${hostname}`) ? plainHost(new URL(`http://${hostname}`).hostname) : '';
   const isName = HOST_NAME.test(parsed) && parsed.length <= LONGEST_HOST_NAME;
-  if (!isName && !isIP(parsed)) throw new RequestError('That is not the name of a host.', 400);
+  if (!isName && !isIP(parsed)) throw answerWith('That is not the name of a host.', 400);
   const name = unaliased(isIP(parsed) ? plainAddress(parsed) : parsed);
   return { name, port, privateAddress: isIP(name) && !isPublic(name) ? name : undefined };
 }
@@ -77,9 +81,9 @@ export class HttpProxy {
 
   async #clear(destination: Destination, client: Socket): Promise<void> {
     const refusal = await this.#parts.judge(destination, client);
-    if (refusal) throw new RequestError(`${refusal}\n`, 403);
+    if (refusal) throw answerWith(refusal, 403);
     // A request that its sender has given up must not be sent, since it may have been made again.
-    if (client.destroyed) throw new RequestError('The client has gone.', 400);
+    if (client.destroyed) throw answerWith('The client has gone.', 400);
   }
 
   async #addressesOf(destination: Destination, client: Socket): Promise<LookupAddress[]> {
@@ -110,6 +114,6 @@ export class HttpProxy {
     const cause = error.code ?? messageOf(error);
     const text = `${formatHost(destination)} is allowed, but cannot be reached from the user's machine either (${cause}).`;
     this.#parts.tell(text);
-    throw new RequestError(`${text}\n`, 502);
+    throw answerWith(text, 502);
   }
 }
