@@ -1,11 +1,14 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
+import { findProgram } from '../base/find-program.ts';
 import { isUnder, realPath } from '../base/paths.ts';
-import { Confinement } from '../exec/sandbox/confinement.ts';
+import type { Secret } from '../base/redact.ts';
+import { Confinement, type SandboxRequest } from '../exec/sandbox/confinement.ts';
 import type { Shell } from '../exec/shell/shell.ts';
 import type { Sandbox } from '../exec/shell/supervisor.ts';
 import type { Access, FileChange } from '../protocol/index.ts';
 import type { Mode, Needs } from '../protocol/names.ts';
+import { SecretFiles } from '../workspace/secrets/files.ts';
 import { Approvals, type ApprovalsOptions, type Asker } from './approvals.ts';
 import { type CommandCall, Connections, mayConnect } from './connections.ts';
 import { CommandJudge, type Judgement, type Surroundings } from './judge-command.ts';
@@ -21,6 +24,7 @@ export interface GateOptions extends ApprovalsOptions {
   mode(): Mode;
   /** Nothing may be written outside the workspace, whatever the mode or the answer. */
   sealed: boolean;
+  redactFromNowOn(secrets: Secret[]): void;
   shell(): Promise<Shell>;
   leftOut: Surroundings['leftOut'];
   /** Whether the agent itself made this file. */
@@ -39,9 +43,13 @@ interface CallParts {
   onRefusal?: CommandCall['onRefusal'];
 }
 
+type Particulars = Pick<SandboxRequest, 'readable' | 'onlyReads'>;
+
 interface Findings {
   objections: Objection[];
   effect?: Judgement['effect'];
+  /** The paths that a command is shown if it is cleared. */
+  readable?: string[];
   needs?: Needs;
 }
 
@@ -52,11 +60,14 @@ export class Gate {
   readonly #connections: Connections;
   readonly #options: GateOptions;
   readonly #rules: Rules;
+  readonly #secretFiles: SecretFiles;
+  /** The paths that the rules let every command read. A rule that is added later counts where a command names it. */
+  readonly #alwaysReadable: string[];
   /** Where the project's .env files lead, since a link can give a secret a harmless name. */
   readonly #envFiles: string[];
 
   constructor(options: GateOptions) {
-    const { settings, workspace, shell, made } = options;
+    const { settings, workspace, shell, made, redactFromNowOn } = options;
     this.#options = options;
     this.#rules = new Rules(settings.permissions, workspace);
     this.#approvals = new Approvals(options, this.#rules);
@@ -70,7 +81,15 @@ export class Gate {
       .filter(existsSync)
       .map(realPath);
     const denied = (kind: 'read' | 'write') => this.#rules.pathTest('deny', kind);
-    this.#confinement = new Confinement({ settings, workspace, shell, made, denied });
+    const git = () => findProgram('git', settings.env, workspace.root);
+    const secretFiles = new SecretFiles({ git, made, redactFromNowOn });
+    this.#secretFiles = secretFiles;
+    this.#alwaysReadable = this.#rules
+      .patterns('allow', 'read')
+      .map((pattern) =>
+        resolve(workspace.root, pattern.replace(/^~(?=\/|$)/, () => workspace.home).replace(/\/\*\*?$/, '')),
+      );
+    this.#confinement = new Confinement({ settings, workspace, shell, made, denied, secretFiles, redactFromNowOn });
   }
 
   /** Whether a search must pass over this absolute path. */
@@ -87,39 +106,31 @@ export class Gate {
 
   /** Judges one access, asking the user if it must. */
   async clear(access: Access, asker: Asker, { preview, onRefusal }: CallParts = {}): Promise<Clearance> {
-    const { objections, effect, needs } = await this.#judge(access);
+    const { objections, effect, needs, readable } = await this.#judge(access);
     if (this.#options.sealed) objections.push(...(await this.#escapesFromCopy(access, effect)));
     const refusal = await this.#approvals.decide(objections, { access, asker, preview });
     if (refusal) return { refusal };
     if (access.kind !== 'run' || access.job) return { effect };
     const { command } = access;
-    const sandbox = await this.sandboxFor(needs, {
-      asker,
-      command,
-      mayConnect: mayConnect(command, effect),
-      onRefusal,
-    });
-    if (!sandbox) return { effect };
-    // An error's name in a file that has merely been read is no sign of the sandbox.
-    const conclude: Sandbox['conclude'] = (output, failed) =>
-      sandbox.conclude?.(effect === 'reads' && !failed ? '' : output, failed);
-    return { effect, sandbox: { ...sandbox, conclude } };
+    const call = { asker, command, mayConnect: mayConnect(command, effect), onRefusal };
+    return { effect, sandbox: await this.sandboxFor(needs, call, { readable, onlyReads: effect === 'reads' }) };
   }
 
-  /** Undefined if the command runs unconfined. */
-  async sandboxFor(needs: Needs | undefined, call: CommandCall): Promise<Sandbox | undefined> {
-    const sandbox = await this.#confine(needs, call.command);
-    if (!sandbox || sandbox.needs?.includes('network')) return sandbox;
-    return { ...sandbox, connections: this.#connections.guardFor(call) };
-  }
-
-  async #confine(needs: Needs | undefined, command: string): Promise<Sandbox | undefined> {
+  /** Undefined in the mode that has no sandbox. */
+  async sandboxFor(needs: Needs | undefined, call: CommandCall, more: Particulars = {}): Promise<Sandbox | undefined> {
+    const { sealed } = this.#options;
     const mode = this.#options.mode();
-    if (this.#options.sealed) {
-      const wouldBeUnconfined = mode === 'full' || needs === 'unsandboxed';
-      return this.#confinement.sandboxFor(wouldBeUnconfined ? 'network+secrets' : needs, false, command);
-    }
-    return mode === 'full' ? undefined : this.#confinement.sandboxFor(needs, mode === 'read-only', command);
+    if (mode === 'full' && !sealed) return undefined;
+    const wouldLeaveCopy = sealed && (mode === 'full' || needs === 'unsandboxed');
+    const sandbox = await this.#confinement.sandboxFor({
+      ...more,
+      command: call.command,
+      needs: wouldLeaveCopy ? 'network+secrets' : needs,
+      readOnly: mode === 'read-only',
+      readable: [...this.#alwaysReadable, ...(more.readable ?? [])],
+    });
+    const hasWholeNetwork = sandbox.needs === 'unsandboxed' || sandbox.needs?.includes('network');
+    return hasWholeNetwork ? sandbox : { ...sandbox, connections: this.#connections.guardFor(call) };
   }
 
   get #policy(): Policy {
@@ -130,7 +141,8 @@ export class Gate {
       workspace,
       ownFolders: settings.ownFolders,
       ownFiles: settings.ownFiles,
-      scratch: this.#confinement.scratch,
+      secretFiles: this.#secretFiles,
+      sandbox: this.#confinement,
     };
   }
 
@@ -153,9 +165,7 @@ export class Gate {
     switch (access.kind) {
       case 'read':
       case 'write':
-        // What such a path means depends on whether commands have a /tmp of their own.
-        if (access.path.startsWith('/tmp/')) await this.#confinement.prepare();
-        return { objections: judgePath(this.#policy, access.kind, this.#options.workspace.absolute(access.path)) };
+        return { objections: await this.#judgePath(access.kind, access.path) };
       case 'host':
         return { objections: judgeHost(this.#policy, access) };
       case 'tool':
@@ -163,6 +173,14 @@ export class Gate {
       case 'run':
         return this.#judgeCommand(access);
     }
+  }
+
+  async #judgePath(kind: 'read' | 'write', path: string): Promise<Objection[]> {
+    const { workspace, mode } = this.#options;
+    // What a path elsewhere means, and whether it is open, depends on what commands see.
+    const isElsewhere = !isUnder(workspace.resolve(path), workspace.root);
+    if (isElsewhere && (mode() !== 'full' || this.#options.sealed)) await this.#confinement.prepare();
+    return judgePath(this.#policy, kind, workspace.absolute(path));
   }
 
   async #judgeCommand(access: Extract<Access, { kind: 'run' }>): Promise<Findings> {
@@ -174,22 +192,21 @@ export class Gate {
       cwd: shell.cwd,
       defines: (name) => shell.defines(name),
       unconfined: noSandbox,
-      secrets: () => this.#confinement.survey().secrets,
-      sandbox: noSandbox || needs === 'unsandboxed' ? undefined : this.#confinement.facts(needs),
+      secrets: () => this.#confinement.secretFiles(),
+      sandbox: this.#options.mode() === 'full' ? undefined : this.#confinement.facts(needs),
       leftOut: this.#options.leftOut,
     };
-    const judged = await new CommandJudge(this.#policy, surroundings, access.command).judge();
+    const judged = await new CommandJudge(this.#policy, surroundings, access.command).judge(access.readable);
     const objections = access.job ? this.#judgeTyping(judged.objections, Boolean(noSandbox)) : judged.objections;
     if (needs && !noSandbox)
       objections.push(...judgeNeeds(this.#policy, needs, access.command, access.job ? undefined : surroundings));
     const [first] = objections;
     if (first && needs && shell.cwd !== this.#options.workspace.root) first.reason += ` (in ${realPath(shell.cwd)})`;
-    // A secret that the user lets a command read must not then be hidden from it.
-    const readsSecret = judged.effect === 'reads' && judged.objections.some(({ secret }) => secret);
     return {
       objections,
       effect: access.job ? 'runs' : judged.effect,
-      needs: needs ?? (readsSecret ? 'secrets' : undefined),
+      readable: judged.readable,
+      needs,
     };
   }
 

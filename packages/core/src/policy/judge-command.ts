@@ -29,6 +29,8 @@ export interface Surroundings {
 export interface Judgement {
   objections: Objection[];
   effect: 'reads' | 'edits' | 'runs';
+  /** The paths that it names and may read, by a rule or once its objections are overruled. */
+  readable?: string[];
 }
 
 const FOLDERS = 16;
@@ -59,7 +61,8 @@ export class CommandJudge {
     }
   }
 
-  async judge(): Promise<Judgement> {
+  /** `asksToRead` are the paths that the call asks to be shown. */
+  async judge(asksToRead: string[] = []): Promise<Judgement> {
     const { parts, writes, opaque, error } = this.#parsed;
     const { mode } = this.#policy;
     const acting = parts.filter((part) => !part.inner && !this.#reader(part));
@@ -72,19 +75,34 @@ export class CommandJudge {
     const effect = reads ? 'reads' : acting.every(({ words }) => onlyEdits(words)) ? 'edits' : 'runs';
     const objections = this.#restricted();
     if (mode === 'full') return { objections, effect };
-    if (mode === 'read-only' && !reads)
-      return { objections: [readOnly('commands that are not known to only read')], effect };
+    if (mode === 'read-only' && !reads && !this.#around.sandbox) {
+      const part = acting[0] ? `\`${acting[0].words.map(({ value = '…' }) => value).join(' ')}\`` : 'this command';
+      return { objections: [readOnly(`${part}, which is not known to only read, with no sandbox to hold it`)], effect };
+    }
 
-    const free = mode === 'auto' && !this.#around.unconfined;
+    const free = mode !== 'ask' && !this.#around.unconfined;
     if (error) objections.push({ answer: free ? 'invalid' : 'ask', reason: `the command cannot be parsed (${error})` });
-    // Inside the sandbox anything may be read but secrets, and other projects whole, whose secrets it does not hide.
+    const requested = asksToRead.map((path) => this.#policy.workspace.absolute(path, this.#around.cwd));
+    const reading = [...this.#reading(free), ...requested.flatMap((path) => judgePath(this.#policy, 'read', path))];
+    const readable = [...requested, ...reading.flatMap(({ path }) => path ?? []), ...this.#allowedByRules()];
+    objections.push(...reading);
+    // Nothing can be lost or half done where nothing can be written.
+    if (mode === 'read-only') return { objections, effect, readable };
     objections.push(
-      ...this.#reading().filter(({ secret, sweeping }) => secret || sweeping || !free),
       ...(await this.#discarding()),
       ...(this.#around.sandbox ? halfDone(parts, this.#around.sandbox, (value) => this.#named([{ value }])) : []),
     );
     if (!free && !reads && !error) objections.push(...this.#unapproved(acting));
-    return { objections, effect };
+    return { objections, effect, readable };
+  }
+
+  #allowedByRules(): string[] {
+    const { rules } = this.#policy;
+    if (!rules.patterns('allow', 'read').length) return [];
+    const words = [...this.#parsed.parts.flatMap((part) => part.words), ...this.#parsed.reads];
+    return this.#named(words).filter(
+      (path) => rules.path('allow', 'read', realPath(path)) && !judgePath(this.#policy, 'read', path).length,
+    );
   }
 
   #paths({ value }: Word): string[] {
@@ -146,24 +164,19 @@ export class CommandJudge {
   }
 
   /** Objections to what the parts that only read would show. */
-  #reading(): Objection[] {
-    const judge = (path: string) => judgePath(this.#policy, 'read', path);
+  #reading(free: boolean): Objection[] {
+    // The sandbox has a /proc and a /dev of its own.
+    const judge = (path: string) => (free && /^\/(proc|dev)\//.test(path) ? [] : judgePath(this.#policy, 'read', path));
     const objections = this.#named(this.#parsed.reads).flatMap(judge);
     for (const part of this.#parsed.parts) {
       const reader = !part.inner && this.#reader(part);
-      if (!reader || reader.shows === 'nothing') continue;
+      if (!reader || reader.shows === 'nothing' || (free && reader.shows === 'names')) continue;
       const args = part.words.slice(1);
       const globs = args.filter(({ glob }) => glob).flatMap((word) => this.#paths(word));
       const named = this.#named(args);
-      const paths = [...this.#folders, ...named, ...globs.map((glob) => picomatch.scan(glob).base).filter(exists)];
-      const { home } = this.#policy.workspace;
-      const sweeping = (path: string) =>
-        reader.recurses && (isUnder(home, path) || (isUnder(path, home) && !path.startsWith(`${home}/.`)));
-      objections.push(
-        ...paths
-          .flatMap((path) => judge(path).map((objection) => ({ ...objection, sweeping: sweeping(path) })))
-          .filter(({ secret }) => !secret || reader.shows === 'content'),
-      );
+      const bases = globs.map((glob) => picomatch.scan(glob).base).filter(exists);
+      const paths = [...(free ? [] : this.#folders), ...named, ...bases];
+      objections.push(...paths.flatMap(judge).filter(({ secret }) => !secret || reader.shows === 'content'));
       if (reader.shows !== 'content' || !this.#around.unconfined || !(reader.recurses || globs.length)) continue;
       // With no sandbox to hide them, a search or a pattern would take in secret files. By itself rg skips dotfiles.
       const skipsDots =

@@ -2,68 +2,98 @@ import { existsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { hooksFolder } from '../base/git.ts';
 import { isUnder, realPath } from '../base/paths.ts';
-import { isCredential, isSecretFile } from '../workspace/secrets.ts';
+import { isCredential, isSecretFile } from '../workspace/secrets/names.ts';
 import { type Objection, type Policy, readOnly, restrictions } from './verdict.ts';
+
+type Kind = 'read' | 'write';
 
 /** Changing these would make something run, or change what Tarn allows. */
 const CONTROLS = /(^|\/)(\.git|\.husky|trae_config\.(json|ya?ml)|\.mcp\.json)(\/|$)/i;
 
-const isOwn = ({ workspace, ownFolders }: Policy, path: string) =>
-  ownFolders.some((own) => isUnder(path, own) && !isUnder(workspace.root, own));
+function isTarnsOwn({ workspace, ownFolders }: Policy, path: string): boolean {
+  return ownFolders.some((own) => isUnder(path, own) && !isUnder(workspace.root, own));
+}
 
-export const isSecret = (policy: Policy, path: string): boolean =>
-  isSecretFile(path) || isCredential(path, policy.workspace.home) || isOwn(policy, path);
+export function isSecret(policy: Policy, path: string): boolean {
+  const { workspace, secretFiles, sandbox } = policy;
+  if (isCredential(path, workspace.home)) return true;
+  if (isTarnsOwn(policy, path)) return !sandbox.isCommandsOwn(path);
+  return secretFiles.isSecret(path);
+}
+
+function controlsGitOrTarn(policy: Policy, path: string): boolean {
+  const { workspace, ownFiles } = policy;
+  if (CONTROLS.test(workspace.display(path)) || isTarnsOwn(policy, path)) return true;
+  const hooks = hooksFolder(workspace.root);
+  return ownFiles.map(realPath).includes(path) || (hooks !== undefined && isUnder(path, hooks));
+}
+
+/** A rule for a whole folder does not reach the secrets and controls in it. It has to name them. */
+function isAllowedByName(policy: Policy, kind: Kind, path: string): boolean {
+  const { rules, workspace } = policy;
+  const namesIt = (pattern: string) => {
+    const named = workspace.resolve(pattern);
+    return named === path || CONTROLS.test(pattern) || isSecret(policy, named);
+  };
+  return rules.path('allow', kind, path, namesIt) !== undefined;
+}
 
 /** Restrictions go by the name as well as by where it leads. */
 export function pathRestrictions(
   { rules }: Policy,
-  kind: 'read' | 'write',
+  kind: Kind,
   written: string,
   real = realPath(written),
 ): Objection[] {
   return restrictions(kind, (effect) => rules.path(effect, kind, real) ?? rules.path(effect, kind, written));
 }
 
-/** `written` is absolute, and may go through links. */
-export function judgePath(policy: Policy, kind: 'read' | 'write', written: string): Objection[] {
-  const { mode, rules, workspace, scratch, ownFiles } = policy;
-  const path = realPath(written);
-  const shown = workspace.display(path);
-  // An edit shows the lines around it.
-  const kinds = kind === 'write' && existsSync(path) ? (['write', 'read'] as const) : [kind];
-  const objections = kinds.flatMap((each) => pathRestrictions(policy, each, written, path));
-  if (mode === 'full') return objections;
-  if (mode === 'read-only' && kind === 'write') return [readOnly('changing files')];
+/** Whether a path outside the workspace needs no question. */
+function isOpenOutside({ mode, sandbox }: Policy, kind: Kind, path: string): boolean {
+  const { scratch } = sandbox;
+  if (kind === 'write') return scratch !== undefined && isUnder(path, `${scratch}/tmp`);
+  if (scratch !== undefined && isUnder(path, scratch)) return true;
+  // Any command could read it unasked.
+  return mode !== 'ask' && sandbox.shows(path);
+}
 
-  const ask = (reason: string, target: string, more?: object) => [
-    ...objections,
-    { answer: 'ask' as const, reason, rule: `${kind}(${target})`, ...more },
-  ];
-  // A rule for a whole folder does not reach these: it has to name them.
-  const isNamed = rules.path(
-    'allow',
-    kind,
+/** What a rule would have to allow: for reading, the file's folder, unless that would take in the home folder. */
+function ruleTargetFor({ workspace }: Policy, kind: Kind, path: string): string {
+  const folder = statSync(path, { throwIfNoEntry: false })?.isDirectory() ? path : dirname(path);
+  return kind === 'write' || isUnder(workspace.home, folder) ? path : folder;
+}
+
+/** The question that the mode has about a path, if any. */
+function questionAbout(policy: Policy, kind: Kind, written: string, path: string): Objection | undefined {
+  const { mode, rules, workspace } = policy;
+  const shown = workspace.display(path);
+  const ask = (reason: string, target: string): Objection => ({
+    answer: 'ask',
+    reason,
+    rule: `${kind}(${target})`,
     path,
-    (pattern) =>
-      workspace.resolve(pattern) === path || CONTROLS.test(pattern) || isSecret(policy, workspace.resolve(pattern)),
-  );
-  if (
-    kind === 'write' &&
-    !isNamed &&
-    (CONTROLS.test(shown) ||
-      isOwn(policy, path) ||
-      ownFiles.map(realPath).includes(path) ||
-      isUnder(path, hooksFolder(workspace.root) ?? '/dev/null'))
-  ) {
-    return ask(`${shown} controls git or Tarn`, shown);
+  });
+
+  if (!isAllowedByName(policy, kind, path)) {
+    if (kind === 'write' && controlsGitOrTarn(policy, path)) return ask(`${shown} controls git or Tarn`, shown);
+    const holdsSecrets = existsSync(path) && (isSecret(policy, path) || isSecretFile(written));
+    if (holdsSecrets) return { ...ask(`${shown} is likely to hold secrets`, shown), secret: true };
   }
-  if (!isNamed && existsSync(path) && (isSecret(policy, path) || isSecretFile(written)))
-    return ask(`${shown} is likely to hold secrets`, shown, { secret: true });
-  if (rules.path('allow', kind, path)) return objections;
-  if (scratch && isUnder(path, kind === 'read' ? scratch : `${scratch}/tmp`)) return objections;
-  if (!isUnder(path, workspace.root)) {
-    const folder = statSync(path, { throwIfNoEntry: false })?.isDirectory() ? path : dirname(path);
-    return ask(`${path} is outside the workspace`, isUnder(workspace.home, folder) || kind === 'write' ? path : folder);
+  if (rules.path('allow', kind, path)) return undefined;
+  if (isUnder(path, workspace.root)) {
+    return mode === 'ask' && kind === 'write' ? ask('ask mode needs approval for edits', '.') : undefined;
   }
-  return mode === 'ask' && kind === 'write' ? ask('ask mode needs approval for edits', '.') : objections;
+  if (isOpenOutside(policy, kind, path)) return undefined;
+  return ask(`${path} is outside the workspace`, ruleTargetFor(policy, kind, path));
+}
+
+/** `written` is absolute, and may go through links. */
+export function judgePath(policy: Policy, kind: Kind, written: string): Objection[] {
+  if (policy.mode === 'read-only' && kind === 'write') return [readOnly('changing files')];
+  const path = realPath(written);
+  // An edit shows the lines around it.
+  const kinds: Kind[] = kind === 'write' && existsSync(path) ? ['write', 'read'] : [kind];
+  const restricted = kinds.flatMap((each) => pathRestrictions(policy, each, written, path));
+  const question = policy.mode === 'full' ? undefined : questionAbout(policy, kind, written, path);
+  return question ? [...restricted, question] : restricted;
 }

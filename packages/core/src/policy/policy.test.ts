@@ -146,12 +146,12 @@ describe.each([true, false])('with a sandbox: %s', (sandbox) => {
       'cat sub/f | tee x',
     ];
     const deny = [
-      ...writes,
+      ...(sandbox ? [] : writes),
       call('write_file', { path: 'x', content: '' }),
       ...(sandbox ? [bash('ls', { needs: 'network' })] : []),
     ];
     const { project } = await expectVerdicts(
-      { deny, run: ['cat sub/f', 'git status'] },
+      { deny, run: ['cat sub/f', 'git status', ...(sandbox ? writes : [])] },
       { ...ask(), options: { mode: 'read-only', allow: ['run(sed)'] } },
     );
     expect(project.sh('git status --porcelain')).toBe('');

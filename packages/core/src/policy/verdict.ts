@@ -1,5 +1,7 @@
+import type { Confinement } from '../exec/sandbox/confinement.ts';
 import type { Mode } from '../protocol/names.ts';
 import { describeRule } from '../protocol/rules.ts';
+import type { SecretFiles } from '../workspace/secrets/files.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Rules } from './rules.ts';
 
@@ -13,8 +15,8 @@ export interface Objection {
   /** What else would. */
   remedy?: string;
   secret?: boolean;
-  /** It concerns a search through a whole folder of the user's. */
-  sweeping?: boolean;
+  /** The true path that it concerns. A command that is allowed to read it must then be shown it. */
+  path?: string;
 }
 
 export interface Policy {
@@ -23,8 +25,8 @@ export interface Policy {
   workspace: Workspace;
   ownFolders: readonly string[];
   ownFiles: readonly string[];
-  /** The session's temporary folder, if it has one yet. */
-  scratch?: string;
+  secretFiles: Pick<SecretFiles, 'isSecret'>;
+  sandbox: Pick<Confinement, 'scratch' | 'shows' | 'isCommandsOwn'>;
 }
 
 /** What the user's own restrictions say, in every mode. `find` gives the pattern that matches. */

@@ -112,6 +112,8 @@ export const Access = z.discriminatedUnion('kind', [
   z.object({
     kind: z.literal('run'),
     command: z.string(),
+    /** Paths that it asks to read although the sandbox hides them. */
+    readable: z.array(z.string()).optional(),
     needs: z.enum(NEEDS).optional(),
     job: z.number().optional(),
   }),

@@ -75,6 +75,7 @@ async function createSession(
     model,
     recorder,
     redact: keys.redact,
+    redactFromNowOn: keys.addSecrets,
     unlock,
   });
 }

@@ -1,5 +1,5 @@
 import { gitBranch } from '../base/git.ts';
-import type { Redact } from '../base/redact.ts';
+import { type KnownKeys, type Redact, redactor } from '../base/redact.ts';
 import type { Settings } from '../config/settings.ts';
 import type { Shell } from '../exec/shell/shell.ts';
 import type { Recorder } from '../journal/recorder.ts';
@@ -37,6 +37,7 @@ export interface Opening {
   readonly model: CurrentModel;
   readonly recorder: Recorder;
   readonly redact: Redact;
+  readonly redactFromNowOn: KnownKeys['addSecrets'];
   unlock(): void;
 }
 
@@ -107,7 +108,7 @@ export class Session {
   readonly shell = (): Promise<Shell> => {
     this.#shell ??= import('../exec/shell/shell.ts').then(({ Shell }) => {
       this.#loadedShell = new Shell(this.workspace.root, this.settings.env, {
-        redact: this.workspace.redact,
+        redact: redactor(this.settings.secrets),
         onJobsChanged: (jobs) => this.recorder.emit({ type: 'jobs', jobs }),
         onNotice: (text) => this.recorder.emit({ type: 'notice', text }),
       });
@@ -128,6 +129,7 @@ export class Session {
       sealed: copy === 'sealed',
       ask: approvals ? (question, withdrawn) => this.#ask(question, withdrawn) : undefined,
       shell: this.shell,
+      redactFromNowOn: this.opening.redactFromNowOn,
     });
     return this.#safeguards;
   };

@@ -24,6 +24,8 @@ const Input = z.object({
     .optional()
     .describe('Asks the user to lift part of the sandbox; use the least, and only when it is required'),
   restart: z.boolean().optional().describe('First stop all jobs and reset the shell'),
+  /** Hidden paths that it asks to read. A remark on a result tells the model of this when it would help. */
+  readable: z.array(z.string()).optional(),
   /** For the user's own commands, whose output is for them to read. */
   verbose: z.boolean().optional(),
 });
@@ -101,13 +103,13 @@ export const bash = defineTool({
   otherNames: ['shell', 'shell_command', 'exec_command', 'run_shell_command', 'run_command', 'execute_bash'],
   description: DESCRIPTION,
   input: Input,
-  unlisted: ['verbose'],
+  unlisted: ['readable', 'verbose'],
   translate,
   amountsTo: ({ command }, cwd) => patchIn(command, cwd),
   kind: () => 'run',
   replayable: true,
   subject,
-  access: ({ command, needs }) => [{ kind: 'run', command, needs }],
+  access: ({ command, needs, readable }) => [{ kind: 'run', command, needs, readable }],
   run,
 });
 

@@ -1,63 +1,86 @@
-import { existsSync, readFileSync, statSync } from 'node:fs';
-import { dirname } from 'node:path';
-import { isUnder, realPath } from '../../base/paths.ts';
-import type { Mechanism, Plan } from './plan.ts';
+import { closeSync, constants, lstatSync, mkdirSync, openSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { isUnder } from '../../base/paths.ts';
+import { existing } from './existing.ts';
+import { hides, type Mechanism, outerFirst, type View, viewOf } from './plan.ts';
 
 const ISOLATION = [
-  '--ro-bind',
-  '/',
-  '/',
-  '--dev',
-  '/dev',
-  '--proc',
-  '/proc',
-  '--unshare-pid',
-  '--unshare-ipc',
-  '--new-session',
-  '--die-with-parent',
+  ...['--ro-bind', '/', '/'],
+  ...['--dev', '/dev'],
+  ...['--proc', '/proc'],
+  ...['--unshare-pid', '--unshare-ipc', '--new-session', '--die-with-parent'],
 ];
 /** Root keeps its power over files that it can reach, and loses the power to change mounts. */
-const ROOT = [
-  '--cap-drop',
-  'ALL',
-  ...['DAC_OVERRIDE', 'FOWNER', 'CHOWN'].flatMap((name) => ['--cap-add', `CAP_${name}`]),
-];
-const base = () => [...ISOLATION, ...(process.getuid?.() === 0 ? ROOT : [])];
+const ROOTS_POWERS = ['CAP_DAC_OVERRIDE', 'CAP_FOWNER', 'CAP_CHOWN'];
+
+function identity(isInLayersNamespace: boolean): string[] {
+  const uid = process.getuid?.();
+  if (uid === 0) return ['--cap-drop', 'ALL', ...ROOTS_POWERS.flatMap((name) => ['--cap-add', name])];
+  // The user is root in that namespace, and must be themselves again.
+  const asUser = ['--unshare-user', '--uid', `${uid}`, '--gid', `${process.getgid?.()}`, '--cap-drop', 'ALL'];
+  return isInLayersNamespace ? asUser : [];
+}
+
+export function trialArguments(isInLayersNamespace: boolean): string[] {
+  return [...ISOLATION, ...identity(isInLayersNamespace), '--unshare-net', '/bin/sh', '-c', ':'];
+}
 
 /** A read-only mount does not stop a connection, so each socket that would still be in sight is covered. */
-function hostSockets({ kept, writable, hiddenFolders, scratch }: Plan): string[] {
+function coversForSockets(views: View[], scratch: string): View[] {
   const listed = readFileSync('/proc/net/unix', 'utf8').match(/(?<= )\/.*$/gm) ?? [];
-  const inSight = (path: string) =>
-    ![...hiddenFolders, scratch, '/dev'].some((folder) => isUnder(path, folder)) &&
-    (!/^\/(run|tmp|var\/tmp)\//.test(path) || [...kept, ...writable].some((folder) => isUnder(path, folder)));
-  return [...new Set(listed.filter(existsSync).map(realPath))].filter(
-    (path) => inSight(path) && statSync(path).isSocket(),
-  );
+  const isInSight = (path: string) => !hides(viewOf(views, path)) && !isUnder(path, scratch) && !isUnder(path, '/dev');
+  return existing(listed)
+    .filter((path) => isInSight(path) && statSync(path, { throwIfNoEntry: false })?.isSocket())
+    .map((path) => ({ path, sight: 'read-only', source: '/dev/null' }));
+}
+
+/**
+ * bubblewrap makes a mount point that is missing, and follows links on the way to it. Commands can leave links in
+ * their private folders, so whatever is not a plain folder is cleared from that way first.
+ */
+function clearWayTo(view: View, around: View): void {
+  if (around.sight !== 'private' || !around.source) return;
+  const isFile = view.sight !== 'closed' && !statSync(view.source ?? view.path).isDirectory();
+  const target = join(around.source, relative(around.path, view.path));
+  let path = around.source;
+  for (const name of relative(around.path, view.path).split('/')) {
+    path = join(path, name);
+    const mustBeFile = isFile && path === target;
+    const stats = lstatSync(path, { throwIfNoEntry: false });
+    if (stats && !(mustBeFile ? stats.isFile() : stats.isDirectory())) rmSync(path, { recursive: true });
+    if (mustBeFile) closeSync(openSync(path, constants.O_CREAT | constants.O_NOFOLLOW, 0o600));
+    else mkdirSync(path, { recursive: true });
+  }
+}
+
+function mountFor({ path, sight, source = path }: View): string[] {
+  if (sight === 'closed') return ['--tmpfs', path];
+  // A stand-in is not mounted read-only, since the kernel would then not note that it has been read.
+  return [sight === 'read-only' ? '--ro-bind' : '--bind', source, path];
 }
 
 export const bubblewrap: Mechanism = {
   name: 'bubblewrap',
   program: 'bwrap',
-  replacesTmp: true,
-  trial: [...base(), '--unshare-net', '/bin/sh', '-c', ':'],
+  mounts: true,
+  trial: trialArguments(false),
+  lookingOnly: [...ISOLATION, ...identity(false), '--unshare-net', '--setenv', 'TMPDIR', '/dev/shm'],
   argumentsFor(plan, folder) {
-    const { scratch } = plan;
-    const mount = (how: string, paths: string[]) => paths.map((path) => [how, path, path]);
-    const mounts = [
-      ...['/tmp', '/var/tmp'].filter(existsSync).map((path) => ['--bind', `${scratch}/tmp`, realPath(path)]),
-      ...(existsSync('/run') ? [['--tmpfs', '/run']] : []),
-      ...mount('--ro-bind', [...plan.kept, scratch]),
-      ...[...plan.hiddenFolders, dirname(folder)].map((path) => ['--tmpfs', path]),
-      ...mount('--bind', [...plan.writable, folder]),
-      ...mount('--ro-bind', plan.readOnly),
-      ...plan.hiddenFiles.map(([path, standIn]) => ['--ro-bind', standIn, path]),
-      ...hostSockets(plan).map((path) => ['--ro-bind', '/dev/null', path]),
-    ];
     // A mount covers what is already mounted under it, so the outer ones go first.
-    mounts.sort((a, b) => (a.at(-1)?.length ?? 0) - (b.at(-1)?.length ?? 0));
-    const sealed = plan.hiddenFolders
-      .filter((path) => !plan.writable.includes(path))
-      .flatMap((path) => ['--remount-ro', path]);
-    return [...base(), ...(plan.network ? [] : ['--unshare-net']), ...mounts.flat(), ...sealed];
+    const views = outerFirst([
+      ...plan.views,
+      { path: dirname(folder), sight: 'closed' },
+      { path: folder, sight: 'writable' },
+      ...coversForSockets(plan.views, plan.scratch),
+    ]);
+    const folders = views.filter(({ sight }) => sight !== 'stand-in');
+    for (const view of views) clearWayTo(view, viewOf(folders, dirname(view.path)));
+    return [
+      ...ISOLATION,
+      ...identity(Boolean(plan.entry)),
+      ...(plan.network ? [] : ['--unshare-net']),
+      ...views.flatMap(mountFor),
+      ...views.flatMap(({ path, sight }) => (sight === 'closed' ? ['--remount-ro', path] : [])),
+    ];
   },
 };

@@ -1,278 +1,267 @@
-import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
-import { dirname, join, relative, resolve } from 'node:path';
+import { existsSync, mkdirSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { findProgram } from '../../base/find-program.ts';
 import { findRepository, hooksFolder } from '../../base/git.ts';
 import { isUnder, projectName, realPath } from '../../base/paths.ts';
-import { smallText } from '../../base/read-text.ts';
-import type { Settings } from '../../config/settings.ts';
+import type { Secret } from '../../base/redact.ts';
 import type { Needs } from '../../protocol/names.ts';
-import { CREDENTIALS } from '../../workspace/secrets.ts';
-import type { Workspace } from '../../workspace/workspace.ts';
+import { findSecrets } from '../../workspace/secrets/find.ts';
+import { vendorTokensIn } from '../../workspace/secrets/scanner.ts';
+import { secretVariables } from '../../workspace/secrets/variables.ts';
 import type { Shell } from '../shell/shell.ts';
-import type { Sandbox } from '../shell/supervisor.ts';
-import { cacheVariables, prepareCaches } from './caches.ts';
+import { NO_SANDBOX, type Sandbox } from '../shell/supervisor.ts';
 import { type Detected, detectSandbox } from './detect.ts';
-import { existing, isFolder, outermost } from './existing.ts';
+import { aboutVariables, explain, explainUnconfined } from './explain.ts';
 import type { SandboxFacts } from './facts.ts';
 import { excludingVariables } from './git-excludes.ts';
-import { firstDifference, gitControls, redirections, removePlanted } from './git-guards.ts';
-import { explain } from './hints.ts';
-import { networkSetup } from './network.ts';
-import type { Plan } from './plan.ts';
-import { readOnlyPaths } from './read-only.ts';
-import { type DeniedPaths, STAND_IN, type Survey, surveyWorkspace } from './survey.ts';
-import { TrackedFiles } from './tracked.ts';
-import { temporaryVariables, withheldVariables } from './variables.ts';
+import { firstDifference, removePlanted } from './git-guards.ts';
+import type { Ground } from './ground.ts';
+import { hides, isReplaced, type Mechanism, privatePath, type View, viewOf } from './plan.ts';
+import { Planner } from './planner.ts';
+import { holdsCommandsOwn } from './private-files.ts';
+import { StandIns } from './stand-ins.ts';
 
-/** Where people export keys.  */
-const PROFILES = ['.bashrc', '.bash_profile', '.profile', '.zshrc', '.zshenv', '.zprofile', '.config/fish/config.fish'];
-const SYSTEM_LINKS = ['/run/current-system', '/run/wrappers', '/run/opengl-driver', '/etc/resolv.conf'];
-/** bubblewrap takes 9,000 arguments, and a mount needs three. */
-const MOST_MOUNTS = 2500;
+/** Tarn's processes and devices are not the sandbox's, and what lies beside a project in /tmp is no part of the system. */
+const NOT_THE_SAME_OUTSIDE = /^\/(proc(\/(\d+|kcore))?$|proc\/\d+\/|dev(\/|$)|(var\/)?tmp\/)/;
+const PROXIES = /^(https?|all)_proxy$/i;
+/** File times come from a coarser clock than `Date.now()`. */
+const CLOCK_TICK_MS = 10;
 
-interface ConfinementParts {
-  settings: Settings;
-  workspace: Workspace;
-  denied: DeniedPaths;
+type ConfinementParts = Pick<Ground, 'settings' | 'workspace' | 'denied' | 'secretFiles' | 'made'> & {
   shell(): Promise<Shell>;
-  made(path: string): boolean;
+  redactFromNowOn(secrets: Secret[]): void;
+};
+
+export interface SandboxRequest {
+  command: string;
+  needs?: Needs;
+  /** The workspace is read-only too. */
+  readOnly?: boolean;
+  /** Whether the command is known to write nothing. */
+  onlyReads?: boolean;
+  /** Absolute paths that the user has let it read. */
+  readable?: string[];
+}
+
+interface Prepared extends Pick<Detected, 'mechanism' | 'problem'> {
+  ground: Ground;
+  planner: Planner;
+  /** The names of the variables that look secret. */
+  secretNames: string[];
 }
 
 /** Works out, before each command, the sandbox that it gets. */
 export class Confinement {
-  scratch: string | undefined;
   readonly #parts: ConfinementParts;
-  readonly #tracked: TrackedFiles;
-  #detected: Promise<Detected> | undefined;
-  #prepared: Promise<Detected> | undefined;
-  #kept: string[] = [];
-  /** Once commands have a /tmp of their own: the folders of the true one that they see too. */
-  #sharedInTmp: string[] | undefined;
-  /** The workspace's own repository, as it was before any command ran. */
-  #gitFolders: string[] | undefined;
-  #survey: { found: Survey; until: number } | undefined;
+  #preparing: Promise<Prepared> | undefined;
+  #prepared: Prepared | undefined;
+  /** What the last sandboxed command saw. */
+  #lastViews: View[] | undefined;
 
   constructor(parts: ConfinementParts) {
     this.#parts = parts;
-    this.#tracked = new TrackedFiles(() => findProgram('git', parts.settings.env, parts.workspace.root));
   }
 
-  detect(): Promise<Detected> {
-    this.#detected ??= detectSandbox(this.#parts.settings.env, this.#parts.workspace.root);
-    return this.#detected;
+  /** The session's temporary folder, if it has one yet. */
+  get scratch(): string | undefined {
+    return this.#prepared?.ground.scratch;
   }
 
-  prepare(): Promise<Detected> {
-    this.#prepared ??= this.#prepare();
-    return this.#prepared;
+  /** Gives the reason why there is no sandbox, if there is none. */
+  async prepare(): Promise<{ problem?: string }> {
+    const { problem, planner } = await this.#ready();
+    planner.redactSettings();
+    return { problem };
   }
 
   /** Turns a path as sandboxed commands see it into the true one. */
   truePath(path: string): string {
-    if (!this.#sharedInTmp || !path.startsWith('/tmp/')) return path;
-    if (this.#sharedInTmp.some((folder) => isUnder(path, folder))) return path;
-    const inOwnTmp = this.scratch + path;
-    const isOnlyTheUsers = existsSync(path) && !existsSync(inOwnTmp);
-    return isOnlyTheUsers ? path : inOwnTmp;
-  }
-
-  /** In a large tree it is not made afresh for every command. */
-  survey(): Survey {
-    const started = Date.now();
-    if (!this.#survey || started >= this.#survey.until) {
-      const found = surveyWorkspace(this.#parts.workspace, this.#parts.denied);
-      const took = Date.now() - started;
-      this.#survey = { found, until: took < 10 ? 0 : started + 5 * took };
+    if (!this.#prepared?.mechanism) return path;
+    const view = viewOf(this.#views(this.#prepared), path);
+    const own = privatePath(view, path);
+    if (!own) return path;
+    const { home } = this.#parts.workspace;
+    if (view.sight === 'private' && view.path !== home) {
+      const isOnlyTheUsers = existsSync(path) && !holdsCommandsOwn(view, path);
+      return isOnlyTheUsers ? path : own;
     }
-    return this.#survey.found;
+    // Of the home folder, only what tools have downloaded. Otherwise the file tools mean the user's own.
+    const isInToolsFolder = view.sight === 'layered' || /^\/(\.[^/]+|go)\/./.test(path.slice(home.length));
+    return isInToolsFolder && !existsSync(path) && holdsCommandsOwn(view, path) ? own : path;
   }
 
-  /** Undefined if the command runs unconfined. */
-  async sandboxFor(needs: Needs | undefined, readOnly: boolean, command = ''): Promise<Sandbox | undefined> {
-    const { mechanism } = await this.prepare();
-    if (!mechanism || needs === 'unsandboxed') return undefined;
-    const { workspace, settings } = this.#parts;
-    const { env } = settings;
-    const grants = { network: Boolean(needs?.includes('network')), secrets: Boolean(needs?.includes('secrets')) };
-    const { plan, hidden, absent, guarded } = this.#plan(grants.network, grants.secrets, readOnly);
-    const network = networkSetup(env, grants);
-    const hiddenFiles = plan.hiddenFiles.map(([path]) => path);
-    const display = (path: string) => workspace.display(path);
-    const explainReadOnly = (output: string) =>
-      guarded.flatMap(({ paths, explain }) =>
-        paths
-          .map(display)
-          .filter((path) => output.includes(path))
-          .map(explain),
-      )[0];
-    return {
-      name: `${needs ?? 'default'} ${readOnly}`,
-      needs,
-      // A file that is replaced from outside loses the mount that covered it.
-      guards: [...plan.readOnly, ...plan.hiddenFolders, ...hiddenFiles].map((path) => `${statSync(path).ino} ${path}`),
-      prefix: (folder) => [mechanism.program, ...mechanism.argumentsFor(plan, folder), ...network.startUp],
-      dropped: [...network.dropped, ...withheldVariables(env, grants)],
-      variables: {
-        ...excludingVariables({ command, hiddenFiles, workspace, env, scratch: plan.scratch }),
-        ...cacheVariables(this.#caches, env, grants.network),
-        ...temporaryVariables(mechanism.replacesTmp ? '/tmp' : `${plan.scratch}/tmp`),
-        ...network.variables,
-      },
-      conclude: (output, failed) =>
-        removePlanted(absent) ??
-        (failed ? explainReadOnly(output) : undefined) ??
-        network.explain(output) ??
-        explain(output, failed, hidden.map(display)),
-    };
+  /** Whether every sandboxed command can read all that is at this true path, secret files apart. */
+  shows(path: string): boolean {
+    if (!this.#prepared?.mechanism) return false;
+    const views = this.#views(this.#prepared);
+    if (this.isCommandsOwn(path)) return true;
+    if (isReplaced(viewOf(views, path)) || NOT_THE_SAME_OUTSIDE.test(path)) return false;
+    return !views.some((view) => view.sight !== 'stand-in' && hides(view) && isUnder(view.path, path));
   }
 
-  get #caches(): string {
-    return realPath(join(this.#parts.settings.data, 'caches', projectName(this.#parts.workspace.origin)));
+  /** Whether this true path lies where commands' private writes are kept. */
+  isCommandsOwn(path: string): boolean {
+    return this.#prepared !== undefined && isUnder(path, this.#prepared.ground.store);
   }
 
-  async #prepare(): Promise<Detected> {
-    const { workspace, settings, shell } = this.#parts;
-    const [detected, scratch] = await Promise.all([this.detect(), shell().then(({ folder }) => folder)]);
-    this.scratch = scratch;
-    if (!detected.mechanism) return detected;
-    const { home, root } = workspace;
-    prepareCaches(this.#caches, settings.env, home);
-    for (const folder of [`${scratch}/tmp`, ...(workspace.isHomeOrRoot ? settings.ownFolders : [])])
-      mkdirSync(folder, { recursive: true, mode: 0o700 });
-    writeFileSync(`${scratch}/hidden`, STAND_IN);
-
-    // /tmp and /run are replaced. What the work needs from there stays, and of /tmp the whole top folder that holds it.
-    const needed = [
-      root,
-      workspace.origin,
-      home,
-      process.execPath,
-      import.meta.dirname,
-      ...(settings.env.PATH?.split(':') ?? []),
-      ...SYSTEM_LINKS,
-      settings.env.NODE_EXTRA_CA_CERTS ?? '',
-    ].filter(existsSync);
-    const kept = [...needed, ...existing(needed)].flatMap(
-      (path) => /^(\/var)?\/tmp\/[^/]+|^\/run\/.+/.exec(path)?.[0] ?? [],
-    );
-    this.#kept = outermost(kept);
-    // A copy lies among Tarn's own folders, which are hidden, and holds the repository around the workspace too.
-    if (root !== workspace.origin) this.#kept.push(findRepository(root)?.top ?? root);
-    if (detected.mechanism.replacesTmp) this.#sharedInTmp = [scratch, root, ...kept];
-    return detected;
+  /** The workspace's files that a search must not show if there is no sandbox to hide them. */
+  secretFiles(): string[] {
+    const inside = this.#prepared?.planner.inside;
+    const found = inside?.survey();
+    return inside && found ? [...found.secretByName, ...inside.secretsAmong(found), ...found.unreadable] : [];
   }
 
-  facts(needs: Needs | undefined): SandboxFacts {
-    const { workspace, settings } = this.#parts;
+  async sandboxFor(request: SandboxRequest): Promise<Sandbox> {
+    const prepared = await this.#ready();
+    const { cwd } = await this.#parts.shell();
+    prepared.planner.redactSettings();
+    if (!prepared.mechanism) return this.#withoutSandbox(prepared, request);
+    if (request.needs === 'unsandboxed') return this.#lifted(prepared, request, cwd);
+    return this.#confined(prepared, prepared.mechanism, request, cwd);
+  }
+
+  facts(needs: Needs | undefined): SandboxFacts | undefined {
+    if (!this.#prepared?.mechanism || needs === 'unsandboxed') return undefined;
+    const { inside } = this.#prepared.planner;
+    const { workspace, settings, secretFiles } = this.#parts;
     const { root } = workspace;
-    const top = findRepository(root)?.top ?? root;
     return {
-      inSubfolder: top !== root,
-      hidesTracked: () => this.survey().unreadable.some((path) => !this.#isHidden(path)),
-      hides: (path) => !needs?.includes('secrets') && this.survey().secrets.includes(path) && this.#isHidden(path),
-      protectedChange: (revisions, merging) => {
-        const paths = [...settings.ownFiles, hooksFolder(root), ...this.survey().unwritable].flatMap((path) =>
-          path && isUnder(path, root) && existsSync(path) ? path : [],
-        );
-        return firstDifference(findProgram('git', settings.env, root), root, {
-          revisions,
-          paths,
-          fromMergeBase: merging,
-        });
+      inSubfolder: (findRepository(root)?.top ?? root) !== root,
+      hidesTracked: () => {
+        const { unreadable } = inside.survey();
+        return secretFiles.privateAmong(unreadable).length < unreadable.length;
+      },
+      hides: (path) => !needs?.includes('secrets') && inside.secretsAmong(inside.survey()).includes(path),
+      protectedChange: (revisions, fromMergeBase) => {
+        const candidates = [...settings.ownFiles, hooksFolder(root) ?? '', ...inside.survey().unwritable];
+        const paths = candidates.filter((path) => isUnder(path, root) && existsSync(path));
+        return firstDifference(findProgram('git', settings.env, root), root, { revisions, paths, fromMergeBase });
       },
     };
   }
 
-  #holdsKey(path: string): boolean {
-    const text = smallText(path);
-    return this.#parts.workspace.redact(text) !== text;
+  #views({ planner }: Prepared): View[] {
+    const layers = this.#lastViews?.filter(({ sight }) => sight === 'layered') ?? [];
+    return [...planner.outside.current.views, ...layers, { path: this.#parts.workspace.root, sight: 'writable' }];
   }
 
-  /** A copy without keys. In .npmrc, an install needs the registry's address but not the right to publish. */
-  #censored(file: string): string {
-    const copy = `${this.scratch}/censored-${statSync(file).ino}`;
-    writeFileSync(
-      copy,
-      this.#parts.workspace.redact(smallText(file)).replace(/^[^=\n]*(:|^)_(auth\w*|password) *=.*$/gm, ''),
-    );
-    return copy;
+  #ready(): Promise<Prepared> {
+    this.#preparing ??= this.#prepare();
+    return this.#preparing;
   }
 
-  #isHidden(file: string): boolean {
-    if (this.#parts.made(file)) return false;
-    return this.#tracked.untrackedAmong([file, ...this.survey().secrets]).includes(file);
+  async #prepare(): Promise<Prepared> {
+    const { workspace, settings, shell } = this.#parts;
+    const { env } = settings;
+    const [detected, { folder: scratch }] = await Promise.all([detectSandbox(env, workspace.root), shell()]);
+    const canMount = detected.mechanism?.mounts ?? false;
+    const store = realPath(join(settings.data, 'caches', projectName(workspace.origin)));
+    // In a workspace that holds Tarn's own folders, they can be closed only if they exist.
+    const folders = [`${scratch}/tmp`, ...(workspace.isHomeOrRoot ? settings.ownFolders : [])];
+    for (const folder of folders) mkdirSync(folder, { recursive: true, mode: 0o700 });
+
+    const ground = { ...this.#parts, scratch, store, canMount, standIns: new StandIns(scratch, canMount) };
+    const holdingTokens = Object.keys(env).filter((name) => vendorTokensIn(env[name] ?? '').length);
+    const secretNames = [...new Set([...secretVariables(env), ...holdingTokens])];
+    // A registry's address stays, with the password in it.
+    const passedOn = Object.entries(env).filter(([name, value]) => !secretNames.includes(name) && value?.includes('@'));
+    this.#parts.redactFromNowOn(passedOn.flatMap(([, value = '']) => findSecrets(value, 'code')));
+    this.#prepared = { ...detected, ground, secretNames, planner: new Planner(ground, detected.mechanism) };
+    return this.#prepared;
   }
 
-  #plan(network: boolean, showSecrets: boolean, readOnly: boolean) {
-    const { workspace, settings } = this.#parts;
-    const { root, home } = workspace;
-    const { secrets, unreadable, unwritable, repositories } = this.survey();
-    const scratch = this.scratch as string;
-    const present = new Set(existsSync(`${home}/`) ? readdirSync(home) : []);
-    const inHome = (names: string[]) =>
-      names.filter((name) => present.has(name.split('/', 1)[0] ?? '')).map((name) => `${home}/${name}`);
-    // A repository that the agent made in a subfolder is its own to configure or delete.
-    const guarded = repositories.filter(({ top }) => isUnder(root, top) || !this.#parts.made(`${top}/.git`));
-    this.#gitFolders ??= existing(
-      repositories.filter(({ top }) => isUnder(root, top)).flatMap(({ gitDir, commonDir }) => [gitDir, commonDir]),
-    ).filter((path) => existsSync(`${path}/HEAD`));
-    const gitFolders = [
-      ...this.#gitFolders,
-      ...existing(guarded.map(({ gitDir }) => gitDir)).filter((path) => isUnder(path, root)),
-    ];
-    const writable = existing([...(readOnly ? [] : [root, ...gitFolders]), this.#caches]);
-    const isWritable = (path: string) => writable.some((folder) => isUnder(path, folder));
-    const protections = readOnlyPaths({
-      gitControls: guarded.flatMap(gitControls),
-      ownFiles: settings.ownFiles,
-      denied: unwritable,
-    });
-
-    const untracked = existing(
-      secrets
-        .filter((file) => !file.endsWith('/.npmrc') && this.#isHidden(file))
-        .flatMap((file) => [file, resolve(workspace.origin, relative(root, file))]),
-    );
-    const hidden = existing([...(showSecrets ? [] : untracked), ...unreadable]);
-    // Not even a command that may read the project's secrets gets a provider's key.
-    const withKeys = existing([...settings.ownFiles, ...untracked, ...inHome(PROFILES)]).filter(
-      (file) => !hidden.includes(file) && this.#holdsKey(file) && (!isUnder(file, root) || this.#isHidden(file)),
-    );
-    const copies = [
-      ...withKeys,
-      ...existing([
-        `${home}/.npmrc`,
-        ...(showSecrets ? [] : secrets.filter((file) => file.endsWith('/.npmrc') && this.#isHidden(file))),
-      ]),
-    ].map((file): [string, string] => [file, this.#censored(file)]);
-    const concealed = existing([...inHome(CREDENTIALS), ...settings.ownFolders, ...hidden]).filter(
-      (path) => path !== root,
-    );
-    const covering = concealed.filter((path) => !isUnder(root, path) && isFolder(path));
-    const uncovered = concealed.filter((path) => !covering.some((folder) => isUnder(dirname(path), folder)));
-    if (uncovered.length + unwritable.length > MOST_MOUNTS)
-      throw new Error(
-        `The sandbox can guard ${MOST_MOUNTS} files, and more are secret or match a deny rule, such as ${workspace.display(unwritable[MOST_MOUNTS / 2] ?? uncovered.at(-1) ?? '')}. The user can deny their folder instead.`,
-      );
-    const plan: Plan = {
-      network,
-      scratch,
-      writable,
-      kept: this.#kept,
-      readOnly: protections
-        .flatMap(({ paths }) => paths)
-        .filter((path) => isWritable(path) && ![...hidden, ...withKeys].includes(path)),
-      hiddenFolders: uncovered.filter(isFolder),
-      hiddenFiles: [
-        ...uncovered.filter((path) => !isFolder(path)).map((path): [string, string] => [path, `${scratch}/hidden`]),
-        ...copies,
-      ],
-    };
+  /** With no sandbox, secret variables are still withheld. */
+  #withoutSandbox({ secretNames }: Prepared, { command, needs }: SandboxRequest): Sandbox {
+    const mayHaveSecrets = needs === 'unsandboxed' || needs?.includes('secrets');
+    if (mayHaveSecrets || !secretNames.length) return NO_SANDBOX;
     return {
-      plan,
-      hidden,
-      guarded: protections,
-      absent: guarded.flatMap(redirections).filter((path) => !existsSync(path)),
+      ...NO_SANDBOX,
+      name: 'without secrets',
+      dropped: secretNames,
+      conclude: (output, failed) => aboutVariables({ command, output, failed, withheld: secretNames }),
     };
   }
+
+  #lifted(prepared: Prepared, { command }: SandboxRequest, cwd: string): Sandbox {
+    const { workspace } = this.#parts;
+    return {
+      ...NO_SANDBOX,
+      conclude: (output) => {
+        prepared.planner.writes.expectChanges();
+        return explainUnconfined({ command, output, cwd, workspace, views: this.#views(prepared) });
+      },
+    };
+  }
+
+  async #confined(prepared: Prepared, mechanism: Mechanism, request: SandboxRequest, cwd: string): Promise<Sandbox> {
+    const { planner, ground, secretNames } = prepared;
+    const { workspace, settings, scratch, standIns } = ground;
+    const { env } = settings;
+    const { command, needs, readOnly = false, onlyReads = false, readable = [] } = request;
+    const network = Boolean(needs?.includes('network'));
+    const secrets = Boolean(needs?.includes('secrets'));
+    const planned = await planner.plan({ network, secrets, readOnly, readable });
+    const { plan, secretFiles } = planned;
+    const { views } = plan;
+    this.#lastViews = views;
+
+    const withheld = secrets ? [] : secretNames;
+    const proxies = network ? [] : Object.keys(env).filter((name) => PROXIES.test(name));
+    const replacedFiles = views.filter((view) => view.sight === 'closed' || view.source).map(({ path }) => path);
+    const temporary = mechanism.mounts ? '/tmp' : `${scratch}/tmp`;
+    const startedAt = Date.now() - CLOCK_TICK_MS;
+    let isFirstLook = true;
+    return {
+      name: JSON.stringify([needs, readOnly, planned.opened]),
+      needs,
+      guards: views.map((view) => guardFor(view, views)),
+      prefix: (folder) => [...(plan.entry ?? []), mechanism.program, ...mechanism.argumentsFor(plan, folder)],
+      dropped: [...proxies, ...withheld],
+      variables: {
+        ...excludingVariables({ command, hiddenFiles: replacedFiles, workspace, env, scratch }),
+        ...planned.variables,
+        TMPDIR: temporary,
+        TMP: temporary,
+        TEMP: temporary,
+      },
+      lookingOnly: [mechanism.program, ...mechanism.lookingOnly],
+      hasFolder: (folder) => hasFolder(views, folder),
+      conclude: (output, failed) => {
+        if (failed) planner.writes.expectChanges();
+        const touched = standIns.takeTouched();
+        const run = {
+          command,
+          output,
+          failed,
+          onlyReads,
+          startedAt,
+          cwd,
+          workspace,
+          views,
+          secretFiles,
+          withheld,
+          touched,
+        };
+        // By the time of a later look at a job's output, the user may have made such files, and the command is old news.
+        if (!isFirstLook) return explain({ ...run, command: '' });
+        isFirstLook = false;
+        return removePlanted(planned.absentRedirections) ?? explain(run);
+      },
+    };
+  }
+}
+
+/** A file that is replaced from outside loses the mount that covered it, so its inode is part of what is guarded. */
+function guardFor(view: View, views: View[]): string {
+  const { path, sight, source } = view;
+  const coversNothing = sight === 'closed' && hides(viewOf(views, dirname(path)));
+  const inode = coversNothing ? '' : statSync(path, { throwIfNoEntry: false })?.ino;
+  return `${sight} ${inode} ${path} ${source}`;
+}
+
+function hasFolder(views: View[], folder: string): boolean {
+  const view = viewOf(views, folder);
+  const own = privatePath(view, folder);
+  if (own && existsSync(own)) return true;
+  return hides(view) ? views.some(({ path }) => isUnder(path, folder)) : existsSync(folder);
 }

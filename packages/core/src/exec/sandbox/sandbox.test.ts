@@ -12,11 +12,11 @@ async function results(calls, options?) {
   return { ...parts, told: parts.server.toolResults };
 }
 
-test('writes reach only the workspace, a private /tmp and private caches', async () => {
+test('writes reach only the workspace, a private /tmp and a private home', async () => {
   const name = `/tmp/tarn-test-${process.pid}`;
   const { told, project } = await results([
     'touch inside ../outside ~/x',
-    `echo private > ${name}; echo 1 > $XDG_CACHE_HOME/c; mktemp >/dev/null`,
+    `echo private > ${name}; (cd; mkdir -p .cache; echo 1 > .cache/c); mktemp >/dev/null`,
     call('read_file', { path: name }),
     call('write_file', { path: `${name}.sh`, content: 'echo written' }),
     `sh ${name}.sh`,
@@ -35,7 +35,7 @@ test('writes reach only the workspace, a private /tmp and private caches', async
       existsSync,
     ),
   ).toEqual([true, false, false, false, false]);
-  expect(project.sh('cat ~/.local/share/tarn/caches/*/cache/c')).toBe('1');
+  expect(project.sh('cat ~/.local/share/tarn/caches/*/home/.cache/c')).toBe('1');
 });
 
 test("git's hooks and config and Tarn's configuration are read-only, even after the user has replaced them", async () => {
@@ -128,7 +128,7 @@ test('ordinary git work raises no question, also in a linked worktree', async ()
     files: IDENTITY,
     before: `git init -q ../main; cd ../main; git commit -qm one --allow-empty; git worktree add -q ../project`,
   });
-  expect([plain.told, linked.told]).toEqual([['2'], ['2']]);
+  expect([plain.told, linked.told]).toEqual([['2\n[Changed: f +1 -0]'], ['2\n[Changed: f +1 -0]']]);
 });
 
 test('doctor names a blocked bubblewrap, passing over one in the workspace', async () => {
@@ -165,7 +165,10 @@ test("secrets are hidden above a subfolder, in ignored folders, and once the use
   );
   project.sh('git init -q');
   await project.run(['-p', 'go', '--working-dir', 'pk']);
-  expect(server.toolResults.slice(1)).toEqual(['[Exit code 1.]', expect.stringContaining('outside the workspace')]);
+  expect(server.toolResults.slice(1)).toEqual([
+    expect.stringMatching(/^\[Exit code 1\.\]\n\[The command opened/),
+    expect.stringContaining('outside the workspace'),
+  ]);
 });
 
 test('a merge is refused only if the other side has changed a read-only file', async () => {
@@ -217,7 +220,11 @@ test("in a repository's subfolder, a stash is kept to the workspace", async () =
   );
   project.sh(`${REPOSITORY}; echo 2 | tee top a/f`);
   await project.run(['-p', 'go', '--working-dir', 'a']);
-  expect(server.toolResults).toEqual([expect.stringContaining('git stash push -- .'), '(no output)', '(no output)']);
+  expect(server.toolResults).toEqual([
+    expect.stringContaining('git stash push -- .'),
+    '(no output)',
+    '[Changed: f +1 -1]',
+  ]);
   expect(project.sh('cat top a/f; git stash list')).toBe('2\n1');
 });
 

@@ -10,6 +10,7 @@ import { Job } from './job.ts';
 import { endNews, howItEnded, nameOf } from './job-news.ts';
 import { Launcher } from './launcher.ts';
 import { Output } from './output.ts';
+import { Profile } from './profile.ts';
 import { carriedInside, commandScript, differs, discard, type ShellState, takeSavedState } from './state.ts';
 import { NO_SANDBOX, type Sandbox, Supervisor } from './supervisor.ts';
 import { onTerminal } from './terminal.ts';
@@ -28,6 +29,8 @@ const UNATTENDED = {
 };
 
 const FRESH: ShellState = { cwd: '/', exports: {}, variables: {}, functions: '' };
+
+const definesFunction = (functions: string, name: string) => `\n${functions}`.includes(`\n${name} () `);
 
 interface ShellOptions {
   /** Variables that hold a key which this would hide are left out. */
@@ -69,6 +72,7 @@ export class Shell {
   #lastId = 0;
   /** Undefined until a command may connect, or becomes a job. */
   #network: Network | undefined;
+  #profile: Profile | undefined;
   cwd: string;
 
   constructor(root: string, env: Env, options: ShellOptions = {}) {
@@ -87,7 +91,7 @@ export class Shell {
   }
 
   defines(name: string): boolean {
-    return [this.#inside, this.#outside].some(({ functions }) => `\n${functions}`.includes(`\n${name} () `));
+    return [this.#inside, this.#outside].some(({ functions }) => definesFunction(functions, name));
   }
 
   async start(
@@ -98,16 +102,18 @@ export class Shell {
     const remarks: string[] = [];
     const launcher = await this.#launcherFor(sandbox, remarks);
     const { supervisor } = launcher;
-    const confined = sandbox !== NO_SANDBOX;
+    const confined = sandbox.needs !== 'unsandboxed';
     const own = stateless ? FRESH : confined ? this.#inside : this.#outside;
     if (!confined && differs(this.#outside, this.#inside))
       remarks.push('Variables and functions from inside the sandbox do not apply outside it.');
-    if (!existsSync(this.cwd) && !(confined && existsSync(this.folder + this.cwd))) {
-      remarks.push(`${this.cwd} no longer exists, so this ran in ${this.#root}.`);
+    if (!(sandbox.hasFolder ?? existsSync)(this.cwd)) {
+      const why = existsSync(this.cwd) ? 'is hidden by the sandbox' : 'no longer exists';
+      remarks.push(`${this.cwd} ${why}, so this ran in ${this.#root}.`);
       this.cwd = this.#root;
     }
     const network = sandbox.connections?.mayConnect ? await this.#openNetwork() : this.#network;
     const variables = { ...sandbox.variables, ...(await network?.prepare(supervisor, sandbox)) };
+    const functions = await this.#withProfile(own.functions, command, sandbox, supervisor);
     const bash = await launcher.take();
     const path = (ending: string) => join(supervisor.folder, `${bash.id}.${ending}`);
     const saveTo = background || stateless ? undefined : path('state');
@@ -117,7 +123,7 @@ export class Shell {
     try {
       write(
         tty ? 'tty' : 'sh',
-        commandScript(command, { ...own, cwd: stateless ? this.#root : this.cwd, exports }, saveTo),
+        commandScript(command, { ...own, cwd: stateless ? this.#root : this.cwd, exports, functions }, saveTo),
       );
       if (tty) write('sh', commandScript(onTerminal(path('tty')), FRESH));
     } catch (error) {
@@ -191,6 +197,15 @@ export class Shell {
   async close(): Promise<void> {
     await this.restart();
     await this.#scratch.remove();
+  }
+
+  /** Puts the functions of the user's profile before these, if the command calls one of them. */
+  async #withProfile(functions: string, command: string, sandbox: Sandbox, { env }: Supervisor): Promise<string> {
+    this.#profile ??= new Profile(env);
+    // The agent can have written a profile that lies in the workspace.
+    if (sandbox.needs === 'unsandboxed' && this.#profile.liesIn(this.#root)) return functions;
+    const isDefined = (name: string) => definesFunction(functions, name);
+    return (await this.#profile.scriptFor(command, isDefined, sandbox.lookingOnly)) + functions;
   }
 
   async #openNetwork(): Promise<Network> {

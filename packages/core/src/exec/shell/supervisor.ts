@@ -19,6 +19,10 @@ export interface Sandbox {
   /** Variables to leave out, and to add. */
   dropped?: string[];
   variables?: Record<string, string>;
+  /** The words to put before a program that may see everything and change nothing. */
+  lookingOnly?: string[];
+  /** Whether a command can start in this folder. Some are hidden, and some exist only inside. */
+  hasFolder?(folder: string): boolean;
   /** Decides on the command's connections. Set unless the command has the user's whole network. */
   connections?: ConnectionGuard;
   /** Tidies up after a command, and may have something to tell the model. */

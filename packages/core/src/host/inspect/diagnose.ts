@@ -76,8 +76,11 @@ export async function diagnose(options: AgentOptions): Promise<Check[]> {
       return execFileSync(rgPath, ['--version'], { encoding: 'utf8' }).split('\n')[0] ?? '';
     }),
     check('sandbox', 'warn', async () => {
-      const { mechanism, problem } = await detectSandbox(env, workingFolder(options));
-      if (!mechanism) throw new Error(`${problem}. Until then, commands that do more than read need approval.`);
+      const { mechanism, problem, fix } = await detectSandbox(env, workingFolder(options));
+      if (!mechanism)
+        throw new Error(
+          `${problem}. Until then, commands that do more than read need approval.${fix ? `\nTo fix it: ${fix}` : ''}`,
+        );
       return `${mechanism.name} works`;
     }),
     check('git', 'warn', () => viaShell(env, 'git --version')),

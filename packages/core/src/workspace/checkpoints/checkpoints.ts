@@ -6,7 +6,7 @@ import type { Settings } from '../../config/settings.ts';
 import type { Recorder } from '../../journal/recorder.ts';
 import type { EventOf } from '../../protocol/index.ts';
 import { EDIT_LIMIT } from '../edit/checks.ts';
-import { isSecretFile } from '../secrets.ts';
+import { isSecretFile } from '../secrets/names.ts';
 import { REGENERATED } from '../walk.ts';
 import type { Workspace } from '../workspace.ts';
 import { GitCopy } from './git-copy.ts';

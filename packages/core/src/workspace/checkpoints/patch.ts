@@ -7,7 +7,7 @@ import { findRepository } from '../../base/git.ts';
 import { TEST_PATH } from '../../base/test-paths.ts';
 import type { Patch } from '../../protocol/index.ts';
 import { hunksBetween } from '../edit/diff.ts';
-import { isSecretFile } from '../secrets.ts';
+import { isSecretFile } from '../secrets/names.ts';
 import { ignoresFile } from '../walk.ts';
 import type { Workspace } from '../workspace.ts';
 import type { Store } from './store.ts';

@@ -1,10 +1,15 @@
+import { createHash } from 'node:crypto';
 import { dirname } from 'node:path';
 import { askGit } from '../../base/ask-git.ts';
 import { findRepository } from '../../base/git.ts';
 import { isUnder } from '../../base/paths.ts';
+import { STAND_IN } from './names.ts';
 
 /** With more paths than this, listing the whole index is quicker than naming them. */
 const MOST_NAMED = 100;
+
+/** A file whose stand-in was committed is still a secret. */
+const standInBlob = () => createHash('sha1').update(`blob ${STAND_IN.length}\0${STAND_IN}`).digest('hex');
 
 /** Remembers which paths git tracks. A folder counts as tracked if anything in it is. */
 export class TrackedFiles {
@@ -28,9 +33,12 @@ export class TrackedFiles {
     const tracked = new Set<string>();
     for (const top of tops) {
       const named = paths.length > MOST_NAMED ? [] : paths.filter((path) => isUnder(path, top));
-      const listing = askGit(this.#git(), top, ['ls-files', '-z', '--', ...named]);
-      for (const file of listing.split('\0').filter(Boolean)) {
-        for (let path = file; path !== '.'; path = dirname(path)) tracked.add(`${top}/${path}`);
+      const listing = askGit(this.#git(), top, ['ls-files', '--stage', '-z', '--', ...named]);
+      const standIn = standInBlob();
+      for (const entry of listing.split('\0').filter((each) => each && !each.includes(standIn))) {
+        const file = entry.slice(entry.indexOf('\t') + 1);
+        for (let path = file; path !== '.' && !tracked.has(`${top}/${path}`); path = dirname(path))
+          tracked.add(`${top}/${path}`);
       }
     }
     return tracked;

@@ -1,0 +1,21 @@
+import type { Settings } from '../../config/settings.ts';
+import type { SecretFiles } from '../../workspace/secrets/files.ts';
+import type { Workspace } from '../../workspace/workspace.ts';
+import type { StandIns } from './stand-ins.ts';
+import type { DeniedPaths } from './survey.ts';
+
+/** What the views of a session's sandboxes are worked out from. */
+export interface Ground {
+  readonly settings: Settings;
+  readonly workspace: Workspace;
+  readonly denied: DeniedPaths;
+  readonly secretFiles: SecretFiles;
+  readonly standIns: StandIns;
+  /** Whether the agent itself made this file. */
+  made(path: string): boolean;
+  /** The session's temporary folder. */
+  readonly scratch: string;
+  /** Where the project's private home and layers are kept between sessions. */
+  readonly store: string;
+  readonly canMount: boolean;
+}

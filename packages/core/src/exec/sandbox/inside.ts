@@ -1,0 +1,103 @@
+import { existsSync } from 'node:fs';
+import { relative, resolve } from 'node:path';
+import { findRepository, type Repository } from '../../base/git.ts';
+import { isUnder } from '../../base/paths.ts';
+import { CREDENTIALS } from '../../workspace/secrets/names.ts';
+import { existing, isUnderAny } from './existing.ts';
+import { gitControls, redirections } from './git-guards.ts';
+import type { Ground } from './ground.ts';
+import { type View, viewsOf } from './plan.ts';
+import { readOnlyPaths } from './read-only.ts';
+import { type Survey, survey } from './survey.ts';
+
+/** So many files that git does not track are read for secrets, nearest first. */
+const MOST_INSPECTED = 500;
+/** The survey of a larger tree is reused for a while, so that surveys take at most a fifth of the time. */
+const SMALL_TREE = 3000;
+
+/** What commands see of the workspace and its repository. */
+export class Inside {
+  readonly #ground: Ground;
+  /** The workspace's own, as they were before any command ran. A command could point `.git` at any other folder. */
+  readonly #gitFolders: string[];
+  #survey: { found: Survey; until: number } | undefined;
+
+  constructor(ground: Ground) {
+    this.#ground = ground;
+    const own = findRepository(ground.workspace.root);
+    this.#gitFolders = existing(own ? [own.gitDir, own.commonDir] : []).filter((path) => existsSync(`${path}/HEAD`));
+  }
+
+  survey(): Survey {
+    const started = Date.now();
+    if (this.#survey && started < this.#survey.until) return this.#survey.found;
+    const { workspace, denied } = this.#ground;
+    const { root, home, isHomeOrRoot } = workspace;
+    const top = findRepository(root)?.top ?? root;
+    const found = survey(isUnder(home, top) ? root : top, denied, isHomeOrRoot ? 'top only' : 'whole');
+    const took = Date.now() - started;
+    this.#survey = { found, until: found.size < SMALL_TREE ? 0 : started + 5 * took };
+    return found;
+  }
+
+  /** The secret files among those found. A tracked file is not one, since hiding it would show as a change. */
+  secretsAmong({ secretByName, candidates }: Survey): string[] {
+    const { secretFiles } = this.#ground;
+    const byName = new Set(secretByName);
+    const usersOwn = secretFiles.privateAmong([...secretByName, ...candidates]);
+    const inspected = usersOwn.filter((path) => !byName.has(path)).slice(0, MOST_INSPECTED);
+    return [
+      ...usersOwn.filter((path) => byName.has(path)),
+      ...inspected.filter((path) => secretFiles.holdsSecrets(path)),
+    ];
+  }
+
+  /** Where the secret files truly are, and their twins in the folder that the workspace is a copy of. */
+  secrets(found: Survey): string[] {
+    const { root, origin } = this.#ground.workspace;
+    return existing(this.secretsAmong(found).flatMap((file) => [file, resolve(origin, relative(root, file))]));
+  }
+
+  /** If the workspace is the whole home folder, that cannot be closed, and only the best-known places are hidden. */
+  credentials(): string[] {
+    const { home, isHomeOrRoot } = this.#ground.workspace;
+    return isHomeOrRoot ? existing(CREDENTIALS.map((name) => `${home}/${name}`)) : [];
+  }
+
+  /** A repository that the agent made in a subfolder is its own to configure or delete. */
+  guardedRepositories({ repositories }: Survey): Repository[] {
+    const { workspace, made } = this.#ground;
+    const own = findRepository(workspace.root);
+    return [...(own ? [own] : []), ...repositories.filter(({ top }) => !made(`${top}/.git`))];
+  }
+
+  /** Files that would redirect git if a command made them. */
+  absentRedirections(found: Survey): string[] {
+    return this.guardedRepositories(found)
+      .flatMap(redirections)
+      .filter((path) => !existsSync(path));
+  }
+
+  views(found: Survey, readOnly: boolean): View[] {
+    const { workspace, settings } = this.#ground;
+    const { root } = workspace;
+    const repositories = this.guardedRepositories(found);
+    // Each is a mount of its own, so that it cannot be moved aside and made anew.
+    const nested = existing(repositories.map(({ gitDir }) => gitDir)).filter((path) => isUnder(path, root));
+    const folders = existing([root, ...this.#gitFolders, ...nested]);
+    if (readOnly) return folders.map((path) => ({ path, sight: 'read-only', explain: explainPlanMode }));
+
+    const kept = readOnlyPaths({
+      gitControls: repositories.flatMap(gitControls),
+      ownFiles: settings.ownFiles,
+      denied: found.unwritable,
+    });
+    const protectedViews = kept.flatMap(({ paths, explain }) =>
+      paths.filter((path) => isUnderAny(path, folders)).map((path): View => ({ path, sight: 'read-only', explain })),
+    );
+    return [...viewsOf('writable', folders), ...protectedViews];
+  }
+}
+
+const explainPlanMode = () =>
+  'In read-only mode a command cannot write in the workspace. It can write in $TMPDIR, and work on a copy there.';

@@ -1,0 +1,30 @@
+// What the user has let commands read, by a rule or an answer.
+import { join } from 'node:path';
+import { isUnder } from '../../base/paths.ts';
+import { CREDENTIALS } from '../../workspace/secrets/names.ts';
+import { existing, isFolder } from './existing.ts';
+import type { Ground } from './ground.ts';
+import type { Inside } from './inside.ts';
+import { survey } from './survey.ts';
+import { entriesOf } from './toolchains.ts';
+
+export interface Opened {
+  shown: string[];
+  /** Opening a folder does not open the secrets in it. */
+  hidden: string[];
+}
+
+export function open(path: string, ground: Ground, inside: Inside): Opened {
+  if (!isFolder(path)) return { shown: [path], hidden: [] };
+  const { workspace, denied } = ground;
+  const { home } = workspace;
+  const found = survey(path, denied, 'nearby');
+  const credentials = CREDENTIALS.map((name) => join(home, name)).filter(
+    (each) => each !== path && isUnder(each, path),
+  );
+  return {
+    // The home itself stays the commands' own, so that tools can still write there.
+    shown: path === home ? entriesOf(home).map((name) => join(home, name)) : [path],
+    hidden: existing([...inside.secretsAmong(found), ...found.unreadable, ...credentials]),
+  };
+}

@@ -1,0 +1,158 @@
+import { existsSync, mkdirSync, statSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { findRepository } from '../../base/git.ts';
+import { isUnder, projectName } from '../../base/paths.ts';
+import { isCredential } from '../../workspace/secrets/names.ts';
+import { existing, isFolder, isUnderAny, outermost } from './existing.ts';
+import type { Ground } from './ground.ts';
+import { hides, type View, viewOf, viewsOf } from './plan.ts';
+import { closedViews, essentials, topFoldersInTmp } from './system-views.ts';
+import { lookIntoToolchain } from './toolchain-secrets.ts';
+import { findToolchains, sharedFolders } from './toolchains.ts';
+
+const PROFILES = ['.bashrc', '.bash_profile', '.profile', '.zshrc'];
+/** Commands often start with `source ~/.bashrc`, which should not stop them. */
+const PROFILE_NOTE = "# Tarn's sandbox hides the user's profile. Its functions work without it.\n";
+
+export interface OutsideViews {
+  views: View[];
+  /** Toolchains' folders that should get a layer. Among `views` they are read-only. */
+  toLayer: string[];
+  /** Toolchains' files that may hold a password. */
+  settings: string[];
+}
+
+/** What commands see outside the workspace: the system, and toolchains in a home folder that is otherwise their own. */
+export class Outside {
+  readonly #ground: Ground;
+  /** These do not change in a session. */
+  readonly #fixed: View[];
+  #known: { found: OutsideViews; watched: string[]; version: string } | undefined;
+
+  constructor(ground: Ground) {
+    this.#ground = ground;
+    this.#fixed = this.#fixedViews();
+  }
+
+  /** It is looked for afresh only if a folder in which toolchains or their log-ins appear has changed. */
+  get current(): OutsideViews {
+    if (this.#known && this.#known.version === versionOf(this.#known.watched)) return this.#known.found;
+    const { workspace, settings } = this.#ground;
+    const found = this.#find();
+    const watched = [workspace.home, ...existing(sharedFolders(workspace.home, settings.env)), ...found.toLayer];
+    this.#known = { found, watched, version: versionOf(watched) };
+    return found;
+  }
+
+  /** Whether this is where a tool would keep its own things, such as ~/.tool or ~/.cache/tool. */
+  isToolsPlace(path: string): boolean {
+    const { workspace, settings } = this.#ground;
+    const isDotFolder = dirname(path) === workspace.home && basename(path).startsWith('.');
+    return (
+      (isDotFolder || sharedFolders(workspace.home, settings.env).includes(dirname(path))) && !this.#isTooWide(path)
+    );
+  }
+
+  /** A folder of the user's that holds something in sight is closed, or a write beside that thing would seem to work. */
+  closedAround(paths: string[]): View[] {
+    const { home, isHomeOrRoot } = this.#ground.workspace;
+    if (isHomeOrRoot) return [];
+    const tops = paths.flatMap((path) => {
+      const [top = '', ...rest] = isUnder(path, home) ? path.slice(home.length + 1).split('/') : [];
+      return rest.length && !top.startsWith('.') ? join(home, top) : [];
+    });
+    return viewsOf('closed', tops);
+  }
+
+  #fixedViews(): View[] {
+    const { workspace, settings, scratch, canMount } = this.#ground;
+    const { root, origin, home } = workspace;
+    // The rest of the repository can be read too, as can the folder that the workspace is a copy of.
+    const tops = [root, origin].map((folder) => findRepository(folder)?.top ?? folder);
+    const project = [root, origin, ...tops].filter((folder) => !isUnder(home, folder));
+    const needed = [...essentials(), scratch];
+    const onPath = existing(settings.env.PATH?.split(':') ?? []);
+    const closed = closedViews(scratch, canMount).filter(
+      ({ path, sight }) => sight === 'private' || !isUnder(path, root),
+    );
+    return [
+      ...closed,
+      ...viewsOf('read-only', existing(topFoldersInTmp([root, origin, home, ...essentials(), ...onPath]))),
+      ...this.#homeViews(),
+      ...this.closedAround(project),
+      ...viewsOf(
+        'read-only',
+        [...project, ...needed].filter((path) => !isUnder(path, root) || path === scratch),
+      ),
+    ];
+  }
+
+  #homeViews(): View[] {
+    const { workspace, store, canMount } = this.#ground;
+    const { home } = workspace;
+    const isNoOnesOwn = ['/', '/tmp'].includes(home) || !existsSync(home);
+    if (workspace.isHomeOrRoot || isNoOnesOwn) return [];
+    if (!canMount) return [{ path: home, sight: 'closed' }];
+    const source = `${store}/home`;
+    mkdirSync(source, { recursive: true, mode: 0o700 });
+    return [{ path: home, sight: 'private', source, writes: source }];
+  }
+
+  #isTooWide(path: string): boolean {
+    const { workspace, settings } = this.#ground;
+    const shared = [join(workspace.home, '.local'), ...sharedFolders(workspace.home, settings.env)];
+    const isClosedAsAWhole = this.#fixed.some((view) => hides(view) && view.path === path);
+    return isUnder(workspace.home, path) || shared.includes(path) || isClosedAsAWhole || dirname(path) === '/home';
+  }
+
+  #find(): OutsideViews {
+    const { workspace, settings, denied, standIns, canMount } = this.#ground;
+    const { root, home, isHomeOrRoot } = workspace;
+    const isClosed = (path: string) => hides(viewOf(this.#fixed, path));
+    const found = findToolchains(home, settings.env, { isClosed, isTooWide: (path) => this.#isTooWide(path) });
+
+    const isDenied = denied('read');
+    const mayShow = (path: string) =>
+      !isDenied(path) && !isUnderAny(path, settings.ownFolders) && (isHomeOrRoot || !isUnder(path, root));
+    const own = found.own.filter(mayShow);
+    const shown = outermost([...own, ...found.onlyRead.filter((path) => mayShow(path) && !isCredential(path, home))]);
+    const inside = outermost([...own, ...shown]).map((path) => lookIntoToolchain(path, home));
+    const hidden = inside.flatMap((each) => [...each.credentials, ...each.settings.filter(isDenied)]);
+    const profiles = PROFILES.map((name) => join(home, name)).filter((path) => isClosed(path) && existsSync(path));
+    return {
+      views: [
+        ...this.#fixed,
+        ...viewsOf('read-only', shown.filter(isClosed)),
+        ...(canMount ? profiles.map((path) => standIns.replaced(path, PROFILE_NOTE)) : []),
+        ...inside.flatMap(({ logFolders }) => logFolders).map((path) => this.#emptied(path)),
+        ...hidden.map((path) => standIns.hide(path)),
+        ...this.#ownFolderViews(),
+      ],
+      toLayer: outermost(own).filter(isFolder),
+      // A profile's functions can be printed, with any token that is written in them.
+      settings: [...inside.flatMap((each) => each.settings).filter((path) => !hidden.includes(path)), ...profiles],
+    };
+  }
+
+  #emptied(path: string): View {
+    const { scratch, canMount } = this.#ground;
+    if (!canMount) return { path, sight: 'closed' };
+    const source = `${scratch}/emptied/${projectName(path)}`;
+    mkdirSync(source, { recursive: true });
+    return { path, sight: 'private', source, writes: source };
+  }
+
+  /** In the private home they are closed even if they do not exist, so that no command seems to configure Tarn. */
+  #ownFolderViews(): View[] {
+    const { workspace, settings } = this.#ground;
+    const canBeClosed = (path: string) => existsSync(path) || viewOf(this.#fixed, path).sight === 'private';
+    return viewsOf(
+      'closed',
+      settings.ownFolders.filter((path) => canBeClosed(path) && path !== workspace.root),
+    );
+  }
+}
+
+function versionOf(folders: string[]): string {
+  return folders.map((folder) => statSync(folder, { throwIfNoEntry: false })?.mtimeMs).join();
+}

@@ -1,0 +1,143 @@
+import { basename } from 'node:path';
+import { findRepository } from '../../base/git.ts';
+import { isUnder } from '../../base/paths.ts';
+import { redactor } from '../../base/redact.ts';
+import { existing, isFolder, isUnderAny, outermost } from './existing.ts';
+import type { Ground } from './ground.ts';
+import { Inside } from './inside.ts';
+import { type Opened, open } from './opened.ts';
+import { Outside } from './outside.ts';
+import { hides, isReplaced, type Mechanism, type Plan, type View, viewOf, viewsOf } from './plan.ts';
+import { ToolchainWrites } from './toolchain-writes.ts';
+
+/** bubblewrap takes 9,000 arguments, and a mount needs three. */
+const MOST_GUARDED = 2500;
+/** Installing from npm's public registry needs no token, and with one any script could publish in the user's name. */
+const NPM_LOG_IN = /^(\/\/registry\.(npmjs\.org|yarnpkg\.com)\/:)_(auth\w*|password) *=.*$/gm;
+
+/** What a command has been allowed. */
+export interface Grants {
+  network: boolean;
+  secrets: boolean;
+  readOnly: boolean;
+  /** True paths that the user has let it read. */
+  readable: string[];
+}
+
+export interface Planned {
+  plan: Plan;
+  variables: Record<string, string>;
+  /** Those of the readable paths that it would not have seen anyway. */
+  opened: string[];
+  /** The project's secret files that it does not see. */
+  secretFiles: string[];
+  absentRedirections: string[];
+}
+
+/** Puts together all that one command sees. */
+export class Planner {
+  readonly inside: Inside;
+  readonly outside: Outside;
+  readonly writes: ToolchainWrites;
+  readonly #ground: Ground;
+  readonly #opened = new Map<string, Opened>();
+
+  constructor(ground: Ground, mechanism: Mechanism | undefined) {
+    this.#ground = ground;
+    this.inside = new Inside(ground);
+    this.outside = new Outside(ground);
+    this.writes = new ToolchainWrites(ground, mechanism?.mounts ? mechanism.program : undefined);
+  }
+
+  async plan(grants: Grants): Promise<Planned> {
+    const { standIns, scratch } = this.#ground;
+    const found = this.inside.survey();
+    const outside = this.outside.current;
+    const usual = [...outside.views, ...this.inside.views(found, grants.readOnly)];
+    const secrets = this.inside.secrets(found);
+    const unreadable = existing([...found.unreadable, ...this.inside.credentials()]);
+    this.#checkCount([...secrets, ...unreadable, ...found.unwritable]);
+
+    const isOutOfSight = (path: string) => isReplaced(viewOf(usual, path));
+    const opened = existing(grants.readable).filter(
+      (path) => isOutOfSight(path) || secrets.includes(path) || isUnderAny(path, this.inside.credentials()),
+    );
+    const contents = opened.map((path) => this.#open(path));
+    const shown = contents
+      .flatMap((each) => each.shown)
+      .filter((path) => isOutOfSight(path) || unreadable.includes(path));
+    const secretFiles = grants.secrets ? [] : secrets.filter((path) => !opened.includes(path));
+    const hidden = [...secretFiles, ...unreadable, ...contents.flatMap((each) => each.hidden)].filter(
+      (path) => !opened.includes(path),
+    );
+
+    // A tool that Tarn does not know works like the others once the user has opened its folder.
+    const toolsFolders = opened.filter((path) => this.outside.isToolsPlace(path) && isFolder(path));
+    const writes = await this.writes.over([...outside.toLayer, ...toolsFolders]);
+    const inSight = [
+      ...this.outside.closedAround(shown),
+      ...usual,
+      ...viewsOf('read-only', existing(shown)),
+      ...writes.views,
+    ];
+    const hiddenFolders = outermost(hidden.filter(isFolder));
+    const toHide = hidden.filter(
+      (path) => !hides(viewOf(inSight, path)) && (hiddenFolders.includes(path) || !isUnderAny(path, hiddenFolders)),
+    );
+    const views = [
+      ...inSight,
+      ...this.#censoredViews(
+        [...secrets, ...opened].filter((path) => !hidden.includes(path)),
+        outside.settings,
+        grants,
+      ),
+      ...toHide.map((path) => standIns.hide(path)),
+    ];
+    return {
+      plan: { network: grants.network, views, scratch, entry: writes.entry },
+      variables: writes.variables,
+      opened,
+      secretFiles,
+      absentRedirections: this.inside.absentRedirections(found),
+    };
+  }
+
+  /** Has the passwords in files that builds read redacted from all that reaches the model. */
+  redactSettings(): void {
+    const { secretFiles, workspace } = this.#ground;
+    const repository = findRepository(workspace.root);
+    if (repository) secretFiles.redactPasswordsIn(`${repository.commonDir}/config`);
+    for (const file of this.outside.current.settings) secretFiles.redactPasswordsIn(file);
+  }
+
+  #open(path: string): Opened {
+    const opened = this.#opened.get(path) ?? open(path, this.#ground, this.inside);
+    this.#opened.set(path, opened);
+    return opened;
+  }
+
+  /** Not even a command that may read a secret file gets a provider's key. */
+  #censoredViews(shownSecrets: string[], settingsFiles: string[], grants: Grants): View[] {
+    const { settings, standIns, secretFiles, workspace } = this.#ground;
+    const withoutKeys = redactor(settings.secrets);
+    const ownFiles = existing(settings.ownFiles).filter(
+      (file) => isUnder(file, workspace.root) || !hides(viewOf(this.outside.current.views, file)),
+    );
+    const withKeys = [...shownSecrets, ...ownFiles].flatMap((file) => standIns.censored(file, withoutKeys) ?? []);
+    // A copy of a tracked file would show as a change.
+    const untracked = secretFiles.privateAmong(withKeys.map(({ path }) => path));
+    const npmSettings = grants.secrets ? [] : settingsFiles.filter((file) => basename(file) === '.npmrc');
+    return [
+      ...withKeys.filter(({ path }) => untracked.includes(path)),
+      ...npmSettings.flatMap((file) => standIns.censored(file, (text) => text.replace(NPM_LOG_IN, '')) ?? []),
+    ];
+  }
+
+  #checkCount(guarded: string[]): void {
+    if (guarded.length <= MOST_GUARDED) return;
+    const example = this.#ground.workspace.display(guarded[MOST_GUARDED / 2] ?? '');
+    throw new Error(
+      `The sandbox can guard ${MOST_GUARDED} files, and more are secret or match a deny rule, such as ${example}. The user can deny their folder instead.`,
+    );
+  }
+}

@@ -1,0 +1,120 @@
+import { statSync } from 'node:fs';
+import { basename, extname } from 'node:path';
+import { smallText } from '../../base/read-text.ts';
+import type { Secret } from '../../base/redact.ts';
+import { findSecrets } from './find.ts';
+import { isBuildSetting, isSecretFile, isTemplate } from './names.ts';
+import { TrackedFiles } from './tracked.ts';
+
+const endings = (list: string) => new Set(list.split(/\s+/).map((ending) => `.${ending}`));
+
+/** Work needs these, so a secret in one is replaced in what the model sees, and the file stays. */
+const CODE =
+  endings(`js mjs cjs jsx ts mts cts tsx vue svelte py rb php pl lua go rs java kt kts gradle groovy scala sbt
+  c h cc cpp hpp cs fs swift m dart ex exs erl hs ml clj r jl zig sql tf html css scss ipynb`);
+const PROSE = endings('md mdx rst log out sh bash zsh');
+const NO_TEXT =
+  endings(`png jpg jpeg gif webp ico svg pdf mp3 mp4 wav woff woff2 ttf zip gz tgz xz zst jar whl class pyc o a
+  so dylib dll exe wasm map db sqlite sqlite3 parquet npy pt bin pack idx tsbuildinfo`);
+const SUGGESTS_SETTINGS = /^\.|conf|setting|local|secret|env|cred|key|token|auth|pass|prod/i;
+const GIT_SETTINGS = /^\.git(ignore|attributes|keep)?$/;
+/** Secrets are kept in small files. */
+const LARGEST = 64 * 1024;
+
+interface Verdict {
+  /** The file's change time when it was read. */
+  version: number;
+  isSecret: boolean;
+}
+
+interface SecretFilesParts {
+  git(): string | undefined;
+  /** Whether the agent itself made this file. */
+  made(path: string): boolean;
+  /** Has these replaced in all that reaches the model. */
+  redactFromNowOn(secrets: Secret[]): void;
+}
+
+const endingOf = (name: string) => extname(name).toLowerCase();
+
+export const suggestsSettings = (name: string): boolean => SUGGESTS_SETTINGS.test(name);
+
+/** Whether a file of this name is worth looking into. Source code is not, unless it is named as settings are. */
+export function mayHoldSecrets(name: string): boolean {
+  const ending = endingOf(name);
+  if (NO_TEXT.has(ending) || (CODE.has(ending) && !suggestsSettings(name))) return false;
+  return !isTemplate(name) && !GIT_SETTINGS.test(name);
+}
+
+/**
+ * Tells which files are secret by their content, and remembers it until they change. A file that work needs is never
+ * secret as a whole: looking into it has its passwords redacted instead.
+ */
+export class SecretFiles {
+  readonly #parts: SecretFilesParts;
+  readonly #tracked: TrackedFiles;
+  readonly #verdicts = new Map<string, Verdict>();
+
+  constructor(parts: SecretFilesParts) {
+    this.#parts = parts;
+    this.#tracked = new TrackedFiles(parts.git);
+  }
+
+  /** Those that git does not track and the agent did not make. Only such a file is the user's to keep from the model. */
+  privateAmong(paths: string[]): string[] {
+    return this.#tracked.untrackedAmong(paths.filter((path) => !this.#parts.made(path)));
+  }
+
+  /** By its name, or by its content if it is private. */
+  isSecret(path: string): boolean {
+    if (isBuildSetting(basename(path)) && isSecretFile(path)) this.redactPasswordsIn(path);
+    if (isSecretFile(path)) return true;
+    if (!mayHoldSecrets(basename(path))) return false;
+    // Reading a small file is quicker than asking git about it.
+    return this.#secretsIn(path).length > 0 && this.privateAmong([path]).length > 0 && this.holdsSecrets(path);
+  }
+
+  /** For a file that is known to be private. */
+  holdsSecrets(path: string): boolean {
+    const version = versionOf(path);
+    if (version === undefined) return false;
+    const known = this.#verdicts.get(path);
+    if (known?.version === version) return known.isSecret;
+    const isSecret = this.#inspect(path);
+    this.#verdicts.set(path, { version, isSecret });
+    return isSecret;
+  }
+
+  /** For a file that stays in sight whatever it holds, such as a toolchain's settings. */
+  redactPasswordsIn(path: string): void {
+    const version = versionOf(path);
+    if (version === undefined || this.#verdicts.get(path)?.version === version) return;
+    const secrets = this.#secretsIn(path);
+    const isSettings = !CODE.has(endingOf(path)) && !PROSE.has(endingOf(path));
+    this.#parts.redactFromNowOn(secrets.filter(({ isDistinctive }) => isDistinctive || isSettings));
+    this.#verdicts.set(path, { version, isSecret: false });
+  }
+
+  #inspect(path: string): boolean {
+    const name = basename(path);
+    const isNeeded = isBuildSetting(name) || CODE.has(endingOf(name)) || PROSE.has(endingOf(name));
+    if (!isNeeded) return this.#secretsIn(path).some(({ isDistinctive }) => isDistinctive);
+    this.redactPasswordsIn(path);
+    return false;
+  }
+
+  #secretsIn(path: string): Secret[] {
+    const text = versionOf(path) === undefined ? '' : smallText(path);
+    return text.includes('\0') ? [] : findSecrets(text, CODE.has(endingOf(path)) ? 'code' : 'settings');
+  }
+}
+
+/** Undefined unless it is a small file. */
+function versionOf(path: string): number | undefined {
+  try {
+    const stats = statSync(path);
+    return stats.isFile() && stats.size <= LARGEST ? stats.ctimeMs : undefined;
+  } catch {
+    return undefined;
+  }
+}
