@@ -42,6 +42,15 @@ test('refining them costs the turn no time, only a few small requests to the che
   expect((await agent.prompt('more')).usage.input).toBe(300);
 });
 
+test('a lone object with unusable tags still rewords its step, which keeps its own tags', async () => {
+  const { project, server } = await setup([bash('ls'), 'ok']);
+  server.sideScript = (_, body) =>
+    JSON.stringify({ id: idsIn(body)[0], task: 'Refined', details: 'd', tags: 'code review, bug fixing' });
+  const { agent, events } = await embed(project, { lakeview: true });
+  await agent.prompt('go');
+  await vi.waitFor(() => expect(summaries(events, true)[0]).toMatchObject({ task: 'Refined', tags: ['EXAMINE_CODE'] }), 5000);
+});
+
 test('a failing summary model is soon left alone, without harm to the turn', async () => {
   const { project, server } = await setup(async (n) => {
     await vi.waitFor(() => expect(server.sideRequests.length).toBeGreaterThanOrEqual(Math.min(n, 3)), 5000);

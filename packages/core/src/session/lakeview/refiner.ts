@@ -16,8 +16,14 @@ const BATCH = 10;
 const BACKLOG = 50;
 const FAILURES = 3;
 
-const Answer = z.array(
-  z.object({ id: z.coerce.number(), task: z.string().min(1), details: z.string(), tags: z.array(z.string()) }),
+const Answers = z.array(
+  z.object({
+    id: z.coerce.number(),
+    task: z.string().min(1),
+    details: z.string(),
+    // The words are worth keeping without usable tags, since each step already has its own.
+    tags: z.array(z.string()).catch([]),
+  }),
 );
 
 const cut = (text: string, bytes: number) =>
@@ -28,9 +34,11 @@ function describe(id: number, { blocks }: EventOf<'reply'>): string {
   return cut([`Step ${id}: ${clip(textOf(blocks), 400)}`, ...calls].join('\n'), STEP_BYTES);
 }
 
-function parse(text: string): z.infer<typeof Answer> {
+/** Reads from the first object to the last, since a model that gets one step often leaves out the array around it. */
+function parse(text: string): z.infer<typeof Answers> {
+  const objects = text.slice(text.indexOf('{'), text.lastIndexOf('}') + 1);
   try {
-    return Answer.parse(JSON.parse(text.slice(text.indexOf('['), text.lastIndexOf(']') + 1)));
+    return Answers.parse(JSON.parse(`[${objects}]`));
   } catch {
     return [];
   }
