@@ -11,7 +11,10 @@ const TIMEOUT_MS = 180_000;
 
 const tasks = readTasks(fileURLToPath(new URL('cases', import.meta.url)));
 
-for (const task of tasks) {
+/** The other toolchains are slow to start and not on every machine, so `npm test` leaves them to ALL_TASKS=1. */
+const needsOnlyNode = (task) => task.needs.every((program) => program === 'node');
+
+for (const task of process.env.ALL_TASKS ? tasks : tasks.filter(needsOnlyNode)) {
   const options = { skip: missingPrograms(task).length > 0, timeout: TIMEOUT_MS };
   test(`the check of ${task.id} fails at first, and passes with the reference solution`, options, () => {
     const cwd = mkdtempSync(join(tmpdir(), 'tarn-task-'));

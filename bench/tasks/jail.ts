@@ -8,7 +8,7 @@ import type { Project } from '@tarn/testkit';
 import { FOLDER } from '../peers/isolation.ts';
 
 /** Where the scratch folder appears. It is the same in every run, so that the same run sends the same prompts. */
-export const ROOT = '/scratch';
+const ROOT = '/scratch';
 export const SOCKET_NAME = 'model.sock';
 const MODEL_PORT = 9931;
 export const MODEL_URL = `http://127.0.0.1:${MODEL_PORT}/v1`;
