@@ -3,14 +3,12 @@ import type { Message } from '../journal/fold-history.ts';
 import { callsOf, textOf } from '../protocol/blocks.ts';
 import type { Block, ToolSchema } from '../protocol/index.ts';
 import type { ModelRequest } from './model.ts';
-
-export const namesOf = (tools: ToolSchema[]): string => tools.map(({ name }) => name).join(', ');
+import { namesOf, requiredParameters } from './react-names.ts';
 
 /** The outline of a call to this tool, since a model copies an example more surely than it follows a description. */
-function exampleCall({ name, parameters }: ToolSchema): string {
-  const required: string[] = Array.isArray(parameters.required) ? parameters.required : [];
-  const input = Object.fromEntries(required.map((parameter) => [parameter, '...']));
-  return `Action: ${name}\nAction Input: ${JSON.stringify(input)}`;
+function exampleCall(tool: ToolSchema): string {
+  const input = Object.fromEntries(requiredParameters(tool).map((parameter) => [parameter, '...']));
+  return `Action: ${tool.name}\nAction Input: ${JSON.stringify(input)}`;
 }
 
 function describeFormat(tools: ToolSchema[]): string {

@@ -74,8 +74,10 @@ test.each([
   ['Thought: hm\nObservation: 41\nFinal Answer: 41', 'neither an Action nor a Final Answer'],
   ['Action: calculator', 'no Action Input'],
   ['Action: calculator(6*7)\nAction Input: {}', "just a tool's name, one of: calculator, "],
+  ['Action: work it out\nAction Input: {"expression": "6*7"}', 'The tool that takes this input is calculator'],
+  ['Action: look it up\nAction Input: {"query": "tarn"}', "just a tool's name, one of: calculator, "],
   ['Action: calculator\nAction Input: 6*7', 'one valid JSON object'],
-  [act('calculator', { expression: 6 }), 'expected string'],
+  [act('calculator', { expression: 6 }), 'must be a string'],
   [act('abacus', {}), 'there is no tool'],
 ])('%j is corrected three times, and then the turn fails', async (text, correction) => {
   const { agent, server } = await start(() => text, { options });

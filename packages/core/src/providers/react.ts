@@ -1,8 +1,9 @@
 import { callsOf, textOf } from '../protocol/blocks.ts';
 import type { Block, ToolSchema } from '../protocol/index.ts';
 import { type Model, type ModelRequest, type OnDelta, REACT_API, type Reply } from './model.ts';
+import { adviceOnName } from './react-names.ts';
 import { ReactReader } from './react-reader.ts';
-import { namesOf, reactRequest } from './react-request.ts';
+import { reactRequest } from './react-request.ts';
 
 /** Hanging up loses the reply's token counts, so a short invention is sat through. */
 const INVENTED_LIMIT = 2000;
@@ -21,8 +22,8 @@ function faultOf({ actions, answer }: ReactReader, tools: ToolSchema[]): string 
   if (/^Action:.*\n+Action Input:/m.test(answer?.replace(/```.*```/s, '') ?? ''))
     return 'It has an Action after its Final Answer.';
   if (!actions.length) return answer === undefined ? 'It has neither an Action nor a Final Answer.' : undefined;
-  if (actions.some(({ name }) => !/^`?[\w.-]+`?$/.test(name.trim())))
-    return `An Action must be just a tool's name, one of: ${namesOf(tools)}.`;
+  const misnamed = actions.find(({ name }) => !/^`?[\w.-]+`?$/.test(name.trim()));
+  if (misnamed) return adviceOnName(unfenced(misnamed.input ?? ''), tools);
   return actions.some(({ input }) => input === undefined) ? 'An Action has no Action Input.' : undefined;
 }
 

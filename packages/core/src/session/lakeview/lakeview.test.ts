@@ -48,7 +48,10 @@ test('a lone object with unusable tags still rewords its step, which keeps its o
     JSON.stringify({ id: idsIn(body)[0], task: 'Refined', details: 'd', tags: 'code review, bug fixing' });
   const { agent, events } = await embed(project, { lakeview: true });
   await agent.prompt('go');
-  await vi.waitFor(() => expect(summaries(events, true)[0]).toMatchObject({ task: 'Refined', tags: ['EXAMINE_CODE'] }), 5000);
+  await vi.waitFor(
+    () => expect(summaries(events, true)[0]).toMatchObject({ task: 'Refined', tags: ['EXAMINE_CODE'] }),
+    5000,
+  );
 });
 
 test('a failing summary model is soon left alone, without harm to the turn', async () => {
