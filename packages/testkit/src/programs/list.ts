@@ -20,11 +20,6 @@ export const PROGRAMS: Program[] = [
   { name: 'git', debianPackage: 'git' },
   { name: 'openssl', debianPackage: 'openssl' },
   { name: 'redis-server', debianPackage: 'redis-server' },
-  // The sample projects in tasks/ are built with these.
-  { name: 'cc', debianPackage: 'build-essential' },
-  { name: 'go', debianPackage: 'golang-go' },
-  { name: 'python3', debianPackage: 'python3' },
-  { name: 'rustc', debianPackage: 'rustc' },
 ];
 
 export function isInstalled({ name }: Program): boolean {
