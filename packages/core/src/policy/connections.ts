@@ -86,6 +86,7 @@ class CommandGuard implements ConnectionGuard {
   readonly #allowed: Set<string>;
   readonly #refused = new Map<string, Refusal>();
   readonly #undecided = new Set<Promise<unknown>>();
+  #hasAsked = false;
 
   constructor(shared: Connections, call: CommandCall) {
     this.mayConnect = call.mayConnect;
@@ -103,8 +104,8 @@ class CommandGuard implements ConnectionGuard {
   async judge(destination: Destination, job: Connecting, tell: Connection['tell']): Promise<string | undefined> {
     const objections = this.#openObjections(destination);
     const needsUser = this.#shared.parts.approvals.wouldAsk(objections) && !this.#refusalOf(objections, destination);
-    const decide = () => this.#decide({ destination, job, tell });
-    const decision = needsUser ? this.#shared.inTurn(decide) : decide();
+    const connection = { destination, job, tell };
+    const decision = needsUser ? this.#shared.inTurn(() => this.#ask(connection)) : this.#decide(connection);
     this.#undecided.add(decision);
     const refusal = await decision.finally(() => this.#undecided.delete(decision));
     return refusal && `Tarn's sandbox refused this connection: ${refusal.reason}.`;
@@ -127,6 +128,15 @@ class CommandGuard implements ConnectionGuard {
 
   #refusalOf(objections: Objection[], destination: Destination): Refusal | undefined {
     return objections.map((objection) => this.#refused.get(topicOf(objection, destination))).find(Boolean);
+  }
+
+  /** A command that has tried many hosts and ended leaves the user one question, not one for each. */
+  async #ask(connection: Connection): Promise<Refusal | undefined> {
+    const isStale = this.#hasAsked && !(await connection.job.isRunning());
+    const isUnsettled = this.#openObjections(connection.destination).length > 0;
+    if (isStale && isUnsettled) return { kind: 'declined', reason: 'the command has ended' };
+    this.#hasAsked = true;
+    return this.#decide(connection);
   }
 
   /** It judges afresh, since the answer about another connection may have settled this one while it waited. */
@@ -167,6 +177,8 @@ class CommandGuard implements ConnectionGuard {
     const host = describeDestination(destination);
     const reason = refusal.kind === 'unattended' ? refusal.reason : `it connects to ${host}, and ${refusal.reason}`;
     this.#call.onRefusal?.({ ...refusal, reason });
-    tell(`${nameOf(job)} was denied a connection: ${reason}. Do not try another way to that host; say what you need.`);
+    tell(
+      `${nameOf(job)} was denied a connection: ${reason}. Do not try another way to that host. If the task needs it, say so.`,
+    );
   }
 }

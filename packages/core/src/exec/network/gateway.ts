@@ -18,6 +18,8 @@ const WEB_PORTS = [80, 443];
 /** Where a job of this session answers on the user's side. */
 export interface JobEndpoint extends Endpoint {
   supervisor: Supervisor;
+  /** A server outside the sandbox, such as a tunnel to a database, can do what commands may not. */
+  isConfined: boolean;
 }
 
 interface GatewayParts {
@@ -136,7 +138,7 @@ export class Gateway {
   }
 
   async #judgeMirrored(endpoint: Endpoint, client: Socket): Promise<string | undefined> {
-    const isOwnServer = this.#parts.jobEndpoints().some((each) => keyOf(each) === keyOf(endpoint));
+    const isOwnServer = this.#parts.jobEndpoints().some((each) => each.isConfined && keyOf(each) === keyOf(endpoint));
     return isOwnServer ? undefined : this.#judge(onThisMachine(endpoint), client);
   }
 

@@ -79,6 +79,12 @@ const openPortOf = (events) => eventually(() => portsOf(events).find(({ state })
 const page = async (port, host = 'localhost') => (await fetch(`http://${host}:${port}`)).text();
 const toldToModel = (server) => JSON.stringify(server.requests.at(-1).body.messages);
 
+/** The command makes this file as its last act. Its shell is the one whose arguments end in a script. */
+function commandHasEnded(project, file) {
+  const shells = () => project.processes().filter((line) => line.endsWith('.sh'));
+  return eventually(() => expect([existsSync(project.path(file)), shells()]).toEqual([true, []]));
+}
+
 /** An npm registry with one package, named x. */
 async function npmRegistry(project) {
   project.write({ '../package/package.json': { name: 'x', version: '1.0.0' } });
@@ -208,15 +214,22 @@ describe('a question about a host', () => {
   test('outlasts a command that gives up waiting, and a yes then holds for its next run', async () => {
     const command = bash('if [ -e gave-up ]; then curl -s one.test; else curl -sm 0.5 one.test; touch gave-up; fi');
     const { agent, server, project, site, questions } = await behindProxy([command, command], {
-      async answer() {
-        await eventually(() => expect(existsSync(project.path('gave-up'))).toBe(true));
-        await eventually(() => expect(project.processes().join()).not.toContain('.sh'));
-        return YES;
-      },
+      answer: () => commandHasEnded(project, 'gave-up').then(() => YES),
     });
     await agent.prompt('go');
     expect(server.toolResults).toEqual([expect.stringContaining('run the same command again'), 'hello']);
     expect([questions.length, site.requests.length]).toEqual([1, 1]);
+  });
+
+  test('is not followed by others once the command has ended', async () => {
+    const { agent, project, questions } = await behindProxy(
+      [bash('curl -sm 0.3 one.test two.test three.test; touch ended')],
+      {
+        answer: () => commandHasEnded(project, 'ended').then(() => NO),
+      },
+    );
+    await agent.prompt('go');
+    expect(questions).toHaveLength(1);
   });
 
   test('is closed by an interrupt, and nothing is sent', async () => {
@@ -435,6 +448,19 @@ describe("a job's port", () => {
     await first.close();
     await openPortOf(events);
     expect(await page(port)).toBe('second');
+  });
+
+  test('outside the sandbox is reached by commands only with a question', async () => {
+    const { agent, questions } = await session(
+      [
+        bash('node server.cjs', { background: true, needs: 'unsandboxed' }),
+        bash('until [ -s port ]; do sleep 0.05; done'),
+        bash(CURL_OWN),
+      ],
+      { files: SERVER_FILES, answer: YES, options: { allow: ['needs(unsandboxed)'] } },
+    );
+    await agent.prompt('go');
+    expect(questions).toMatchObject([{ access: { kind: 'host', name: '127.0.0.1' } }]);
   });
 
   test("in a copy is the copy's own, even if the user has that port", async () => {

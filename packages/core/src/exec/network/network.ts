@@ -132,9 +132,10 @@ export class Network {
   }
 
   #jobEndpoints(): JobEndpoint[] {
-    return [...this.#watched.values()].flatMap(({ ports, supervisor }) =>
-      ports.endpoints.map(({ host, port }) => ({ host, port, supervisor })),
-    );
+    return [...this.#watched].flatMap(([job, { ports, supervisor }]) => {
+      const isConfined = job.sandbox.needs !== 'unsandboxed';
+      return ports.endpoints.map(({ host, port }) => ({ host, port, supervisor, isConfined }));
+    });
   }
 
   #scheduleLook(): void {

@@ -3,7 +3,7 @@ import type { Env } from '../../base/env.ts';
 import type { Endpoint } from './socket-table.ts';
 
 /** The sandbox's own loopback needs no proxy, and one would turn "connection refused" into a page of HTML. */
-const DIRECT_HOSTS = ['localhost', '.localhost', '127.0.0.1', '::1', '0.0.0.0'];
+const DIRECT_HOSTS = ['localhost', '.localhost', '127.0.0.1', '127.0.0.0/8', '::1', '0.0.0.0'];
 
 /** Tools that would call home of their own accord, and so raise a question that the work does not need. */
 const NO_CALLING_HOME = {
