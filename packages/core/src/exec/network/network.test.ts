@@ -381,6 +381,17 @@ describe('rules', () => {
 });
 
 describe('the model is told', () => {
+  test('of a program that ignores the proxy, whatever it prints', async () => {
+    const { port } = await udpListener();
+    const askNameServer = `r = new dns.Resolver({ tries: 1 }); r.setServers(['127.0.0.1:${port}']); r.resolve('one.test', () => process.exit(1))`;
+    const { agent, server } = await session([
+      bash(`node -e "${askNameServer}"`),
+      bash('sh -c "echo ENOTFOUND; false"'),
+    ]);
+    await agent.prompt('go');
+    expect(server.toolResults).toEqual([expect.stringContaining('needs: "network"'), 'ENOTFOUND\n[Exit code 1.]']);
+  });
+
   test('that an allowed host cannot be reached', async () => {
     const { port, close } = await website();
     close();
