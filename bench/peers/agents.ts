@@ -1,4 +1,5 @@
 // How each agent is pointed at the scripted model, with updates and telemetry off and shell commands allowed.
+import { randomUUID } from 'node:crypto';
 import { bash, call, FAKE_KEY, type Files, providerEnv, type Reply } from '@tarn/testkit';
 
 export interface Contender {
@@ -17,7 +18,7 @@ const on = (...names: string[]) => Object.fromEntries(names.map((name) => [name,
 
 /** Codex's default model calls its tools from JavaScript, which it sends as free text. */
 function codexShell(cmd: string): Reply {
-  const id = `call_${cmd.replace(/\W/g, '')}`;
+  const id = `call_${randomUUID()}`;
   const input = `text(await tools.exec_command(${JSON.stringify({ cmd })}))`;
   const item = { type: 'custom_tool_call', id, call_id: id, name: 'exec', input, status: 'completed' };
   const usage = { input_tokens: 100, output_tokens: 10, total_tokens: 110 };

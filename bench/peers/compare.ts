@@ -1,4 +1,4 @@
-// Tarn beside other agents, in one run against the scripted model: npm run bench -- peers [NAME...]
+// Tarn beside other agents, in one run against the scripted model: npm run bench -- peers [AGENT...] [MEASURE...]
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { rmSync } from 'node:fs';
@@ -8,6 +8,7 @@ import { LONG_REPLY } from '../chat.ts';
 import { gapsOf, median } from '../measure.ts';
 import { CONTENDERS, type Contender } from './agents.ts';
 import { endAll, FOLDER, install, installedVersion, isIsolated, PATH, runIsolated, total } from './isolation.ts';
+import { countUntold, installJob, JOB, placeJob, trueFailures } from './job.ts';
 
 type Figures = Record<string, number>;
 const STEPS = 500;
@@ -98,6 +99,26 @@ async function steps(trial: Trial): Promise<Figures> {
   };
 }
 
+async function job(trial: Trial): Promise<Figures> {
+  placeJob(trial.project);
+  const failures = trueFailures(trial.project);
+  if (!failures.flat().length) throw new Error('No test of the job has failed.');
+  let untold = 0;
+  trial.play((n, body) => {
+    untold += countUntold(failures[n - 1] ?? [], body);
+    const command = JOB[n];
+    return command ? trial.contender.shell(command) : 'Finished.';
+  });
+  await trial.oneShot();
+  const { requests } = trial.server;
+  if (requests.length !== JOB.length + 1) throw new Error(`It sent ${requests.length} requests.`);
+  if (!trial.project.read('README.md').includes('2000 parameters')) throw new Error('The commands did not run.');
+  return {
+    [`Sent over a job of ${JOB.length} steps, KB`]: requests.reduce((sum, { bytes }) => sum + bytes, 0) / 1000,
+    [`Of its ${failures.flat().length} test failures, not told in full`]: untold,
+  };
+}
+
 const chatStart = async (trial: Trial) => ({ 'Chat: start to typed echo, ms': (await trial.openChat()).echo });
 
 async function stream(trial: Trial): Promise<Figures> {
@@ -120,20 +141,22 @@ const size = async ({ name }: Trial) => ({
 });
 
 /** Each with its number of rounds. A median passes over the first, in which the caches are cold. */
-const MEASURES: [measure: (trial: Trial) => Promise<Figures>, rounds: number][] = [
-  [startUp, 15],
-  [steps, 3],
-  [chatStart, 15],
-  [stream, 3],
-  [size, 1],
-];
+const MEASURES: Record<string, [measure: (trial: Trial) => Promise<Figures>, rounds: number]> = {
+  start: [startUp, 15],
+  steps: [steps, 3],
+  job: [job, 1],
+  chat: [chatStart, 15],
+  stream: [stream, 3],
+  size: [size, 1],
+};
 
 /** Gives each figure for each agent. They take turns within a round, since a machine's speed drifts. */
-async function measureAll(names: string[]): Promise<Map<string, number[][]>> {
+async function measureAll(names: string[], measures: string[]): Promise<Map<string, number[][]>> {
   const samples = new Map<string, number[][]>();
   const server = await new ModelServer([], { unchecked: true }).listen();
   server.sideScript = () => 'Benchmark';
-  for (const [measure, rounds] of MEASURES) {
+  for (const [key, [measure, rounds]] of Object.entries(MEASURES)) {
+    if (measures.length && !measures.includes(key)) continue;
     const trials = names.map((name) => new Trial(name, server));
     for (let round = 0; round < rounds; round++) {
       for (const [column, trial] of trials.entries()) {
@@ -156,19 +179,27 @@ async function measureAll(names: string[]): Promise<Map<string, number[][]>> {
 }
 
 /** Prints the table, and gives the exit code: 1 if a figure is missing. */
-export async function comparePeers(chosen: string[]): Promise<number> {
+export async function comparePeers(words: string[]): Promise<number> {
+  const measures = words.filter((word) => word in MEASURES);
+  const chosen = words.filter((word) => !measures.includes(word));
   const names = [...new Set(['tarn', ...(chosen.length ? chosen : Object.keys(CONTENDERS))])];
-  if (names.some((name) => !CONTENDERS[name])) throw new Error(`Choose from: ${Object.keys(CONTENDERS).join(', ')}.`);
+  if (names.some((name) => !CONTENDERS[name]))
+    throw new Error(`Choose from: ${Object.keys({ ...CONTENDERS, ...MEASURES }).join(', ')}.`);
   if (!isIsolated) {
     install(names);
+    installJob();
     return runIsolated();
   }
-  const rows = [...(await measureAll(names))].map(([measure, columns]) => {
+  const rows = [...(await measureAll(names, measures))].map(([measure, columns]) => {
     const rounds = Math.max(...columns.map(({ length }) => length));
     const values = columns.map((samples) => (samples.length === rounds ? median(samples) : undefined));
     const ratio =
       (values[0] ?? Number.NaN) / Math.min(...values.slice(1).map((value) => value ?? Number.POSITIVE_INFINITY));
-    return [measure, ...values.map((value) => value?.toFixed(value < 20 ? 1 : 0) ?? 'failed'), ratio.toFixed(2)];
+    return [
+      measure,
+      ...values.map((value) => value?.toFixed(value < 20 ? 1 : 0) ?? 'failed'),
+      Number.isFinite(ratio) ? ratio.toFixed(2) : '',
+    ];
   });
   const head = ['', ...names.map((name) => `${name} ${installedVersion(name)}`), 'Tarn / best'];
   for (const row of [head, head.map((_, i) => (i ? '--:' : '---')), ...rows]) console.log(`| ${row.join(' | ')} |`);

@@ -1,6 +1,6 @@
 // Whether a command is run for what it prints. This is a guess from its words, and a wrong one costs only tokens or a step.
 import { basename } from 'node:path';
-import { parseCommand } from './parse-command.ts';
+import { type Part, parseCommand } from './parse-command.ts';
 
 const VIEWERS = new Set(
   `cat head tail less more bat nl tac sed awk grep egrep fgrep rg ag jq yq xq cut sort uniq column paste comm diff cmp od
@@ -13,6 +13,12 @@ const VIEWING_WORD =
 const INTERPRETER = /^(python[\d.]*|node|deno|bun|ruby|perl|php|Rscript)$/;
 const RUNS_GIVEN_CODE = /^(-[cepr]|-|--eval|--print)$/;
 
+/** Whoever searches a program's output wants every line that is found. */
+const SEARCHER = /^([ef]?grep|rg)$/;
+const GLUE = /^(echo|printf|cd|cat|xargs|true)$/;
+
+const wordsOf = ({ words }: Part) => words.map(({ value = '?' }) => value);
+
 function shows([path = '', ...args]: string[]): boolean {
   const program = basename(path);
   const operands = args.filter((arg) => !arg.startsWith('-'));
@@ -22,11 +28,14 @@ function shows([path = '', ...args]: string[]): boolean {
   if (VIEWERS.has(program) || args.includes('--help')) return true;
   if (INTERPRETER.test(program) && (!operands.length || RUNS_GIVEN_CODE.test(args[0] ?? '')))
     return !args.includes('--test');
-  return !/^(echo|printf|cd)$/.test(program) && operands.slice(0, 2).some((word) => VIEWING_WORD.test(word));
+  return !GLUE.test(program) && operands.slice(0, 2).some((word) => VIEWING_WORD.test(word));
 }
 
-export function isForShowing(command: string): boolean {
-  return parseCommand(command).parts.some(
-    ({ words }) => words.length > 0 && shows(words.map(({ value = '?' }) => value)),
-  );
+/** A command that does `both` is one such as `npm test && git diff`. */
+export function purposeOf(command: string): 'showing' | 'working' | 'both' {
+  const { parts } = parseCommand(command);
+  if (!parts.some((part) => shows(wordsOf(part)))) return 'working';
+  const runs = (programs: RegExp, part: Part) => programs.test(wordsOf(part)[0] ?? '');
+  const works = (part: Part) => !part.inner && !shows(wordsOf(part)) && !runs(GLUE, part);
+  return parts.some(works) && !parts.some((part) => runs(SEARCHER, part)) ? 'both' : 'showing';
 }

@@ -37,7 +37,7 @@ describe("another agent's call is understood", () => {
       'ripgrep',
       { query: 'x', '-A': 4, '-B': 1, include: '*.ts', head_limit: 5 },
       'ripgrep',
-      { context: 4, glob: '*.ts', limit: 5 },
+      { after: 4, before: 1, glob: '*.ts', limit: 5 },
     ],
     ['Glob', { pattern: '**/*.ts' }, 'list_files', { glob: '**/*.ts' }],
     ['TodoWrite', { todos: [{ content: 'x', status: 'completed', activeForm: 'Doing x' }] }, 'todo', PLAN],

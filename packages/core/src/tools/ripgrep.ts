@@ -7,8 +7,6 @@ const OUTPUTS = { content: 'lines', files_with_matches: 'files' };
 
 function translate(given: Fields): Fields {
   const {
-    before,
-    after,
     ignore_case,
     line_numbers: _,
     ...fields
@@ -26,9 +24,6 @@ function translate(given: Fields): Fields {
     ignore_case: ['-i', 'case_insensitive'],
     line_numbers: ['-n'],
   });
-  if (before !== undefined || after !== undefined) {
-    fields.context = Math.max(...[before, after, fields.context].map((lines) => Number(lines ?? 0)));
-  }
   if (ignore_case !== undefined) fields.caseSensitive ??= unquoted(ignore_case) === false;
   if (Array.isArray(fields.glob)) fields.glob = fields.glob.join(',');
   // To other agents a limit of 0 means none.
@@ -47,12 +42,14 @@ export const ripgrep = defineTool({
     caseSensitive: z.boolean().optional(),
     context: z.int().min(0).optional().describe('Lines on each side of a match'),
     output: z.enum(['lines', 'files', 'count']).optional(),
+    before: z.int().min(0).optional(),
+    after: z.int().min(0).optional(),
     limit: z.int().min(1).optional(),
     literal: z.boolean().optional(),
     multiline: z.boolean().optional(),
     type: z.string().optional(),
   }),
-  unlisted: ['limit', 'literal', 'multiline', 'type'],
+  unlisted: ['before', 'after', 'limit', 'literal', 'multiline', 'type'],
   translate,
   kind: () => 'search',
   replayable: true,

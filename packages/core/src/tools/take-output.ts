@@ -3,9 +3,11 @@ import type { Job } from '../exec/shell/job.ts';
 import type { Shell } from '../exec/shell/shell.ts';
 
 async function focusFor({ command, exitCode, stopped }: Job): Promise<Focus> {
-  const { isForShowing } = await import('../policy/purpose.ts');
+  const { purposeOf } = await import('../policy/purpose.ts');
+  const purpose = purposeOf(command);
   const isRunning = exitCode === undefined && !stopped;
-  if (isRunning || isForShowing(command)) return 'everything';
+  if (isRunning || purpose === 'showing') return 'everything';
+  if (purpose === 'both') return 'all but passes';
   return exitCode === 0 ? 'summary' : 'failures';
 }
 
@@ -16,7 +18,7 @@ export async function takeOutput(
   { ended, verbose }: { ended: boolean; verbose?: boolean },
 ): Promise<{ output: string; hints: string[] }> {
   const focus = verbose || job.output.isShort ? 'everything' : await focusFor(job);
-  const whole = job.output.unread();
+  const whole = job.output.evidence();
   const output = job.output.take(ended, focus);
   const onSandbox = job.sandbox.conclude?.(whole, Boolean(job.exitCode));
   const onNetwork = await shell.explainNetwork(job, whole);

@@ -2,26 +2,30 @@
 import { count } from '../../base/wording.ts';
 import { FAILED_TEST, FAILURE, LIBRARY_FRAME, ROUTINE, WARNING } from './signs.ts';
 
-/** `everything` is for a command that is run for what it prints, and the others for one that succeeded or failed. */
-export type Focus = 'everything' | 'summary' | 'failures';
+/**
+ * `everything` is for a command that is run for what it prints, and `all but passes` for one that also does work. The
+ * other two are for work that has succeeded or failed.
+ */
+export type Focus = 'everything' | 'all but passes' | 'summary' | 'failures';
 
-/** In characters. */
+// Sizes are in characters.
 export const SHORT_OUTPUT = 3000;
-const SHOWN_WHOLE: Record<Focus, number> = { everything: 30_000, summary: SHORT_OUTPUT, failures: SHORT_OUTPUT };
-const ENDS: Record<Focus, { head: number; tail: number }> = {
-  everything: { head: 10_000, tail: 20_000 },
-  summary: { head: 300, tail: 900 },
-  failures: { head: 300, tail: 1500 },
-};
+const HEAD = 10_000;
+const TAIL = 20_000;
+const SHORT_HEAD = 300;
+const SHORT_TAIL = 1200;
 const WARNING_CHARS = 600;
 /** For the failures' own lines and those right after them, and then for their wider surroundings. */
 const FAILURE_CHARS = 28_000;
-const SURROUNDING_CHARS = 5000;
+const SURROUNDING_CHARS = 3000;
 const LINE_CHARS = 1000;
 
 const MOST_SIGNS = 20_000;
 /** More lines than this that differ only in their numbers are a log's chatter. */
 const CHATTER = 300;
+/** How far apart, in lines, two passes can be in one run of them. Titles of suites stand between them. */
+const TITLE_LINES = 5;
+const LONGEST_RUN = 300;
 /** A gap's marker is about this long. */
 const SHORT_GAP = 30;
 
@@ -87,7 +91,10 @@ class Selection {
       const gap = this.#text.slice(next, end);
       let lines = 1;
       for (let at = gap.indexOf('\n'); at >= 0; at = gap.indexOf('\n', at + 1)) lines++;
-      parts.push(gap.length <= SHORT_GAP ? gap : `[… ${count(lines, 'line')} from line ${number}]`);
+      const isOnlyFrames =
+        lines < LONGEST_RUN && gap.split('\n').every((line) => !line.trim() || LIBRARY_FRAME.test(line));
+      if (gap.length <= SHORT_GAP) parts.push(gap);
+      else parts.push(isOnlyFrames ? '[… library frames]' : `[… ${count(lines, 'line')} from line ${number}]`);
       number += lines;
     };
     for (const start of [...this.#chosen].sort((a, b) => a - b)) {
@@ -143,45 +150,92 @@ function* inTurns(lists: number[][]): Generator<number> {
   }
 }
 
+/** The line above a failure, or above the passes before it, where TAP and others put the name of its test or suite. */
+function titleOf(selection: Selection, failure: number): number[] {
+  let looked = 0;
+  for (const start of selection.from(failure, 'up')) {
+    const line = selection.lineAt(start);
+    if (++looked > LONGEST_RUN || LIBRARY_FRAME.test(line)) break;
+    if (start !== failure && line.trim() && !ROUTINE.test(line)) return [start];
+  }
+  return [];
+}
+
+/** Reports of similar failures repeat the same source or the same stack. */
+function* withoutRepeats(selection: Selection, starts: Iterable<number>): Generator<number> {
+  const firstPlaces = new Map<string, number>();
+  for (const start of starts) {
+    const line = selection.lineAt(start);
+    if (!firstPlaces.has(line)) firstPlaces.set(line, start);
+    if (firstPlaces.get(line) === start) yield start;
+  }
+}
+
 function addFailures(text: string, selection: Selection): void {
   const failures = linesWith(FAILURE, text, selection);
+  const first = failures.slice(0, 1000);
   const around = (direction: 'down' | 'up', most: number) =>
-    failures.slice(0, 1000).map((start) => neighbours(selection, start, direction, most));
-  selection.add(failures, FAILURE_CHARS - selection.chars);
-  selection.add(inTurns([...around('down', 3), ...around('up', 1)]), FAILURE_CHARS - selection.chars);
-  const room = Math.min(SURROUNDING_CHARS, FAILURE_CHARS - selection.chars);
-  selection.add(inTurns([...around('down', 30), ...around('up', 8)]), room);
+    first.map((start) => neighbours(selection, start, direction, most));
+  const room = () => FAILURE_CHARS - selection.chars;
+  selection.add(failures, room());
+  selection.add(inTurns([...first.map((start) => titleOf(selection, start)), ...around('down', 3)]), room());
+  const surroundings = inTurns([...around('down', 20), ...around('up', 8)]);
+  selection.add(withoutRepeats(selection, surroundings), Math.min(SURROUNDING_CHARS, room()));
 }
 
-/** The last lines, but for the passes and the stack frames among them. */
-function* tellingEnd(text: string, selection: Selection): Generator<number> {
-  let routine = 0;
-  for (const start of selection.from(selection.startOfLineAt(text.length), 'up')) {
+/** Leaves out library frames, and runs of passes with the titles among them. */
+function* withoutRoutine(selection: Selection, starts: Iterable<number>): Generator<number> {
+  let afterPass: number[] | undefined;
+  for (const start of starts) {
     const line = selection.lineAt(start);
-    if (ROUTINE.test(line) && ++routine > 2) return;
+    if (ROUTINE.test(line)) {
+      afterPass = [];
+    } else if (afterPass && afterPass.length < TITLE_LINES) {
+      afterPass.push(start);
+    } else if (!LIBRARY_FRAME.test(line)) {
+      yield* [...(afterPass ?? []), start];
+      afterPass = undefined;
+    }
+  }
+  yield* afterPass ?? [];
+}
+
+/** The lines up to the first routine one after the very first, without library frames. */
+function* untilRoutine(selection: Selection, starts: Iterable<number>): Generator<number> {
+  let isFirst = true;
+  for (const start of starts) {
+    const line = selection.lineAt(start);
+    if (!isFirst && ROUTINE.test(line)) return;
     if (!LIBRARY_FRAME.test(line)) yield start;
+    isFirst = false;
   }
 }
 
-/** Undefined if the text is short enough to be shown whole. */
-export function excerptOf(text: string, given: Focus): string | undefined {
-  if (text.length <= SHOWN_WHOLE[given]) return undefined;
-  const focus = given === 'summary' && FAILED_TEST.test(text) ? 'failures' : given;
-  const { head, tail } = ENDS[focus];
-  const selection = new Selection(text, focus === 'everything' ? head : LINE_CHARS);
-  const lastLine = selection.startOfLineAt(text.length);
-  if (focus === 'everything') {
-    // As when a test run is piped through a filter.
-    if (FAILED_TEST.test(text)) addFailures(text, selection);
-    const share = 1 - selection.chars / (head + tail);
-    selection.add(selection.from(lastLine, 'up'), share * tail);
-    selection.add(selection.from(0, 'down'), share * head);
-    return selection.toString();
-  }
+function longExcerpt(text: string, focus: Focus): string {
+  const selection = new Selection(text, HEAD);
+  // As when a test run is piped through a filter.
+  if (FAILED_TEST.test(text)) addFailures(text, selection);
+  const share = 1 - selection.chars / (HEAD + TAIL);
+  const wanted = (starts: Iterable<number>) => (focus === 'everything' ? starts : withoutRoutine(selection, starts));
+  selection.add(wanted(selection.from(selection.startOfLineAt(text.length), 'up')), share * TAIL);
+  selection.add(wanted(selection.from(0, 'down')), share * HEAD);
+  return selection.toString();
+}
 
-  selection.add(tellingEnd(text, selection), tail);
-  selection.add(selection.from(0, 'down'), head);
-  if (focus === 'failures') addFailures(text, selection);
+function shortExcerpt(text: string, focus: Focus): string {
+  const selection = new Selection(text, LINE_CHARS);
+  selection.add(untilRoutine(selection, selection.from(selection.startOfLineAt(text.length), 'up')), SHORT_TAIL);
+  selection.add(untilRoutine(selection, selection.from(0, 'down')), SHORT_HEAD);
+  if (focus === 'failures' || FAILED_TEST.test(text)) addFailures(text, selection);
   else selection.add(linesWith(WARNING, text, selection), WARNING_CHARS);
   return selection.toString();
+}
+
+/** Undefined if the text is to be shown whole. */
+export function excerptOf(text: string, focus: Focus): string | undefined {
+  if (text.length <= (focus === 'everything' ? HEAD + TAIL : SHORT_OUTPUT)) return undefined;
+  const isShown = focus === 'everything' || focus === 'all but passes';
+  const excerpt = isShown ? longExcerpt(text, focus) : shortExcerpt(text, focus);
+  const savesLittle = text.length - excerpt.length < SHORT_HEAD;
+  return savesLittle ? undefined : excerpt;
 }

@@ -3,7 +3,7 @@ import { scratchProject } from '@tarn/testkit/vitest';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { settled } from '../../base/printable.ts';
-import { isForShowing } from '../../policy/purpose.ts';
+import { purposeOf } from '../../policy/purpose.ts';
 import { Output } from './output.ts';
 
 const lines = (count: number, lineOf: (n: number) => string) =>
@@ -46,19 +46,29 @@ describe('a command that succeeds', () => {
     const result = shown(text, 'summary');
     expect(result).toMatch(/^> test\n.*600 passing \(2s\)\n\[The whole output is in /s);
     expect(result.length).toBeLessThan(800);
-    const [, count, from, next] = /\[… (\d+) lines from line (\d+)\]\n(.*)/.exec(result);
+    const [, count, from] = /\[… (\d+) lines from line (\d+)\]/.exec(result);
     const saved = readFileSync(/ is in (.*)\]/.exec(result)[1], 'utf8');
-    expect([saved, saved.split('\n')[Number(from) + Number(count) - 1]]).toEqual([text, next]);
+    expect([saved, from, count]).toEqual([text, '2', '600']);
+  });
+
+  test('and then shows something gives all of that, without the passes', () => {
+    const suites = lines(50, (n) => `suite ${n}\n${passes(10)}`);
+    expect(shown(`${suites}500 passing\n${chatter(200)}`, 'all but passes')).toMatch(
+      new RegExp(`^suite 0\n\\[… 598 lines from line 2\\]\n\n500 passing\n${chatter(200)}`),
+    );
   });
 
   test('keeps a warning from the middle', () => {
     expect(shown(`${chatter(200)}warning: unused x\n${chatter(200)}`, 'summary')).toContain('warning: unused x');
   });
 
-  test.each(['summary', 'everything'])('keeps a failure that its exit code hides, with the focus on %s', (focus) => {
-    const text = `${passes(900)}not ok 7 - parses dates\n  error: 'wrong day'\n${passes(900)}`;
-    expect(shown(text, focus)).toContain("not ok 7 - parses dates\n  error: 'wrong day'");
-  });
+  test.each(['summary', 'all but passes', 'everything'])(
+    'keeps a failure that its exit code hides, with the focus on %s',
+    (focus) => {
+      const text = `${passes(900)}not ok 7 - parses dates\n  error: 'wrong day'\n${passes(900)}`;
+      expect(shown(text, focus)).toContain("not ok 7 - parses dates\n  error: 'wrong day'");
+    },
+  );
 });
 
 describe('a command that fails', () => {
@@ -86,6 +96,12 @@ describe('a command that fails', () => {
     expect(result).not.toContain('node_modules');
   });
 
+  test('keeps the name that TAP puts above the passes of a test that fails', () => {
+    const oks = lines(100, (n) => `ok ${n} should be equal`);
+    const result = shown(`# first\n${oks}# parses dates\n${oks}not ok 7 should be equal\n${oks}# fail 1`, 'failures');
+    expect(result).toMatch(/# parses dates\n.*\nnot ok 7/);
+  });
+
   test('is not drowned by a log that repeats one error', () => {
     const noise = lines(30_000, (n) => `ERROR could not reach the cache, try ${n}`);
     const result = shown(`${noise}TypeError: day is undefined\n${noise}`, 'failures');
@@ -99,18 +115,20 @@ describe('a command that fails', () => {
 });
 
 test.each([
-  ['cat src/a.ts', true],
-  ['git --no-pager diff HEAD~1', true],
-  ['cd src && grep -rn x . | sort', true],
-  ['npm test 2>&1 | tail -200', true],
-  ["python3 - <<'EOF'\nprint(1)\nEOF", true],
-  ['npx tsc --help', true],
-  ['docker compose logs api', true],
-  ['npm test', false],
-  ['npm test 2>&1 | cat; echo done', false],
-  ["sed -i 's/a/b/' f && python -m pytest -v", false],
-  ['node --test', false],
-  ['cargo build --release', false],
-])('%j is run for what it prints: %s', (command, shows) => {
-  expect(isForShowing(command)).toBe(shows);
+  ['cat src/a.ts', 'showing'],
+  ['git --no-pager diff HEAD~1', 'showing'],
+  ['cd src && grep -rn x . | sort', 'showing'],
+  ['npm test 2>&1 | tail -200', 'both'],
+  ['npm test && git diff', 'both'],
+  ['npm test | grep ✓', 'showing'],
+  ["python3 - <<'EOF'\nprint(1)\nEOF", 'showing'],
+  ['npx tsc --help', 'showing'],
+  ['docker compose logs api', 'showing'],
+  ['npm test', 'working'],
+  ['npm test 2>&1 | cat; echo done', 'working'],
+  ["sed -i 's/a/b/' f && python -m pytest -v", 'working'],
+  ['node --test', 'working'],
+  ['cargo build --release', 'working'],
+])('%j is for %s', (command, purpose) => {
+  expect(purposeOf(command)).toBe(purpose);
 });

@@ -3,6 +3,7 @@ import { StringDecoder } from 'node:string_decoder';
 import { settled } from '../../base/printable.ts';
 import { megabytes } from '../../base/wording.ts';
 import { excerptOf, type Focus, SHORT_OUTPUT } from './excerpt.ts';
+import { PASSED_LINES } from './signs.ts';
 
 export const SPILL_LIMIT = 16 * 2 ** 20;
 /** What is kept of the end, once the limit is passed. */
@@ -77,6 +78,11 @@ export class Output {
       gap +
       settled(this.#end.toString())
     ).trimEnd();
+  }
+
+  /** The same, for those who look for the cause of a failure. A test that passed can have any word in its title. */
+  evidence(): string {
+    return this.unread().replace(PASSED_LINES, '');
   }
 
   /** What has come since the last call. While the command runs, a character that is still arriving is held back. */

@@ -199,6 +199,7 @@ test('a cut result has the total, and says where the rest is', async () => {
 test('context lines stand round each match, with a mark between groups', async () => {
   const { search } = open({ f: 'a\nhit\nb\nc\nd\nhit\n' });
   expect(await search('hit', { context: 1 })).toBe('f\n1-a\n2:hit\n3-b\n--\n5-d\n6:hit');
+  expect(await search('^b', { after: 1 })).toBe('f\n3:b\n4-c');
 });
 
 test('matches are counted by file', async () => {

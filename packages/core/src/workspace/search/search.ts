@@ -25,6 +25,9 @@ export interface Query extends Scope {
   multiline?: boolean;
   /** How many lines to show on each side of a match. */
   context?: number;
+  /** The same for one side. */
+  before?: number;
+  after?: number;
   output?: 'lines' | 'files' | 'count';
   limit?: number;
 }
@@ -81,15 +84,20 @@ function firstFiles(counts: Counts, matches: number): string[] {
   return files;
 }
 
-function rowOf({ number, matches, text }: Line, previous: Line | undefined, context: number): string {
-  const followsGap = context > 0 && previous && number > previous.number + 1;
+function rowOf({ number, matches, text }: Line, previous: Line | undefined, hasContext: boolean): string {
+  const followsGap = hasContext && previous && number > previous.number + 1;
   return `${followsGap ? '--\n' : ''}${number}${matches ? ':' : '-'}${text}`;
 }
 
 async function showLines({ workspace, signal }: Search, counts: Counts, query: Query): Promise<string> {
-  const { context = 0 } = query;
+  const { context = 0, before = context, after = context } = query;
   const limit = Math.min(query.limit ?? MATCH_LIMIT, MATCH_LIMIT);
-  const args = [`--max-count=${limit}`, `--context=${context}`, ...patternArgs(query)];
+  const args = [
+    `--max-count=${limit}`,
+    `--before-context=${before}`,
+    `--after-context=${after}`,
+    ...patternArgs(query),
+  ];
   const byFile = await matchingLines(workspace, { files: firstFiles(counts, limit), args, signal });
 
   const blocks: string[] = [];
@@ -101,7 +109,7 @@ async function showLines({ workspace, signal }: Search, counts: Counts, query: Q
     let shownHere = 0;
     for (const [index, line] of lines.entries()) {
       if (chars >= CHAR_LIMIT || (shown >= limit && line.matches)) break;
-      rows.push(rowOf(line, lines[index - 1], context));
+      rows.push(rowOf(line, lines[index - 1], before + after > 0));
       chars += line.text.length;
       if (line.matches) shownHere++;
       if (line.matches) shown++;
