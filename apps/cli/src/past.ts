@@ -1,5 +1,5 @@
-import { type AgentOptions, createAgent, describeUndo, oneLine } from '@tarn/core';
-import { listSessions } from '@tarn/core/sessions';
+import { type AgentOptions, createAgent, describeUndo, oneLine, type UndoReport } from '@tarn/core';
+import { hasSession, listSessions } from '@tarn/core/sessions';
 import { EXIT_CODES } from './exit-codes.ts';
 import { askLine, hasTerminal } from './question.ts';
 import { print, say } from './streams.ts';
@@ -22,24 +22,44 @@ export function sessions(options: AgentOptions, words: string[], all = false): v
   printTable([['ID', 'LAST USED', ...(all ? ['FOLDER'] : []), 'TITLE'], ...rows]);
 }
 
+interface UndoFlags {
+  redo?: true;
+  force?: true | string[];
+  dryRun?: true;
+}
+
+/** The first word is a session's id if there is a session of that name, in any folder. */
+function sessionAndPaths(options: AgentOptions, words: string[]): { resume: string | true; paths: string[] } {
+  const [first, ...rest] = words;
+  if (first && hasSession(options, first)) return { resume: first, paths: rest };
+  return { resume: typeof options.resume === 'string' ? options.resume : true, paths: words };
+}
+
 export async function undo(
   options: AgentOptions,
-  { redo, force, dryRun }: { redo?: true; force?: true | string[]; dryRun?: true },
+  words: string[],
+  { redo, force, dryRun }: UndoFlags,
 ): Promise<number> {
+  const { resume, paths } = sessionAndPaths(options, words);
   // With a script in place of a model, it needs no key.
-  const agent = await createAgent({ ...options, script: [], skipUntrusted: true });
+  const agent = await createAgent({ ...options, resume, script: [], skipUntrusted: true });
   try {
-    const command = { type: 'undo', redo, force } as const;
+    const command = { type: 'undo', redo, force, paths } as const;
     const asks = process.stdin.isTTY && hasTerminal();
     if (dryRun || asks) print(describeUndo(await agent.send({ ...command, preview: true }), redo, true).join('\n'));
     if (dryRun) return EXIT_CODES.done;
     if (asks && !/^y(es)?$/i.test(await askLine('Go ahead? (y or n) '))) return EXIT_CODES.failed;
     const report = await agent.send(command);
     print(describeUndo(report, redo).join('\n'));
-    if (report.conflicts.length && !redo)
-      say(`To overwrite those too: ${report.restored.length ? 'tarn undo --redo && ' : ''}tarn undo --force [PATH...]`);
+    if (report.conflicts.length) say(`To overwrite those too: ${howToForce(report, redo)}`);
     return report.conflicts.length || report.lost.length ? EXIT_CODES.failed : EXIT_CODES.done;
   } finally {
     await agent.close();
   }
+}
+
+/** What has been done in part must first be put back, or forcing would reach the turn before. */
+function howToForce({ restored, git }: UndoReport, redo: boolean | undefined): string {
+  const [same, opposite] = redo ? ['tarn undo --redo', 'tarn undo'] : ['tarn undo', 'tarn undo --redo'];
+  return `${restored.length || git.length ? `${opposite} && ` : ''}${same} --force [PATH...]`;
 }

@@ -88,13 +88,11 @@ export function buildProgram(setExitCode: (code: number) => void): Command {
     (await import('./batch/queue.ts')).work(flags.queue, flags.concurrency, agentOptions(flags), stopSignal()),
   );
 
-  const undo = add('undo [id]', "take back the file changes of a session's last turn")
+  const undo = add('undo [paths...]', "take back a session's last turn, or these paths; a session's id may come first")
     .option('--redo', 'take back the last undo')
     .option('--dry-run', 'only show what would change')
     .option('--force [paths...]', 'also overwrite what you have changed since: everything, or these');
-  act<object>(undo, async ([id], flags) =>
-    (await past()).undo({ ...agentOptions(flags), resume: id ?? true }, undo.opts()),
-  );
+  act<object>(undo, async (words, flags) => (await past()).undo(agentOptions(flags), words, undo.opts()));
 
   const sessions = add('sessions [words...]', "list this folder's sessions, or those with these words").option(
     '--all',

@@ -28,8 +28,7 @@ describe.each(Object.entries(STRAYS))("with %s in every one of Tarn's folders", 
     await tarn('-p', 'The first turn.');
     const paths = readdirSync(project.home, { recursive: true }).map((name) => join(project.home, name));
     const folders = paths.filter((path) => lstatSync(path).isDirectory());
-    // The checkpoint store does not pass over stray files yet.
-    for (const folder of folders.filter((path) => !path.includes('/checkpoints'))) leaveStray(folder);
+    for (const folder of folders) leaveStray(folder);
     return { project, tarn };
   }
 

@@ -4,7 +4,7 @@ import { basename } from 'node:path';
 import { dataFolder } from './config/folders.ts';
 import { workingFolder } from './config/settings.ts';
 import { currentBranch } from './journal/branch.ts';
-import { findSession, latestSession } from './journal/locate.ts';
+import { findSession, latestSession, sessionPath } from './journal/locate.ts';
 import { readJournal } from './journal/read.ts';
 import * as stored from './journal/sessions.ts';
 import type { AgentOptions, Entry, SessionSummary } from './protocol/index.ts';
@@ -13,6 +13,9 @@ const dataOf = ({ dataDir, env = process.env }: AgentOptions) => dataDir ?? data
 
 export const listSessions = (options: AgentOptions, all = false): SessionSummary[] =>
   stored.listSessions(dataOf(options), all ? undefined : workingFolder(options));
+
+export const hasSession = (options: AgentOptions, id: string): boolean =>
+  sessionPath(dataOf(options), id) !== undefined;
 
 export const renameSession = (options: AgentOptions, id: string, title: string): void =>
   stored.renameSession(findSession(dataOf(options), id), title);

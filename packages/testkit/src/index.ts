@@ -3,5 +3,6 @@ export * from './model-server.ts';
 export * from './project.ts';
 export * from './release.ts';
 export * from './script.ts';
+export * from './state.ts';
 export * from './terminal.ts';
 export { USERS, type User } from './user.ts';

@@ -25,6 +25,8 @@ export interface Run {
   stderr: string;
 }
 
+type Started = ChildProcessWithoutNullStreams & { done: Promise<Run> };
+
 export interface RunOptions {
   env?: Record<string, string | undefined>;
   /** Text for stdin, or null to leave it open and silent. */
@@ -162,8 +164,13 @@ export class Project {
     writeFileSync(this.journalPaths()[0] ?? '', `${lines.join('\n')}\n`);
   }
 
-  start(args: string[], { env, stdin = '' }: RunOptions = {}): ChildProcessWithoutNullStreams & { done: Promise<Run> } {
-    const child = spawn(this.node, [this.bin, ...args], {
+  start(args: string[], options?: RunOptions): Started {
+    return this.startProgram(this.node, [this.bin, ...args], options);
+  }
+
+  /** Unlike `sh` it does not block, so what it starts can reach a server in this process. */
+  startProgram(program: string, args: string[], { env, stdin = '' }: RunOptions = {}): Started {
+    const child = spawn(program, args, {
       ...this.identity,
       cwd: this.cwd,
       env: { ...this.env, ...env },

@@ -1,29 +1,56 @@
 import { spawnSync } from 'node:child_process';
+import { statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { findRepository } from './git.ts';
+import { findRepository, type Repository } from './git.ts';
+
+function runGit(git: string, cwd: string, args: string[]): string {
+  const safely = ['-c', 'core.fsmonitor=false', '-c', 'safe.directory=*', '--literal-pathspecs'];
+  const env = { GIT_NO_LAZY_FETCH: '1', GIT_ALLOW_PROTOCOL: 'none' };
+  const options = { cwd, env, encoding: 'utf8', timeout: 10_000, maxBuffer: 2 ** 28 } as const;
+  return spawnSync(git, [...safely, ...args], options).stdout ?? '';
+}
 
 /** Runs a git command that reads the index or trees, with nothing that the repository could make it run. */
 export function askGit(git: string | undefined, cwd: string, args: string[]): string {
-  if (!git || !findRepository(cwd)) return '';
-  const safely = ['-c', 'core.fsmonitor=false', '-c', 'safe.directory=*', '--literal-pathspecs'];
-  const env = { GIT_NO_LAZY_FETCH: '1', GIT_ALLOW_PROTOCOL: 'none' };
-  return (
-    spawnSync(git, [...safely, ...args], { cwd, env, encoding: 'utf8', timeout: 10_000, maxBuffer: 2 ** 28 }).stdout ??
-    ''
-  );
+  return git && findRepository(cwd) ? runGit(git, cwd, args) : '';
 }
 
-/** Gives a test for whether git tracks anything in a folder. It asks each repository once. */
-export function trackedFolders(git: string | undefined): (folder: string) => boolean {
-  const tracked = new Set<string>();
-  return (folder) => {
-    const { top } = findRepository(dirname(folder)) ?? {};
-    if (top && !tracked.has(`${top}/`)) {
-      tracked.add(`${top}/`);
-      for (const file of askGit(git, top, ['ls-files', '-z']).split('\0'))
-        for (let path = dirname(file); path !== '.' && !tracked.has(`${top}/${path}`); path = dirname(path))
-          tracked.add(`${top}/${path}`);
-    }
-    return tracked.has(folder);
-  };
+/** The same for a command that needs no working tree. */
+export function askRepository(git: string | undefined, gitDir: string, args: string[]): string {
+  return git ? runGit(git, gitDir, ['--git-dir=.', ...args]) : '';
+}
+
+/** Which files git tracks, and in which folders. It asks a repository again only if its index has changed. */
+export class TrackedPaths {
+  readonly #git: string | undefined;
+  readonly #known = new Map<string, { indexChanged: number | undefined; paths: Set<string> }>();
+
+  constructor(git: string | undefined) {
+    this.#git = git;
+  }
+
+  /** Gives a test for absolute paths. It does not notice what changes after it was first used. */
+  test(): (path: string) => boolean {
+    const byFolder = new Map<string, Set<string> | undefined>();
+    return (path) => {
+      const folder = dirname(path);
+      if (!byFolder.has(folder)) {
+        const repository = findRepository(folder);
+        byFolder.set(folder, repository && this.#pathsIn(repository));
+      }
+      return byFolder.get(folder)?.has(path) ?? false;
+    };
+  }
+
+  #pathsIn({ top, gitDir }: Repository): Set<string> {
+    const indexChanged = statSync(`${gitDir}/index`, { throwIfNoEntry: false })?.ctimeMs;
+    const known = this.#known.get(top);
+    if (known && known.indexChanged === indexChanged) return known.paths;
+    const paths = new Set([top]);
+    for (const file of askGit(this.#git, top, ['ls-files', '-z']).split('\0').filter(Boolean))
+      for (let path = `${top}/${file}`; path.length > top.length && !paths.has(path); path = dirname(path))
+        paths.add(path);
+    this.#known.set(top, { indexChanged, paths });
+    return paths;
+  }
 }

@@ -39,22 +39,3 @@ export function gitBranch(folder: string): string | undefined {
   const head = firstLine(join(findRepository(folder)?.gitDir ?? '/dev/null', 'HEAD'));
   return head ? (/^ref: refs\/heads\/(.*)/.exec(head)?.[1] ?? 'detached HEAD') : undefined;
 }
-
-/** Where HEAD and the stash stand, in words. */
-export function gitPosition(folder: string): { head: string; stash: string } {
-  const { gitDir = '/dev/null', commonDir = gitDir } = findRepository(folder) ?? {};
-  const packed = (ref: string) =>
-    existsSync(`${commonDir}/packed-refs`)
-      ? readFileSync(`${commonDir}/packed-refs`, 'utf8')
-          .split('\n')
-          .find((line) => line.endsWith(` ${ref}`))
-      : '';
-  const commit = (ref: string) => (firstLine(join(commonDir, ref)) || packed(ref) || '').slice(0, 10);
-  const head = firstLine(join(gitDir, 'HEAD'));
-  return {
-    head: head.startsWith('ref: ')
-      ? `${head.replace(/^ref: (refs\/heads\/)?/, '')} ${commit(head.slice(5))}`.trim()
-      : head.slice(0, 10),
-    stash: commit('refs/stash'),
-  };
-}

@@ -1,13 +1,12 @@
 // Words that more than one frontend needs.
 
 import { spelledOut } from '../base/printable.ts';
-import { count, dollars, oneLine } from '../base/wording.ts';
-import type { AttemptProgress, EventOf, Todo, UndoReport } from '../protocol/index.ts';
+import { dollars, oneLine } from '../base/wording.ts';
+import type { AttemptProgress, EventOf, Todo } from '../protocol/index.ts';
 import type { Mode } from '../protocol/names.ts';
 import { describeHost, describeRule, withoutUsualPort } from '../protocol/rules.ts';
 
-const LISTED = 40;
-const DONE = { restore: 'Restored', delete: 'Deleted', recreate: 'Recreated' };
+export { describeUndo } from './describe-undo.ts';
 
 export const MODE_SUMMARIES: Record<Mode, string> = {
   'read-only': 'looks and plans; changes nothing',
@@ -15,28 +14,6 @@ export const MODE_SUMMARIES: Record<Mode, string> = {
   auto: 'works freely in the workspace and the sandbox',
   full: 'does anything, with no sandbox',
 };
-
-/** What needs the user's attention comes first. */
-export function describeUndo(
-  { prompt, restored, conflicts, lost, remarks }: UndoReport,
-  redo = false,
-  preview = false,
-): string[] {
-  const lines = [
-    ...conflicts.map((path) => `Left alone, since some of its changes may be yours: ${path}`),
-    ...lost.map(({ path, reason }) => `Cannot restore ${path}: ${reason}`),
-    ...remarks,
-    ...restored.map(
-      ({ action, path, added, removed }) =>
-        `${preview ? `Will ${action}` : DONE[action]} ${path}${added + removed ? ` (+${added} -${removed})` : ''}`,
-    ),
-  ];
-  const more = lines.length > LISTED ? [`and ${count(lines.length - LISTED, 'more file')}`] : [];
-  return [
-    `${redo ? 'Redo' : 'Undo'} "${oneLine(prompt, 60)}"`,
-    ...[...lines.slice(0, LISTED), ...more].map((line) => `  ${spelledOut(line)}`),
-  ];
-}
 
 function accessInWords({ access, kind, subject = '' }: EventOf<'approval_request'>): string {
   if (access.kind === 'run') return access.command;

@@ -1,7 +1,8 @@
 import { callsOf } from '../protocol/blocks.ts';
-import type { Call, Entry, EventOf, StepSummary } from '../protocol/index.ts';
+import type { Call, Entry, EventOf, FileCounts, StepSummary } from '../protocol/index.ts';
 import { addTotals, NO_TOTALS, type Totals } from '../protocol/totals.ts';
 import { spendingOf } from './branch.ts';
+import { ChangedFiles } from './fold-changes.ts';
 import { Timeline } from './timeline.ts';
 
 export interface Step {
@@ -12,8 +13,6 @@ export interface Step {
   calls: { call: Call; result?: EventOf<'tool_result'>; steps?: Steps }[];
   summary?: StepSummary;
 }
-
-type ChangedFiles = Map<string, { added: number; removed: number }>;
 
 export function stateOf({ reply, calls }: Step): 'running' | 'done' | 'error' | 'interrupted' {
   if (reply.stop === 'interrupted') return 'interrupted';
@@ -34,29 +33,28 @@ export class Steps {
   /** The part of the totals that went on what a rewind went back over. */
   rewoundTotals: Totals = NO_TOTALS;
   readonly timeline = new Timeline();
+  readonly #changedFiles = new ChangedFiles();
   readonly #agent: string;
-  #changed: ChangedFiles | undefined;
 
   constructor(agent = 'main') {
     this.#agent = agent;
   }
 
-  /** The files that the agent has changed, less what has been undone. */
-  get changed(): ChangedFiles {
-    if (this.#changed) return this.#changed;
-    this.#changed = new Map();
-    for (const file of this.timeline.standing.flatMap(({ by, files }) => (by === 'agent' ? files : []))) {
-      const { added = 0, removed = 0 } = this.#changed.get(file.path) ?? {};
-      this.#changed.set(file.path, { added: added + file.added, removed: removed + file.removed });
-    }
-    return this.#changed;
+  /** The files that the agent has changed, less what has been undone. Of a step that changed very many, only the first. */
+  get changed(): Map<string, Omit<FileCounts, 'path'>> {
+    return this.#changedFiles.byPath;
+  }
+
+  /** How many there are in all. */
+  get changedCount(): number {
+    return this.#changedFiles.count;
   }
 
   /** Returns the step that the entry added or changed. */
   apply(entry: Entry): Step | undefined {
     this.timeline.apply(entry);
     this.#addSpending(entry);
-    if (entry.type === 'checkpoint') this.#changed = undefined;
+    if (entry.type === 'checkpoint') this.#changedFiles.apply(entry, this.timeline);
     if (entry.agent !== this.#agent) return this.#applyToSubagent(entry);
     if (entry.type === 'reply') {
       const calls = callsOf(entry.blocks).map((call) => ({ call }));
@@ -80,7 +78,8 @@ export class Steps {
     if (!spent) return;
     this.totals = addTotals(this.totals, spent);
     if (entry.type === 'rewind') this.rewoundTotals = addTotals(this.rewoundTotals, spent);
-    if (entry.type === 'side_call' && entry.purpose !== 'attempts') this.sideTotals = addTotals(this.sideTotals, spent);
+    if (entry.type === 'side_call' && ['lakeview', 'compaction'].includes(entry.purpose))
+      this.sideTotals = addTotals(this.sideTotals, spent);
   }
 
   #applyToSubagent(entry: Entry): Step | undefined {

@@ -31,10 +31,14 @@ export function latestSession(data: string, cwd: string): string {
   return latest.path;
 }
 
-export function findSession(data: string, sessionId: string): string {
-  const path = projectFolders(data)
+export function sessionPath(data: string, sessionId: string): string | undefined {
+  return projectFolders(data)
     .map((folder) => join(folder, `${basename(sessionId)}.jsonl`))
     .find((candidate) => existsSync(candidate));
+}
+
+export function findSession(data: string, sessionId: string): string {
+  const path = sessionPath(data, sessionId);
   if (!path)
     throw new UsageError(`There is no session "${sessionId}". \`tarn sessions --all\` lists them.`, 'no_session');
   return path;

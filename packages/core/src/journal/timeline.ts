@@ -2,46 +2,86 @@ import type { Entry, EventOf } from '../protocol/index.ts';
 
 export type Checkpoint = Entry & EventOf<'checkpoint'> & { prompt: { id: number; text: string } };
 
-/** A session's checkpoints, and which of them have been undone. */
+/** Whether an undo or a redo reaches this path. */
+function reaches({ paths }: Checkpoint, path: string): boolean {
+  return paths?.some((each) => path === each || path.startsWith(`${each}/`)) ?? true;
+}
+
+/** A session's checkpoints, and which of them are in force. An undo reverses the agent's, and a redo reverses an undo. */
 export class Timeline {
   readonly all: Checkpoint[] = [];
-  /** The latest, with the number of checkpoints before it. */
-  snapshot: { ref: string; from: number } | undefined;
-  /** Whether a command has run since the last turn ended. In a stored session, that means that Tarn was killed. */
+  /** Each with the number of checkpoints before it. */
+  readonly snapshots: { ref: string; from: number }[] = [];
+  /** The latest prompt. */
+  prompt = { id: 0, text: '' };
+  /** Whether the model has made a call since the last turn ended. In a stored session, Tarn was then killed. */
   unfinished = false;
-  readonly #undone = new Set<number>();
-  readonly #undos: Checkpoint[] = [];
-  #prompt = { id: 0, text: '' };
+  /** An undo or a redo that has begun, and has not ended. */
+  interrupted: EventOf<'undo_start'> | undefined;
+  /** For a checkpoint's id, those that reverse it. */
+  readonly #reversals = new Map<number, Checkpoint[]>();
 
   apply(entry: Entry): void {
     if (entry.agent !== 'main') return;
-    if (entry.type === 'user' && entry.origin === 'prompt') this.#prompt = { id: entry.id, text: entry.text };
-    if (entry.type === 'snapshot') this.snapshot = { ref: entry.ref, from: this.all.length };
-    if (entry.type === 'tool_call' || entry.type === 'result') this.unfinished = entry.type === 'tool_call';
-    if (entry.type !== 'checkpoint') return;
-    const checkpoint = { ...entry, prompt: this.#prompt };
-    if (entry.by === 'agent') this.#undos.length = 0;
-    if (entry.by === 'unsure') this.unfinished = false;
-    if (entry.by === 'undo') {
-      for (const id of entry.reverses ?? []) this.#undone.add(id);
-      this.#undos.push({
-        ...checkpoint,
-        prompt: this.all.find(({ id }) => id === entry.reverses?.[0])?.prompt ?? this.#prompt,
-      });
-    }
-    if (entry.by === 'redo') for (const id of this.#undos.pop()?.reverses ?? []) this.#undone.delete(id);
-    this.all.push(checkpoint);
+    if (entry.type === 'user' && entry.origin === 'prompt') this.prompt = { id: entry.id, text: entry.text };
+    if (entry.type === 'snapshot') this.snapshots.push({ ref: entry.ref, from: this.all.length });
+    if (entry.type === 'tool_call' && entry.origin === 'model') this.unfinished = true;
+    if (entry.type === 'result') this.unfinished = false;
+    if (entry.type === 'undo_start') this.interrupted = entry;
+    if (entry.type === 'checkpoint') this.#add(entry);
   }
 
-  /** The agent's changes that are in force. */
+  /** This timeline as it will be once an undo or a redo has been recorded. */
+  with(event: EventOf<'checkpoint'>): Timeline {
+    const next = new Timeline();
+    for (const checkpoint of this.all) next.#add(checkpoint);
+    next.#add({ ...event, id: Number.POSITIVE_INFINITY, parent: null, agent: 'main', time: 0 });
+    return next;
+  }
+
+  reversalsOf({ id }: Checkpoint): Checkpoint[] {
+    return this.#reversals.get(id) ?? [];
+  }
+
+  /** The redos that have put some of a checkpoint back. */
+  redosOf(checkpoint: Checkpoint): Checkpoint[] {
+    return this.reversalsOf(checkpoint).flatMap((undo) => this.reversalsOf(undo));
+  }
+
+  isInForce(checkpoint: Checkpoint, path: string): boolean {
+    return !this.reversalsOf(checkpoint).some((reversal) => reaches(reversal, path) && this.isInForce(reversal, path));
+  }
+
+  /** The agent's checkpoints that are in force, at least in part, in the order in which they last took effect. */
   get standing(): Checkpoint[] {
-    return this.all.filter(({ by, id }) => (by === 'agent' || by === 'unsure') && !this.#undone.has(id));
+    const tookEffect = (checkpoint: Checkpoint) =>
+      Math.max(checkpoint.id, ...this.redosOf(checkpoint).map(({ id }) => id));
+    return this.all
+      .filter((checkpoint) => ['agent', 'unsure'].includes(checkpoint.by) && !this.#isWhollyReversed(checkpoint))
+      .sort((a, b) => tookEffect(a) - tookEffect(b) || a.id - b.id);
   }
 
-  toReverse({ redo, from }: { redo?: boolean; from?: number }): Checkpoint[] {
-    if (redo) return this.#undos.slice(-1);
-    const { standing } = this;
-    const first = from ?? standing.at(-1)?.prompt.id ?? 0;
-    return standing.filter(({ prompt }) => prompt.id >= first);
+  /** The undos that a redo can reverse, however many turns have come since. */
+  get undos(): Checkpoint[] {
+    return this.all.filter((checkpoint) => checkpoint.by === 'undo' && !this.#isWhollyReversed(checkpoint));
+  }
+
+  /** What stands of the turns from this prompt on. */
+  toReverse({ from }: { from: number }): Checkpoint[] {
+    return this.standing.filter(({ prompt }) => prompt.id >= from);
+  }
+
+  #isWhollyReversed(checkpoint: Checkpoint): boolean {
+    return this.reversalsOf(checkpoint).some((reversal) => !reversal.paths && !this.reversalsOf(reversal).length);
+  }
+
+  #add(entry: Entry & EventOf<'checkpoint'>): void {
+    const [first] = entry.reverses ?? [];
+    const reversed = first === undefined ? undefined : this.all.find(({ id }) => id === first);
+    const checkpoint = { ...entry, prompt: reversed?.prompt ?? this.prompt };
+    this.all.push(checkpoint);
+    if (entry.by === 'unsure' && !entry.callId) this.unfinished = false;
+    if (entry.reverses) this.interrupted = undefined;
+    for (const id of entry.reverses ?? []) this.#reversals.set(id, [...(this.#reversals.get(id) ?? []), checkpoint]);
   }
 }

@@ -49,7 +49,7 @@ function remedyFor(objections: Objection[]): string {
 /** Rules for paths and for a lifted sandbox are not saved. */
 function alwaysFor(objections: Objection[]): Always | undefined {
   const rules = rulesAgainst(objections);
-  return rules && { rules, lasting: rules.every((rule) => /^(run|host|tool)/.test(rule)) };
+  return rules && { rules, lasting: rules.every((rule) => /^(run|host|tool|regenerated)/.test(rule)) };
 }
 
 /** Turns objections into a decision, with the user's help if they call for it. Only this adds to the session's rules. */

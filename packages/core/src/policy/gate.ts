@@ -13,6 +13,7 @@ import { Approvals, type ApprovalsOptions, type Asker } from './approvals.ts';
 import { type CommandCall, Connections, mayConnect } from './connections.ts';
 import { CommandJudge, type Judgement, type Surroundings } from './judge-command.ts';
 import { judgeConnection } from './judge-connection.ts';
+import { guardsLifted, judgeWritable } from './judge-loss.ts';
 import { judgeHost, judgeTool } from './judge-name.ts';
 import { judgeNeeds } from './judge-needs.ts';
 import { isSecret, judgePath } from './judge-path.ts';
@@ -26,7 +27,10 @@ export interface GateOptions extends ApprovalsOptions {
   sealed: boolean;
   redactFromNowOn(secrets: Secret[]): void;
   shell(): Promise<Shell>;
-  leftOut: Surroundings['leftOut'];
+  /** The absolute paths that are too large for undo to keep, as of the last walk. */
+  unkept(): string[];
+  /** Takes the first snapshot, if there is none yet. */
+  ensureSnapshot(): Promise<void>;
   /** Whether the agent itself made this file. */
   made(path: string): boolean;
 }
@@ -34,7 +38,8 @@ export interface GateOptions extends ApprovalsOptions {
 export interface Clearance {
   refusal?: Refusal;
   effect?: Judgement['effect'];
-  sandbox?: Sandbox;
+  /** Call it once the files have been kept, since it depends on which could not be. */
+  sandbox?(): Promise<Sandbox | undefined>;
 }
 
 interface CallParts {
@@ -43,7 +48,7 @@ interface CallParts {
   onRefusal?: CommandCall['onRefusal'];
 }
 
-type Particulars = Pick<SandboxRequest, 'readable' | 'onlyReads'>;
+type Particulars = Pick<SandboxRequest, 'lifted' | 'readable' | 'onlyReads'>;
 
 interface Findings {
   objections: Objection[];
@@ -51,6 +56,8 @@ interface Findings {
   /** The paths that a command is shown if it is cleared. */
   readable?: string[];
   needs?: Needs;
+  /** Those of the paths too large to keep that the command may change. */
+  lifted?: string[];
 }
 
 /** Every tool call passes through here. It holds the session's rules, and nothing else changes them. */
@@ -106,14 +113,20 @@ export class Gate {
 
   /** Judges one access, asking the user if it must. */
   async clear(access: Access, asker: Asker, { preview, onRefusal }: CallParts = {}): Promise<Clearance> {
-    const { objections, effect, needs, readable } = await this.#judge(access);
+    const { objections, effect, needs, readable, lifted } = await this.#judge(access);
     if (this.#options.sealed) objections.push(...(await this.#escapesFromCopy(access, effect)));
     const refusal = await this.#approvals.decide(objections, { access, asker, preview });
     if (refusal) return { refusal };
     if (access.kind !== 'run' || access.job) return { effect };
     const { command } = access;
     const call = { asker, command, mayConnect: mayConnect(command, effect), onRefusal };
-    return { effect, sandbox: await this.sandboxFor(needs, call, { readable, onlyReads: effect === 'reads' }) };
+    return { effect, sandbox: () => this.sandboxFor(needs, call, { readable, lifted, onlyReads: effect === 'reads' }) };
+  }
+
+  /** Whether the user has said that tools make this absolute path again. */
+  isSaidRegenerated(path: string): boolean {
+    const { workspace } = this.#options;
+    return this.#rules.patterns('allow', 'regenerated').some((folder) => isUnder(path, workspace.absolute(folder)));
   }
 
   /** Undefined in the mode that has no sandbox. */
@@ -127,10 +140,27 @@ export class Gate {
       command: call.command,
       needs: wouldLeaveCopy ? 'network+secrets' : needs,
       readOnly: mode === 'read-only',
+      unkept: this.#unkept(),
       readable: [...this.#alwaysReadable, ...(more.readable ?? [])],
     });
     const hasWholeNetwork = sandbox.needs === 'unsandboxed' || sandbox.needs?.includes('network');
     return hasWholeNetwork ? sandbox : { ...sandbox, connections: this.#connections.guardFor(call) };
+  }
+
+  #unkept(): string[] {
+    const { workspace, mode, unkept } = this.#options;
+    // A copy is thrown away anyway. Nothing of a whole home folder is kept, which matters if commands run there unasked.
+    const isCopy = workspace.root !== workspace.origin;
+    return isCopy || (workspace.isHomeOrRoot && mode() !== 'auto') ? [] : unkept();
+  }
+
+  /** The paths too large to keep that a command asks to change. The model may name them from either folder. */
+  async #lifted(asked: string[] | undefined, cwd: string): Promise<string[]> {
+    const { workspace, mode, ensureSnapshot } = this.#options;
+    if (!asked?.length || mode() === 'full' || mode() === 'read-only') return [];
+    await ensureSnapshot();
+    const paths = asked.flatMap((path) => [workspace.absolute(path, cwd), workspace.absolute(path)]);
+    return guardsLifted(this.#unkept(), paths);
   }
 
   get #policy(): Policy {
@@ -194,18 +224,21 @@ export class Gate {
       unconfined: noSandbox,
       secrets: () => this.#confinement.secretFiles(),
       sandbox: this.#options.mode() === 'full' ? undefined : this.#confinement.facts(needs),
-      leftOut: this.#options.leftOut,
+      unkept: () => this.#options.ensureSnapshot().then(() => this.#unkept()),
     };
     const judged = await new CommandJudge(this.#policy, surroundings, access.command).judge(access.readable);
     const objections = access.job ? this.#judgeTyping(judged.objections, Boolean(noSandbox)) : judged.objections;
     if (needs && !noSandbox)
       objections.push(...judgeNeeds(this.#policy, needs, access.command, access.job ? undefined : surroundings));
+    const lifted = await this.#lifted(access.writable, shell.cwd);
+    objections.push(...judgeWritable(this.#policy, lifted));
     const [first] = objections;
     if (first && needs && shell.cwd !== this.#options.workspace.root) first.reason += ` (in ${realPath(shell.cwd)})`;
     return {
       objections,
       effect: access.job ? 'runs' : judged.effect,
       readable: judged.readable,
+      lifted,
       needs,
     };
   }

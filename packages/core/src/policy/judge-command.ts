@@ -3,12 +3,11 @@ import { dirname, join } from 'node:path';
 import picomatch from 'picomatch';
 import { isUnder, realPath } from '../base/paths.ts';
 import type { SandboxFacts } from '../exec/sandbox/facts.ts';
-import { REGENERATED } from '../workspace/walk.ts';
 import { halfDone } from './half-done.ts';
+import { deletesUnnamed, firstAtRisk, rewritesRemote } from './judge-loss.ts';
 import { judgePath, pathRestrictions } from './judge-path.ts';
 import { type Parsed, type Part, parseCommand, type Word } from './parse-command.ts';
-import { discardsHistory, gitCall, onlyEdits, readerOf, ruleFor } from './programs.ts';
-import { meaningsOf, type Removal, removalsOf, takes } from './removals.ts';
+import { onlyEdits, readerOf, ruleFor } from './programs.ts';
 import { wordsOf } from './rules.ts';
 import { type Objection, type Policy, readOnly, restrictions } from './verdict.ts';
 
@@ -22,8 +21,8 @@ export interface Surroundings {
   sandbox?: SandboxFacts;
   /** The absolute paths of the workspace's secret files. */
   secrets(): string[];
-  /** What undo cannot bring back, each marked with whether git ignores it. */
-  leftOut(): Promise<{ path: string; ignored: boolean }[]>;
+  /** The absolute paths that are too large for undo to keep. */
+  unkept(): Promise<string[]>;
 }
 
 export interface Judgement {
@@ -45,7 +44,6 @@ export class CommandJudge {
   readonly #parsed: Parsed;
   /** Wherever its `cd`s can lead. Which of them happen is not known, so a path is judged from each. */
   #folders: string[];
-  #leftOut: ReturnType<Surroundings['leftOut']> | undefined;
 
   constructor(policy: Policy, around: Surroundings, command: string) {
     [this.#policy, this.#around, this.#parsed, this.#folders] = [policy, around, parseCommand(command), [around.cwd]];
@@ -89,10 +87,11 @@ export class CommandJudge {
     // Nothing can be lost or half done where nothing can be written.
     if (mode === 'read-only') return { objections, effect, readable };
     objections.push(
-      ...(await this.#discarding()),
+      ...this.#rewritingRemotes(),
       ...(this.#around.sandbox ? halfDone(parts, this.#around.sandbox, (value) => this.#named([{ value }])) : []),
     );
     if (!free && !reads && !error) objections.push(...this.#unapproved(acting));
+    if (!this.#around.sandbox && !reads && !objections.length) objections.push(...(await this.#riskingUnkept()));
     return { objections, effect, readable };
   }
 
@@ -193,57 +192,39 @@ export class CommandJudge {
     return objections;
   }
 
-  async #discarding(): Promise<Objection[]> {
-    const { parts, writes } = this.#parsed;
-    const objections: Objection[] = [];
-    const lose = (path?: string) =>
-      path && `it can discard ${this.#policy.workspace.display(path)}, which undo does not cover`;
-    const isOutside = (value: string) =>
-      this.#paths({ value }).some((path) => !isUnder(path, this.#policy.workspace.root));
-    for (const part of parts) {
-      const words = valuesOf(part).map((value = '') => value);
-      const allowed = wordsOf(this.#policy.rules.command('allow', valuesOf(part)) ?? '');
-      if (allowed.length === words.length || discardsHistory(allowed)) continue;
-      const [verb, ...args] = gitCall(words);
-      const [commit = 'HEAD'] = args
-        .slice(0, args.includes('--') ? args.indexOf('--') : undefined)
-        .filter((arg) => !arg.startsWith('-'));
-      const movesBranch = verb === 'reset' && commit !== 'HEAD' && !this.#named([{ value: commit }]).length;
-      const reason =
-        discardsHistory(words) || movesBranch
-          ? 'it can discard git history or stashes, which undo does not restore'
-          : lose(await this.#firstLost(removalsOf(part.words, this.#parsed, isOutside)));
-      if (reason)
-        objections.push({
-          answer: 'ask',
-          reason,
-          remedy: words.every((word) => /^[^\s']+$/.test(word))
-            ? `--allow 'run(${words.join(' ')})' allows it`
-            : undefined,
-        });
-    }
-    const targets = writes
-      .flatMap((word) => (word.appended ? [] : meaningsOf(word)))
-      .filter((value) => this.#paths({ value }).some(exists));
-    const overwritten = lose(await this.#firstLost(targets.length ? [{ targets }] : []));
-    return overwritten ? [...objections, { answer: 'ask', reason: overwritten }] : objections;
+  /** The words of the rule that allows a part. */
+  #allowedWords(part: Part): string[] {
+    return wordsOf(this.#policy.rules.command('allow', valuesOf(part)) ?? '');
   }
 
-  /** Something beyond undo that these would take. */
-  async #firstLost(removals: Removal[]): Promise<string | undefined> {
-    for (const removal of removals) {
-      this.#leftOut ??= this.#around.leftOut();
-      const targets = removal.targets.flatMap((value) => (value === undefined ? [value] : this.#paths({ value })));
-      const lost =
-        (await this.#leftOut).find(
-          ({ path, ignored }) =>
-            !(ignored && removal.sparesIgnored) &&
-            !REGENERATED.test(this.#policy.workspace.display(path)) &&
-            takes({ ...removal, targets }, path),
-        )?.path ?? targets.find((path = '') => /\/\.git(\/|$)/.test(path) && !path.endsWith('.lock') && exists(path));
-      if (lost) return lost;
-    }
-    return undefined;
+  #rewritingRemotes(): Objection[] {
+    return this.#parsed.parts.flatMap((part): Objection[] => {
+      const words = valuesOf(part).map((value = '') => value);
+      if (!rewritesRemote(words) || rewritesRemote(this.#allowedWords(part))) return [];
+      const isPlain = words.every((word) => /^[^\s']+$/.test(word));
+      const remedy = isPlain ? `--allow 'run(${words.join(' ')})' allows it` : undefined;
+      return [{ answer: 'ask', reason: 'it can discard history on a remote, which undo cannot restore', remedy }];
+    });
+  }
+
+  /** With no sandbox to guard it, a rule for a program does not reach what undo cannot keep. It must give every word. */
+  async #riskingUnkept(): Promise<Objection[]> {
+    const { parts, writes } = this.#parsed;
+    const acting = parts.filter((part) => !this.#reader(part) && this.#allowedWords(part).length !== part.words.length);
+    const words = [...acting.flatMap((part) => part.words.slice(1)), ...writes.filter(({ appended }) => !appended)];
+    const named = [
+      ...this.#named(words),
+      ...words.flatMap((word) => (word.glob ? this.#paths(word) : [])).map((glob) => picomatch.scan(glob).base),
+      ...(acting.some((part) => deletesUnnamed(valuesOf(part))) ? this.#folders : []),
+    ];
+    const path = named.length ? firstAtRisk(await this.#around.unkept(), named) : undefined;
+    if (!path) return [];
+    return [
+      {
+        answer: 'ask',
+        reason: `it may change ${this.#policy.workspace.display(path)}, which is too large for undo to keep`,
+      },
+    ];
   }
 
   #unapproved(acting: Part[]): Objection[] {

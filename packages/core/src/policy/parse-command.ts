@@ -1,16 +1,11 @@
 import { basename } from 'node:path';
 import { forEachChild, parse, type SyntaxNode, type Word as Written } from 'unbash';
-import { guessWord, usualVariables, type Variables } from './guess-word.ts';
 
 /** `value` is undefined if it is known only when the command runs. */
 export interface Word {
   value?: string;
   glob?: boolean;
   appended?: boolean;
-  /** What it likely stands for, if it has no `value`. */
-  guesses?: string[];
-  /** It holds the output of a program other than `find` and `mktemp`. */
-  computed?: boolean;
 }
 
 /** One program with its arguments. */
@@ -39,13 +34,9 @@ const HARMLESS_VARIABLE = /^([a-z_][a-z\d_]*(?<!proxy)|LANG|LC_\w+|TZ|CI|NO_COLO
 const OPAQUE = /^(Arithmetic|Test|Function|Coproc|Select|FileDescriptorVariable)/;
 const LITERAL = /^(Word|Literal|SingleQuoted|DoubleQuoted|AnsiCQuoted|Glob)$/;
 const STREAMS = /^\/dev\/(null|stdout|stderr|stdin)$/;
-const COMPUTED = /(\$\(|^"?`)(?!\s*(find|mktemp)\b)/;
 const DEPTH = 4;
 
-const isComputed = ({ text }: Written, computed: Set<string>) =>
-  COMPUTED.test(text) || [...text.matchAll(/\$\{?(\w+)/g)].some(([, name = '']) => computed.has(name));
-
-function wordOf(word: Written, variables: Variables, computed: Set<string>): Word {
+function wordOf(word: Written): Word {
   let [literal, glob] = [!/^~[^/]/.test(word.text), false];
   const visit = (node: SyntaxNode) => {
     literal &&= LITERAL.test(node.type);
@@ -53,9 +44,7 @@ function wordOf(word: Written, variables: Variables, computed: Set<string>): Wor
     if (literal) forEachChild(node, visit);
   };
   visit(word);
-  return literal
-    ? { value: word.value, glob }
-    : { guesses: guessWord(word, variables), computed: isComputed(word, computed) };
+  return literal ? { value: word.value, glob } : {};
 }
 
 function addPart(found: Parsed, words: Word[], depth: number, inner = false): void {
@@ -87,30 +76,17 @@ function addPart(found: Parsed, words: Word[], depth: number, inner = false): vo
 /** Every program that a command line can run, wherever in it that stands. */
 export function parseCommand(source: string, depth = 0): Parsed {
   const found: Parsed = { parts: [], reads: [], writes: [], opaque: false };
-  const variables = usualVariables();
-  const computed = new Set<string>();
-  const assign = (name: string, words: readonly Written[] = []) => {
-    if (words.some((word) => isComputed(word, computed))) computed.add(name);
-    const guesses = words.map((word) => guessWord(word, variables));
-    const known = guesses.length && guesses.every(Boolean);
-    // Either of two assignments may be the one that counts.
-    variables.set(name, known ? [...(variables.get(name) ?? []), ...(guesses.flat() as string[])] : undefined);
-  };
   const visit = (node: SyntaxNode) => {
-    if (node.type === 'For') assign(node.name.text, node.wordlist);
-    if (node.type === 'Assignment') assign(node.name, node.value.type === 'Word' ? [node.value] : []);
     if (node.type === 'Script') found.error ??= node.errors?.[0]?.message;
     if (node.type === 'Command' && node.name) {
       addPart(
         found,
-        [node.name, ...node.args].map((arg) =>
-          arg.type === 'Word' ? wordOf(arg, variables, computed) : { value: arg.text },
-        ),
+        [node.name, ...node.args].map((arg) => (arg.type === 'Word' ? wordOf(arg) : { value: arg.text })),
         depth,
       );
     }
     if (node.type === 'Redirect' && node.target) {
-      const target = wordOf(node.target, variables, computed);
+      const target = wordOf(node.target);
       const isStream =
         STREAMS.test(target.value ?? '') || (node.operator.endsWith('&') && /^(\d+|-)$/.test(target.value ?? ''));
       if (!isStream)

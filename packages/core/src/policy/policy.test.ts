@@ -252,59 +252,12 @@ describe.each([true, false])('with a sandbox: %s', (sandbox) => {
   });
 });
 
-test('in auto, what undo cannot bring back still asks', async () => {
-  const files = { '.gitignore': 'data\ndist\n', 'data/db': '', 'dist/x': '', 'node_modules/y': '', 'src/a': '' };
+test('in auto, only what undo cannot bring back asks', async () => {
+  const files = { '.gitignore': 'data\n', 'data/db': '', 'src/a': '' };
   await expectVerdicts(
     {
-      ask: [
-        'git reset --hard',
-        'git reset HEAD~1',
-        'git stash drop',
-        'git -C . branch -D x',
-        'git clean -fdx',
-        'rm -rf .git',
-        'rm -rf data',
-        'rm data/db',
-        'rm -rf *',
-        'rm -rf "$x"',
-        'echo > data/db',
-        'bash -c "rm -r data"',
-        'git reset main',
-        'sed -i s/a/b/ data/db',
-        'cp src/a data/db',
-        "find . -name 'd*' -delete",
-        'mv data /tmp/backup',
-        'mv data old && rm -rf old',
-        'for f in data/*; do rm "$f"; done',
-        'find data -type f | xargs rm -f',
-        'find data -type f -exec rm {} +',
-        'rm data/{db,other}',
-        'd=data; rm -rf ${d}',
-        'cp -r src/. data/',
-        'gzip data/db',
-        'find src -name a; rm -rf "$(echo data)"',
-        't=$(mktemp); d=`echo data`; rm -rf "$t" "${d}"',
-        'echo > .gitignore && git clean -fd',
-      ],
-      run: [
-        't=$(mktemp -d); rm -rf "$t"',
-        'here=$(pwd); t=$(mktemp -d); rm -rf "$t" $(find src -name "*.bak")',
-        'gzip -c data/db | wc -c; gzip --keep data/db; gzip -t data/db.gz',
-        'echo >> data/db',
-        'rm -rf {build,tmp} dist/{a,b} "$TMPDIR/x" src/none/$x',
-        'd=/tmp/foo; mkdir -p $d; rm -rf "$d"',
-        'find . -name __pycache__ | xargs rm -rf',
-        'mv data old; mv old data',
-        'cp src/a data',
-        "find . -name '*.bak' -delete",
-        'for f in none; do rm -f "$f"; done',
-        'git reset src/a',
-        'git stash; git stash pop',
-        'git checkout -- .',
-        'git clean -fd',
-        'rm -rf dist node_modules src',
-        'rm -f *.log data/none',
-      ],
+      ask: ['git push --force', 'git -C . push origin :main'],
+      run: ['git reset --hard', 'git stash drop', 'git -C . branch -D x', 'git clean -fdx', 'rm -rf *', 'rm -rf .git'],
     },
     { files, before: REPOSITORY },
   );

@@ -81,35 +81,12 @@ export function readerOf([program, ...words]: Word[]): { shows: Reader['shows'];
   return { shows: reader.shows, recurses: reader.recurses?.(args) ?? false };
 }
 
-const GIT_DISCARDS: Record<string, RegExp> = {
-  reset: /^--(hard|merge|keep)/,
-  push: /^--(force|delete|mirror|prune)|^-\w*[fd]|^[+:]/,
-  branch: /^-\w*[DfMC]|^--force/,
-  tag: /^-\w*[df]|^--(delete|force)/,
-  checkout: /^-B/,
-  switch: /^-C|^--force-create/,
-  stash: /^(drop|clear)$/,
-  reflog: /^(expire|delete|drop)$/,
-  gc: /^--prune/,
-  worktree: /^(-f|--force)$/,
-  rebase: /^(?!--(continue|abort)$)/,
-  prune: /^/,
-  'update-ref': /^/,
-  'filter-branch': /^/,
-  'filter-repo': /^/,
-};
-
 /** The subcommand, after git's own options, and its arguments. */
 export function gitCall([program = '', ...args]: string[]): string[] {
   if (basename(program) !== 'git') return [];
   let at = 0;
   while (args[at]?.startsWith('-')) at += /^(-[cC]|--(git-dir|work-tree|namespace))$/.test(args[at] ?? '') ? 2 : 1;
   return args.slice(at);
-}
-
-export function discardsHistory(words: string[]): boolean {
-  const [name = '', ...args] = gitCall(words);
-  return Object.hasOwn(GIT_DISCARDS, name) && has(args.length ? args : [''], GIT_DISCARDS[name] as RegExp);
 }
 
 /** It changes files, and so shows nothing about whether they are right. */

@@ -17,8 +17,8 @@ export interface SessionInfo {
   effort?: Effort;
   efforts: Effort[];
   mode: Mode;
-  /** Set by `info`, which tries the sandbox. `problem` says why there is none. */
-  sandbox?: { name?: string; problem?: string };
+  /** Set by `info`, which tries the sandbox. `problem` says why there is none, and the command `fix` mends that. */
+  sandbox?: { name?: string; problem?: string; fix?: string };
   profile: Profile;
   /** Each can be called as /NAME. */
   skills: { name: string; description: string; path: string }[];
@@ -58,10 +58,25 @@ export interface Patch {
   weakensTests: boolean;
 }
 
+/** A part of a repository's state that an undo or a redo changes. */
+export interface GitRestoration {
+  /** An `operation` is an open merge, rebase, cherry-pick or bisection. `files` are objects, configuration and hooks. */
+  kind: 'head' | 'branch' | 'tag' | 'ref' | 'index' | 'stash' | 'operation' | 'files' | 'repository' | 'no repository';
+  gitDir: string;
+  name?: string;
+  /** The commit or branch that HEAD or a ref leaves, and the one that it goes to. */
+  from?: string;
+  to?: string;
+}
+
 export interface UndoReport {
   /** The prompt of the first turn that is reversed. */
   prompt: string;
+  /** Ignored files come last, and have no lines. */
   restored: (FileChange & { action: 'restore' | 'delete' | 'recreate' })[];
+  git: GitRestoration[];
+  /** Commits that go away here and stay on a remote: the newest, their number, and a remote branch that has them. */
+  pushed: { commit: string; count: number; remote: string }[];
   /** Left alone, since someone else has changed them. */
   conflicts: string[];
   /** What cannot be put back, and why. */

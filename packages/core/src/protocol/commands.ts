@@ -102,6 +102,8 @@ const COMMANDS = {
       redo: z.boolean().optional(),
       /** The id of a prompt: everything from there on is undone, and not just the last turn. */
       from: z.int().optional(),
+      /** Only these files and folders, of the last turn that changed any of them. */
+      paths: z.array(z.string()).optional(),
       /** Also overwrites what the user has changed since: everywhere, or under these paths. */
       force: z.union([z.boolean(), z.array(z.string())]).optional(),
       preview: z.boolean().optional(),
@@ -132,9 +134,20 @@ const COMMANDS = {
     fields: noFields,
     answer: answeredWith<Record<string, number>>(),
   },
-  /** What the agent's changes, less those undone, add up to. */
+  /** What the agent's changes, less those undone, add up to. Past 1,000 files, `diff` is left empty. */
   diff: {
-    fields: noFields,
+    fields: () => ({
+      /** Only those of this call. */
+      callId: z.string().optional(),
+      /** Only those of a turn: the id of its prompt, or the last that changed a file. */
+      turn: z.union([z.int(), z.literal('last')]).optional(),
+      /** Only these files. */
+      paths: z.array(z.string()).optional(),
+      /** The files that git ignores, in place of the others. */
+      ignored: z.boolean().optional(),
+      /** False gives the list at once, with no diffs and no counts. */
+      lines: z.boolean().optional(),
+    }),
     answer: answeredWith<FileChange[]>(),
   },
   jobs: {

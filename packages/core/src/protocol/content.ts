@@ -53,8 +53,21 @@ export const FileChange = z.object({
   removed: z.number(),
   /** Unified hunks, without file headers. */
   diff: z.string(),
+  /** Set in the lists of what a step, a turn or the session has changed. */
+  status: z.enum(['added', 'modified', 'deleted', 'renamed']).optional(),
+  /** The path that a renamed file had. */
+  from: z.string().optional(),
+  /** In octal, if the permissions have changed. */
+  mode: z.object({ before: z.string(), after: z.string() }).optional(),
+  /** It is no text, or too large, so no lines are counted. */
+  binary: z.boolean().optional(),
+  /** Git ignores it. */
+  ignored: z.boolean().optional(),
 });
 export type FileChange = z.infer<typeof FileChange>;
+
+export const FileCounts = FileChange.omit({ diff: true });
+export type FileCounts = z.infer<typeof FileCounts>;
 
 export const Todo = z.object({ text: z.string(), status: z.enum(['pending', 'in_progress', 'done']) });
 export type Todo = z.infer<typeof Todo>;
@@ -115,6 +128,8 @@ export const Access = z.discriminatedUnion('kind', [
     /** Paths that it asks to read although the sandbox hides them. */
     readable: z.array(z.string()).optional(),
     needs: z.enum(NEEDS).optional(),
+    /** Paths that it asks to change although they are too large for undo to keep. */
+    writable: z.array(z.string()).optional(),
     job: z.number().optional(),
   }),
   z.object({ kind: z.literal('host'), name: z.string(), port: z.number().optional() }),

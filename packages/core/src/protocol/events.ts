@@ -4,6 +4,7 @@ import {
   Access,
   Block,
   FileChange,
+  FileCounts,
   Image,
   Job,
   Outcome,
@@ -157,17 +158,40 @@ export const Durable = z.discriminatedUnion('type', [
     tokensAfter: z.number(),
   }),
   /** The whole tree, as a reference into the checkpoint store. Checkpoints say what changed from there. */
-  event('snapshot', { ref: z.string(), git: z.string().optional() }),
+  event('snapshot', {
+    ref: z.string(),
+    /** Only in format 1. */
+    git: z.string().optional(),
+  }),
   event('checkpoint', {
-    /** `unsure`: while a job ran or Tarn was down, so by the agent or by the user. */
+    /** `unsure`: while a job or another session ran, or Tarn was down, so perhaps by the agent. */
     by: z.enum(['agent', 'user', 'unsure', 'undo', 'redo']),
     callId: z.string().optional(),
     /** The checkpoints that an undo or a redo reverses. */
     reverses: z.array(z.number()).optional(),
+    /** Set if it reverses them only under these paths. */
+    paths: z.array(z.string()).optional(),
+    /** It holds only caches and the like, so a turn with nothing else is not one to undo. */
+    incidental: z.boolean().optional(),
     ref: z.string(),
+    /** The changed files, less ignored ones and git's own. */
     count: z.number(),
     /** The first few, with how many lines changed. */
-    files: z.array(FileChange.omit({ diff: true })),
+    files: z.array(FileCounts),
+    /** What the agent's changes now add up to. After a step `files` updates the list, and after an undo replaces it. */
+    session: z
+      .object({ count: z.number(), files: z.array(FileCounts), unlisted: z.array(z.string()).optional() })
+      .optional(),
+  }),
+  /** An undo or a redo is about to change files. If its checkpoint does not follow, the next one finishes it. */
+  event('undo_start', {
+    by: z.enum(['undo', 'redo']),
+    reverses: z.array(z.number()),
+    paths: z.array(z.string()).optional(),
+    ref: z.string(),
+    /** What it knows that it will leave. */
+    conflicts: z.array(z.string()),
+    lost: z.array(z.object({ path: z.string(), reason: z.string() })),
   }),
   /** Its parent is the point that the conversation has gone back to. */
   event('rewind', {

@@ -25,5 +25,6 @@ export const NEEDS = ['network', 'secrets', 'network+secrets', 'unsandboxed'] as
 export type Needs = (typeof NEEDS)[number];
 
 /** A permission rule, such as `run(git push)` or `read(~/notes)`. */
-export const RULE = /^\s*(run|read|write|host|tool|needs)\s*\(\s*(\S.*?)\s*\)\s*$/is;
-export const RULE_HELP = 'a rule is run(COMMAND), read(PATH), write(PATH), host(NAME), tool(NAME) or needs(WHAT)';
+export const RULE = /^\s*(run|read|write|host|tool|needs|regenerated)\s*\(\s*(\S.*?)\s*\)\s*$/is;
+export const RULE_HELP =
+  'a rule is run(COMMAND), read(PATH), write(PATH), host(NAME), tool(NAME), needs(WHAT) or regenerated(PATH)';

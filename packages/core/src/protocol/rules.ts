@@ -69,6 +69,8 @@ export function describeRule(rule: string): string {
       return `reading ${place}`;
     case 'write':
       return `changes to ${place}`;
+    case 'regenerated':
+      return `changes without undo to ${place}, which is regenerated,`;
     case 'host':
       return `connections to ${describeHost(parseHost(pattern))}`;
     case 'needs': {

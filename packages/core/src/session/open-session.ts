@@ -82,8 +82,8 @@ async function createSession(
 
 /** If Tarn was killed during a command, what that command changed has yet to be recorded. */
 async function recoverFromKill(session: Session): Promise<void> {
-  const { unfinished, snapshot } = session.recorder.timeline;
-  if (!unfinished || !snapshot) return;
+  const { unfinished, snapshots } = session.recorder.timeline;
+  if (!unfinished || !snapshots.length) return;
   const { checkpoints } = await session.safeguards();
   await checkpoints.recover();
 }

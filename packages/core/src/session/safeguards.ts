@@ -3,10 +3,9 @@ import type { Guard } from '../loop/turn.ts';
 import type { Asker } from '../policy/approvals.ts';
 import { type Clearance, Gate, type GateOptions } from '../policy/gate.ts';
 import type { Refusal } from '../policy/refusal.ts';
-import type { Access, FileChange, ToolOutput } from '../protocol/index.ts';
+import type { Access, FileChange, FileCounts, ToolOutput } from '../protocol/index.ts';
 import type { Tool, ToolContext } from '../tools/tool.ts';
 import { Checkpoints } from '../workspace/checkpoints/checkpoints.ts';
-import { sessionDiff } from '../workspace/checkpoints/undo.ts';
 import type { FileEdit } from '../workspace/file-context.ts';
 import { describeChanges } from './file-news.ts';
 import { Hooks } from './hooks.ts';
@@ -40,16 +39,22 @@ export class Safeguards implements Guard {
   readonly gate: Gate;
   readonly checkpoints: Checkpoints;
   readonly hooks: Hooks;
-  readonly #recorder: Recorder;
+  /** A command whose changes were not known yet when its result was given. */
+  #untoldCall: string | undefined;
 
-  constructor(recorder: Recorder, options: Omit<GateOptions, 'emit' | 'leftOut' | 'made'>) {
+  constructor(
+    recorder: Recorder,
+    sessionId: string,
+    options: Omit<GateOptions, 'emit' | 'unkept' | 'ensureSnapshot' | 'made'>,
+  ) {
     const { workspace, settings } = options;
-    this.#recorder = recorder;
-    this.checkpoints = new Checkpoints(workspace, settings, recorder);
+    const isSaidRegenerated = (path: string) => this.gate.isSaidRegenerated(path);
+    this.checkpoints = new Checkpoints({ workspace, settings, recorder, sessionId, isSaidRegenerated });
     this.gate = new Gate({
       ...options,
       emit: recorder.emit,
-      leftOut: () => this.checkpoints.leftOut(),
+      unkept: () => this.checkpoints.unkept(),
+      ensureSnapshot: () => this.checkpoints.ensureSnapshot(),
       made: (path) => this.checkpoints.made(path),
     });
     this.hooks = new Hooks(settings.hooks, this.gate, this.checkpoints);
@@ -80,23 +85,24 @@ export class Safeguards implements Guard {
       if (objection) return { refusal: { kind: 'hook', reason: `a hook objects:\n${objection}` } };
     }
 
-    const run = (more: Partial<ToolContext>) => {
+    const run = async (more: Partial<ToolContext>) => {
+      const sandbox = await cleared.sandbox?.();
       context.signal.throwIfAborted();
       const conceals = (path: string) => this.gate.conceals(path);
-      return tool.run(input, { ...context, sandbox: cleared.sandbox, conceals, ...more });
+      return tool.run(input, { ...context, sandbox, conceals, ...more });
     };
+    const lateNews = this.#lateNews();
     const output = await (isEdit ? this.#edit(run, paths, context) : this.#act(run, cleared, context));
     const feedback: string[] = [];
     for (const call of calls) {
       const said = await this.hooks.aroundCall('after_tool', { ...call, output: output.text }, context, isEdit);
       if (said) feedback.push(`\n[From a hook:]\n${said}`);
     }
-    return withLines(output, feedback);
+    return withLines(output, [...lateNews, ...feedback]);
   }
 
-  async changedFiles(): Promise<FileChange[]> {
-    await this.checkpoints.settle();
-    return sessionDiff(this.checkpoints.store, this.#recorder.timeline);
+  changedFiles(): Promise<FileCounts[]> {
+    return this.checkpoints.changedFiles();
   }
 
   async #clear(
@@ -131,14 +137,13 @@ export class Safeguards implements Guard {
 
   /** Runs a call that names the files which it changes. */
   async #edit(run: Run, paths: string[], { callId, workspace, settings, signal }: ToolContext): Promise<ToolOutput> {
-    const recorders: (() => Promise<void>)[] = [];
-    for (const path of paths) recorders.push(await this.checkpoints.aroundEdit(callId, path, signal));
+    const recordChanges = await this.checkpoints.aroundEdit(callId, paths, signal);
     const edits: FileEdit[] = [];
     let output: ToolOutput;
     try {
       output = await run({ onEdit: (edit) => edits.push(edit) });
     } finally {
-      for (const recordChanges of recorders) await recordChanges();
+      await recordChanges();
     }
     if (!edits.length) return output;
     const { syntaxWarnings } = await import('../workspace/file-engine.ts');
@@ -149,7 +154,6 @@ export class Safeguards implements Guard {
   async #act(run: Run, { effect, mayChange }: ClearedCall, context: ToolContext): Promise<ToolOutput> {
     const { callId, signal } = context;
     const recordChanges = mayChange ? await this.checkpoints.aroundCommand(callId, signal) : undefined;
-    const earlier = this.#recorder.timeline.all.length;
     let output: ToolOutput;
     try {
       output = await run({});
@@ -158,7 +162,17 @@ export class Safeguards implements Guard {
       if (effect) this.checkpoints.jobsRan = (await context.shell()).jobs.some(({ stopped }) => !stopped);
     }
     if (effect === 'edits' && output.exitCode === 0) output = { ...output, edited: true };
-    const changed = this.#recorder.timeline.all.slice(earlier).find((checkpoint) => checkpoint.callId === callId);
-    return effect && changed?.count ? withLines(output, [describeChanges(changed)]) : output;
+    if (!effect || !mayChange) return output;
+    const changed = this.checkpoints.changedByCall(callId);
+    if (!changed) this.#untoldCall = callId;
+    return changed?.count ? withLines(output, [describeChanges(changed)]) : output;
+  }
+
+  /** In a large tree a quick command's result does not wait for the walk. The next result says what that found. */
+  #lateNews(): string[] {
+    const changed = this.#untoldCall === undefined ? undefined : this.checkpoints.changedByCall(this.#untoldCall);
+    if (!changed) return [];
+    this.#untoldCall = undefined;
+    return changed.count ? [describeChanges(changed, 'Changed by the previous command')] : [];
   }
 }

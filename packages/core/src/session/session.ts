@@ -122,7 +122,7 @@ export class Session {
     if (this.#safeguards) return this.#safeguards;
     const { Safeguards } = await import('./safeguards.ts');
     const { approvals, copy } = this.opening.options;
-    this.#safeguards ??= new Safeguards(this.recorder, {
+    this.#safeguards ??= new Safeguards(this.recorder, this.opening.facts.sessionId, {
       settings: this.settings,
       workspace: this.workspace,
       mode: () => this.#mode,
@@ -198,7 +198,7 @@ export class Session {
     await this.#queue.drained();
     await Promise.all([this.#shell, this.toolbox.mcp].map(async (part) => (await part)?.close()));
     await this.opening.copy?.remove();
-    this.#safeguards?.checkpoints.store.close();
+    await this.#safeguards?.checkpoints.close();
     this.recorder.close();
     this.opening.unlock();
   }

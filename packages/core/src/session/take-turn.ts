@@ -97,7 +97,7 @@ export function takeTurn(session: Session, body: (turn: Turn) => Promise<Ending>
       ending = turn.context.signal.aborted ? INTERRUPTED : failed(error);
     }
     const notify = (error: unknown) => turn.emit({ type: 'notice', text: messageOf(error) });
-    await session.loadedSafeguards?.checkpoints.settle(true).catch(notify);
+    await session.loadedSafeguards?.checkpoints.endTurn().catch(notify);
     return withRequestedFiles(session, recordResult(session, turn, ending));
   }, tag);
 }

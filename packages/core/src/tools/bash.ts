@@ -23,6 +23,7 @@ const Input = z.object({
     .enum(NEEDS)
     .optional()
     .describe('Asks the user to lift part of the sandbox; use the least, and only when it is required'),
+  writable: z.array(z.string()).optional().describe('Asks the user to unlock paths reported as too large for undo'),
   restart: z.boolean().optional().describe('First stop all jobs and reset the shell'),
   /** Hidden paths that it asks to read. A remark on a result tells the model of this when it would help. */
   readable: z.array(z.string()).optional(),
@@ -109,7 +110,7 @@ export const bash = defineTool({
   kind: () => 'run',
   replayable: true,
   subject,
-  access: ({ command, needs, readable }) => [{ kind: 'run', command, needs, readable }],
+  access: ({ command, needs, readable, writable }) => [{ kind: 'run', command, needs, readable, writable }],
   run,
 });
 

@@ -24,7 +24,7 @@ const compiled = new Map<string, Ignore>();
 
 function withRules(known: IgnoreFiles, base: string, file: string): IgnoreFiles {
   try {
-    if (!statSync(file).isFile()) return known;
+    if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return known;
     const text = readFileSync(file, 'utf8');
     const rules = compiled.get(text) ?? ignore({ ignorecase: false, allowRelativePaths: true }).add(text);
     compiled.set(text, rules);
@@ -77,13 +77,25 @@ export function* walk(root: string, enter: (path: string, ignored: boolean) => b
   }
 }
 
-/** Whether git would ignore a file of this path, which need not exist. */
-export function ignoresFile(root: string, path: string): boolean {
-  let { prefix, known } = rulesAbove(root);
-  let folder = '';
-  for (const name of path.split('/')) {
-    known = withRules(known, prefix + folder, `${root}/${folder}.gitignore`);
-    folder += `${name}/`;
-  }
-  return isIgnored(known, prefix + path) || path.split('/').some((name) => DEPENDENCIES.has(name));
+/** Gives a test for whether git would ignore a path, which need not exist. A folder's ends in a slash. */
+export function ignoreTest(root: string): (path: string) => boolean {
+  const above = rulesAbove(root);
+  const byFolder = new Map<string, IgnoreFiles>();
+  const rulesIn = (folder: string): IgnoreFiles => {
+    let known = byFolder.get(folder);
+    if (!known) {
+      const outer = folder ? rulesIn(folderOf(folder)) : above.known;
+      known = withRules(outer, above.prefix + folder, `${root}/${folder}.gitignore`);
+      byFolder.set(folder, known);
+    }
+    return known;
+  };
+  return (path) =>
+    isIgnored(rulesIn(folderOf(path)), above.prefix + path) || path.split('/').some((name) => DEPENDENCIES.has(name));
 }
+
+/** With a slash at its end, or empty for the root. */
+const folderOf = (path: string) => path.slice(0, path.lastIndexOf('/', path.length - 2) + 1);
+
+/** The same for one path. */
+export const ignoresFile = (root: string, path: string): boolean => ignoreTest(root)(path);

@@ -41,6 +41,9 @@ export interface SandboxRequest {
   onlyReads?: boolean;
   /** Absolute paths that the user has let it read. */
   readable?: string[];
+  /** What is too large for undo to keep, and the part of that which the user has let it change. */
+  unkept?: string[];
+  lifted?: string[];
 }
 
 interface Prepared extends Pick<Detected, 'mechanism' | 'problem'> {
@@ -197,10 +200,11 @@ export class Confinement {
     const { planner, ground, secretNames } = prepared;
     const { workspace, settings, scratch, standIns } = ground;
     const { env } = settings;
-    const { command, needs, readOnly = false, onlyReads = false, readable = [] } = request;
+    const { command, needs, readOnly = false, onlyReads = false, readable = [], lifted = [] } = request;
+    const unkept = request.unkept?.filter((path) => !lifted.includes(path)) ?? [];
     const network = Boolean(needs?.includes('network'));
     const secrets = Boolean(needs?.includes('secrets'));
-    const planned = await planner.plan({ network, secrets, readOnly, readable });
+    const planned = await planner.plan({ network, secrets, readOnly, readable, unkept });
     const { plan, secretFiles } = planned;
     const { views } = plan;
     this.#lastViews = views;
@@ -212,9 +216,10 @@ export class Confinement {
     const startedAt = Date.now() - CLOCK_TICK_MS;
     let isFirstLook = true;
     return {
-      name: JSON.stringify([needs, readOnly, planned.opened]),
+      name: JSON.stringify([needs, readOnly, planned.opened, lifted]),
       needs,
-      guards: views.map((view) => guardFor(view, views)),
+      // The whole list is one guard too, since a sandbox with more of these mounts will not do either.
+      guards: [...views.map((view) => guardFor(view, views)), JSON.stringify(unkept)],
       prefix: (folder) => [...(plan.entry ?? []), mechanism.program, ...mechanism.argumentsFor(plan, folder)],
       dropped: [...proxies, ...withheld],
       variables: {

@@ -78,7 +78,7 @@ export class Inside {
       .filter((path) => !existsSync(path));
   }
 
-  views(found: Survey, readOnly: boolean): View[] {
+  views(found: Survey, readOnly: boolean, unkept: string[]): View[] {
     const { workspace, settings } = this.#ground;
     const { root } = workspace;
     const repositories = this.guardedRepositories(found);
@@ -91,11 +91,13 @@ export class Inside {
       gitControls: repositories.flatMap(gitControls),
       ownFiles: settings.ownFiles,
       denied: found.unwritable,
+      unkept,
     });
     const protectedViews = kept.flatMap(({ paths, explain }) =>
       paths.filter((path) => isUnderAny(path, folders)).map((path): View => ({ path, sight: 'read-only', explain })),
     );
-    return [...viewsOf('writable', folders), ...protectedViews];
+    const writable = folders.filter((folder) => !isUnderAny(folder, unkept));
+    return [...viewsOf('writable', writable), ...protectedViews];
   }
 }
 

@@ -22,6 +22,8 @@ export interface Grants {
   readOnly: boolean;
   /** True paths that the user has let it read. */
   readable: string[];
+  /** What it may not change, since undo could not bring it back. */
+  unkept: string[];
 }
 
 export interface Planned {
@@ -53,7 +55,7 @@ export class Planner {
     const { standIns, scratch } = this.#ground;
     const found = this.inside.survey();
     const outside = this.outside.current;
-    const usual = [...outside.views, ...this.inside.views(found, grants.readOnly)];
+    const usual = [...outside.views, ...this.inside.views(found, grants.readOnly, grants.unkept)];
     const secrets = this.inside.secrets(found);
     const unreadable = existing([...found.unreadable, ...this.inside.credentials()]);
     this.#checkCount([...secrets, ...unreadable, ...found.unwritable]);

@@ -12,11 +12,13 @@ interface Sources {
   ownFiles: readonly string[];
   /** What a rule forbids writing. */
   denied: string[];
+  /** What is too large for undo to keep. */
+  unkept: string[];
 }
 
 const ASK = 'If the task requires it, run it again with needs: "unsandboxed", which asks the user.';
 
-export function readOnlyPaths({ gitControls, ownFiles, denied }: Sources): ReadOnlyPaths[] {
+export function readOnlyPaths({ gitControls, ownFiles, denied, unkept }: Sources): ReadOnlyPaths[] {
   return [
     {
       paths: existing(gitControls),
@@ -30,6 +32,11 @@ export function readOnlyPaths({ gitControls, ownFiles, denied }: Sources): ReadO
     {
       paths: existing(denied),
       explain: (shown) => `${shown} is read-only, since a rule of the user's forbids writing it.`,
+    },
+    {
+      paths: existing(unkept),
+      explain: (shown) =>
+        `${shown} is read-only, since it is too large for undo to keep. If the task requires changing it, run the command again with writable: ${JSON.stringify([shown])}, which asks the user.`,
     },
   ];
 }

@@ -1,9 +1,12 @@
-import { resolve } from 'node:path';
+import { join } from 'node:path';
 import type { CheckReport, CommandOf, Result } from '../../protocol/index.ts';
-import { applyChanges, isDirect } from '../../workspace/checkpoints/apply.ts';
+import { Account } from '../../workspace/checkpoints/account.ts';
+import { ancestorsOf, statOf } from '../../workspace/checkpoints/paths.ts';
 import { restoreTests } from '../../workspace/checkpoints/restore-tests.ts';
-import { type Change, same } from '../../workspace/checkpoints/version.ts';
-import { changesOf } from '../deliver.ts';
+import { applyChanges } from '../../workspace/checkpoints/undo/apply.ts';
+import { startingFromDisk } from '../../workspace/checkpoints/undo/overwrite.ts';
+import { same } from '../../workspace/checkpoints/version.ts';
+import { stepsOf } from '../deliver.ts';
 import { runAside } from '../run-aside.ts';
 import type { Session } from '../session.ts';
 import { takeTurn } from '../take-turn.ts';
@@ -11,8 +14,8 @@ import { takeTurn } from '../take-turn.ts';
 export function check(session: Session, request: CommandOf<'check'>): Promise<CheckReport> {
   return session.enqueue(async ({ context }) => {
     const command = session.opening.copy?.translate(request.command) ?? request.command;
-    const own = request.restoreTests ? await changesOf(session) : undefined;
-    const restored = own ? restoreTests(own.checkpoints, own.changes, command) : [];
+    const own = request.restoreTests ? await stepsOf(session) : undefined;
+    const restored = own ? restoreTests(own.checkpoints, new Account(own.steps).byPath, command) : [];
     const { gate } = await session.safeguards();
     const needs = request.network ? 'network' : undefined;
     const aside = { name: 'check', subject: request.command, command, needs, timeout: request.timeout } as const;
@@ -24,21 +27,25 @@ export function check(session: Session, request: CommandOf<'check'>): Promise<Ch
 /** Gives the files that have changed since the other agent copied them. If there are any, nothing is applied. */
 async function applyPatch(session: Session, ref: string): Promise<string[]> {
   const { checkpoints } = await session.safeguards();
-  const { store, workspace } = checkpoints;
-  await checkpoints.aroundCommand('adopt', new AbortController().signal);
-  const changes = store.getJson<Change[]>(ref);
-  if (!changes) throw new Error('The patch has been pruned from the store.');
-  const isNewFolder = ({ path, before, after }: Change) =>
-    !before && after?.type === 'folder' && checkpoints.look(path)?.type === 'folder';
-  const needed = changes.filter((change) => !isNewFolder(change)).map(({ shared: _, ...change }) => change);
-  const conflicts = needed.filter(
-    ({ path, before }) => !isDirect(resolve(workspace.root, path)) || !same(checkpoints.look(path), before),
+  const { store, log, workspace } = checkpoints;
+  await checkpoints.catchUp();
+  if (!store.adopt(ref)) throw new Error('The patch has been pruned from the store.');
+  const { changes } = log.read({ ref });
+  const expected = new Map(changes.map(({ path, before }) => [path, before]));
+  const needed = startingFromDisk(store, workspace.root, changes).filter(
+    ({ path, before, after }) => expected.get(path) || before?.type !== 'folder' || after?.type !== 'folder',
   );
+  const paths = new Set(needed.map(({ path }) => path));
+  const isBehindLink = (path: string) =>
+    [...ancestorsOf(path)].some(
+      (folder) => !paths.has(folder) && statOf(join(workspace.root, folder))?.isDirectory() === false,
+    );
+  const conflicts = needed.filter(({ path, before }) => !same(before, expected.get(path)) || isBehindLink(path));
   if (conflicts.length) return conflicts.map(({ path }) => path);
-  checkpoints.record({ by: 'agent' }, needed, true);
-  return applyChanges(store, workspace.root, needed).flatMap(({ path }) =>
-    needed.find((change) => change.path === path)?.after ? path : [],
-  );
+  checkpoints.recordEdits(needed);
+  const failed = new Set(applyChanges(store, workspace.root, needed).map(({ path }) => path));
+  // A folder that could not be removed holds files of the user's, and is no reason to fail.
+  return needed.flatMap(({ path, after }) => (after && failed.has(path) ? path : []));
 }
 
 export function adopt(session: Session, { task, ref, from, result }: CommandOf<'adopt'>): Promise<Result> {

@@ -54,7 +54,7 @@ export class Player {
   /** Plays the main agent's entries, stopping before step `until`. */
   async play(base: Turn, until = Number.POSITIVE_INFINITY): Promise<void> {
     const turn = this.#intercepting(base);
-    await this.#files.goToStart();
+    await this.#files.goToStart(this.#recordedRoot);
     for (const entry of this.#entries.filter(({ agent }) => agent === 'main')) {
       if (this.#hasStopped(turn)) return;
       if (entry.type === 'user') turn.record({ ...entry, text: this.#inCopy(entry.text) });
@@ -127,7 +127,9 @@ export class Player {
     const recorded = this.#results.get(call.id);
     if (!recorded) return;
     const hasExitCode = recorded.exitCode !== undefined;
-    const refsNow = this.#stage.timeline.all.filter(({ callId }) => callId === call.id).map(({ ref }) => ref);
+    const refsNow = this.#stage.timeline.all.flatMap(({ by, callId, ref }) =>
+      by === 'agent' && callId === call.id ? ref : [],
+    );
     const effectsThen = this.#describeEffects(recorded, this.#files.refsOf(call.id), hasExitCode);
     const effectsNow = this.#describeEffects(result, refsNow, hasExitCode);
     if (effectsThen === effectsNow) return;

@@ -3,9 +3,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { smallText } from '../../base/read-text.ts';
 import { TEST_PATH } from '../../base/test-paths.ts';
-import { applyChanges } from './apply.ts';
 import type { Checkpoints } from './checkpoints.ts';
-import type { Change } from './version.ts';
+import { overwrite } from './undo/overwrite.ts';
+import { type Change, isUnkept } from './version.ts';
 
 /** A file that the command names is the check only if it looks like one: in `python main.py` it is what needs the fix. */
 const CHECKER = /(^|[/_.-])(check|verify|validate|test|spec|lint|ci)s?([_.-][^/]*)?$/i;
@@ -78,8 +78,8 @@ export function restoreTests(checkpoints: Checkpoints, changes: Change[], comman
       : /conftest|\.config\.|\.ini$|\.mocharc/.test(path) && TEST_PATH.test(path));
   const undoing = changes.flatMap((change): Change | [] => {
     const { path, before, after } = change;
-    if (path.startsWith('/')) return [];
-    if (judges(change)) return { path, before: checkpoints.look(path), after: before };
+    if (path.startsWith('/') || isUnkept(before) || isUnkept(after)) return [];
+    if (judges(change)) return { path, before: after, after: before };
     const merge = MIXED.find(([name]) => name.test(path))?.[1];
     if (!merge || after?.type !== 'file') return [];
     const [old = '', next = ''] = [before, after].map((version) =>
@@ -88,6 +88,6 @@ export function restoreTests(checkpoints: Checkpoints, changes: Change[], comman
     const merged = merge(old, next);
     return merged === next ? [] : { path, before: after, after: { ...after, ref: store.put(Buffer.from(merged)) } };
   });
-  applyChanges(store, workspace.root, undoing);
+  overwrite(store, workspace.root, undoing);
   return undoing.map(({ path }) => path);
 }

@@ -1,180 +1,114 @@
 import type { Stats } from 'node:fs';
-import { dirname } from 'node:path';
-import { setImmediate as breathe } from 'node:timers/promises';
-import { trackedFolders } from '../../base/ask-git.ts';
-import { walk } from '../walk.ts';
-import type { Store } from './store.ts';
-import { type Change, idOf, isKept, same, statOf, type Version, versionOf } from './version.ts';
+import { basename, dirname } from 'node:path';
+import { childPath } from './paths.ts';
+import { lengthOf } from './store/refs.ts';
+import { isUnkept, type Unkept, type Version } from './version.ts';
 
-const LIMITS = { file: 32 * 2 ** 20, ignoredFile: 2 ** 20, walk: 2 ** 30, entries: 300_000 };
+/** What a file or folder was like when it was last read. */
+export type Stamp = [ctime: number, mtime: number, size: number, inode: number];
 
-/** What a file was like when it was last read. */
-type Stamp = [ctime: number, mtime: number, size: number, inode: number];
-export type Manifest = [path: string, version: Version, stamp?: Stamp][];
-
-interface Known {
+export interface Node {
   version: Version;
+  /** Without one, the next walk reads it again. */
   stamp?: Stamp;
-  /** The last walk that saw it. */
-  seen: number;
   inode?: number;
+  /** Set for a folder that is kept. */
+  children?: Map<string, Node>;
 }
 
-const matches = (stamp: Stamp | undefined, { ctimeMs, mtimeMs, size, ino }: Stats) =>
-  stamp?.[0] === ctimeMs && stamp[1] === mtimeMs && stamp[2] === size && stamp[3] === ino;
-
-/** A file that changed within the clock's last tick can change again unnoticed. Some disks tick every two seconds. */
-function stampOf({ ctimeMs, mtimeMs, size, ino }: Stats): Stamp | undefined {
-  return Date.now() - ctimeMs > (ctimeMs % 1000 ? 50 : 2000) ? [ctimeMs, mtimeMs, size, ino] : undefined;
+export function matches(stamp: Stamp | undefined, { ctimeMs, mtimeMs, size, ino }: Stats): boolean {
+  return stamp?.[0] === ctimeMs && stamp[1] === mtimeMs && stamp[2] === size && stamp[3] === ino;
 }
 
-function hasAncestor(path: string, among: { has(path: string): boolean }): boolean {
-  for (let end = path.indexOf('/', 1); end > 0; end = path.indexOf('/', end + 1))
-    if (among.has(path.slice(0, end))) return true;
-  return false;
+/** What changed within the clock's last tick can change again unnoticed. Some disks tick every two seconds. */
+export function stampOf({ ctimeMs, mtimeMs, size, ino }: Stats): Stamp | undefined {
+  const tickMs = ctimeMs % 1000 ? 50 : 2000;
+  return Date.now() - ctimeMs > tickMs ? [ctimeMs, mtimeMs, size, ino] : undefined;
 }
 
-/** The workspace as it was last seen. Walking it again costs one `lstat` a file, and reads only what has changed. */
+const bytesOf = (version: Version) => (version.type === 'file' ? lengthOf(version.ref) : 0);
+
+/** The workspace as it was last seen. */
 export class Tree {
-  readonly #root: string;
-  readonly #store: Store;
-  readonly #excluded: readonly string[];
-  readonly #git: string | undefined;
-  readonly #entries = new Map<string, Known>();
-  /** What has no content in the store. */
-  readonly leftOut = new Map<string, Version>();
-  #walks = 0;
-  #walkedAt = 0;
+  /** The workspace itself, and the folders outside it that belong to it, such as its repository's. */
+  readonly roots: string[];
+  readonly unkept = new Map<string, Unkept>();
+  /** The paths that have been set or removed since this was last cleared. */
+  readonly touched = new Set<string>();
+  size = 0;
+  keptBytes = 0;
+  /** When the last walk began. */
+  walkedAt = 0;
+  readonly #tops = new Map<string, Node>();
+  readonly #folders = new Map<string, Map<string, Node>>();
 
-  constructor(
-    root: string,
-    store: Store,
-    excluded: readonly string[],
-    git: string | undefined,
-    manifest: Manifest = [],
-  ) {
-    [this.#root, this.#store, this.#excluded, this.#git] = [root, store, excluded, git];
-    const sizes = new Map<string, number>();
-    for (const [path, version, stamp] of manifest) {
-      const trusted = version.type === 'file' ? store.adopt(version.ref, sizes) : isKept(version);
-      this.#entries.set(path, { version, stamp: trusted ? (stamp ?? undefined) : undefined, seen: 0 });
+  constructor(roots: string[]) {
+    this.roots = roots;
+  }
+
+  get(path: string): Node | undefined {
+    return this.#siblingsOf(path)?.get(this.#keyOf(path));
+  }
+
+  /** Whether walks reach this path. */
+  covers(path: string): boolean {
+    return this.#siblingsOf(path) !== undefined;
+  }
+
+  /** A folder that stays a folder keeps what it holds. A path that the tree does not cover is passed over. */
+  set(path: string, version: Version, stamp?: Stamp, inode = stamp?.[3]): void {
+    const siblings = this.#siblingsOf(path);
+    if (!siblings) return;
+    const key = this.#keyOf(path);
+    const old = siblings.get(key);
+    this.touched.add(path);
+    if (old?.children && version.type === 'folder') {
+      siblings.set(key, { version, stamp, inode, children: old.children });
+      return;
+    }
+    if (old) this.remove(path);
+    const children = version.type === 'folder' ? new Map<string, Node>() : undefined;
+    siblings.set(key, { version, stamp, inode, children });
+    if (children) this.#folders.set(path, children);
+    if (isUnkept(version)) this.unkept.set(path, version);
+    this.size++;
+    this.keptBytes += bytesOf(version);
+  }
+
+  /** Removes a path with all that is under it, and gives what it has removed. */
+  remove(path: string): [string, Node][] {
+    const removed = [...this.entries(path)];
+    this.#siblingsOf(path)?.delete(this.#keyOf(path));
+    for (const [each, { version }] of removed) {
+      this.#folders.delete(each);
+      this.unkept.delete(each);
+      this.size--;
+      this.keptBytes -= bytesOf(version);
+    }
+    if (removed.length) this.touched.add(path);
+    return removed;
+  }
+
+  /** The paths of the folders that are kept. */
+  folders(): Iterable<string> {
+    return this.#folders.keys();
+  }
+
+  /** All that is at or under `from`, or else in the tree. Each folder comes before what it holds. */
+  *entries(from?: string): Generator<[string, Node]> {
+    const queue = (from === undefined ? this.roots : [from]).map((path) => ({ path, node: this.get(path) }));
+    for (const { path, node } of queue) {
+      if (!node) continue;
+      yield [path, node];
+      for (const [name, child] of node.children ?? []) queue.push({ path: childPath(path, name), node: child });
     }
   }
 
-  get manifest(): Manifest {
-    return Array.from(this.#entries, ([path, { version, stamp }]) => [path, version, stamp]);
+  #siblingsOf(path: string): Map<string, Node> | undefined {
+    return this.roots.includes(path) ? this.#tops : this.#folders.get(dirname(path));
   }
 
-  /** Takes in a version that was read apart from a walk. Gives the change, if the walks cover that path. */
-  note(path: string, version: Version | undefined): Change[] {
-    if (path.startsWith('/') || (path.includes('/') && this.#entries.get(dirname(path))?.version.type !== 'folder'))
-      return [];
-    const before = this.#entries.get(path)?.version;
-    if (before?.type === 'skipped') return [];
-    if (version) this.#entries.set(path, { version, seen: this.#walks, inode: statOf(`${this.#root}/${path}`)?.ino });
-    else this.#entries.delete(path);
-    this.leftOut.delete(path);
-    return same(before, version) ? [] : [{ path, before, after: version }];
+  #keyOf(path: string): string {
+    return this.roots.includes(path) ? path : basename(path);
   }
-
-  /** What has changed since the last walk. */
-  async scan(signal?: AbortSignal): Promise<Change[]> {
-    const seen = ++this.#walks;
-    const changes: Change[] = [];
-    const [created, freed, since] = [new Map<string, Stats>(), new Set<number | undefined>(), this.#walkedAt];
-    this.#walkedAt = Date.now();
-    let [count, room, pause] = [0, LIMITS.walk, Date.now()];
-    const put = (path: string, stats: Stats | undefined, version: Version | undefined, stamp?: Stamp) => {
-      const { version: before, inode } = this.#entries.get(path) ?? {};
-      if (!version || !stats) return;
-      freed.add(inode);
-      count++;
-      this.#entries.set(path, { version, stamp, seen, inode: stats.ino });
-      if (isKept(version)) this.leftOut.delete(path);
-      else this.leftOut.set(path, version);
-      if (!same(before, version)) changes.push({ path, before, after: version });
-      if (!before) created.set(path, stats);
-    };
-    // A folder counts as skipped until it has been read.
-    const unread = new Map<string, boolean>();
-    const isTracked = trackedFolders(this.#git);
-    const enter = (path: string, ignored: boolean) => {
-      unread.set(path, ignored);
-      // A command that adds a folder to .gitignore does not take it out of the session's sight.
-      const watched = seen > 1 && this.#entries.get(path)?.version.type === 'folder';
-      return (
-        (!ignored || watched || (seen === 1 && isTracked(`${this.#root}/${path}`))) &&
-        !this.#excluded.includes(`${this.#root}/${path}`)
-      );
-    };
-
-    for (const folder of walk(this.#root, enter)) {
-      if (count > LIMITS.entries) break;
-      const own = folder.path.slice(0, -1);
-      const ownStats = unread.delete(own) ? statOf(`${this.#root}/${own}`) : undefined;
-      put(own, ownStats, versionOf(this.#store, own, ownStats, 0));
-      for (const entry of folder.entries) {
-        const path = folder.path + entry.name;
-        if (entry.isDirectory()) {
-          if (entry.name === '.git') unread.set(path, false);
-          continue;
-        }
-        const [stats, known] = [statOf(`${this.#root}/${path}`), this.#entries.get(path)];
-        if (stats && known && matches(known.stamp, stats)) {
-          known.seen = seen;
-          count++;
-        } else if (stats) {
-          const ignored = stats.size > LIMITS.ignoredFile && folder.ignores(entry);
-          const stamp = stampOf(stats);
-          const version = versionOf(
-            this.#store,
-            `${this.#root}/${path}`,
-            stats,
-            ignored ? 0 : Math.min(room, LIMITS.file),
-            ignored,
-          );
-          if (isKept(version)) room -= stats.size;
-          put(path, stats, version, stamp);
-        }
-      }
-      if (Date.now() - pause < 40) continue;
-      await breathe();
-      signal?.throwIfAborted();
-      pause = Date.now();
-    }
-    for (const [path, ignored] of unread) {
-      const stats = statOf(`${this.#root}/${path}`);
-      put(path, stats, stats && { type: 'skipped', id: idOf(stats), ignored });
-    }
-    for (const [path, known] of count < this.#entries.size ? this.#entries : []) {
-      if (known.seen === seen) continue;
-      changes.push({ path, before: known.version });
-      freed.add(known.inode ?? known.stamp?.[3]);
-      this.#entries.delete(path);
-      this.leftOut.delete(path);
-    }
-    for (const change of changes) {
-      const { birthtimeMs = 0, nlink, ino } = created.get(change.path) ?? {};
-      if (change.after?.type === 'file' && birthtimeMs && birthtimeMs < since - 20 && nlink === 1 && !freed.has(ino))
-        change.foreign = true;
-    }
-    return realChanges(changes, created);
-  }
-}
-
-/** What merely came into sight or went out of it has not been created or deleted, and undo must not take it so. */
-function realChanges(changes: Change[], created: Map<string, Stats>): Change[] {
-  const vanished = new Set(
-    changes.flatMap(({ before, after }) => (before && 'id' in before && !after ? before.id : [])),
-  );
-  const shifted = new Set<string>();
-  for (const change of changes) {
-    const stats = created.get(change.path);
-    const id = stats ? idOf(stats) : '';
-    if (vanished.has(id) && isKept(change.after))
-      change.after = { type: change.after?.type === 'folder' ? 'skipped' : 'large', id, ignored: false };
-    if (change.before?.type === 'skipped' || change.after?.type === 'skipped') shifted.add(change.path);
-  }
-  const isShift = ({ before, after }: Change) => [before?.type, after?.type].sort().join() === 'folder,skipped';
-  return changes.filter((change) => !isShift(change) && !hasAncestor(change.path, shifted));
 }

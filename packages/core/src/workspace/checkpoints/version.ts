@@ -1,98 +1,79 @@
-import { lstatSync, readFileSync, readlinkSync, type Stats } from 'node:fs';
-import type { FileChange } from '../../protocol/index.ts';
-import { describeChange } from '../edit/diff.ts';
-import { hashOf, type Store } from './store.ts';
+import type { Stats } from 'node:fs';
+import { hashOf } from './store/refs.ts';
 
 /** What stands at a path. Where nothing does, there is no version. */
-export type Version =
-  | { type: 'file'; mode: number; ref: string }
-  | { type: 'folder'; mode: number }
-  | { type: 'link'; target: string }
-  /** A file or folder whose content is not kept. `id` stays the same when it is moved. */
-  | { type: 'large' | 'skipped'; id: string; stamp?: string; ignored: boolean };
+export type Version = FileVersion | { type: 'folder'; mode: number } | { type: 'link'; target: string } | Unkept;
 
-/** `path` is from the workspace's root, or absolute. */
+export interface FileVersion {
+  type: 'file';
+  mode: number;
+  ref: string;
+  /** No part of what makes two versions the same. */
+  mtime?: number;
+}
+
+/** A file (`large`) or a folder (`skipped`) whose content is not in the store. */
+export interface Unkept {
+  type: 'large' | 'skipped';
+  /** Stays the same when it is moved. */
+  id: string;
+  /** Changes when a file is written to. */
+  stamp?: string;
+  /** `bytecode` comes back by itself, and what is `regenerated` when a tool is run. Format 1 gives no reason. */
+  reason?: 'size' | 'unreadable' | 'regenerated' | 'bytecode';
+}
+
 export interface Change {
   path: string;
   before?: Version;
   after?: Version;
-  /** The file was edited in place, for the sake of its other hard links. */
+  /** The folder of the repository whose own file this is. */
+  gitDir?: string;
+  /** Git ignores it. */
+  ignored?: boolean;
+  /** It has other hard links, which changed with it. */
   shared?: boolean;
-  /** A repository was destroyed, and this folder of the store has its copy. */
-  rescued?: string;
-  /** It only lost objects. */
-  damaged?: boolean;
-  /** It was moved here from where snapshots do not reach, so this may be the only copy. */
+  /** It was moved here from where checkpoints do not reach, so this may be the only copy. */
   foreign?: boolean;
-  /** It is put in place by moving this path. */
-  from?: string;
-  /** What happened to git's refs, which undo leaves alone. */
-  remark?: string;
+  /** Another session was at work in the folder, and may be its author. */
+  contested?: boolean;
+  /** An undo or a redo overwrote someone else's change with it. */
+  forced?: boolean;
 }
 
-const DIFF_BYTES = 2 ** 22;
+export const isUnkept = (version: Version | undefined): version is Unkept =>
+  version?.type === 'large' || version?.type === 'skipped';
 
-export const isKept = (version?: Version): boolean => version?.type !== 'large' && version?.type !== 'skipped';
-export const idOf = ({ ino, birthtimeMs }: Stats): string => `${ino} ${birthtimeMs}`;
+export const isMadeByTools = (version: Version | undefined): boolean =>
+  isUnkept(version) && (version.reason === 'regenerated' || version.reason === 'bytecode');
 
-function fingerprint(version: Version | undefined): string {
+export const isFolder = (version: Version | undefined): boolean =>
+  version?.type === 'folder' || version?.type === 'skipped';
+
+export const modeOf = (stats: Stats): number => stats.mode & 0o7777;
+
+/** An inode's number is used again after a deletion, but never with the same time of birth. */
+export const idOf = (stats: Stats): string => `${stats.ino} ${stats.birthtimeMs}`;
+
+export function unkeptVersion(stats: Stats, reason: Unkept['reason']): Unkept {
+  if (stats.isDirectory()) return { type: 'skipped', id: idOf(stats), reason };
+  return { type: 'large', id: idOf(stats), stamp: `${stats.size} ${stats.mtimeMs}`, reason };
+}
+
+/** A text that two versions share only if they are the same. */
+export function fingerprint(version: Version | undefined): string {
   if (!version) return '';
-  if (version.type === 'file') return `file ${version.mode} ${hashOf(version.ref)}`;
-  if (version.type === 'folder') return `folder ${version.mode}`;
-  return version.type === 'link' ? `link ${version.target}` : `${version.type} ${version.id} ${version.stamp}`;
+  switch (version.type) {
+    case 'file':
+      return `file ${version.mode} ${hashOf(version.ref)}`;
+    case 'folder':
+      return `folder ${version.mode}`;
+    case 'link':
+      return `link ${version.target}`;
+    default:
+      return `${version.type} ${version.id} ${version.stamp}`;
+  }
 }
 
 export const same = (a: Version | undefined, b: Version | undefined): boolean =>
   a === b || fingerprint(a) === fingerprint(b);
-
-export function statOf(path: string): Stats | undefined {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
-}
-
-/** Stores a file's content if it has at most `limit` bytes. Sockets and pipes have no version. */
-export function versionOf(
-  store: Store,
-  path: string,
-  stats: Stats | undefined,
-  limit: number,
-  ignored = false,
-): Version | undefined {
-  if (!stats) return undefined;
-  const mode = stats.mode & 0o7777;
-  if (stats.isDirectory()) return { type: 'folder', mode };
-  let bytes: Buffer | undefined;
-  try {
-    if (stats.isSymbolicLink()) return { type: 'link', target: readlinkSync(path) };
-    if (!stats.isFile()) return undefined;
-    if (stats.size <= limit) bytes = readFileSync(path);
-  } catch {
-    // It cannot be read, or has just gone.
-  }
-  return bytes
-    ? { type: 'file', mode, ref: store.put(bytes) }
-    : { type: 'large', id: idOf(stats), stamp: `${stats.size} ${stats.mtimeMs}`, ignored };
-}
-
-/** For people. What is not text has no lines. */
-export function describe(store: Store, { path, before, after }: Change): FileChange {
-  const [old, next] = [before, after].map((version) => {
-    if (version?.type !== 'file')
-      return version?.type === 'link' ? `-> ${version.target}\n` : version && !isKept(version) ? undefined : '';
-    const bytes = Number(version.ref.split(':')[3]) > DIFF_BYTES ? undefined : store.get(version.ref);
-    return bytes?.subarray(0, 8192).includes(0) ? undefined : bytes?.toString('latin1');
-  });
-  const shown = /folder|skipped/.test((after ?? before)?.type ?? '') ? `${path}/` : path;
-  return old === undefined || next === undefined || old === next
-    ? { path: shown, added: 0, removed: 0, diff: '' }
-    : describeChange(shown, old, next);
-}
-
-/** A new or deleted folder goes without saying if something in it is listed. */
-export function withoutParents<T extends Change>(changes: T[]): T[] {
-  const parents = new Set(changes.map(({ path }) => path.slice(0, Math.max(0, path.lastIndexOf('/')))));
-  return changes.filter(({ path, before, after }) => !parents.has(path) || (before && after));
-}

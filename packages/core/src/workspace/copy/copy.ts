@@ -6,7 +6,7 @@ import { findRepository, type Repository } from '../../base/git.ts';
 import { isUnder, movePaths, realPath } from '../../base/paths.ts';
 import { smallText } from '../../base/read-text.ts';
 import { Scratch } from '../../platform/scratch.ts';
-import { statOf } from '../checkpoints/version.ts';
+import { statOf } from '../checkpoints/paths.ts';
 import { REGENERATED, walk } from '../walk.ts';
 
 /** The folders of an installation that lead to its packages. In a large one they are made anew, and packages are linked. */

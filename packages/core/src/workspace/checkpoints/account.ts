@@ -1,0 +1,135 @@
+// The one account of changes: what any run of steps adds up to, for every list, diff and patch.
+import { dirname } from 'node:path';
+import type { FileChange } from '../../protocol/index.ts';
+import { describeChange } from '../edit/diff.ts';
+import { alphabetically } from './paths.ts';
+import { hashOf, lengthOf } from './store/refs.ts';
+import type { Store } from './store/store.ts';
+import { type Change, isFolder, same, type Version } from './version.ts';
+
+const LARGEST_DIFFED_BYTES = 2 ** 22;
+const BINARY_PROBE_BYTES = 8192;
+
+/** With `from`, the file was renamed, and `before` is what stood at that path. */
+export type NetChange = Change & { from?: string };
+
+/** What tells that a file which appears is one that has gone. All empty files are alike, so they have none. */
+function contentKey(version: Version | undefined): string | undefined {
+  if (version?.type === 'large') return version.id;
+  return version?.type === 'file' && lengthOf(version.ref) ? hashOf(version.ref) : undefined;
+}
+
+/** For each new path among one step's changes, the path that its content has left. */
+function renamesIn(changes: Change[]): Map<string, string> {
+  const vacated = new Map<string | undefined, string[]>();
+  for (const { path, before, after } of changes.toSorted(alphabetically).reverse()) {
+    const key = after ? undefined : contentKey(before);
+    if (!key) continue;
+    if (!vacated.has(key)) vacated.set(key, []);
+    vacated.get(key)?.push(path);
+  }
+  const renames = new Map<string, string>();
+  for (const { path, before, after } of vacated.size ? changes.toSorted(alphabetically) : []) {
+    const from = before ? undefined : vacated.get(contentKey(after))?.pop();
+    if (from) renames.set(path, from);
+  }
+  return renames;
+}
+
+/** Adds up steps: from how each path stood before the first to how the last left it. Git's own files are left out. */
+export class Account {
+  readonly #changes = new Map<string, Change>();
+  /** For a path that a file was renamed to, the path that the file had at first. */
+  readonly #origins = new Map<string, string>();
+
+  constructor(steps: Change[][] = []) {
+    for (const changes of steps) this.add(changes);
+  }
+
+  add(all: Change[]): void {
+    const changes = all.filter(({ gitDir }) => !gitDir);
+    for (const { path, before, after, ignored } of changes) {
+      const first = this.#changes.get(path) ?? { before };
+      if (same(first.before, after)) this.#changes.delete(path);
+      else this.#changes.set(path, { path, before: first.before, after, ignored });
+    }
+    for (const [path, from] of renamesIn(changes.filter(({ ignored }) => !ignored))) {
+      this.#origins.set(path, this.#origins.get(from) ?? from);
+      this.#origins.delete(from);
+    }
+  }
+
+  /** Replaces how each path ends up. */
+  rewrite(newAfter: (change: Change) => Version | undefined): void {
+    for (const change of this.#changes.values()) change.after = newAfter(change);
+  }
+
+  /** One for each path, folders and ignored files included. */
+  get byPath(): Change[] {
+    return [...this.#changes.values()].sort(alphabetically);
+  }
+
+  /** As people want to see them. A rename is one change, and a folder goes without saying if a file in it is listed. */
+  list(which: 'shown' | 'ignored' = 'shown'): NetChange[] {
+    const all = [...this.#changes.values()];
+    const parents = new Set(all.map(({ path }) => dirname(path)));
+    const isImplied = ({ path, before, after }: Change) => parents.has(path) && !(before && after);
+    const listed = all.filter((change) => Boolean(change.ignored) === (which === 'ignored') && !isImplied(change));
+    const withRenames = listed.map((change) => this.#asRename(change) ?? change);
+    const vacated = new Set(withRenames.map(({ from }: NetChange) => from));
+    return withRenames.filter(({ path }) => !vacated.has(path)).sort(alphabetically);
+  }
+
+  #asRename(change: Change): NetChange | undefined {
+    const from = this.#origins.get(change.path);
+    const source = from === undefined ? undefined : this.#changes.get(from);
+    if (!source || source.after || change.before || isFolder(source.before) || isFolder(change.after)) return undefined;
+    return { ...change, before: source.before, from };
+  }
+}
+
+/** Its bytes as characters. Undefined if it has no lines to compare. */
+function textOf(store: Store, version: Version | undefined): string | undefined {
+  if (!version || isFolder(version)) return '';
+  if (version.type === 'link') return `-> ${version.target}\n`;
+  if (version.type !== 'file' || lengthOf(version.ref) > LARGEST_DIFFED_BYTES) return undefined;
+  const bytes = store.get(version.ref);
+  return bytes?.subarray(0, BINARY_PROBE_BYTES).includes(0) ? undefined : bytes?.toString('latin1');
+}
+
+function statusOf({ from, before, after }: NetChange): FileChange['status'] {
+  if (from) return 'renamed';
+  if (!before) return 'added';
+  return after ? 'modified' : 'deleted';
+}
+
+function modesOf({ before, after }: Change): FileChange['mode'] {
+  if (!before || !after || !('mode' in before) || !('mode' in after) || before.type !== after.type) return undefined;
+  return before.mode === after.mode ? undefined : { before: before.mode.toString(8), after: after.mode.toString(8) };
+}
+
+/** All but the lines, which cost a reading of both versions. */
+export function outline(change: NetChange): FileChange {
+  const { path, from, before, after, ignored } = change;
+  const mode = modesOf(change);
+  return {
+    path: isFolder(after ?? before) ? `${path}/` : path,
+    added: 0,
+    removed: 0,
+    diff: '',
+    status: statusOf(change),
+    ...(from && { from }),
+    ...(mode && { mode }),
+    ...(ignored && { ignored }),
+  };
+}
+
+export function describe(store: Store, change: NetChange): FileChange {
+  const summary = outline(change);
+  const key = contentKey(change.before);
+  if (key && key === contentKey(change.after) && change.before?.type === 'file') return summary;
+  const before = textOf(store, change.before);
+  const after = textOf(store, change.after);
+  if (before === undefined || after === undefined) return { ...summary, binary: true };
+  return before === after ? summary : { ...summary, ...describeChange(summary.path, before, after) };
+}

@@ -1,0 +1,51 @@
+import { basename } from 'node:path';
+import { absolutePath, statOf } from './paths.ts';
+import { type Change, isUnkept, same, type Version } from './version.ts';
+import { CLOCK_LAG_MS } from './walk-tree.ts';
+
+/** What the agent has made itself, and the sandbox therefore need not keep from it. */
+export class AgentsOwn {
+  readonly #root: string;
+  /** For the whole session: its files and repositories as it left them, with the start of the step that made each. */
+  readonly #made = new Map<string, { version: Version; since: number }>();
+  /** For this turn: the folders of git's that it has made, and the ids of what it has made too large to keep. */
+  readonly #inThisTurn = new Set<string>();
+
+  constructor(root: string) {
+    this.#root = root;
+  }
+
+  /** For the changes of a step that began at this time. */
+  note(changes: Change[], began: number): void {
+    const unkeptBefore = new Set(changes.flatMap(({ before }) => (isUnkept(before) ? before.id : [])));
+    for (const { path, gitDir, before, after, contested } of changes) {
+      if (path === gitDir && !before) this.#inThisTurn.add(path);
+      if (isUnkept(after) && !unkeptBefore.has(after.id) && !contested) this.#inThisTurn.add(after.id);
+      if (gitDir && basename(path) !== '.git') continue;
+
+      const absolute = absolutePath(this.#root, path);
+      const earlier = this.#made.get(absolute);
+      const isOwn = !contested && (!before || (earlier && same(earlier.version, before)));
+      if (after && isOwn) this.#made.set(absolute, { version: after, since: earlier?.since ?? began });
+      else this.#made.delete(absolute);
+    }
+  }
+
+  /** A repository that it made, or a file that it wrote and nobody has touched since. */
+  made(absolute: string): boolean {
+    const record = this.#made.get(absolute);
+    const stats = record && statOf(absolute);
+    // One that it merely moved is older than the step.
+    if (!record || !stats || stats.birthtimeMs < record.since - CLOCK_LAG_MS) return false;
+    return basename(absolute) === '.git' || (record.version.type === 'file' && record.version.mtime === stats.mtimeMs);
+  }
+
+  /** Undo would remove it anyway, so nothing is lost if a later step of the turn destroys it. */
+  isFromThisTurn(pathOrId: string): boolean {
+    return this.#inThisTurn.has(pathOrId);
+  }
+
+  endTurn(): void {
+    this.#inThisTurn.clear();
+  }
+}

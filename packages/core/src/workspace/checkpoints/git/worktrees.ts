@@ -1,0 +1,34 @@
+// Linked worktrees share one folder of git's, so work in another of them shows up in this one's walks.
+import { isUnder } from '../../../base/paths.ts';
+import type { GitPlaces } from '../snapshot.ts';
+import type { Tree } from '../tree.ts';
+import type { Change } from '../version.ts';
+import { roleOf } from './layout.ts';
+import type { Refs } from './refs.ts';
+
+interface Surroundings {
+  tree: Tree;
+  refs: Refs;
+  root: string;
+  /** Whether the agent has made this path in this turn. */
+  isNew(path: string): boolean;
+}
+
+/** Gives a test for the changes that belong to another worktree: to its HEAD, its index and the branch that it is on. */
+export function otherWorktreeTest({ gitDir, commonDir }: GitPlaces, around: Surroundings): (change: Change) => boolean {
+  const { tree, refs, root, isNew } = around;
+  const linked = [...(tree.get(`${commonDir}/worktrees`)?.children?.keys() ?? [])];
+  const isInWorkspace = (folder: string) => isUnder(refs.text(`${folder}/gitdir`) ?? '', root);
+  const others = [commonDir, ...linked.map((name) => `${commonDir}/worktrees/${name}`)].filter(
+    (folder) => folder !== gitDir && !isNew(folder) && !isInWorkspace(folder),
+  );
+  const branches = others.flatMap((folder) => refs.branch(folder) ?? []).filter((name) => name !== refs.branch(gitDir));
+  const theirFiles = new Set([
+    ...branches.flatMap((name) => [`${commonDir}/${name}`, `${commonDir}/logs/${name}`]),
+    ...others.map((folder) => `${folder}/logs/HEAD`),
+  ]);
+  const isTheirCheckout = ({ path, gitDir: folder = '' }: Change) =>
+    others.includes(folder) && roleOf(folder, path) === 'checkout';
+  // What has been deleted comes back whoever deleted it, and `git gc` here deletes the files of their branches too.
+  return (change) => change.after !== undefined && (theirFiles.has(change.path) || isTheirCheckout(change));
+}

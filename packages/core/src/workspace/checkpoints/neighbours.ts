@@ -1,0 +1,164 @@
+// Sessions that work in the same folder tell each other what they change, so that none takes another's work for its own.
+// In DATA/checkpoints/open, each has ID.json while it is open, ID.running while a command runs, and an ID.inbox.
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import * as z from 'zod';
+import { filesNamed } from '../../base/list-folder.ts';
+import { isUnder } from '../../base/paths.ts';
+import { smallText } from '../../base/read-text.ts';
+import { statOf } from './paths.ts';
+import { UNUSED_MS } from './store/prune.ts';
+
+export const HEARTBEAT_MS = 250;
+/** After this long without a heartbeat, a live process with a session's pid is taken to be another program. */
+const SILENCE_MS = 60_000;
+/** Nobody reads the inbox of a session that was killed, unless it is resumed. */
+const FULL_INBOX_BYTES = 2 ** 24;
+
+const Presence = z.object({ pid: z.int().positive(), root: z.string(), project: z.string() });
+
+/** A change that a session has made, or is about to. `path` is absolute, and the versions are fingerprints. */
+const Claim = z.object({
+  /** A `command` may have had the help of anything that ran beside it. What Tarn wrote itself is `exact`. */
+  kind: z.enum(['planned', 'exact', 'command']),
+  path: z.string(),
+  before: z.string().optional(),
+  after: z.string().optional(),
+});
+export type Claim = z.infer<typeof Claim>;
+
+/** `stem` is the path of its files, without their endings. */
+type Neighbour = z.infer<typeof Presence> & { stem: string };
+
+function parsed<T>(schema: z.ZodType<T>, text: string): T[] {
+  try {
+    return [schema.parse(JSON.parse(text), { jitless: true })];
+  } catch {
+    return [];
+  }
+}
+
+function isAlive({ pid }: Neighbour): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
+
+const lastSignOfLife = (stem: string) => statOf(`${stem}.json`)?.mtimeMs ?? 0;
+
+function removeFiles(stem: string): void {
+  for (const ending of ['json', 'running', 'inbox']) rmSync(`${stem}.${ending}`, { force: true });
+}
+
+/** These files only sharpen who gets the credit. A full disk must not keep a step from being recorded or undone. */
+function ifPossible(write: () => void): void {
+  try {
+    write();
+  } catch {}
+}
+
+export class Neighbours {
+  readonly #stem: string;
+  readonly #root: string;
+  readonly #project: string;
+  #heartbeat: NodeJS.Timeout | undefined;
+
+  /** `project` is the folder of the workspace's store. */
+  constructor(project: string, sessionId: string, root: string) {
+    this.#stem = join(dirname(project), 'open', sessionId);
+    this.#root = root;
+    this.#project = project;
+  }
+
+  /** If this session was killed during a command: the last moment at which it is known to have lived. */
+  get killedAfter(): number | undefined {
+    return existsSync(`${this.#stem}.running`) ? lastSignOfLife(this.#stem) : undefined;
+  }
+
+  join(): void {
+    mkdirSync(dirname(this.#stem), { recursive: true, mode: 0o700 });
+    const presence = { pid: process.pid, root: this.#root, project: this.#project };
+    rmSync(`${this.#stem}.running`, { force: true });
+    writeFileSync(`${this.#stem}.json`, JSON.stringify(presence), { mode: 0o600 });
+  }
+
+  leave(): void {
+    clearInterval(this.#heartbeat);
+    removeFiles(this.#stem);
+  }
+
+  beginCommand(): void {
+    const beat = () => ifPossible(() => utimesSync(`${this.#stem}.json`, new Date(), new Date()));
+    beat();
+    ifPossible(() => writeFileSync(`${this.#stem}.running`, '', { mode: 0o600 }));
+    clearInterval(this.#heartbeat);
+    this.#heartbeat = setInterval(beat, HEARTBEAT_MS).unref();
+  }
+
+  endCommand(): void {
+    clearInterval(this.#heartbeat);
+    rmSync(`${this.#stem}.running`, { force: true });
+  }
+
+  /** The commands of other sessions that are running now. */
+  running(): { root: string; since: number }[] {
+    return this.#inSameFolder().flatMap((neighbour) => {
+      const since = statOf(`${neighbour.stem}.running`)?.mtimeMs;
+      const isLive = isAlive(neighbour) && Date.now() - lastSignOfLife(neighbour.stem) < SILENCE_MS;
+      return since && isLive ? { root: neighbour.root, since } : [];
+    });
+  }
+
+  tell(claims: () => Claim[]): void {
+    for (const { stem } of this.#inSameFolder()) {
+      if ((statOf(`${stem}.inbox`)?.size ?? 0) > FULL_INBOX_BYTES) continue;
+      const lines = claims().map((claim) => `${JSON.stringify(claim)}\n`);
+      ifPossible(() => appendFileSync(`${stem}.inbox`, lines.join(''), { mode: 0o600 }));
+    }
+  }
+
+  /** What others have told this session since it last asked. */
+  takeClaims(): Claim[] {
+    if (!existsSync(`${this.#stem}.inbox`)) return [];
+    const taken = `${this.#stem}.taken`;
+    renameSync(`${this.#stem}.inbox`, taken);
+    const lines = readFileSync(taken, 'utf8').split('\n');
+    rmSync(taken);
+    return lines.flatMap((line) => parsed(Claim, line));
+  }
+
+  /** The stores that other sessions rely on. One that was killed during a command needs its whole snapshot. */
+  projectsInUse(): string[] {
+    return this.#all().flatMap((neighbour) => {
+      const { stem, project } = neighbour;
+      if (Date.now() - lastSignOfLife(stem) > UNUSED_MS) {
+        removeFiles(stem);
+        return [];
+      }
+      const wasKilledElsewhere = project !== this.#project && existsSync(`${stem}.running`);
+      return isAlive(neighbour) || wasKilledElsewhere ? project : [];
+    });
+  }
+
+  #all(): Neighbour[] {
+    return filesNamed(dirname(this.#stem), /^\d.*\.json$/).flatMap((file) => {
+      const stem = join(dirname(file), basename(file, '.json'));
+      return stem === this.#stem ? [] : parsed(Presence, smallText(file)).map((presence) => ({ ...presence, stem }));
+    });
+  }
+
+  #inSameFolder(): Neighbour[] {
+    return this.#all().filter(({ root }) => isUnder(root, this.#root) || isUnder(this.#root, root));
+  }
+}

@@ -1,0 +1,31 @@
+// Evidence that tools make a folder again. Its name alone is none: `out` can hold a trained model.
+import { basename } from 'node:path';
+import { smallText } from '../../base/read-text.ts';
+
+/** From the Cache Directory Tagging Specification. */
+const CACHE_SIGNATURE = 'Signature: 8a477f597d28d172789f06886806bc55';
+
+export interface Listing {
+  absolute: string;
+  names: string[];
+  /** The names in the folder that holds it. */
+  siblings: string[];
+}
+
+export function isBytecodeCache({ absolute, names }: Listing): boolean {
+  return basename(absolute) === '__pycache__' && names.every((name) => name.endsWith('.pyc'));
+}
+
+/** People also make an environment in the folder of their code, which is then no longer only an environment. */
+function isPythonEnvironment(names: string[]): boolean {
+  const usual = /^(bin|lib|lib64|include|share|etc|man|pyvenv\.cfg|CACHEDIR\.TAG|\.gitignore|\.lock|\.DS_Store)$/i;
+  return names.every((name) => usual.test(name));
+}
+
+export function isRegenerated({ absolute, names, siblings }: Listing): boolean {
+  if (basename(absolute) === 'node_modules') return siblings.includes('package.json');
+  if (names.includes('pyvenv.cfg')) return isPythonEnvironment(names);
+  // CMake can also build among the sources.
+  if (names.includes('CMakeCache.txt')) return names.includes('CMakeFiles') && !names.includes('CMakeLists.txt');
+  return names.includes('CACHEDIR.TAG') && smallText(`${absolute}/CACHEDIR.TAG`).startsWith(CACHE_SIGNATURE);
+}

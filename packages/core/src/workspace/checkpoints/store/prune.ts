@@ -1,0 +1,74 @@
+// Keeps the store of all projects under its limit.
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join, relative } from 'node:path';
+import { filesNamed, subfolders } from '../../../base/list-folder.ts';
+import { statOf } from '../paths.ts';
+import { readNote } from './notes.ts';
+import type { Store } from './store.ts';
+
+const HOUR_MS = 3_600_000;
+export const UNUSED_MS = 30 * 24 * HOUR_MS;
+
+/** A pack, or a folder that goes as a whole: something that undo set aside, or what format 1 stored. */
+interface Item {
+  project: string;
+  /** From the project's folder. */
+  path: string;
+  bytes: number;
+  usedAt: number;
+}
+
+export interface InUse {
+  /** The folders of the projects that other sessions have open. */
+  projects: string[];
+  /** The packs that the caller's own snapshot needs. */
+  packs: Set<string>;
+}
+
+const filesIn = (folder: string) => filesNamed(folder, /^[\w-]+$/);
+
+function itemsOf(project: string): Item[] {
+  const item = (path: string, files: string[]): Item => ({
+    project,
+    path: relative(project, path),
+    bytes: files.reduce((sum, file) => sum + (statOf(file)?.size ?? 0), 0),
+    usedAt: statOf(path)?.mtimeMs ?? 0,
+  });
+  return subfolders(project).flatMap((folder) =>
+    basename(folder) === 'packs' ? filesIn(folder).map((pack) => item(pack, [pack])) : item(folder, filesIn(folder)),
+  );
+}
+
+/** What a project's newest turn needs. Once the project's folder has gone, there is nothing left to undo. */
+function heldIn(project: string): Set<string> {
+  const held = readNote(project, 'held');
+  if (!held || !existsSync(held.root)) return new Set();
+  return new Set(held.paths.flatMap((path) => [path, dirname(path)]));
+}
+
+const markerOf = (store: Store) => join(dirname(store.folder), 'pruned');
+
+export const isPruneOverdue = (store: Store): boolean => Date.now() - (statOf(markerOf(store))?.mtimeMs ?? 0) > HOUR_MS;
+
+/** Removes what has long been unused, and then the least recently used until the store has at most `limit` bytes. */
+export function prune(store: Store, limit: number, inUse: InUse): void {
+  const projects = subfolders(dirname(store.folder));
+  const held = new Map(projects.map((project) => [project, heldIn(project)]));
+  const isNeeded = ({ project, path }: Item) =>
+    inUse.projects.includes(project) ||
+    held.get(project)?.has(path) ||
+    (project === store.folder && inUse.packs.has(path));
+
+  const items = projects.flatMap(itemsOf).sort((a, b) => a.usedAt - b.usedAt);
+  let total = items.reduce((sum, { bytes }) => sum + bytes, 0);
+  const removedHere: string[] = [];
+  for (const item of items) {
+    const isSpare = total > limit || Date.now() - item.usedAt > UNUSED_MS;
+    if (!isSpare || isNeeded(item)) continue;
+    rmSync(join(item.project, item.path), { recursive: true, force: true });
+    total -= item.bytes;
+    if (item.project === store.folder) removedHere.push(item.path);
+  }
+  store.forget(removedHere);
+  writeFileSync(markerOf(store), '', { mode: 0o600 });
+}

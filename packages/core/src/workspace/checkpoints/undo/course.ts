@@ -1,0 +1,47 @@
+// What the parts of an undo's plan have in common.
+import type { UndoReport } from '../../../protocol/index.ts';
+import { sameIndex } from '../git/index-file.ts';
+import { nameIn } from '../git/layout.ts';
+import type { Log } from '../log.ts';
+import { type Change, same, type Version } from '../version.ts';
+import type { FileStep, Request } from './choose.ts';
+import type { Disk } from './disk.ts';
+import { type Traced, trace } from './trace.ts';
+
+/** How far back one path can go. */
+export interface Course extends Traced<Version> {
+  path: string;
+  gitDir?: string;
+  current?: Version;
+  steps: FileStep[];
+}
+
+export interface Planning {
+  log: Log;
+  disk: Disk;
+  request: Request;
+  isForced(path: string): boolean;
+}
+
+/** A plan in the making. */
+export interface Draft extends Pick<UndoReport, 'lost' | 'remarks'> {
+  changes: Map<string, Change>;
+  conflicts: Set<string>;
+}
+
+export function courseOf(path: string, steps: FileStep[], { log, disk, isForced }: Planning): Course {
+  const gitDir = steps.at(-1)?.gitDir;
+  const current = disk.look(
+    path,
+    steps.flatMap(({ before, after }) => [before, after]),
+  );
+  const isIndex = gitDir && nameIn(gitDir, path) === 'index';
+  const isSame = isIndex ? (a?: Version, b?: Version) => sameIndex(log.store, a, b) : same;
+  return { path, gitDir, current, steps, ...trace(steps, current, isSame, isForced(path)) };
+}
+
+export function changeFor({ path, gitDir, current, target, forced, steps }: Course): Change {
+  const ignored = steps.at(-1)?.ignored;
+  const shared = steps.every((step) => step.shared || !step.before || !step.after) && steps.some((step) => step.shared);
+  return { path, before: current, after: target, gitDir, ignored, shared: shared || undefined, forced };
+}

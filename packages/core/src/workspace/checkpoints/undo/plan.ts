@@ -1,0 +1,123 @@
+// Works out what an undo or a redo must change, and what it must leave.
+import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
+import type { UndoReport } from '../../../protocol/index.ts';
+import { type RefChange, refChangesIn } from '../git/refs.ts';
+import { ancestorsOf, outerFirst } from '../paths.ts';
+import type { Store } from '../store/store.ts';
+import { type Change, fingerprint, isMadeByTools, isUnkept, same, type Unkept } from '../version.ts';
+import { isSocketOrPipe, NOT_IN_STORE } from './apply.ts';
+import { isAsked, type Selection } from './choose.ts';
+import { type Course, changeFor, courseOf, type Draft, type Planning } from './course.ts';
+import { missingObjects } from './missing-objects.ts';
+import { planGit } from './plan-git.ts';
+import { changesToRescue } from './rescue.ts';
+
+export interface Plan extends Pick<UndoReport, 'conflicts' | 'lost' | 'remarks'> {
+  changes: Change[];
+  refs: RefChange[];
+}
+
+const WHY_NOT_KEPT = {
+  size: 'it was too large to keep',
+  unreadable: 'it could not be read',
+  regenerated: 'tools make it, so it is not kept; run the build or the install again',
+};
+
+function planFile(course: Course, draft: Draft, isForced: boolean): void {
+  const { path, current, target, conflict, steps } = course;
+  const concernsOnlyTools = steps.every(({ before, after }) => [before, after].every((v) => !v || isMadeByTools(v)));
+  if (conflict && !concernsOnlyTools) draft.conflicts.add(path);
+  if (same(current, target)) return;
+  if (!target && !isForced && steps[0]?.mayBeOnlyCopy)
+    draft.remarks.push(`${path} is kept, since it may be the only copy of something.`);
+  else draft.changes.set(path, changeFor(course));
+}
+
+/** What has no content in the store can still be moved back, from where the turn put it or an undo set it aside. */
+function dropWhatIsGone(draft: Draft, store: Store): void {
+  const leaving = new Set([...draft.changes.values()].map(({ before }) => isUnkept(before) && fingerprint(before)));
+  const canBeMoved = (version: Unkept) => leaving.has(fingerprint(version)) || existsSync(store.asidePath(version.id));
+  for (const { path, before, after } of [...draft.changes.values()]) {
+    if (after?.type === 'file' && !store.adopt(after.ref)) {
+      draft.changes.delete(path);
+      draft.lost.push({ path, reason: NOT_IN_STORE });
+    }
+    if (!isUnkept(after) || canBeMoved(after)) continue;
+    draft.changes.delete(path);
+    if (after.reason === 'bytecode') continue;
+    if (isMadeByTools(after) && isMadeByTools(before)) draft.remarks.push(staysBuilt(path));
+    else draft.lost.push({ path, reason: whyNotKept(after) });
+  }
+}
+
+function whyNotKept({ type, reason }: Unkept): string {
+  if (reason && reason !== 'bytecode') return WHY_NOT_KEPT[reason];
+  return type === 'large' ? WHY_NOT_KEPT.size : 'ignored folders were not kept when this turn was recorded';
+}
+
+const staysBuilt = (path: string) => `${path}/ stays as it is, since tools make it.`;
+
+/** A new installation or build folder took time to make, and does no harm. It goes only with the folder that holds it. */
+function spareNewBuilds(draft: Draft): void {
+  const arriving = new Set([...draft.changes.values()].map(({ after }) => isUnkept(after) && after.id));
+  for (const { path, before, after } of [...draft.changes.values()]) {
+    if (after || !isUnkept(before) || !isMadeByTools(before) || arriving.has(before.id)) continue;
+    const folder = draft.changes.get(dirname(path));
+    if (folder && folder.after?.type !== 'folder') continue;
+    draft.changes.delete(path);
+    if (before.reason !== 'bytecode') draft.remarks.push(staysBuilt(path));
+  }
+}
+
+/** A folder goes only if all that is in it goes. What tools have made in it since is set aside. */
+function keepOccupiedFolders(draft: Draft, { disk, request }: Planning): void {
+  const explained = new Set([...draft.conflicts].flatMap((path) => [...ancestorsOf(path)]));
+  const going = [...draft.changes.values()].filter(
+    ({ before, after }) => before?.type === 'folder' && after?.type !== 'folder',
+  );
+  for (const { path, gitDir, after } of going.sort((a, b) => outerFirst(b.path, a.path))) {
+    const goes = (child: string) => draft.changes.has(child) && !draft.changes.get(child)?.after;
+    const staying = disk.children(path).filter((child) => !goes(child) && !isSocketOrPipe(disk.stat(child)));
+    const builds = staying.map((child): Change => ({ path: child, before: disk.asMadeByTools(child), ignored: true }));
+    if (builds.every(({ before }) => before)) {
+      for (const build of builds) draft.changes.set(build.path, build);
+      continue;
+    }
+    draft.changes.delete(path);
+    const isHarmless = !after && (gitDir || explained.has(path) || !isAsked(request, path));
+    if (!isHarmless) draft.conflicts.add(path);
+    for (const folder of ancestorsOf(path)) {
+      if (explained.has(folder)) break;
+      explained.add(folder);
+    }
+  }
+}
+
+export function makePlan(selection: Selection, planning: Planning): Plan {
+  const { log, disk, isForced } = planning;
+  const remarks = selection.remarks.slice(0, 1).map((remark) => `Git's refs are left as they are: ${remark}.`);
+  const draft: Draft = { changes: new Map(), conflicts: new Set(), lost: [], remarks };
+  const rescued = new Set(selection.rescues.map(({ path }) => path));
+  const courses = [...selection.files]
+    .filter(([path]) => !rescued.has(path))
+    .sort(([a], [b]) => outerFirst(a, b))
+    .map(([path, steps]) => courseOf(path, steps, planning));
+
+  for (const course of courses) if (!course.gitDir) planFile(course, draft, isForced(course.path));
+  const inGit = courses.filter(({ gitDir }) => gitDir);
+  planGit(inGit, selection.refs, draft, planning);
+  for (const rescue of selection.rescues.toReversed()) {
+    if (!existsSync(rescue.copy))
+      draft.lost.push({ path: rescue.path, reason: "the repository's copy has been pruned" });
+    for (const change of changesToRescue(rescue, log.store, disk)) draft.changes.set(change.path, change);
+  }
+  dropWhatIsGone(draft, log.store);
+  spareNewBuilds(draft);
+  keepOccupiedFolders(draft, planning);
+
+  const changes = [...draft.changes.values()];
+  const refs = refChangesIn(log.store, changes, (path) => disk.look(path));
+  if (refs.length) changes.push(...missingObjects(selection.checkpoints, draft.changes, planning));
+  return { changes, refs, conflicts: [...draft.conflicts].sort(), lost: draft.lost, remarks: draft.remarks };
+}
