@@ -78,8 +78,11 @@ export function trueFailures(project: Project): string[][][] {
   return outputs.map(failuresIn);
 }
 
+/** Some tests print the time, which differs between runs. */
+const TIME = /\d{4}-\d\d-\d\dT[\w%:.]+?Z/g;
+
 /** Agents quote a command's output in different ways, which leave its letters and digits alone. */
-const letters = (text: string) => text.replace(/[^a-z\d]/gi, '');
+const letters = (text: string) => text.replace(TIME, '').replace(/[^a-z\d]/gi, '');
 
 /** How many of a step's failures the request that follows it does not hold in full. */
 export function countUntold(failures: string[][], request: Json): number {

@@ -26,8 +26,8 @@ const CHATTER = 300;
 /** How far apart, in lines, two passes can be in one run of them. Titles of suites stand between them. */
 const TITLE_LINES = 5;
 const LONGEST_RUN = 300;
-/** A gap's marker is about this long. */
-const SHORT_GAP = 30;
+/** A gap this short is filled, since its marker would save next to nothing. */
+const SHORT_GAP = 50;
 
 function clipMiddle(line: string, limit: number): string {
   if (line.length <= limit) return line;
@@ -93,8 +93,8 @@ class Selection {
       for (let at = gap.indexOf('\n'); at >= 0; at = gap.indexOf('\n', at + 1)) lines++;
       const isOnlyFrames =
         lines < LONGEST_RUN && gap.split('\n').every((line) => !line.trim() || LIBRARY_FRAME.test(line));
-      if (gap.length <= SHORT_GAP) parts.push(gap);
-      else parts.push(isOnlyFrames ? '[… library frames]' : `[… ${count(lines, 'line')} from line ${number}]`);
+      if (isOnlyFrames && gap.trim()) parts.push('[…]');
+      else parts.push(gap.length <= SHORT_GAP ? gap : `[… ${count(lines, 'line')} from line ${number}]`);
       number += lines;
     };
     for (const start of [...this.#chosen].sort((a, b) => a - b)) {
@@ -118,7 +118,7 @@ function linesWith(sign: RegExp, text: string, selection: Selection): number[] {
     pattern.lastIndex = selection.endOf(start) + 1;
     const line = selection.lineAt(start);
     if (ROUTINE.test(line) || LIBRARY_FRAME.test(line)) continue;
-    const shape = line.replace(/\d+/g, '0');
+    const shape = FAILED_TEST.test(line) ? line : line.replace(/\d+/g, '0');
     const alike = byShape.get(shape) ?? [];
     byShape.set(shape, alike);
     if (alike.length > CHATTER) continue;
