@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
+import { shellQuote } from '../base/shell-quote.ts';
 import type { Settings } from '../config/settings.ts';
-import { discard, quote } from '../exec/shell/state.ts';
+import { discard } from '../exec/shell/state.ts';
 import type { Gate } from '../policy/gate.ts';
 import { wildcard } from '../policy/rules.ts';
 import { editFile } from '../tools/edit-file.ts';
@@ -70,8 +71,8 @@ export class Hooks {
     const shell = await context.shell();
     const inputFile = `${shell.folder}/hook-${++this.#runs}`;
     writeFileSync(inputFile, `${JSON.stringify(input)}\n`);
-    const variables = `export TARN_TOOL=${quote(input.tool ?? '')} TARN_PATH=${quote(input.path ?? '')}`;
-    const command = `${variables}; exec <${quote(inputFile)}; eval ${quote(hook.command)}`;
+    const variables = `export TARN_TOOL=${shellQuote(input.tool ?? '')} TARN_PATH=${shellQuote(input.path ?? '')}`;
+    const command = `${variables}; exec <${shellQuote(inputFile)}; eval ${shellQuote(hook.command)}`;
     const recordChanges = await this.#checkpoints.aroundCommand(context.callId, context.signal);
     try {
       return await runAside({ ...hook, name: 'hook', subject: hook.command, command }, this.#gate, context);

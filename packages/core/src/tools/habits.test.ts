@@ -79,6 +79,13 @@ test.each([
   expect(plan(name, given).output.text).toContain(`Not run: ${words}`);
 });
 
+test('rg works in the shell of a machine that lacks it', async () => {
+  const script = [bash('PATH=/absent'), bash('rg -n needle f'), 'ok'];
+  const { agent, server } = await start(script, { files: { f: 'needle' } });
+  await agent.prompt('go');
+  expect(server.toolResults[1]).toBe('1:needle');
+});
+
 test('a timeout in milliseconds is answered with the limit that applies', async () => {
   const { agent, server } = await start([bash('echo hi', { timeout: 120_000 }), 'ok']);
   await agent.prompt('go');

@@ -9,6 +9,7 @@ import type { Network } from '../network/network.ts';
 import { Job } from './job.ts';
 import { endNews, howItEnded, nameOf } from './job-news.ts';
 import { Launcher } from './launcher.ts';
+import { lendRipgrep } from './lend-ripgrep.ts';
 import { Output } from './output.ts';
 import { Profile } from './profile.ts';
 import { carriedInside, commandScript, differs, discard, type ShellState, takeSavedState } from './state.ts';
@@ -114,6 +115,7 @@ export class Shell {
     const network = sandbox.connections?.mayConnect ? await this.#openNetwork() : this.#network;
     const variables = { ...sandbox.variables, ...(await network?.prepare(supervisor, sandbox)) };
     const functions = await this.#withProfile(own.functions, command, sandbox, supervisor);
+    const loan = await lendRipgrep(command, this.folder);
     const bash = await launcher.take();
     const path = (ending: string) => join(supervisor.folder, `${bash.id}.${ending}`);
     const saveTo = background || stateless ? undefined : path('state');
@@ -123,7 +125,7 @@ export class Shell {
     try {
       write(
         tty ? 'tty' : 'sh',
-        commandScript(command, { ...own, cwd: stateless ? this.#root : this.cwd, exports, functions }, saveTo),
+        commandScript(command, { ...own, cwd: stateless ? this.#root : this.cwd, exports, functions }, saveTo) + loan,
       );
       if (tty) write('sh', commandScript(onTerminal(path('tty')), FRESH));
     } catch (error) {

@@ -1,7 +1,7 @@
 // Every command runs in a fresh bash. What persists between them is this data: a script restores it before the
 // command, and an exit trap saves it after.
 import { constants, readFileSync, unlink } from 'node:fs';
-import { shellQuote as quote } from '../../base/shell-quote.ts';
+import { shellQuote } from '../../base/shell-quote.ts';
 
 export interface ShellState {
   cwd: string;
@@ -30,7 +30,7 @@ const NAME = /^[A-Za-z_]\w*$/;
 export const BOOT =
   '. "$1"; set --; eval "$__tarn_command"; { __tarn_status=$?; __tarn_save; exit $__tarn_status; } 2>/dev/null';
 
-export { quote };
+export { shellQuote as quote };
 
 /** Uses builtins alone, since a fork would double the cost of a step. The trap covers `exit`, `set -e` and TERM. */
 const saver = (path: string) => `__tarn_save() {
@@ -38,7 +38,7 @@ const saver = (path: string) => `__tarn_save() {
   local IFS=$' \\t\\n' __tarn_name __tarn_exported __tarn_all __tarn_pairs=()
   {
     builtin compgen -e; builtin printf '\\0'; builtin compgen -v
-    { builtin read -rd '' __tarn_exported; builtin read -rd '' __tarn_all; } <${quote(path)}
+    { builtin read -rd '' __tarn_exported; builtin read -rd '' __tarn_all; } <${shellQuote(path)}
     for __tarn_name in $__tarn_exported; do __tarn_pairs+=("$__tarn_name=\${!__tarn_name}"); done
     builtin printf '\\0%s\\0' "$PWD"; builtin declare -f
     __tarn_exported=$'\\n'$__tarn_exported$'\\n'
@@ -47,19 +47,19 @@ const saver = (path: string) => `__tarn_save() {
       [[ $__tarn_exported == *$'\\n'$__tarn_name$'\\n'* ]] || { builtin printf '\\0'; builtin declare -p $__tarn_name; }
     done
     builtin printf '\\0%s' "\${__tarn_pairs[@]}" end
-  } >${quote(path)}
+  } >${shellQuote(path)}
 }
 trap '{ __tarn_save; } 2>/dev/null' EXIT`;
 
 /** The script that BOOT reads. */
 export function commandScript(command: string, state: ShellState, saveTo?: string): string {
   return [
-    `cd -- ${quote(state.cwd)} || exit`,
+    `cd -- ${shellQuote(state.cwd)} || exit`,
     ...Object.entries(state.exports).map(([name, value]) =>
-      value === null ? `unset -v ${name}` : `export ${name}=${quote(value)}`,
+      value === null ? `unset -v ${name}` : `export ${name}=${shellQuote(value)}`,
     ),
     ...Object.values(state.variables),
-    `__tarn_command=${quote(command)}`,
+    `__tarn_command=${shellQuote(command)}`,
     // Functions such as nvm's parse only with extglob.
     state.functions && `shopt -s extglob\n${state.functions}\nshopt -u extglob`,
     saveTo ? saver(saveTo) : '__tarn_save() { :; }',

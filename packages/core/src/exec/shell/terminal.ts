@@ -1,7 +1,9 @@
 // A command with a terminal is a piped one with a small program in between. That way the terminal is made inside the
 // sandbox, where the command meets the same servers and files as every other.
+
 import { createRequire } from 'node:module';
-import { BOOT, quote } from './state.ts';
+import { shellQuote } from '../../base/shell-quote.ts';
+import { BOOT } from './state.ts';
 
 const BRIDGE = `
 const [, library, ...args] = process.argv;
@@ -17,5 +19,5 @@ export function onTerminal(script: string): string {
   } catch {
     throw new Error('tty is not available, since node-pty is not installed.');
   }
-  return `exec ${[process.execPath, '-e', BRIDGE, '--', library, '--norc', '-c', BOOT, 'bash', script].map(quote).join(' ')}`;
+  return `exec ${[process.execPath, '-e', BRIDGE, '--', library, '--norc', '-c', BOOT, 'bash', script].map(shellQuote).join(' ')}`;
 }

@@ -6,7 +6,7 @@ import { Image } from '../../protocol/content.ts';
 const LONGEST_SIDE = 2000;
 /** An image is sent again with every request. */
 const SENT_BYTES = 2 ** 20;
-/** Scaling takes about twelve bytes of memory a pixel. */
+/** Scaling takes about twenty bytes of memory a pixel. */
 const PIXEL_LIMIT = 64_000_000;
 export const IMAGE_FILE_LIMIT = 64 * 2 ** 20;
 

@@ -2,7 +2,7 @@ import { PhotonImage, resize, SamplingFilter } from '@cf-wasm/photon/node';
 import { imageMeta } from 'image-meta';
 import type { Image } from '../../protocol/content.ts';
 
-const JPEG_QUALITY = 80;
+const JPEG_QUALITIES = [80, 60, 40];
 const CHANNELS = 4;
 const OPAQUE = 255;
 
@@ -57,25 +57,36 @@ function onWhite({ data, width, height }: Pixels): Pixels {
   return { data: blended, width, height };
 }
 
-function encode({ data, width, height }: Pixels, mediaType: 'image/png' | 'image/jpeg'): Buffer {
-  return withImage(new PhotonImage(data, width, height), (image) =>
-    Buffer.from(mediaType === 'image/png' ? image.get_bytes() : image.get_bytes_jpeg(JPEG_QUALITY)),
-  );
+function asPng({ data, width, height }: Pixels): Buffer {
+  return Buffer.from(withImage(new PhotonImage(data, width, height), (image) => image.get_bytes()));
 }
 
-/** PNG keeps a screenshot's text sharp, so JPEG is only for photographs and for what would exceed `pngBytes`. */
+/** In the best quality that fits in `bytes`, or else in the lowest. */
+function asJpeg({ data, width, height }: Pixels, bytes: number): Buffer {
+  return withImage(new PhotonImage(data, width, height), (image) => {
+    let jpeg: Uint8Array = new Uint8Array();
+    for (const quality of JPEG_QUALITIES) {
+      jpeg = image.get_bytes_jpeg(quality);
+      if (jpeg.length <= bytes) break;
+    }
+    return Buffer.from(jpeg);
+  });
+}
+
+/** PNG keeps a screenshot's text sharp, so JPEG is only for photographs and for what would exceed `sentBytes`. */
 export function scaleImage(
   bytes: Buffer,
   type: Image['mediaType'],
   factor: number,
-  pngBytes: number,
+  sentBytes: number,
 ): { image: Image; size: string } {
   const isPhoto = type === 'image/jpeg';
   const scaled = decodeAndScale(bytes, factor);
   const pixels = isPhoto ? upright(scaled, imageMeta(bytes).orientation ?? 1) : scaled;
   const size = `${pixels.width}x${pixels.height}`;
-  const png = isPhoto ? undefined : encode(pixels, 'image/png');
-  if (png && png.length <= pngBytes) return { image: { mediaType: 'image/png', base64: png.toString('base64') }, size };
-  const jpeg = encode(isPhoto ? pixels : onWhite(pixels), 'image/jpeg');
+  const png = isPhoto ? undefined : asPng(pixels);
+  if (png && png.length <= sentBytes)
+    return { image: { mediaType: 'image/png', base64: png.toString('base64') }, size };
+  const jpeg = asJpeg(isPhoto ? pixels : onWhite(pixels), sentBytes);
   return { image: { mediaType: 'image/jpeg', base64: jpeg.toString('base64') }, size };
 }

@@ -151,8 +151,8 @@ describe('an empty result', () => {
     expect(await open({ f: 'a\0rare' }).search('rare')).toBe('No matches.\n[Binary files that match, not shown: f]');
   });
 
-  test('gives way to the matches of a pattern that was meant as plain text', async () => {
-    expect(await open({ f: 'x = rows[0] + 1' }).search('rows[0]')).toMatch(/as plain text:\]\nf\n1:x = rows\[0\]/);
+  test.each(['rows[0]', 'sum(rows', 'absent\\|rows'])('gives way to another reading of %s', async (pattern) => {
+    expect(await open({ f: 'sum(rows[0])' }).search(pattern)).toMatch(/^\[No matches as a .*\]\nf\n1:sum/);
   });
 });
 

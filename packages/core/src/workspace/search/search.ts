@@ -6,6 +6,7 @@ import type { FileContext } from '../file-context.ts';
 import { isBinaryFile } from '../read/encoding.ts';
 import { type Line, matchingLines } from './matching-lines.ts';
 import { inShort, type Search, whatWasSkipped } from './no-matches.ts';
+import { otherReading } from './other-reading.ts';
 import { filesIn, includingIgnored, scan } from './scan.ts';
 import { areasOf, type Scope } from './scope.ts';
 import { sumOf, whereTheyAre } from './tally.ts';
@@ -14,8 +15,6 @@ const MATCH_LIMIT = 200;
 const CHAR_LIMIT = 20_000;
 /** Past this many matching files, the rest are not opened to see whether they are binary. */
 const INSPECTED_FILES = 2000;
-/** A pattern with these and no sign of a regular expression may be code that was pasted in, such as `items[0]`. */
-const LOOKS_LIKE_CODE = /^(?!.*(\\|\.[*+]|^\^|\$$)).*[([+*?$]/s;
 
 export interface Query extends Scope {
   pattern: string;
@@ -35,6 +34,12 @@ export interface Query extends Scope {
 /** The number of matching lines in each file, in the order of their paths. */
 type Counts = Map<string, number>;
 
+interface Found {
+  search: Search;
+  counts: Counts;
+  binaries: string[];
+}
+
 function patternArgs({ pattern, caseSensitive, literal, multiline }: Query): string[] {
   const spansLines = multiline || /\n|(?<!\\)\\n(?![^[]*\])/.test(pattern);
   return [
@@ -47,7 +52,8 @@ function patternArgs({ pattern, caseSensitive, literal, multiline }: Query): str
   ];
 }
 
-async function countMatches({ workspace, areas, countArgs, isConcealed, signal }: Search) {
+async function countMatches(search: Search): Promise<Found> {
+  const { workspace, areas, countArgs, isConcealed, signal } = search;
   const records = await scan(workspace, areas, countArgs, signal);
   const counts: Counts = new Map();
   const binaries: string[] = [];
@@ -55,7 +61,7 @@ async function countMatches({ workspace, areas, countArgs, isConcealed, signal }
     if (counts.size < INSPECTED_FILES && isBinaryFile(resolve(workspace.root, file))) binaries.push(file);
     else counts.set(file, Number(records.get(file)));
   }
-  return { counts, binaries };
+  return { search, counts, binaries };
 }
 
 function cutRemark(counts: Counts, shown: string, rest: Counts): string {
@@ -108,12 +114,12 @@ async function showLines({ workspace, signal }: Search, counts: Counts, query: Q
     const rows = [file];
     let shownHere = 0;
     for (const [index, line] of lines.entries()) {
-      if (chars >= CHAR_LIMIT || (shown >= limit && line.matches)) break;
+      if (chars >= CHAR_LIMIT || (shown + shownHere >= limit && line.matches)) break;
       rows.push(rowOf(line, lines[index - 1], before + after > 0));
       chars += line.text.length;
       if (line.matches) shownHere++;
-      if (line.matches) shown++;
     }
+    shown += shownHere;
     blocks.push(rows.join('\n'));
     const left = (counts.get(file) ?? 0) - shownHere;
     if (left > 0) rest.set(file, left);
@@ -136,33 +142,51 @@ function prepare({ workspace, conceals }: FileContext, query: Query): Search {
   return { workspace, areas: areasOf(workspace, query), countArgs, isConcealed, signal: query.signal };
 }
 
-export async function searchFiles(context: FileContext, query: Query): Promise<ToolOutput> {
-  const { workspace } = context;
+/** Counts the matches, in ignored files if only those can have been meant. Undefined if no file is in scope. */
+async function findMatches(context: FileContext, query: Query): Promise<Found | undefined> {
   const search = prepare(context, query);
-  let found = await countMatches(search);
-  const isNarrowed = query.glob !== undefined || query.type !== undefined || query.path !== '.';
-  if (!found.counts.size && isNarrowed && !(await filesIn(workspace, search.areas, query.signal)).length) {
-    // Only ignored files can have been meant.
-    search.areas = includingIgnored(search.areas);
-    found = await countMatches(search);
-    const fitsNothing = !found.counts.size && !(await filesIn(workspace, search.areas, query.signal)).length;
-    if (fitsNothing) return { text: 'No matches, since no file fits the path and glob.', headline: 'no files' };
-  }
+  const found = await countMatches(search);
+  const hasFiles = async ({ workspace, areas, signal }: Search) => (await filesIn(workspace, areas, signal)).length > 0;
+  const isNarrowed = Boolean(query.glob || query.type) || query.path !== '.';
+  if (found.counts.size || !isNarrowed || (await hasFiles(search))) return found;
+  const wider = { ...search, areas: includingIgnored(search.areas) };
+  return (await hasFiles(wider)) ? countMatches(wider) : undefined;
+}
 
-  const { counts, binaries } = found;
-  const remarks = binaries.length ? [`[Binary files that match, not shown: ${inShort(binaries)}]`] : [];
-  if (counts.size) {
-    const listsFiles = query.output === 'files' || query.output === 'count';
-    const text = listsFiles ? showFiles(counts, query) : await showLines(search, counts, query);
-    return { text: [text, ...remarks].join('\n'), headline: count(sumOf(counts), 'match', 'matches') };
-  }
+const remarksOnBinaries = ({ binaries }: Found) =>
+  binaries.length ? [`[Binary files that match, not shown: ${inShort(binaries)}]`] : [];
 
-  if (!query.literal && LOOKS_LIKE_CODE.test(query.pattern)) {
-    const asText = { ...query, literal: true };
-    if ((await countMatches(prepare(context, asText))).counts.size) {
-      const { text, headline } = await searchFiles(context, asText);
-      return { text: `[No matches as a regular expression, but as plain text:]\n${text}`, headline };
-    }
+async function showMatches(found: Found, query: Query): Promise<ToolOutput> {
+  const { search, counts } = found;
+  const listsFiles = query.output === 'files' || query.output === 'count';
+  const text = listsFiles ? showFiles(counts, query) : await showLines(search, counts, query);
+  return { text: [text, ...remarksOnBinaries(found)].join('\n'), headline: count(sumOf(counts), 'match', 'matches') };
+}
+
+/** Undefined if the pattern has no other reading, or that finds nothing either. */
+async function searchOtherReading(context: FileContext, query: Query): Promise<ToolOutput | undefined> {
+  const reading = query.literal ? undefined : otherReading(query.pattern);
+  if (!reading) return undefined;
+  const reread = { ...query, pattern: reading.pattern, literal: reading.literal };
+  const found = await findMatches(context, reread).catch(() => undefined);
+  if (!found?.counts.size) return undefined;
+  const { text, headline } = await showMatches(found, reread);
+  return { text: `[No matches as a regular expression, but ${reading.how}:]\n${text}`, headline };
+}
+
+export async function searchFiles(context: FileContext, query: Query): Promise<ToolOutput> {
+  let found: Found | undefined;
+  try {
+    found = await findMatches(context, query);
+  } catch (error) {
+    const output = await searchOtherReading(context, query);
+    if (output) return output;
+    throw error;
   }
-  return { text: ['No matches.', ...remarks, ...(await whatWasSkipped(search))].join('\n'), headline: 'no matches' };
+  if (!found) return { text: 'No matches, since no file fits the path and glob.', headline: 'no files' };
+  if (found.counts.size) return showMatches(found, query);
+  const output = await searchOtherReading(context, query);
+  if (output) return output;
+  const remarks = [...remarksOnBinaries(found), ...(await whatWasSkipped(found.search))];
+  return { text: ['No matches.', ...remarks].join('\n'), headline: 'no matches' };
 }

@@ -42,21 +42,22 @@ export function skippedUnder(workspace: Workspace, root: string, visible: string
   return skipped;
 }
 
-/** Looks briefly for what ripgrep finds with `args` in ignored places. Each file comes with its count, or with 1. */
+/** Runs ripgrep briefly over ignored places, with `args` that make it count. Gives the counts by file. */
 export async function probe(
   workspace: Workspace,
   area: Area,
   { targets, args, signal }: { targets: string[]; args: string[]; signal: AbortSignal },
 ): Promise<{ found: Map<string, number>; complete: boolean }> {
   const found = new Map<string, number>();
-  const brief = AbortSignal.any([signal, AbortSignal.timeout(PROBE_MS)]);
+  const timeout = AbortSignal.timeout(PROBE_MS);
+  const brief = AbortSignal.any([signal, timeout]);
   try {
     await rg(workspace, { targets, args: [...area.flags, '--no-ignore', ...args], signal: brief }, (file, rest) => {
-      if (area.wants(file)) found.set(file, Number(rest.toString()) || 1);
+      if (area.wants(file)) found.set(file, Number(rest.toString()));
       return true;
     });
   } catch (error) {
-    if (signal.aborted || !brief.aborted) throw error;
+    if (signal.aborted || !timeout.aborted) throw error;
   }
-  return { found, complete: !brief.aborted };
+  return { found, complete: !timeout.aborted };
 }
