@@ -76,8 +76,8 @@ class Drafts {
     const target = this.#draftOf(to, openOrCreate);
     if (target === source) return;
     if (target.body !== undefined) throw new Error(`It cannot move to ${to}, which exists.`);
-    const { mode, encoding, bom, known } = source.file;
-    target.file = { ...target.file, mode, encoding, bom, known };
+    const { mode, encoding, bom, bareReturns, known } = source.file;
+    target.file = { ...target.file, mode, encoding, bom, bareReturns, known };
     target.body = source.body;
     this.#delete(from);
   }

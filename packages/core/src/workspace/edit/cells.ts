@@ -1,6 +1,6 @@
 // The model reads a notebook as cells, so that is the text which its edits must match.
 import { findNodeAtLocation, type Node, parseTree } from 'jsonc-parser';
-import { cellsOf } from '../read/notebook.ts';
+import { cellsOf, isNotebook } from '../read/notebook.ts';
 import { endingAt, lineStart, linesOf, toBytes, toText } from './bytes.ts';
 import type { OpenFile } from './open-file.ts';
 
@@ -36,7 +36,7 @@ export function editText<Edited extends { text: string }>(
   { real, body }: OpenFile,
   edit: (text: string) => Edited,
 ): Edited {
-  const sources = real.endsWith('.ipynb') && cellsOf(toText(body))?.map(({ source }) => toBytes(source));
+  const sources = isNotebook(real) && cellsOf(toText(body))?.map(({ source }) => toBytes(source));
   if (!sources) return edit(body);
   try {
     const edited = edit(sources.join(BORDER));

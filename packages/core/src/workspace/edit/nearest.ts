@@ -11,6 +11,7 @@ const squeeze = (text: string) => text.replace(/\s+/g, '').slice(0, 2000);
 
 /** Tells the model which lines of the file come closest to what it looked for. */
 export function nearestLines(bytes: string, old: string): string {
+  if (!bytes) return 'The file is empty.';
   const lines = bytes.split(/\r?\n/);
   const length = Math.min(old.trim().split('\n').length, lines.length);
   // Shared words pick a few windows in linear time; edit distance, which is quadratic, picks among them.

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { existsSync, readFileSync } from 'node:fs';
 import { HIDDEN_KEY } from '../../base/redact.ts';
 import type { FileContext } from '../file-context.ts';
-import { type Encoding, encodingOf, requireText } from '../read/encoding.ts';
+import { type Encoding, encodingOf, endsLinesWithReturn, requireText } from '../read/encoding.ts';
 import type { Knowledge } from '../seen-files.ts';
 import type { Workspace } from '../workspace.ts';
 import { BOM, digestOf, toBytes, toText } from './bytes.ts';
@@ -18,6 +18,8 @@ export interface OpenFile {
   mode?: number;
   encoding: Encoding;
   bom: string;
+  /** If set, the body has a line feed in place of each carriage return. */
+  bareReturns?: boolean;
   /** The bytes after the BOM, one per character. Those of UTF-16 are turned into UTF-8 first. */
   body: string;
   known: Knowledge;
@@ -32,9 +34,10 @@ function fromUtf16(stored: Buffer, encoding: Encoding, path: string): string {
 }
 
 /** What to store so that the file has this body. */
-export function encodeBody({ encoding, bom }: OpenFile, body: string): Buffer {
-  if (encoding === 'utf-8') return Buffer.from(bom + body, 'latin1');
-  const littleEndian = Buffer.from(toText(bom + body), 'utf16le');
+export function encodeBody({ encoding, bom, bareReturns }: OpenFile, body: string): Buffer {
+  const all = bom + (bareReturns ? body.replace(/\r?\n/g, '\r') : body);
+  if (encoding === 'utf-8') return Buffer.from(all, 'latin1');
+  const littleEndian = Buffer.from(toText(all), 'utf16le');
   return encoding === 'utf-16le' ? littleEndian : littleEndian.swap16();
 }
 
@@ -48,7 +51,9 @@ export function openFile({ workspace, seen }: FileContext, path: string): OpenFi
   const all = encoding === 'utf-8' ? stored.toString('latin1') : fromUtf16(stored, encoding, path);
   const bom = all.startsWith(BOM) ? BOM : '';
   const known = all ? seen.knowledgeOf(real, digestOf(stored)) : 'whole';
-  return { path, real, stored, mode, encoding, bom, body: all.slice(bom.length), known };
+  const bareReturns = endsLinesWithReturn(all);
+  const body = (bareReturns ? all.replaceAll('\r', '\n') : all).slice(bom.length);
+  return { path, real, stored, mode, encoding, bom, bareReturns, body, known };
 }
 
 export function newFile({ workspace }: FileContext, path: string): OpenFile {

@@ -23,6 +23,9 @@ export const decode = (bytes: Uint8Array): string => new TextDecoder(encodingOf(
 
 export const isBinary = (start: Uint8Array): boolean => decode(start.subarray(0, SAMPLE_BYTES)).includes('\0');
 
+/** Old Mac programs, and some that export tables, end each line with a carriage return alone. */
+export const endsLinesWithReturn = (text: string): boolean => !text.includes('\n') && text.includes('\r');
+
 /** False for a file that cannot be opened. */
 export function isBinaryFile(path: string): boolean {
   try {

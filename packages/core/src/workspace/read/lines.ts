@@ -5,13 +5,14 @@ import { clip, count, megabytes } from '../../base/wording.ts';
 import type { ToolOutput } from '../../protocol/index.ts';
 import { EDIT_LIMIT, statFile } from '../edit/checks.ts';
 import type { FileContext } from '../file-context.ts';
-import { encodingOf, requireText } from './encoding.ts';
+import { encodingOf, endsLinesWithReturn, requireText } from './encoding.ts';
 import { PAGE_CHARS, type Page } from './page.ts';
 
 const PAGE_LINES = 2000;
 const LINE_CHARS = 2000;
 const CHUNK_BYTES = 2 ** 18;
 const NEWLINE = 10;
+const RETURN = 13;
 const BYTES_PER_CHAR = 4;
 /** What a line's number and ending add to a page. */
 const LINE_OVERHEAD = 6;
@@ -89,10 +90,12 @@ async function* chunksOf(real: string, shown: string, signal: AbortSignal, hash?
     let chunk = await next();
     requireText(chunk, shown);
     const decoder = new TextDecoder(encodingOf(chunk));
+    const bareReturns = endsLinesWithReturn(chunk.toString('latin1'));
     for (; chunk.length; chunk = await next()) {
       signal.throwIfAborted();
       hash?.update(chunk);
-      yield decoder.encoding === 'utf-8' ? chunk : Buffer.from(decoder.decode(chunk, { stream: true }));
+      const utf8 = decoder.encoding === 'utf-8' ? chunk : Buffer.from(decoder.decode(chunk, { stream: true }));
+      yield bareReturns ? Buffer.from(utf8.map((byte) => (byte === RETURN ? NEWLINE : byte))) : utf8;
     }
   } finally {
     await file.close();

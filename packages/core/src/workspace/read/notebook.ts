@@ -28,6 +28,8 @@ const CellOutput = z.object({
 const Cell = z.object({ cell_type: z.string(), source: Text.default(''), outputs: z.array(CellOutput).default([]) });
 type Cell = z.infer<typeof Cell>;
 
+export const isNotebook = (path: string): boolean => /\.ipynb$/i.test(path);
+
 /** Undefined if the text is no notebook, as after a merge conflict. */
 export function cellsOf(json: string): Cell[] | undefined {
   try {

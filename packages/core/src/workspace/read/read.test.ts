@@ -79,6 +79,13 @@ describe('encodings', () => {
   });
 });
 
+test('a file whose lines end in carriage returns is read and edited by line', async () => {
+  const { read, context, project } = open({ f: 'a\rb\r' });
+  expect((await read('f')).text).toBe('1\ta\n2\tb');
+  replaceInFile(context, 'f', 'a\nb', 'a\nx\nb');
+  expect(project.read('f')).toBe('a\rx\rb\r');
+});
+
 test('a long line that is read alone comes whole', async () => {
   const line = `${'x'.repeat(30_000)}end`;
   expect((await open({ f: `a\n${line}` }).read('f', { first: 2, limit: 1 })).text).toBe(`2\t${line}`);

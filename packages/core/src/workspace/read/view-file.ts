@@ -5,7 +5,7 @@ import type { FileContext } from '../file-context.ts';
 import { startOf } from './encoding.ts';
 import { fitImage, IMAGE_FILE_LIMIT, tooLarge } from './image.ts';
 import { readLines } from './lines.ts';
-import { readNotebook } from './notebook.ts';
+import { isNotebook, readNotebook } from './notebook.ts';
 import type { Page } from './page.ts';
 
 /** How each kind of file starts, with one character for each byte. */
@@ -28,6 +28,6 @@ export async function viewFile(context: FileContext, path: string, page: Page): 
   const start = startOf(real).toString('latin1');
   if (PDF_SIGNATURE.test(start)) return (await import('./pdf.ts')).readPdf(real, path, page);
   const image = IMAGE_SIGNATURE.test(start) ? await viewImage(real, path, size) : undefined;
-  const cells = real.endsWith('.ipynb') ? await readNotebook(context, path, page) : undefined;
+  const cells = isNotebook(real) ? await readNotebook(context, path, page) : undefined;
   return image ?? cells ?? readLines(context, path, page);
 }

@@ -18,7 +18,8 @@ export interface Line {
 function excerpt(bytes: Buffer, column: number): string {
   const isShort = bytes.length <= COLUMN_LIMIT || column <= 2 * BYTES_BEFORE_MATCH;
   const start = isShort ? 0 : column - BYTES_BEFORE_MATCH;
-  const text = printable(bytes.toString('utf8', start, start + 4 * (COLUMN_LIMIT + 1))).trimEnd();
+  const part = bytes.toString('utf8', start, start + 4 * (COLUMN_LIMIT + 1));
+  const text = printable(part.replaceAll('\r', ' ')).trimEnd();
   if (!start) return clip(text, COLUMN_LIMIT);
   // The cut can fall inside a character.
   return `[column ${column}] …${clip(text.replace(/^\ufffd+/, ''), COLUMN_LIMIT)}`;
