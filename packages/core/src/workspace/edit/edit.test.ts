@@ -11,7 +11,7 @@ import { Workspace } from '../workspace.ts';
 
 vi.mock('node:fs', { spy: true });
 
-const KEY = 'sk-dummy-1234567890';
+const KEY = 'sk-Zq81xW04mTn7Lp3v';
 const latin1 = (text) => Buffer.from(text, 'latin1');
 
 function open(files) {
