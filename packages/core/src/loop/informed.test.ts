@@ -17,6 +17,14 @@ test.each([
   expect(JSON.stringify(server.requests[0].body.system)).toContain(words);
 });
 
+test('the model hears when a change of mode lifts the sandbox', async () => {
+  const { agent, server } = await start(['one', 'two']);
+  await agent.prompt('go');
+  await agent.send({ type: 'set_mode', mode: 'full' });
+  await agent.prompt('more');
+  expect(sent(server)).toMatch(/changed the mode. Commands run with no sandbox.*more/);
+});
+
 test("a command's result lists the files that it changed", async () => {
   const script = [bash("grep -l old * | xargs sed -i 's/old/new/'; rm c"), 'ok'];
   const { agent, server } = await start(script, { files: { a: 'old\n', b: 'old\n', c: 'x\n', d: 'x\n' } });

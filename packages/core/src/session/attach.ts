@@ -22,10 +22,17 @@ async function readAttachment(session: Session, path: string): Promise<ToolOutpu
   return viewFile({ workspace, seen }, path, { signal });
 }
 
+/** An image that cannot be scaled goes as it is, and the provider says what is wrong with it. */
+async function fitted(image: Image): Promise<Image> {
+  const { fitImage } = await import('../workspace/read/image.ts');
+  const result = await fitImage(Buffer.from(image.base64, 'base64'), 'The image').catch(() => undefined);
+  return result?.image ?? image;
+}
+
 /** Reads the files that a message names. A name that is no file, such as a decorator's, is left as plain text. */
 export async function withAttachments(session: Session, command: CommandOf<'prompt' | 'steer'>): Promise<UserMessage> {
   const attachments: NonNullable<UserMessage['attachments']> = [];
-  const images: Image[] = [...(command.images ?? [])];
+  const images: Image[] = await Promise.all((command.images ?? []).map(fitted));
   for (const path of new Set(command.attach)) {
     try {
       const output = await readAttachment(session, path);

@@ -1,6 +1,7 @@
 import { gitBranch } from '../base/git.ts';
 import { type KnownKeys, type Redact, redactor } from '../base/redact.ts';
 import type { Settings } from '../config/settings.ts';
+import { describeSandbox } from '../exec/sandbox/words.ts';
 import type { Shell } from '../exec/shell/shell.ts';
 import type { Recorder } from '../journal/recorder.ts';
 import { ContextGauge } from '../loop/context-gauge.ts';
@@ -189,7 +190,7 @@ export class Session {
     for (const text of [...this.#notes, ...news]) this.record({ type: 'user', origin: 'note', text });
     this.#notes = [];
     this.#storeEffort();
-    if (this.recorder.history.mode !== this.#mode) this.record({ type: 'mode', mode: this.#mode });
+    if (this.recorder.history.mode !== this.#mode) this.#recordMode();
   }
 
   async close(): Promise<void> {
@@ -207,6 +208,16 @@ export class Session {
     const effort = this.opening.model.chosenEffort;
     if (effort && effort !== this.#storedEffort) this.record({ type: 'effort', effort });
     this.#storedEffort = effort;
+  }
+
+  #recordMode(): void {
+    const { history } = this.recorder;
+    const describe = (mode: Mode) => describeSandbox(mode, this.settings.env, this.workspace.root);
+    // Before the first message, the system prompt has just said it.
+    if (history.messages.length && describe(history.mode) !== describe(this.#mode)) {
+      this.record({ type: 'user', origin: 'note', text: `The user has changed the mode. ${describe(this.#mode)}` });
+    }
+    this.record({ type: 'mode', mode: this.#mode });
   }
 
   #announceInfo(): SessionInfo {

@@ -2,7 +2,7 @@
 import { clip } from '../../base/wording.ts';
 import { headerOf, linesOfPatch } from './patch-headers.ts';
 
-export interface HunkLine {
+interface HunkLine {
   /** A space marks a line that stays. */
   sign: ' ' | '-' | '+';
   text: string;
