@@ -1,4 +1,4 @@
-import { describeAccess, describeAlways, type EventOf, spelledOut } from '@tarn/core';
+import { describeAccess, describeAlways, type EventOf, oneLine, spelledOut } from '@tarn/core';
 import type { Chat } from './chat.ts';
 import type { Display } from './display.ts';
 import { diffRows } from './text/diff.ts';
@@ -32,7 +32,7 @@ export async function askApproval(chat: Chat, display: Display, request: Request
   ];
   const lines = question(display.area.width).length;
   const scroll = lines > display.area.height - 6 ? ` It takes ${lines} lines: pgup shows them all.` : '';
-  const title = `Allow ${name}: ${text.split('\n')[0]?.slice(0, 60)}?`;
+  const title = `Allow ${name}: ${oneLine(text.split('\n')[0] ?? '', 60)}?`;
   const choice = await chat.ask({ title, detail: `${spelledOut(reason)}.${scroll}`, options, guarded: true }, closed);
   const why = choice === 'no' ? await chat.ask({ title: 'What should the model do instead?' }, closed) : undefined;
   item?.hideQuestion(question);

@@ -1,5 +1,6 @@
 // Decides on the connections of sandboxed commands, which wait meanwhile.
 import type { Connecting, ConnectionGuard, Destination } from '../exec/network/guard.ts';
+import type { Needs } from '../protocol/names.ts';
 import { formatHost } from '../protocol/rules.ts';
 import type { Approvals, Asker } from './approvals.ts';
 import type { Judgement } from './judge-command.ts';
@@ -15,6 +16,9 @@ export interface CommandCall {
   /** Puts a refusal into the result of the call's turn. */
   onRefusal?(refusal: Refusal): void;
 }
+
+export const hasWholeNetwork = (needs: Needs | undefined): boolean =>
+  needs === 'unsandboxed' || Boolean(needs?.includes('network'));
 
 /** Programs that only read or edit files do not connect, but git does, and so can a redirection of bash's. */
 export function mayConnect(command: string, effect: Judgement['effect'] | undefined): boolean {

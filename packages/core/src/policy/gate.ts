@@ -10,7 +10,7 @@ import type { Access, FileChange } from '../protocol/index.ts';
 import type { Mode, Needs } from '../protocol/names.ts';
 import { SecretFiles } from '../workspace/secrets/files.ts';
 import { Approvals, type ApprovalsOptions, type Asker } from './approvals.ts';
-import { type CommandCall, Connections, mayConnect } from './connections.ts';
+import { type CommandCall, Connections, hasWholeNetwork, mayConnect } from './connections.ts';
 import { CommandJudge, type Judgement, type Surroundings } from './judge-command.ts';
 import { judgeConnection } from './judge-connection.ts';
 import { guardsLifted, judgeWritable } from './judge-loss.ts';
@@ -143,8 +143,7 @@ export class Gate {
       unkept: this.#unkept(),
       readable: [...this.#alwaysReadable, ...(more.readable ?? [])],
     });
-    const hasWholeNetwork = sandbox.needs === 'unsandboxed' || sandbox.needs?.includes('network');
-    return hasWholeNetwork ? sandbox : { ...sandbox, connections: this.#connections.guardFor(call) };
+    return hasWholeNetwork(sandbox.needs) ? sandbox : { ...sandbox, connections: this.#connections.guardFor(call) };
   }
 
   #unkept(): string[] {
@@ -222,6 +221,7 @@ export class Gate {
       cwd: shell.cwd,
       defines: (name) => shell.defines(name),
       unconfined: noSandbox,
+      isBehindProxy: this.#options.mode() !== 'full' && !noSandbox && !hasWholeNetwork(needs),
       secrets: () => this.#confinement.secretFiles(),
       sandbox: this.#options.mode() === 'full' ? undefined : this.#confinement.facts(needs),
       unkept: () => this.#options.ensureSnapshot().then(() => this.#unkept()),

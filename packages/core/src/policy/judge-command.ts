@@ -3,8 +3,10 @@ import { dirname, join } from 'node:path';
 import picomatch from 'picomatch';
 import { isUnder, realPath } from '../base/paths.ts';
 import type { SandboxFacts } from '../exec/sandbox/facts.ts';
+import { hostOfUrl } from '../protocol/rules.ts';
 import { halfDone } from './half-done.ts';
 import { deletesUnnamed, firstAtRisk, rewritesRemote } from './judge-loss.ts';
+import { hostRestrictions } from './judge-name.ts';
 import { judgePath, pathRestrictions } from './judge-path.ts';
 import { type Parsed, type Part, parseCommand, type Word } from './parse-command.ts';
 import { onlyEdits, readerOf, ruleFor } from './programs.ts';
@@ -19,6 +21,8 @@ export interface Surroundings {
   unconfined?: string;
   /** Set if this command will run in it. */
   sandbox?: SandboxFacts;
+  /** Whether each of the command's connections will be judged as it is made. */
+  isBehindProxy: boolean;
   /** The absolute paths of the workspace's secret files. */
   secrets(): string[];
   /** The absolute paths that are too large for undo to keep. */
@@ -143,10 +147,7 @@ export class CommandJudge {
     const words = parts.flatMap((part) =>
       part.inner || readerOf(part.words)?.shows === 'nothing' ? [] : part.words.slice(1),
     );
-    for (const { value = '' } of words) {
-      const host = /^[a-z+]+:\/\//i.test(value) && URL.canParse(value) && new URL(value).hostname;
-      if (host) objections.push(...restrictions('host', (effect) => rules.named(effect, 'host', host)));
-    }
+    objections.push(...this.#restrictedHosts(words));
     const has = (kind: string) => rules.patterns('deny', kind).length + rules.patterns('ask', kind).length > 0;
     if (has('read'))
       objections.push(...this.#named([...words, ...reads]).flatMap((path) => pathRestrictions(policy, 'read', path)));
@@ -160,6 +161,13 @@ export class CommandJudge {
         .flatMap((word) => this.#paths(word))
         .flatMap((path) => pathRestrictions(policy, 'write', path)),
     ];
+  }
+
+  #restrictedHosts(words: Word[]): Objection[] {
+    const urls = words.flatMap(({ value = '' }) => (/^[a-z+]+:\/\//i.test(value) && URL.canParse(value) ? value : []));
+    const objections = urls.flatMap((url) => hostRestrictions(this.#policy.rules, hostOfUrl(new URL(url))));
+    // The connection itself will ask.
+    return this.#around.isBehindProxy ? objections.filter(({ answer }) => answer === 'deny') : objections;
   }
 
   /** Objections to what the parts that only read would show. */

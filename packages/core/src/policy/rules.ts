@@ -62,10 +62,6 @@ export class Rules {
     });
   }
 
-  named(effect: Effect, _kind: 'host', name: string): string | undefined {
-    return this.host(effect, { name });
-  }
-
   host(effect: Effect, host: HostPattern): string | undefined {
     return this.patterns(effect, 'host').find((pattern) => matchesHost(pattern, host));
   }

@@ -314,6 +314,17 @@ describe('rules', () => {
     expect(server.toolResults[0]).toContain('the rule host(bad.one.test) forbids this');
   });
 
+  test('a rule that asks about a host asks once, though the command line names it', async () => {
+    const { project, site } = await behindProxy([bash('curl -s http://one.test')]);
+    project.configure({ permissions: { ask: ['host(one.test)'] } });
+    const { agent, questions } = await open(project, YES);
+    await agent.prompt('go');
+    expect(questions.map(({ reason }) => reason)).toEqual([
+      expect.stringContaining('ask about connections to one.test'),
+    ]);
+    expect(site.requests).toHaveLength(1);
+  });
+
   test('a rule with a port opens that port to any TCP client, and no other', async () => {
     const greeter = await listen(
       createTcpServer({ allowHalfOpen: true }, (socket) => socket.write('220 ready\n') && socket.pipe(socket)),

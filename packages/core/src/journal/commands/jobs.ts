@@ -1,8 +1,12 @@
+import { oneLine } from '../../base/wording.ts';
 import type { Job } from '../../protocol/index.ts';
 import type { Frontend } from './frontend.ts';
 
+/** A longer command would push the job's state and ports out of its row. */
+const COMMAND_SHOWN = 40;
+
 function describeState({ status, ports }: Job): string {
-  const addresses = ports.filter(({ state }) => state === 'open').map(({ port }) => `localhost:${port}`);
+  const addresses = ports.map(({ port, state }) => (state === 'open' ? `localhost:${port}` : `port ${port} is taken`));
   return [status, ...addresses].join(', ');
 }
 
@@ -13,7 +17,11 @@ export async function jobs(frontend: Frontend): Promise<void> {
 
   const job = await frontend.choose({
     title: 'Jobs',
-    options: all.map((each) => ({ label: `${each.id} ${each.command}`, hint: describeState(each), value: each })),
+    options: all.map((each) => ({
+      label: `${each.id} ${oneLine(each.command, COMMAND_SHOWN)}`,
+      hint: describeState(each),
+      value: each,
+    })),
   });
   if (!job) return;
   frontend.say(`Job ${job.id}, ${describeState(job)}:\n${job.tail || '(no new output)'}`);
