@@ -7,7 +7,9 @@ import { PASSED_LINES } from './signs.ts';
 
 export const SPILL_LIMIT = 16 * 2 ** 20;
 /** What is kept of the end, once the limit is passed. */
-const END_BYTES = 2 ** 16;
+const END_BYTES = 20_000;
+/** How much of each end of a vast output is searched for the cause of a failure. */
+const EVIDENCE_CHARS = 2 ** 19;
 /** A line this long is taken as it is, without waiting to see whether it is redrawn. */
 const LONGEST_LINE = 2 ** 16;
 /** Other ways than a carriage return in which a program goes back to redraw its line. */
@@ -46,7 +48,7 @@ export class Output {
     this.total += chunk.length;
     if (this.#startBytes >= SPILL_LIMIT) {
       this.#bytesBeyond += chunk.length;
-      this.#end = Buffer.concat([this.#end, chunk]).subarray(-END_BYTES);
+      this.#end = Buffer.concat([this.#end, chunk.subarray(-END_BYTES)]).subarray(-END_BYTES);
       return;
     }
     const text = (this.#line + this.#decoder.write(chunk)).replace(TO_LINE_START, '\r');
@@ -82,7 +84,9 @@ export class Output {
 
   /** The same, for those who look for the cause of a failure. A test that passed can have any word in its title. */
   evidence(): string {
-    return this.unread().replace(PASSED_LINES, '');
+    const text = this.unread();
+    const ends = text.length > 2 * EVIDENCE_CHARS ? text.slice(0, EVIDENCE_CHARS) + text.slice(-EVIDENCE_CHARS) : text;
+    return ends.replace(PASSED_LINES, '');
   }
 
   /** What has come since the last call. While the command runs, a character that is still arriving is held back. */

@@ -1,4 +1,5 @@
 // Placing a patch's hunks in a text. The file's lines hold one byte per character (see bytes.ts).
+import { messageOf } from '../../protocol/failure.ts';
 import { endingAt, linesOf, toBytes } from './bytes.ts';
 import { nearestLines } from './nearest.ts';
 import type { Hunk } from './parse-patch.ts';
@@ -11,10 +12,9 @@ const oldLinesOf = ({ lines }: Hunk) =>
 function placesOf(old: string[], lines: string[], from: number): number[] {
   for (const normalize of COMPARISONS) {
     const wanted = old.map(normalize);
-    const present = lines.map(normalize);
     const places: number[] = [];
-    for (let at = from; at + wanted.length <= present.length; at++) {
-      if (wanted.every((line, offset) => present[at + offset] === line)) places.push(at);
+    for (let at = from; at + wanted.length <= lines.length; at++) {
+      if (wanted.every((line, offset) => normalize(lines[at + offset] ?? '') === line)) places.push(at);
     }
     if (places.length) return places;
   }
@@ -74,10 +74,11 @@ function newLinesOf(hunk: Hunk, replaced: string[], usualEnding: string): string
 }
 
 /** An empty line that only separates two hunks looks like a line that stays. */
-function withoutEmptyEnd(hunk: Hunk): Hunk {
+function withoutSeparator(hunk: Hunk, lines: string[]): Hunk {
   const last = hunk.lines.findLastIndex(({ sign, text }) => sign !== ' ' || text !== '');
   const trimmed = { ...hunk, lines: hunk.lines.slice(0, last + 1) };
-  return oldLinesOf(trimmed).length ? trimmed : hunk;
+  if (trimmed.lines.length === hunk.lines.length || !oldLinesOf(trimmed).length) return hunk;
+  return placesOf(oldLinesOf(hunk), lines, 0).length ? hunk : trimmed;
 }
 
 export function applyHunks(text: string, hunks: Hunk[]): string {
@@ -87,13 +88,13 @@ export function applyHunks(text: string, hunks: Hunk[]): string {
   let lines = linesOf(lacksLastEnding ? text + ending : text);
   let from = 0;
   for (const [index, written] of hunks.entries()) {
-    const hunk = placesOf(oldLinesOf(written), lines, 0).length ? written : withoutEmptyEnd(written);
+    const hunk = withoutSeparator(written, lines);
     const repeats = keys.slice(index).filter((key) => key === keys[index]).length;
     let start: number;
     try {
       start = place(hunk, lines, from, repeats);
     } catch (error) {
-      throw new Error(`Hunk ${index + 1} of ${hunks.length}: ${(error as Error).message}`);
+      throw new Error(`Hunk ${index + 1} of ${hunks.length}: ${messageOf(error)}`);
     }
     const end = start + oldLinesOf(hunk).length;
     const next = newLinesOf(hunk, lines.slice(start, end), ending);

@@ -16,7 +16,10 @@ const MOST_MATCHES = 1_000_000;
 const fold = (text: string, ignored: RegExp) => text.replace(ignored, (found) => LOOKALIKES.get(found) ?? '');
 
 /** The ways in which two texts can count as the same, the strictest first. */
-export const COMPARISONS = [CARRIAGE_RETURN, LOOSE].map((ignored) => (text: string) => fold(text, ignored));
+export const COMPARISONS = [
+  (text: string) => (text.includes('\r') ? fold(text, CARRIAGE_RETURN) : text),
+  (text: string) => fold(text, LOOSE),
+];
 
 /** Turns ascending offsets in the folded text into offsets in the true one. */
 function unfolder(text: string, ignored: RegExp): (offset: number) => number {

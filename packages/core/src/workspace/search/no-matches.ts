@@ -2,7 +2,7 @@ import { existsSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { clip, count } from '../../base/wording.ts';
 import type { Workspace } from '../workspace.ts';
-import { filesIn } from './scan.ts';
+import { rg } from './rg.ts';
 import type { Area } from './scope.ts';
 import { probe, skippedUnder } from './skipped.ts';
 import { whereTheyAre } from './tally.ts';
@@ -20,7 +20,12 @@ export const inShort = (paths: string[]): string =>
   clip(paths.slice(0, 8).join(', '), 400) + (paths.length > 8 ? ` and ${paths.length - 8} more` : '');
 
 async function remarksOn(area: Area, { workspace, countArgs, isConcealed, signal }: Search): Promise<string[]> {
-  const visible = await filesIn(workspace, [{ ...area, flags: [], wants: () => true }], signal);
+  const visible: string[] = [];
+  const args = area.withIgnored ? ['--files', '--no-ignore'] : ['--files'];
+  await rg(workspace, { targets: [area.root], args, signal }, (file) => {
+    visible.push(file);
+    return true;
+  });
   const { ignored, links } = skippedUnder(workspace, area.root, visible);
   const { found, complete } = await probe(workspace, area, { targets: ignored, args: countArgs, signal });
   const remarks: string[] = [];
