@@ -299,9 +299,10 @@ test('with piped input, a question is still asked on the terminal', async () => 
 });
 
 test('old images make way for the latest once they are too large together', async () => {
-  const files = { 'a.png': Buffer.concat([PNG, Buffer.alloc(3_000_000)]) };
-  const read = (n) => call('read_file', { path: `${'./'.repeat(n)}a.png` });
-  const { project, server } = await setup((n) => (n < 7 ? read(n) : 'ok'), { files });
+  const files = { 'a.png': Buffer.concat([PNG, Buffer.alloc(1_020_000)]) };
+  const read = (n) => ({ name: 'read_file', input: { path: `${'./'.repeat(n)}a.png` } });
+  const readThree = (n) => ({ calls: [read(n), read(n), read(n)] });
+  const { project, server } = await setup((n) => (n < 7 ? readThree(n) : 'ok'), { files });
   await project.run(['-p', 'go']);
   expect(server.requests.map(({ bytes }) => Math.round(bytes / 4e6))).toEqual([0, 1, 2, 3, 4, 5, 1, 2]);
 });

@@ -57,7 +57,7 @@ test.each(['openai', 'anthropic', 'openrouter', 'groq'])("Trae's example runs as
 test('tools lists each tool once', async () => {
   const { stdout } = await scratchProject().run(['tools']);
   expect(stdout.match(/^\w+/gm).join(' ')).toBe(
-    'TOOL read_file list_files edit_file write_file ripgrep bash job todo agent web_fetch str_replace_based_edit_tool sequential_thinking task_done calculator wikipedia web_search research json_edit_tool',
+    'TOOL read_file list_files edit_file write_file apply_patch ripgrep bash job todo agent web_fetch str_replace_based_edit_tool sequential_thinking task_done calculator wikipedia web_search research json_edit_tool',
   );
 });
 

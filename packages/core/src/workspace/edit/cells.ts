@@ -4,8 +4,8 @@ import { cellsOf, isNotebook } from '../read/notebook.ts';
 import { endingAt, lineStart, linesOf, toBytes, toText } from './bytes.ts';
 import type { OpenFile } from './open-file.ts';
 
-/** Stands between two cells while they are edited as one text. No text from a file has a NUL. */
-const BORDER = '\n\0\n';
+/** Stands between two cells while they are edited as one text. */
+const BORDER = '\n[The next cell starts here.]\n';
 
 /** A cell's source as JSON, laid out like the one that it replaces. */
 function sourceJson(body: string, old: Node, source: string): string {

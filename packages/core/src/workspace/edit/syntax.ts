@@ -71,7 +71,10 @@ function program(name: string, args: string[], status: number): Check {
     // In the project's folder, a version manager's stand-in would obey the project's files.
     const options = { input, cwd: '/', env: { PATH: env.PATH, HOME: env.HOME }, timeout: PROGRAM_MS };
     const result = spawnSync(path, args, { ...options, encoding: 'utf8', stdio: ['pipe', 'ignore', 'pipe'] });
-    return result.status === status ? result.stderr.replaceAll(`${path}: `, '').split('\n')[0] : undefined;
+    if (result.status !== status) return undefined;
+    // A complaint without a line's number is about something else, such as the program's own arguments.
+    const complaints = result.stderr.replaceAll(`${path}: `, '').split('\n');
+    return complaints.find((complaint) => /line \d|:\d+:/.test(complaint));
   };
 }
 
