@@ -39,6 +39,7 @@ describe("another agent's call is understood", () => {
       'ripgrep',
       { after: 4, before: 1, glob: '*.ts', limit: 5 },
     ],
+    ['ripgrep', { pattern: 'x', path: 'src/*.ts' }, 'ripgrep', { path: '.', glob: 'src/*.ts' }],
     ['Glob', { pattern: '**/*.ts' }, 'list_files', { glob: '**/*.ts' }],
     ['TodoWrite', { todos: [{ content: 'x', status: 'completed', activeForm: 'Doing x' }] }, 'todo', PLAN],
     ['update_plan', { explanation: 'why', plan: [{ step: 'x', status: 'completed' }] }, 'todo', PLAN],

@@ -1,12 +1,12 @@
 import * as z from 'zod';
 import { foldersNamed } from '../workspace/search/globs.ts';
-import { FOLDER, renamed } from './synonyms.ts';
+import { FOLDER, renamed, withGlobApart } from './synonyms.ts';
 import { defineTool, type Fields } from './tool.ts';
 
 function translate(given: Fields): Fields {
   // Every listing is recursive.
   const { recursive: _, ...fields } = renamed(given, { path: FOLDER, glob: ['pattern', 'glob_pattern', 'include'] });
-  return fields;
+  return withGlobApart(fields);
 }
 
 export const listFiles = defineTool({

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { foldersNamed } from '../workspace/search/globs.ts';
-import { FOLDER, renamed, reworded, unquoted } from './synonyms.ts';
+import { FOLDER, renamed, reworded, unquoted, withGlobApart } from './synonyms.ts';
 import { defineTool, type Fields } from './tool.ts';
 
 const OUTPUTS = { content: 'lines', files_with_matches: 'files' };
@@ -27,7 +27,7 @@ function translate(given: Fields): Fields {
   if (ignore_case !== undefined) fields.caseSensitive ??= unquoted(ignore_case) === false;
   if (Array.isArray(fields.glob)) fields.glob = fields.glob.join(',');
   // To other agents a limit of 0 means none.
-  return { ...fields, output: reworded(fields.output, OUTPUTS), limit: fields.limit || undefined };
+  return { ...withGlobApart(fields), output: reworded(fields.output, OUTPUTS), limit: fields.limit || undefined };
 }
 
 export const ripgrep = defineTool({

@@ -31,6 +31,12 @@ export function renamed(given: Fields, synonyms: Record<string, string[]>): Fiel
   return Object.fromEntries([...fields].map(([name, { value }]) => [name, value]));
 }
 
+/** A path with a star in it is a glob. */
+export function withGlobApart({ path, ...fields }: Fields): Fields {
+  const isGlob = typeof path === 'string' && path.includes('*') && fields.glob === undefined;
+  return isGlob ? { ...fields, glob: path } : { ...fields, path };
+}
+
 /** Some models write a number, a truth value or a list as JSON inside a string. Any other value is left alone. */
 export function unquoted(value: unknown): unknown {
   if (typeof value !== 'string' || !value.isWellFormed()) return value;

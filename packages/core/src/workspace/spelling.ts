@@ -12,7 +12,7 @@ function asItLooks(name: string): string {
     .replace(/[‘’]/g, "'");
 }
 
-function namesIn(folder: string): string[] {
+export function namesIn(folder: string): string[] {
   try {
     return readdirSync(folder);
   } catch {

@@ -20,10 +20,22 @@ function shown(text: string, focus?, chunkBytes = 2 ** 16): string {
 }
 
 describe('a line that is redrawn', () => {
-  test.each(['\r', '\x1b[2K\x1b[1G'])('after %j leaves room for every result', (back) => {
+  test.each(['\r', '\x1b[2K\x1b[1G', '\n\x1b[1A'])('after %j leaves room for every result', (back) => {
     const bar = Array.from({ length: 3000 }, (_, n) => `${back}[${'#'.repeat(40)}] ${n}`).join('');
     const text = lines(5, (round) => `${bar}${back}done\nresult ${round}`);
     expect(shown(text, 'summary')).toBe(lines(5, (round) => `done\nresult ${round}`).trimEnd());
+  });
+
+  test('by backspaces leaves its last state', () => {
+    expect(shown(`copying   0%${'\b\b\b50%'.repeat(5000)}\b\b\b\b100%\ndone`)).toBe('copying 100%\ndone');
+  });
+
+  test('among others leaves those as they are', () => {
+    const update = (n: number) => `\x1b[2A\x1b[2Klayer a ${n}\r\x1b[2B`;
+    const updates = Array.from({ length: 3000 }, (_, n) => update(n)).join('');
+    expect(shown(`pulling\nlayer a\nlayer b\n${updates}done`, 'summary', 1001)).toBe(
+      'pulling\nlayer a 2999\nlayer b\ndone',
+    );
   });
 
   test('ends the same wherever the stream is split', () => {

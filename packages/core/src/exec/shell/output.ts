@@ -3,6 +3,7 @@ import { StringDecoder } from 'node:string_decoder';
 import { settled } from '../../base/printable.ts';
 import { megabytes } from '../../base/wording.ts';
 import { excerptOf, type Focus, SHORT_OUTPUT } from './excerpt.ts';
+import { Screen } from './screen.ts';
 import { PASSED_LINES } from './signs.ts';
 
 export const SPILL_LIMIT = 16 * 2 ** 20;
@@ -10,16 +11,6 @@ export const SPILL_LIMIT = 16 * 2 ** 20;
 const END_BYTES = 20_000;
 /** How much of each end of a vast output is searched for the cause of a failure. */
 const EVIDENCE_CHARS = 2 ** 19;
-/** A line this long is taken as it is, without waiting to see whether it is redrawn. */
-const LONGEST_LINE = 2 ** 16;
-/** Other ways than a carriage return in which a program goes back to redraw its line. */
-const TO_LINE_START = /\x1b\[[01]?G|\x1b\[\d{3,}D/g;
-
-/** Of a line that is still being drawn, all that can matter: its last whole state, and the one that is arriving. */
-function latestStates(line: string): string {
-  const arriving = line.lastIndexOf('\r');
-  return arriving < 0 ? line : settled(line.slice(0, arriving)) + line.slice(arriving);
-}
 
 /**
  * A command's unread output, as a terminal would leave it, in bounded memory. A progress bar is reduced to its last
@@ -28,10 +19,10 @@ function latestStates(line: string): string {
 export class Output {
   readonly #path: string;
   readonly #decoder = new StringDecoder();
-  /** Whole lines, up to the limit. */
+  /** What has left the screen, up to the limit. */
   #start: Buffer[] = [];
   #startBytes = 0;
-  #line = '';
+  readonly #screen = new Screen();
   /** The latest bytes beyond the limit, which are not even decoded until they are read. */
   #end = Buffer.alloc(0);
   #bytesBeyond = 0;
@@ -51,35 +42,26 @@ export class Output {
       this.#end = Buffer.concat([this.#end, chunk.subarray(-END_BYTES)]).subarray(-END_BYTES);
       return;
     }
-    const text = (this.#line + this.#decoder.write(chunk)).replace(TO_LINE_START, '\r');
-    const lineStart = text.lastIndexOf('\n') + 1;
-    this.#keep(text.slice(0, lineStart));
-    this.#line = latestStates(text.slice(lineStart));
-    if (this.#line.length > LONGEST_LINE) this.#endLine();
+    this.#keep(this.#screen.write(this.#decoder.write(chunk)));
   }
 
   /** Whether what is unread would be shown whole with any focus. */
   get isShort(): boolean {
-    return this.#startBytes + this.#line.length <= SHORT_OUTPUT;
+    return this.#startBytes + this.#screen.text.length <= SHORT_OUTPUT;
   }
 
   /** The last lines, for people to watch. */
   tail(): string {
-    const latest = Buffer.concat([...this.#start.slice(-10).map((bytes) => bytes.subarray(-2000)), this.#end]);
-    const text = settled(latest.subarray(-2000).toString() + (this.#end.length ? '' : this.#line)).slice(-2000);
-    return text.trimEnd().split('\n').slice(-10).join('\n');
+    const latest = this.#end.length ? settled(this.#end.toString()) : this.#screen.text;
+    return latest.slice(-2000).trimEnd().split('\n').slice(-10).join('\n');
   }
 
   /** All that is kept of what has come since `take`. */
   unread(): string {
     const lostBytes = this.#bytesBeyond - this.#end.length;
     const gap = lostBytes ? `\n[${megabytes(lostBytes)} were not kept.]\n` : '';
-    return (
-      Buffer.concat(this.#start).toString() +
-      settled(this.#line) +
-      gap +
-      settled(this.#end.toString())
-    ).trimEnd();
+    const start = Buffer.concat(this.#start).toString() + this.#screen.text;
+    return (start + gap + settled(this.#end.toString())).trimEnd();
   }
 
   /** The same, for those who look for the cause of a failure. A test that passed can have any word in its title. */
@@ -91,8 +73,8 @@ export class Output {
 
   /** What has come since the last call. While the command runs, a character that is still arriving is held back. */
   take(ended: boolean, focus: Focus = 'everything'): string {
-    if (ended) this.#line += this.#decoder.end();
-    this.#endLine();
+    if (ended) this.#keep(this.#screen.write(this.#decoder.end()));
+    this.#keep(this.#screen.clear());
     const start = Buffer.concat(this.#start);
     const text = this.unread();
     const isWhole = start.length <= SPILL_LIMIT && !this.#bytesBeyond;
@@ -108,14 +90,9 @@ export class Output {
     return `${excerpt}\n[${isWhole ? 'The whole output is' : `The first ${megabytes(SPILL_LIMIT)} are`} in ${path}]`;
   }
 
-  #endLine(): void {
-    this.#keep(this.#line);
-    this.#line = '';
-  }
-
   #keep(text: string): void {
     if (!text) return;
-    const bytes = Buffer.from(settled(text));
+    const bytes = Buffer.from(text);
     this.#start.push(bytes);
     this.#startBytes += bytes.length;
   }

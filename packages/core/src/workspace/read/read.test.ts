@@ -86,6 +86,10 @@ test('a file whose lines end in carriage returns is read and edited by line', as
   expect(project.read('f')).toBe('a\rx\rb\r');
 });
 
+test('a file that does not exist is answered with those of like names', async () => {
+  await expect(open({ 'App.tsx': '', 'b.ts': '' }).read('app.ts')).rejects.toThrow('Its folder has App.tsx.');
+});
+
 test('a long line that is read alone comes whole', async () => {
   const line = `${'x'.repeat(30_000)}end`;
   expect((await open({ f: `a\n${line}` }).read('f', { first: 2, limit: 1 })).text).toBe(`2\t${line}`);

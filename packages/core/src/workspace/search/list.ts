@@ -3,8 +3,11 @@ import { join } from 'node:path';
 import { clip, count } from '../../base/wording.ts';
 import type { ToolOutput } from '../../protocol/index.ts';
 import type { FileContext } from '../file-context.ts';
-import { filesIn, includingIgnored, isCapped } from './scan.ts';
+import { onLinks } from './no-matches.ts';
+import { filesIn, isCapped } from './scan.ts';
 import { areasOf, type Scope } from './scope.ts';
+import { survey } from './skipped.ts';
+import { widen } from './widen.ts';
 
 const ENTRY_LIMIT = 400;
 
@@ -59,9 +62,14 @@ export async function listFiles(
   const areas = areasOf(workspace, scope);
   const remarks: string[] = [];
   let files = await filesIn(workspace, areas, scope.signal);
-  if (!files.length) {
-    files = await filesIn(workspace, includingIgnored(areas), scope.signal);
-    if (files.length) remarks.push('[Git ignores all of these.]');
+  const wider = files.length ? undefined : await widen(workspace, scope, areas);
+  if (wider) {
+    files = wider.files;
+    remarks.push(wider.remark);
+  } else if (!files.length && scope.glob) {
+    const surveys = await Promise.all(areas.map((area) => survey(workspace, area, scope.signal)));
+    const links = surveys.flatMap((each) => each.links);
+    if (links.length) remarks.push(`[${onLinks(links)}]`);
   }
 
   const real = workspace.resolve(scope.path);

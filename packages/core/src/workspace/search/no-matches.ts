@@ -1,10 +1,7 @@
-import { existsSync, statSync } from 'node:fs';
-import { resolve } from 'node:path';
 import { clip, count } from '../../base/wording.ts';
 import type { Workspace } from '../workspace.ts';
-import { rg } from './rg.ts';
 import type { Area } from './scope.ts';
-import { probe, skippedUnder } from './skipped.ts';
+import { probe, survey } from './skipped.ts';
 import { whereTheyAre } from './tally.ts';
 
 export interface Search {
@@ -19,14 +16,11 @@ export interface Search {
 export const inShort = (paths: string[]): string =>
   clip(paths.slice(0, 8).join(', '), 400) + (paths.length > 8 ? ` and ${paths.length - 8} more` : '');
 
+export const onLinks = (links: string[]): string =>
+  `Links were not followed: ${inShort(links)}. Give one as path to follow it.`;
+
 async function remarksOn(area: Area, { workspace, countArgs, isConcealed, signal }: Search): Promise<string[]> {
-  const visible: string[] = [];
-  const args = area.withIgnored ? ['--files', '--no-ignore'] : ['--files'];
-  await rg(workspace, { targets: [area.root], args, signal }, (file) => {
-    visible.push(file);
-    return true;
-  });
-  const { ignored, links } = skippedUnder(workspace, area.root, visible);
+  const { visible, ignored, links } = await survey(workspace, area, signal);
   const { found, complete } = await probe(workspace, area, { targets: ignored, args: countArgs, signal });
   const remarks: string[] = [];
 
@@ -37,13 +31,7 @@ async function remarksOn(area: Area, { workspace, countArgs, isConcealed, signal
     remarks.push(`What git ignores was not searched to its end: ${inShort(ignored)}. Give one as path to search it.`);
   }
 
-  const leadsToWanted = (link: string) => {
-    const path = resolve(workspace.root, link);
-    return existsSync(path) && (statSync(path).isDirectory() || area.wants(link));
-  };
-  const unfollowed = links.filter(leadsToWanted);
-  if (unfollowed.length)
-    remarks.push(`Links were not followed: ${inShort(unfollowed)}. Give one as path to search it.`);
+  if (links.length) remarks.push(onLinks(links));
 
   // They are named whether or not they match, since a match would tell of their content.
   const secrets = [...visible, ...ignored].filter((file) => area.wants(file) && isConcealed(file));

@@ -2,7 +2,8 @@ import { existsSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { findProgram } from '../../base/find-program.ts';
 import { findRepository } from '../../base/git.ts';
-import { realPath } from '../../base/paths.ts';
+import { isUnder, realPath } from '../../base/paths.ts';
+import { smallText } from '../../base/read-text.ts';
 import type { Workspace } from '../workspace.ts';
 import { readRecords } from './records.ts';
 import { rg } from './rg.ts';
@@ -11,31 +12,40 @@ import type { Area } from './scope.ts';
 /** A repository's settings could otherwise make git run a program. */
 const GIT_OPTIONS = ['-c', 'core.fsmonitor=false', '-c', 'safe.directory=*'];
 const FILE_LIMIT = 1_000_000;
+const LIST_IGNORED = ['ls-files', '-z', '--cached', '--ignored', '--exclude-standard'];
 
-/** The files that git tracks although an ignore file covers them. ripgrep knows nothing of the index. */
-async function trackedButIgnored(workspace: Workspace, area: Area, signal: AbortSignal): Promise<string[]> {
-  const cwd = resolve(workspace.root, area.root);
-  if (area.withIgnored || !statSync(cwd).isDirectory()) return [];
-  const repository = findRepository(cwd);
-  const program = repository && findProgram('git', process.env, workspace.root);
-  if (!program) return [];
-  const args = [
-    ...GIT_OPTIONS,
-    'ls-files',
-    '-z',
-    '--cached',
-    '--ignored',
-    '--exclude-standard',
-    '--recurse-submodules',
-  ];
+/** The checked-out submodules in or under a folder. */
+function submodulesUnder(folder: string, top: string): string[] {
+  const paths = [...smallText(join(top, '.gitmodules')).matchAll(/^\s*path\s*=\s*(.*\S)/gm)];
+  const folders = paths.map(([, path = '']) => resolve(top, path));
+  return folders.filter((each) => each !== folder && isUnder(each, folder) && existsSync(join(each, '.git')));
+}
+
+/** The absolute paths in a folder that git tracks although an ignore file covers them. */
+async function ignoredInIndex(program: string, folder: string, signal: AbortSignal): Promise<string[]> {
+  const repository = findRepository(folder);
+  if (!repository || realPath(folder) !== folder) return [];
   const files: string[] = [];
-  await readRecords({ program, args, cwd, signal }, '\0', (name) => {
-    files.push(join(area.root, name.toString()));
+  await readRecords({ program, args: [...GIT_OPTIONS, ...LIST_IGNORED], cwd: folder, signal }, '\0', (name) => {
+    files.push(join(folder, name.toString()));
     return true;
   });
+  const inner = await Promise.all(
+    submodulesUnder(folder, repository.top).map((each) => ignoredInIndex(program, each, signal)),
+  );
+  return files.concat(...inner);
+}
+
+/** ripgrep knows nothing of git's index, and would skip these. */
+async function trackedButIgnored(workspace: Workspace, area: Area, signal: AbortSignal): Promise<string[]> {
+  const folder = resolve(workspace.root, area.root);
+  const program = findProgram('git', process.env, workspace.root);
+  if (!program || area.withIgnored || !statSync(folder).isDirectory()) return [];
   // ripgrep would follow a link that it is given, to a place that the policy has not seen.
   const isPlainFile = (path: string) => existsSync(path) && statSync(path).isFile() && realPath(path) === path;
-  return files.filter((file) => area.wants(file) && isPlainFile(resolve(workspace.root, file)));
+  const paths = await ignoredInIndex(program, folder, signal);
+  const inside = paths.filter((path) => isUnder(path, folder) && isPlainFile(path));
+  return inside.map((path) => workspace.display(path)).filter(area.wants);
 }
 
 /** Runs ripgrep over the areas, with arguments that make it print one record for each file. Gives those by file. */
@@ -67,5 +77,3 @@ export async function filesIn(workspace: Workspace, areas: Area[], signal: Abort
 }
 
 export const isCapped = (files: string[]): boolean => files.length >= FILE_LIMIT;
-
-export const includingIgnored = (areas: Area[]): Area[] => areas.map((area) => ({ ...area, withIgnored: true }));

@@ -34,11 +34,11 @@ const SIMPLE_PATTERN = /^(?!.*\*\*)[\w.*?-]*(\{[\w.,*-]+\})?[\w.*?-]*$/;
 const isFolder = (path: string) => existsSync(path) && statSync(path).isDirectory();
 
 /** Web frameworks put brackets into names, as in `(shop)` and `[id]`, so those also stand for themselves. */
-function matcherFor(globs: string[]): (path: string) => boolean {
+function matcherFor(globs: string[], nocase = false): (path: string) => boolean {
   const readings = globs.flatMap((glob) => [glob, glob.replace(/(?<!\\)[()[\]]/g, '\\$&')]);
   const matches = picomatch(
     readings.map((glob) => glob.normalize()),
-    { dot: true },
+    { dot: true, nocase },
   );
   return (path) => matches(path.normalize());
 }
@@ -105,4 +105,14 @@ export function areasOf(workspace: Workspace, { path, glob, type }: Scope): Area
     ? inclusions.map((each) => areaOfGlob(workspace, path, each))
     : [areaAt(workspace, real, type ? [`--type=${type}`] : [], () => true)];
   return exclusions.length ? areas.map((area) => excluding(area, exclusions)) : areas;
+}
+
+/** The same globs at any depth and in any case, also where spaces part them. It never leads out of the path. */
+export function looseAreaOf(workspace: Workspace, { path, glob }: Scope): Area | undefined {
+  const globs = splitGlobs(glob).flatMap((each) => [each, ...each.split(/\s+/)]);
+  const inclusions = globs.filter((each) => !isExclusion(each));
+  if (!inclusions.length) return undefined;
+  const anywhere = inclusions.map((each) => `**/${each.replace(/^\.?\//, '').replace(/\/$/, '/**')}`);
+  const area = areaAt(workspace, workspace.resolve(path), [], matcherFor(anywhere, true));
+  return excluding(area, globs.filter(isExclusion));
 }

@@ -22,7 +22,7 @@ describe('searching', () => {
     expect(await search('needle', { path: 'src/a.ts' })).toBe('src/a.ts\n2:Needle');
     expect(await search('needle', { path: 'node_modules' })).toContain('node_modules/a/index.ts');
     expect(await search('absent')).toBe('No matches.');
-    expect(await search('needle', { glob: '*.none' })).toBe('No matches, since no file fits the path and glob.');
+    expect(await search('needle', { glob: '*.none' })).toBe('No matches.\n[No file fits the path and glob.]');
   });
 
   test('a pattern is only ever a pattern', async () => {
@@ -123,11 +123,21 @@ describe('what the model names is searched and listed', () => {
     [{ glob: '*.vue, *.js' }, 'pages/[...slug]/view.vue shared/button.js'],
     [{ glob: '*.ts,!lib' }, 'src/hidden.ts'],
     [{ glob: 'ui/*.js' }, 'shared/button.js'],
+    [{ glob: 'cart/*.TSX' }, 'app/(shop)/cart/page.tsx'],
+    [{ glob: '*.vue *.js' }, 'pages/[...slug]/view.vue shared/button.js'],
     [{ glob: 'shared' }, 'shared/button.js'],
   ])('%j', async (scope, files) => {
     const { search, list } = repository();
-    expect(await search('needle', { ...scope, output: 'files' })).toBe(files.replaceAll(' ', '\n'));
-    expect((await list(scope)).filter((line) => !/^\[[A-Z]/.test(line))).toEqual(files.split(' '));
+    const isFile = (line: string) => !line.startsWith('[');
+    const found = await search('needle', { ...scope, output: 'files' });
+    expect(found.split('\n').filter(isFile)).toEqual(files.split(' '));
+    expect((await list(scope)).filter(isFile)).toEqual(files.split(' '));
+  });
+
+  test('what a submodule tracks', async () => {
+    const { search, project } = open({ 'sub/.gitignore': 'gen', 'sub/gen/a': 'needle' });
+    project.sh('git init -q; (cd sub; git init -q; git add -f .; git commit -qm one); git submodule add -q ./sub sub');
+    expect(await search('needle')).toBe('sub/gen/a\n1:needle');
   });
 
   test('an absolute glob', async () => {
@@ -143,8 +153,15 @@ describe('an empty result', () => {
     expect((await search('rare')).split('\n')).toEqual([
       'No matches.',
       '[There are matches in what git ignores: a/dist/x.js (2). Give one as path to see them.]',
-      '[Links were not followed: a/link. Give one as path to search it.]',
+      '[Links were not followed: a/link. Give one as path to follow it.]',
     ]);
+  });
+
+  test('names a link that fits the glob', async () => {
+    const { search, list, project } = open({ a: 'rare' });
+    project.sh('ln -s a b.md');
+    expect(await search('rare', { glob: '*.md' })).toContain('Links were not followed: b.md.');
+    expect((await list({ glob: '*.md' })).at(-1)).toContain('Links were not followed: b.md.');
   });
 
   test('names a binary file that matches', async () => {
@@ -177,7 +194,7 @@ describe('a search shows nothing that reading would ask about', () => {
       before: "ln -s ../out link; ln -s ../out 'l*'",
     });
     await agent.prompt('go');
-    expect(server.toolResults.map((text) => text.split(/[:,]/)[0])).toEqual([
+    expect(server.toolResults.map((text) => text.split(/[:.]/)[0])).toEqual([
       ...Array(3).fill('Denied'),
       ...Array(2).fill('No matches'),
     ]);

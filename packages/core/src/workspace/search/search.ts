@@ -7,9 +7,10 @@ import { isBinaryFile } from '../read/encoding.ts';
 import { type Line, matchingLines } from './matching-lines.ts';
 import { inShort, type Search, whatWasSkipped } from './no-matches.ts';
 import { otherReading } from './other-reading.ts';
-import { filesIn, includingIgnored, scan } from './scan.ts';
+import { filesIn, scan } from './scan.ts';
 import { areasOf, type Scope } from './scope.ts';
 import { sumOf, whereTheyAre } from './tally.ts';
+import { widen } from './widen.ts';
 
 const MATCH_LIMIT = 200;
 const CHAR_LIMIT = 20_000;
@@ -38,6 +39,8 @@ interface Found {
   search: Search;
   counts: Counts;
   binaries: string[];
+  /** Says so if the scope held no file. */
+  remark?: string;
 }
 
 function patternArgs({ pattern, caseSensitive, literal, multiline }: Query): string[] {
@@ -142,25 +145,28 @@ function prepare({ workspace, conceals }: FileContext, query: Query): Search {
   return { workspace, areas: areasOf(workspace, query), countArgs, isConcealed, signal: query.signal };
 }
 
-/** Counts the matches, in ignored files if only those can have been meant. Undefined if no file is in scope. */
-async function findMatches(context: FileContext, query: Query): Promise<Found | undefined> {
+async function findMatches(context: FileContext, query: Query): Promise<Found> {
   const search = prepare(context, query);
+  const { workspace, areas, signal } = search;
   const found = await countMatches(search);
-  const hasFiles = async ({ workspace, areas, signal }: Search) => (await filesIn(workspace, areas, signal)).length > 0;
   const isNarrowed = Boolean(query.glob || query.type) || query.path !== '.';
-  if (found.counts.size || !isNarrowed || (await hasFiles(search))) return found;
-  const wider = { ...search, areas: includingIgnored(search.areas) };
-  return (await hasFiles(wider)) ? countMatches(wider) : undefined;
+  if (found.counts.size || !isNarrowed || (await filesIn(workspace, areas, signal)).length) return found;
+  const wider = await widen(workspace, query, areas);
+  if (!wider) return { ...found, remark: '[No file fits the path and glob.]' };
+  return { ...(await countMatches({ ...search, areas: wider.areas })), remark: wider.remark };
 }
 
-const remarksOnBinaries = ({ binaries }: Found) =>
-  binaries.length ? [`[Binary files that match, not shown: ${inShort(binaries)}]`] : [];
+function remarksOn({ binaries, remark }: Found): string[] {
+  const remarks = remark ? [remark] : [];
+  if (binaries.length) remarks.push(`[Binary files that match, not shown: ${inShort(binaries)}]`);
+  return remarks;
+}
 
 async function showMatches(found: Found, query: Query): Promise<ToolOutput> {
   const { search, counts } = found;
   const listsFiles = query.output === 'files' || query.output === 'count';
   const text = listsFiles ? showFiles(counts, query) : await showLines(search, counts, query);
-  return { text: [text, ...remarksOnBinaries(found)].join('\n'), headline: count(sumOf(counts), 'match', 'matches') };
+  return { text: [text, ...remarksOn(found)].join('\n'), headline: count(sumOf(counts), 'match', 'matches') };
 }
 
 /** Undefined if the pattern has no other reading, or that finds nothing either. */
@@ -175,7 +181,7 @@ async function searchOtherReading(context: FileContext, query: Query): Promise<T
 }
 
 export async function searchFiles(context: FileContext, query: Query): Promise<ToolOutput> {
-  let found: Found | undefined;
+  let found: Found;
   try {
     found = await findMatches(context, query);
   } catch (error) {
@@ -183,10 +189,9 @@ export async function searchFiles(context: FileContext, query: Query): Promise<T
     if (output) return output;
     throw error;
   }
-  if (!found) return { text: 'No matches, since no file fits the path and glob.', headline: 'no files' };
   if (found.counts.size) return showMatches(found, query);
   const output = await searchOtherReading(context, query);
   if (output) return output;
-  const remarks = [...remarksOnBinaries(found), ...(await whatWasSkipped(found.search))];
+  const remarks = [...remarksOn(found), ...(await whatWasSkipped(found.search))];
   return { text: ['No matches.', ...remarks].join('\n'), headline: 'no matches' };
 }

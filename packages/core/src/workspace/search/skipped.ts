@@ -1,6 +1,7 @@
 // What a search has passed over, so that an empty result is never taken for proof of absence.
-import { type Dirent, readdirSync } from 'node:fs';
+import { type Dirent, existsSync, readdirSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { isUnder, realPath } from '../../base/paths.ts';
 import type { Workspace } from '../workspace.ts';
 import { rg } from './rg.ts';
 import type { Area } from './scope.ts';
@@ -23,7 +24,7 @@ function entriesOf(folder: string): Dirent[] {
 }
 
 /** What stands beside the `visible` files under `root`, or in the folders above them. */
-export function skippedUnder(workspace: Workspace, root: string, visible: string[]): Skipped {
+function skippedUnder(workspace: Workspace, root: string, visible: string[]): Skipped {
   const folders = new Set([root]);
   for (const file of visible.filter((each) => each !== root)) {
     for (let folder = dirname(file); !folders.has(folder); folder = dirname(folder)) folders.add(folder);
@@ -40,6 +41,27 @@ export function skippedUnder(workspace: Workspace, root: string, visible: string
     }
   }
   return skipped;
+}
+
+/** Whether a link can lead to something wanted that the search has not met under its own name. */
+function hidesSomething(workspace: Workspace, area: Area, link: string): boolean {
+  const path = resolve(workspace.root, link);
+  if (!existsSync(path)) return false;
+  const target = realPath(path);
+  const wasMet = isUnder(target, resolve(workspace.root, area.root)) && area.wants(workspace.display(target));
+  return !wasMet && (statSync(target).isDirectory() || area.wants(link));
+}
+
+/** The files that a walk of the area meets, whatever the glob, and what it passes over. */
+export async function survey(workspace: Workspace, area: Area, signal: AbortSignal) {
+  const visible: string[] = [];
+  const args = area.withIgnored ? ['--files', '--no-ignore'] : ['--files'];
+  await rg(workspace, { targets: [area.root], args, signal }, (file) => {
+    visible.push(file);
+    return true;
+  });
+  const { ignored, links } = skippedUnder(workspace, area.root, visible);
+  return { visible, ignored, links: links.filter((link) => hidesSomething(workspace, area, link)) };
 }
 
 /** Runs ripgrep briefly over ignored places, with `args` that make it count. Gives the counts by file. */
