@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { bash } from '@tarn/testkit';
+import { largeTree } from './large-tree.ts';
 import { longSession, mb, median, ms, newProject, type Suite, timeRun } from './measure.ts';
 import { tree } from './tools.ts';
 
@@ -25,6 +26,7 @@ export const safety: Suite = async function* () {
     ];
     project.remove();
   }
+  yield* largeTree();
   for (const steps of [1000, 10_000]) {
     const project = newProject();
     await longSession(project, steps);

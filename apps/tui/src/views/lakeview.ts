@@ -31,9 +31,9 @@ export const changeCounts = ({ added, removed }: { added: number; removed: numbe
   { text: `-${removed}`, style: RED },
 ];
 
-export function changedRows({ changed }: Steps, width: number): Row[] {
+export function changedRows({ changed, changedCount }: Steps, width: number): Row[] {
   if (!changed.size) return [];
-  const more = changed.size > CHANGED_FILES ? [{ text: `${changed.size} files`, style: DIM }] : [];
+  const more = changedCount > CHANGED_FILES ? [{ text: `${changedCount} files`, style: DIM }] : [];
   const files = [...changed]
     .slice(-CHANGED_FILES)
     .map(([text, counts]) => line([{ text }], width, changeCounts(counts)));

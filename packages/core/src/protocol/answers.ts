@@ -17,8 +17,8 @@ export interface SessionInfo {
   effort?: Effort;
   efforts: Effort[];
   mode: Mode;
-  /** Set by `info`, which tries the sandbox. `problem` says why there is none, and the command `fix` mends that. */
-  sandbox?: { name?: string; problem?: string; fix?: string };
+  /** Set by `info`, which tries the sandbox. `problem` says why there is none. */
+  sandbox?: { name?: string; problem?: string };
   profile: Profile;
   /** Each can be called as /NAME. */
   skills: { name: string; description: string; path: string }[];

@@ -7,7 +7,7 @@ import { describeUndo } from '../describe.ts';
 import { Past } from '../view/past.ts';
 import type { Frontend, Option } from './frontend.ts';
 
-type Reversal = Pick<CommandOf<'undo'>, 'redo' | 'from'>;
+type Reversal = Pick<CommandOf<'undo'>, 'redo' | 'from' | 'paths'>;
 
 const WAYS_BACK = [
   { label: 'Code and conversation', value: { code: true, conversation: true } },
@@ -18,7 +18,7 @@ const WAYS_BACK = [
 /** Shows what would change, and does it if the user agrees. Undefined if the user backs out. */
 async function reverseFiles(frontend: Frontend, reversal: Reversal): Promise<UndoReport | undefined> {
   const preview = await frontend.send({ type: 'undo', ...reversal, preview: true });
-  const { conflicts, restored } = preview;
+  const { conflicts, lost, pushed, restored } = preview;
   const [title = '', ...lines] = describeUndo(preview, reversal.redo, true);
   const plainly: Option<{ force: boolean }> = { label: 'Yes', value: { force: false } };
   const byForce = {
@@ -28,7 +28,7 @@ async function reverseFiles(frontend: Frontend, reversal: Reversal): Promise<Und
   const answer = await frontend.confirm({
     title,
     text: lines.join('\n') || 'No file would change.',
-    warns: conflicts.length > 0,
+    warns: conflicts.length + lost.length + pushed.length > 0,
     changes: restored.filter(({ diff }) => diff),
     options: conflicts.length ? [plainly, byForce] : [plainly],
   });
@@ -40,13 +40,19 @@ function sayUndone(frontend: Frontend, report: UndoReport): void {
   frontend.say([...describeUndo(report), '  /redo takes this back.'].join('\n'));
 }
 
-export async function undo(frontend: Frontend): Promise<void> {
-  const report = await reverseFiles(frontend, {});
+/** Quotes keep a path with spaces together. A leading @ is what completes a path in the composer. */
+function pathsIn(typed: string): string[] {
+  const words = typed.matchAll(/@?(?:"([^"]+)"|'([^']+)'|(\S+))/g);
+  return Array.from(words, ([, doubleQuoted, singleQuoted, plain]) => doubleQuoted ?? singleQuoted ?? plain ?? '');
+}
+
+export async function undo(frontend: Frontend, typed: string): Promise<void> {
+  const report = await reverseFiles(frontend, { paths: pathsIn(typed) });
   if (report) sayUndone(frontend, report);
 }
 
-export async function redo(frontend: Frontend): Promise<void> {
-  const report = await reverseFiles(frontend, { redo: true });
+export async function redo(frontend: Frontend, typed: string): Promise<void> {
+  const report = await reverseFiles(frontend, { redo: true, paths: pathsIn(typed) });
   if (report) frontend.say(describeUndo(report, true).join('\n'));
 }
 

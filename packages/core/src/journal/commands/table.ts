@@ -17,15 +17,17 @@ export interface UserCommand<Context = Frontend> {
 export const USER_COMMANDS: UserCommand[] = [
   {
     name: 'undo',
-    summary: "take back the last turn's file changes",
+    summary: "take back the last turn's changes, or only these paths",
+    argument: '[PATH...]',
     waitsForIdle: true,
-    run: async (frontend) => (await import('./going-back.ts')).undo(frontend),
+    run: async (frontend, typed) => (await import('./going-back.ts')).undo(frontend, typed),
   },
   {
     name: 'redo',
     summary: 'take back the last undo',
+    argument: '[PATH...]',
     waitsForIdle: true,
-    run: async (frontend) => (await import('./going-back.ts')).redo(frontend),
+    run: async (frontend, typed) => (await import('./going-back.ts')).redo(frontend, typed),
   },
   {
     name: 'rewind',

@@ -57,6 +57,12 @@ test('the count of changed files is true however many there are', async () => {
   expect([folded(events).changedCount, (await agent.send({ type: 'diff' })).length]).toEqual([250, 250]);
 });
 
+test('the count of changed lines is true however many there are', async () => {
+  const { agent } = await start([bash("sed -i '0~4s/$/ changed/' f"), 'ok'], { before: 'seq 8000 > f' });
+  await agent.prompt('go');
+  expect(brief(await agent.send({ type: 'diff' }))).toEqual(['modified f +2000 -2000']);
+});
+
 test('a patch with renames, binaries and a name that is not UTF-8 applies to the old files', async () => {
   const work = `mv a 'b c'; echo 2 >> 'b c'; mv same moved; cat random >> binary; rm random; echo 2 > $'caf\\xe9'`;
   const files = { a: '1\n', same: 'same\n', binary: randomBytes(1001), random: randomBytes(77) };

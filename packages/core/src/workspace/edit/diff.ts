@@ -1,4 +1,5 @@
 import { type StructuredPatchHunk, structuredPatch } from 'diff';
+import { longDiff } from '../../base/long-diff.ts';
 import { clip } from '../../base/wording.ts';
 import type { FileChange } from '../../protocol/index.ts';
 import { lineNumbers, lineStart, linesOf, toText } from './bytes.ts';
@@ -16,16 +17,13 @@ function sharedLength(a: string, b: string, limit: number, fromEnd: boolean): nu
   return at;
 }
 
-/** Past `effort` changed lines, one hunk replaces everything. */
+/** Past `effort` reordered lines, one hunk replaces everything. */
 export function hunksBetween(before: string, after: string, effort: number): StructuredPatchHunk[] {
-  const found =
-    before && after && structuredPatch('', '', before, after, '', '', { context: CONTEXT, maxEditLength: effort });
-  if (found) return found.hunks;
-  const [removed, added] = [linesOf(before), linesOf(after)];
-  const marked = (sign: string) => (line: string) =>
-    line.endsWith('\n') ? sign + line.slice(0, -1) : [sign + line, '\\ No newline at end of file'];
-  const lines = removed.flatMap(marked('-')).concat(added.flatMap(marked('+')));
-  return [{ oldStart: 1, oldLines: removed.length, newStart: 1, newLines: added.length, lines }];
+  const oldLines = linesOf(before);
+  const newLines = linesOf(after);
+  const isShort = before && after && oldLines.length + newLines.length <= effort;
+  if (!isShort) return longDiff(oldLines, newLines, CONTEXT, effort);
+  return structuredPatch('', '', before, after, '', '', { context: CONTEXT }).hunks;
 }
 
 /** The difference between two versions of a file's bytes. Only the part that changed is compared line by line. */
