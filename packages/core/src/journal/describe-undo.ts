@@ -5,6 +5,7 @@ import type { GitRestoration, UndoReport } from '../protocol/index.ts';
 
 const LISTED = 40;
 const PLACES_LISTED = 8;
+const CROWD = 20;
 
 const PAST = {
   restore: 'Restored',
@@ -72,6 +73,17 @@ function describeIgnored(files: Restored[], preview: boolean): string[] {
   });
 }
 
+/** A server that the user runs can rewrite hundreds of files in one folder, which would bury the conflict that matters. */
+function byCrowdedFolder(paths: string[]): string[] {
+  const groups = new Map<string, string[]>();
+  for (const path of paths) {
+    const top = path.replace(/(?<=.)\/.*/s, '/');
+    if (!groups.has(top)) groups.set(top, []);
+    groups.get(top)?.push(path);
+  }
+  return [...groups].flatMap(([top, all]) => (all.length > CROWD ? `${all.length} files in ${top}` : all));
+}
+
 function cut(lines: string[]): string[] {
   return lines.length > LISTED ? [...lines.slice(0, LISTED), `and ${lines.length - LISTED} more`] : lines;
 }
@@ -82,7 +94,7 @@ export function describeUndo(report: UndoReport, redo = false, preview = false):
   const shown = restored.filter(({ ignored }) => !ignored);
   const ignored = restored.filter(({ ignored }) => ignored);
   const lines = [
-    ...cut(conflicts.map((path) => `Left alone, since some of its changes may be yours: ${path}`)),
+    ...cut(byCrowdedFolder(conflicts).map((path) => `Left alone, since some of its changes may be yours: ${path}`)),
     ...cut(lost.map(({ path, reason }) => `Cannot restore ${path}: ${reason}`)),
     ...pushed.map(describePushed),
     ...cut(remarks),

@@ -80,7 +80,7 @@ export class Timeline {
     const reversed = first === undefined ? undefined : this.all.find(({ id }) => id === first);
     const checkpoint = { ...entry, prompt: reversed?.prompt ?? this.prompt };
     this.all.push(checkpoint);
-    if (entry.by === 'unsure' && !entry.callId) this.unfinished = false;
+    if (entry.recovered) this.unfinished = false;
     if (entry.reverses) this.interrupted = undefined;
     for (const id of entry.reverses ?? []) this.#reversals.set(id, [...(this.#reversals.get(id) ?? []), checkpoint]);
   }

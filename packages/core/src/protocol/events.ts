@@ -173,6 +173,8 @@ export const Durable = z.discriminatedUnion('type', [
     paths: z.array(z.string()).optional(),
     /** It holds only caches and the like, so a turn with nothing else is not one to undo. */
     incidental: z.boolean().optional(),
+    /** Ends the account of a turn in which Tarn was killed. What changes after it is the user's work. */
+    recovered: z.boolean().optional(),
     ref: z.string(),
     /** The changed files, less ignored ones and git's own. */
     count: z.number(),

@@ -55,10 +55,10 @@ export class Checkpoints {
   readonly #own: AgentsOwn;
   readonly #newestTurn: NewestTurn;
   #stepBegan = 0;
+  /** For each call, the length of the log when its command began. The hooks before it have the same id. */
+  readonly #loggedBefore = new Map<string, number>();
   /** The command whose changes have yet to be looked for. */
   #pending: { callId: string; ended: number } | undefined;
-  /** The last command of this turn. */
-  #lastCall: string | undefined;
   /** What has been found, and could not be written to the log yet. */
   readonly #unwritten: [Heading, Operation][] = [];
   #queue: Promise<unknown> = Promise.resolve();
@@ -120,10 +120,10 @@ export class Checkpoints {
     await this.catchUp(signal);
     if (!this.tracker.tree) return async () => {};
     this.#stepBegan = Date.now();
+    this.#loggedBefore.set(callId, this.log.timeline.all.length);
     this.#neighbours.beginCommand();
     return async () => {
       this.#pending = { callId, ended: Date.now() };
-      this.#lastCall = callId;
       const unnoticedMs = Math.max(QUICK_MS, (Date.now() - this.#stepBegan) / 10);
       if (this.tracker.walkMs < unnoticedMs) await this.settle();
       else setTimeout(() => this.settle().catch(() => {}), QUICK_MS);
@@ -181,7 +181,8 @@ export class Checkpoints {
   /** What a call has changed. Undefined if that is not known yet: in a large tree the walk comes after the result. */
   changedByCall(callId: string): Pick<EventOf<'checkpoint'>, 'files' | 'count'> | undefined {
     if (this.#pending?.callId === callId) return undefined;
-    const last = this.log.timeline.all.findLast((each) => each.by === 'agent' && each.callId === callId);
+    const sinceItBegan = this.log.timeline.all.slice(this.#loggedBefore.get(callId));
+    const last = sinceItBegan.find((each) => each.callId === callId);
     return { files: last?.files ?? [], count: last?.count ?? 0 };
   }
 
@@ -198,10 +199,8 @@ export class Checkpoints {
 
   endTurn(): Promise<void> {
     return this.#inTurn(async () => {
-      const callId = this.#lastCall;
-      this.#lastCall = undefined;
       if (this.jobsRan && this.tracker.tree) await this.#catchUp();
-      if (callId) this.#recordWalk(await this.tracker.checkObjects(), () => 'agent', callId);
+      this.#record(await this.tracker.checkObjects(), () => 'agent');
       this.#own.endTurn();
     });
   }
@@ -215,8 +214,7 @@ export class Checkpoints {
       const changes = await this.tracker.resume(ref, since);
       if (!changes) return;
       this.#recordWalk(changes, authorsAroundKill(this.workspace.root, changes, this.#neighbours.killedAfter));
-      // From here on, what changes is the user's work again.
-      if (this.log.timeline.unfinished) this.#write({ by: 'unsure', incidental: true }, { changes: [], refs: [] });
+      this.#write({ by: 'user', recovered: true }, { changes: [], refs: [] });
       this.tracker.forget();
       this.#neighbours.leave();
     });
@@ -321,7 +319,7 @@ export class Checkpoints {
         rest.filter((change) => authorOf(change) === 'agent'),
       ),
     );
-    if (theirs.length) this.#enqueue({ by: 'unsure', callId, incidental: true }, theirs);
+    if (theirs.length) this.#enqueue({ by: 'unsure', incidental: true }, theirs);
     this.#record(rest, authorOf, callId);
   }
 
@@ -343,7 +341,7 @@ export class Checkpoints {
       if (!changes.length) continue;
       if (by === 'agent') this.#own.note(changes, this.#stepBegan);
       const incidental = (by !== 'user' && changes.every(isIncidental)) || undefined;
-      this.#enqueue({ by, callId: by === 'user' ? undefined : callId, incidental }, changes);
+      this.#enqueue({ by, callId: by === 'agent' ? callId : undefined, incidental }, changes);
     }
     this.#flush();
   }

@@ -1,7 +1,7 @@
-import { type Dirent, readdirSync } from 'node:fs';
+import { type Dirent, readdirSync, type Stats, statfsSync, statSync } from 'node:fs';
 import type { TrackedPaths } from '../../base/ask-git.ts';
 import { ignoreTest } from '../walk.ts';
-import { gitRootOf, isObjectFolder } from './git/layout.ts';
+import { gitRootOf, isLock, isObjectFolder } from './git/layout.ts';
 import type { Limits } from './limits.ts';
 import { absolutePath, isOutside, namesIn } from './paths.ts';
 import { isBytecodeCache, isRegenerated, type Listing } from './regenerated.ts';
@@ -10,6 +10,9 @@ import type { Unkept } from './version.ts';
 
 /** Every step walks all that is kept, so one ignored folder gets no more than this share of the entries. */
 const IGNORED_SHARE = 1 / 4;
+
+/** The magic numbers of ext4, XFS, Btrfs, ZFS, F2FS and tmpfs, from statfs(2). */
+const DISKS_WITH_FOLDER_TIMES = [0xef53, 0x58465342, 0x9123683e, 0x2fc12fc1, 0xf2f52010, 0x01021994];
 
 export interface CoverageFacts {
   root: string;
@@ -31,6 +34,7 @@ export class Coverage {
   readonly #facts: CoverageFacts;
   readonly #matchesIgnoreRules: (path: string) => boolean;
   readonly #isTracked: (absolute: string) => boolean;
+  #trustedDevice: number | undefined;
 
   constructor(facts: CoverageFacts) {
     this.root = facts.root;
@@ -41,9 +45,25 @@ export class Coverage {
     this.#isTracked = facts.tracked.test();
   }
 
-  /** A lock of git's lasts a moment, and one that undo brought back would stop git for good. */
   excludes(path: string, absolute: string): boolean {
-    return this.#facts.ownFolders.includes(absolute) || (path.endsWith('.lock') && this.#isInGit(path));
+    // A bare repository can hold its own worktrees, and so the workspace, which is walked by itself.
+    if (absolute === this.root || this.#facts.ownFolders.includes(absolute)) return true;
+    // A lock of git's lasts a moment, and one that undo brought back would stop git for good.
+    return isLock(path) && this.#isInGit(path);
+  }
+
+  /** Whether a folder whose times have not changed is sure to have the same names. FAT and network disks are not. */
+  trustsTimesOf({ dev }: Stats): boolean {
+    if (this.#trustedDevice === undefined) {
+      const isTrusted = DISKS_WITH_FOLDER_TIMES.includes(statfsSync(this.root).type);
+      this.#trustedDevice = isTrusted && process.platform === 'linux' ? statSync(this.root).dev : -1;
+    }
+    return dev === this.#trustedDevice;
+  }
+
+  /** A large file that the user has said is regenerated would be copied anew after every build. */
+  isSaidRegenerated(absolute: string): boolean {
+    return this.#facts.isSaidRegenerated(absolute) && !this.#isTracked(absolute);
   }
 
   holdsOnlyObjects(path: string): boolean {
@@ -86,7 +106,7 @@ export class Coverage {
   /** Undefined if the folder is to be kept. */
   whySkipped(path: string, listing: Listing, tree: Tree): Unkept['reason'] {
     const isRoot = tree.roots.includes(path);
-    const reason = isRoot || this.#isInGit(path) ? undefined : this.#whyRegenerated(listing);
+    const reason = isRoot ? undefined : this.#whyRegenerated(listing);
     if (reason) return reason;
     const isNew = !tree.get(path)?.children;
     return isNew && !isRoot && tree.size + listing.names.length > this.limits.keptEntries ? 'size' : undefined;

@@ -11,7 +11,7 @@ import { type Change, same } from './version.ts';
 const LISTED = 50;
 
 type Event = EventOf<'checkpoint'>;
-export type Heading = Pick<Event, 'by' | 'callId' | 'reverses' | 'paths' | 'incidental'>;
+export type Heading = Pick<Event, 'by' | 'callId' | 'reverses' | 'paths' | 'incidental' | 'recovered'>;
 
 export class Log {
   readonly store: Store;

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { TrackedPaths } from '../../base/ask-git.ts';
 import { findRepository } from '../../base/git.ts';
 import { isUnder, realPath } from '../../base/paths.ts';
@@ -142,6 +143,7 @@ export class Tracker {
     for (const { path, after } of changes.toSorted((a, b) => outerFirst(a.path, b.path))) {
       if (after) tree.set(path, after, undefined, statOf(absolutePath(this.#workspace.root, path))?.ino);
       else tree.remove(path);
+      tree.distrust(dirname(path));
       if (after?.type === 'file') this.#store.adopt(after.ref);
     }
   }

@@ -89,6 +89,12 @@ export class Tree {
     return removed;
   }
 
+  /** Has the next walk read a file, or list a folder, whatever its times say. */
+  distrust(path: string): void {
+    const node = this.get(path);
+    if (node) node.stamp = undefined;
+  }
+
   /** The paths of the folders that are kept. */
   folders(): Iterable<string> {
     return this.#folders.keys();

@@ -6,7 +6,7 @@ import { LIST, Opener } from './opener.ts';
 import { absolutePath, childPath, namesIn, onDisk, statOf } from './paths.ts';
 import { readVersion } from './read-version.ts';
 import { lengthOf } from './store/refs.ts';
-import type { Store } from './store/store.ts';
+import { OWN_PACK_BYTES, type Store } from './store/store.ts';
 import { matches, type Node, type Stamp, stampOf, type Tree } from './tree.ts';
 import { type Change, idOf, isUnkept, modeOf, same, type Unkept, unkeptVersion, type Version } from './version.ts';
 
@@ -19,7 +19,7 @@ const SPARE_SHARE = 1 / 8;
 export interface WalkOptions {
   /** What was decided about each folder in an earlier session is decided again. */
   reconsiders?: boolean;
-  /** Passes over the folders of git objects whose lists of names have not changed. */
+  /** Does not list a folder whose times have not changed, and passes over such a folder of git objects altogether. */
   quick?: boolean;
   /** Walks these folders, and not the whole tree. */
   only?: string[];
@@ -132,7 +132,9 @@ class Walk {
       this.#passedOver = true;
       return;
     }
-    const names = this.#list(folder);
+    const hasSameNames = isUnchanged && this.#options.quick && this.#coverage.trustsTimesOf(stats);
+    this.#opener.open(absolute, stats, LIST);
+    const names = hasSameNames && known?.children ? [...known.children.keys()] : this.#list(folder);
     if (!names) return statOf(absolute) ? this.#put(folder, unkeptVersion(stats, 'unreadable')) : this.#remove(path);
     // Once a folder's files are kept they stay so, whatever evidence a command puts beside them.
     if (this.#options.reconsiders || !known?.children?.size) {
@@ -154,9 +156,8 @@ class Walk {
     for (const name of [...children.keys()]) if (!present.has(name)) this.#remove(childPath(path, name));
   }
 
-  #list({ absolute, stats }: Folder): string[] | undefined {
+  #list({ absolute }: Folder): string[] | undefined {
     try {
-      this.#opener.open(absolute, stats, LIST);
       return namesIn(absolute);
     } catch {
       return undefined;
@@ -171,6 +172,7 @@ class Walk {
     } catch {
       // Its path is too long, or the folder is closed to this user. What was known of it still stands.
       this.#blind.add(folder.path);
+      this.#tree.distrust(folder.path);
       return;
     }
     const mayFitNow = this.#options.reconsiders && isUnkept(known?.version);
@@ -209,6 +211,10 @@ class Walk {
 
     for (const entry of this.#unread.sort((a, b) => a.stats.size - b.stats.size)) {
       const { size } = entry.stats;
+      if (size >= OWN_PACK_BYTES && this.#coverage.isSaidRegenerated(entry.absolute)) {
+        this.#put(entry, unkeptVersion(entry.stats, 'regenerated'));
+        continue;
+      }
       const tooLarge = unkeptVersion(entry.stats, 'size');
       const fitsSpare = size > room && size <= spare && !same(entry.known?.version, tooLarge);
       const fits = (size <= room || fitsSpare) && this.#store.added + size <= mostAdded;

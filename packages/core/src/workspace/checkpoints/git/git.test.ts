@@ -212,6 +212,13 @@ test('a commit that is made in another worktree during a command stays', async (
   );
 });
 
+test('in a worktree that lies inside its bare repository, files and refs come back', async () => {
+  const { project, server } = await setup([], { files: FILES, unchecked: true });
+  project.sh(`${HISTORY}; git clone -q --bare . ../bare; git -C ../bare worktree add -q tree main`);
+  const parts = { project, server, ...(await embed(project, { cwd: project.path('../bare/tree') })) };
+  await expectEachUndone(parts, ['git rm -rq pkg; touch yarn.lock; git add -A; git commit -qm x'], '../bare/tree');
+});
+
 describe('a repository that the turn made', () => {
   const INIT = 'git init -q; git add -A; git commit -qm one';
 

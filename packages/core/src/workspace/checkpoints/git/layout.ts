@@ -3,6 +3,7 @@ import { dirname } from 'node:path';
 import { ancestorsOf, isWithin } from '../paths.ts';
 
 const OBJECT_FOLDER = /\/objects\/([\da-f]{2}|pack)$|\/lfs\/objects\/[\da-f]{2}\/[\da-f]{2}$/;
+const LOCK = /\/(index|\w*HEAD|config|packed-refs|shallow|gc\.\w+|(refs|logs|objects|reftable)\/.*)\.lock$/;
 const LINKED_WORKTREE = /\/worktrees\/[^/]+$/;
 
 /**
@@ -31,6 +32,8 @@ export function roleOf(gitDir: string, path: string): Role {
   const name = nameIn(gitDir, path);
   return ROLES.find(([, pattern]) => pattern.test(name))?.[0] ?? 'other';
 }
+
+export const isLock = (path: string): boolean => path.endsWith('.lock') && LOCK.test(path);
 
 export const isObjectFolder = (path: string): boolean => OBJECT_FOLDER.test(path);
 

@@ -27,8 +27,12 @@ export function otherWorktreeTest({ gitDir, commonDir }: GitPlaces, around: Surr
     ...branches.flatMap((name) => [`${commonDir}/${name}`, `${commonDir}/logs/${name}`]),
     ...others.map((folder) => `${folder}/logs/HEAD`),
   ]);
+  // A bare repository can hold the files of its worktrees too.
+  const tops = others.flatMap((folder) => refs.text(`${folder}/gitdir`)?.replace(/\/\.git\n?$/, '') ?? []);
+  const isInTheirTree = ({ path }: Change) => tops.some((top) => isUnder(path, top));
   const isTheirCheckout = ({ path, gitDir: folder = '' }: Change) =>
     others.includes(folder) && roleOf(folder, path) === 'checkout';
   // What has been deleted comes back whoever deleted it, and `git gc` here deletes the files of their branches too.
-  return (change) => change.after !== undefined && (theirFiles.has(change.path) || isTheirCheckout(change));
+  return (change) =>
+    change.after !== undefined && (theirFiles.has(change.path) || isTheirCheckout(change) || isInTheirTree(change));
 }

@@ -95,16 +95,11 @@ export class Store {
     return this.adopt(ref) ? ref : this.#clone(path, stats, hash);
   }
 
-  /** What the log is made of. If the disk is full, the reserve makes room for it. */
+  /** What the log is made of. If the disk is full, the reserve makes room for it, and for the journal's line. */
   putJson(value: unknown): string {
     const bytes = Buffer.from(JSON.stringify(value));
-    try {
-      return this.put(bytes);
-    } catch (error) {
-      if (!isDiskFull(error)) throw error;
-      this.spendReserve();
-      return this.put(bytes);
-    }
+    if (this.freeBytes < bytes.length + RESERVE_BYTES / 8) fs.rmSync(this.#reserve, { force: true });
+    return this.put(bytes);
   }
 
   /** Undefined if it has been pruned or damaged. */
@@ -153,12 +148,8 @@ export class Store {
 
   /** Sets some space by, so that a command which fills the disk can still be recorded and undone. */
   fillReserve(): void {
-    if (this.freeBytes < RESERVE_BYTES || statOf(this.#reserve)) return;
+    if (this.freeBytes < 2 * RESERVE_BYTES || statOf(this.#reserve)) return;
     fs.writeFileSync(this.#reserve, Buffer.alloc(RESERVE_BYTES), { mode: 0o600 });
-  }
-
-  spendReserve(): void {
-    fs.rmSync(this.#reserve, { force: true });
   }
 
   close(): void {

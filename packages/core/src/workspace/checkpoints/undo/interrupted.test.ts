@@ -11,6 +11,22 @@ const BEFORE = `mkdir -p data src web/node_modules/dep; echo '{}' > web/package.
 const WRECK = `chmod 755 data; rm -r data link; mkdir link; echo file > data; for f in src/*; do echo more >> $f; done; mv web site
   git checkout -qb other; git commit -qam two`;
 
+/** Runs `on-small-disk.sh`, with the project's folder on a disk that only it can see. Gives what it printed. */
+async function onSmallDisk(project, bytes) {
+  const mount = ['--dev-bind', '/', '/', '--size', String(bytes), '--tmpfs', project.cwd, '--chdir', project.cwd];
+  return (await project.startProgram('bwrap', [...mount, 'bash', '../on-small-disk.sh']).done).stdout;
+}
+
+test("a command that fills the store's own disk is still recorded and undone", async () => {
+  const { project } = await setup([bash('rm precious; cat /dev/zero > flood'), 'ok']);
+  const tarn = `${project.node} ${project.bin}`;
+  project.write({
+    '../on-small-disk.sh': `export XDG_DATA_HOME=$PWD/data; mkdir work; cd work; echo kept > precious
+      ${tarn} -p go --mode full; ${tarn} undo > /dev/null; echo "undo: $?"; ls -A; cat precious`,
+  });
+  expect(await onSmallDisk(project, 8_000_000)).toBe('ok\nundo: 0\nprecious\nkept\n');
+});
+
 describe.each(USERS)('as %s', (user) => {
   test('killed at any instant, it is finished by the next, and the turn before stays', async () => {
     const { project } = await setup([bash('touch earlier'), 'ok', bash(WRECK), 'ok'], { user, files: GIT_IDENTITY });
@@ -53,7 +69,6 @@ describe.each(USERS)('as %s', (user) => {
     const script = [bash('touch earlier'), 'ok', bash('rm -r data'), 'ok'];
     const { project } = await setup(script, { user });
     const tarn = `${project.node} ${project.bin}`;
-    // A small disk that only this script can see.
     project.write({
       '../on-small-disk.sh': `mkdir data; for n in $(seq 40); do head -c 20000 /dev/urandom > data/$n; done; sha1sum data/* > ../sums
         ${tarn} -p first --mode full; ${tarn} -c -p second --mode full
@@ -63,9 +78,7 @@ describe.each(USERS)('as %s', (user) => {
         ${tarn} undo > /dev/null; echo "second: $?"
         sha1sum --quiet -c ../sums; ls -A . | xargs; ls -A data | wc -l`,
     });
-    const mount = ['--dev-bind', '/', '/', '--size', '1000000', '--tmpfs', project.cwd, '--chdir', project.cwd];
-    const { stdout } = await project.startProgram('bwrap', [...mount, 'bash', '../on-small-disk.sh']).done;
-    expect(stdout).toBe('ok\nok\nfirst: 1\nsecond: 0\ndata earlier\n40\n');
+    expect(await onSmallDisk(project, 1_000_000)).toBe('ok\nok\nfirst: 1\nsecond: 0\ndata earlier\n40\n');
     expect(project.read('../first')).toMatch(/the disk is full.*Free some space, and run the undo again/s);
   });
 });

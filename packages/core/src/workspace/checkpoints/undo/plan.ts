@@ -56,7 +56,7 @@ function whyNotKept({ type, reason }: Unkept): string {
   return type === 'large' ? WHY_NOT_KEPT.size : 'ignored folders were not kept when this turn was recorded';
 }
 
-const staysBuilt = (path: string) => `${path}/ stays as it is, since tools make it.`;
+const staysBuilt = (path: string) => `${path} stays as it is, since tools make it.`;
 
 /** A new installation or build folder took time to make, and does no harm. It goes only with the folder that holds it. */
 function spareNewBuilds(draft: Draft): void {

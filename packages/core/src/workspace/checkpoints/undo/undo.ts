@@ -1,5 +1,6 @@
 // Undo and redo. Each is written to the log before it changes anything, and counts as done only once it has ended.
-import { resolve } from 'node:path';
+import { basename, dirname, join } from 'node:path';
+import { isUnder, realPath } from '../../../base/paths.ts';
 import { UsageError } from '../../../protocol/failure.ts';
 import type { CommandOf, EventOf, UndoReport } from '../../../protocol/index.ts';
 import type { Checkpoints } from '../checkpoints.ts';
@@ -18,7 +19,9 @@ type Start = Omit<EventOf<'undo_start'>, 'type' | 'ref'>;
 
 /** A path that the user gives, as a path of the tree. A link at its end is itself what they mean. */
 function treePath({ workspace }: Checkpoints, given: string): string {
-  return workspace.display(resolve(workspace.root, given));
+  const absolute = workspace.absolute(given);
+  const isInside = isUnder(absolute, workspace.root);
+  return workspace.display(isInside ? absolute : join(realPath(dirname(absolute)), basename(absolute)));
 }
 
 function forceTest(checkpoints: Checkpoints, { force = false }: Command): (path: string) => boolean {
