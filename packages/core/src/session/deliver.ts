@@ -1,7 +1,7 @@
 // What a session hands over when its work is done: a patch and a trajectory.
 
 import { isUtf8 } from 'node:buffer';
-import { existsSync } from 'node:fs';
+import { appendFileSync, existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { realPath } from '../base/paths.ts';
 import { saveFile } from '../base/save-file.ts';
@@ -44,21 +44,23 @@ export async function patchInPieces(session: Session): Promise<PatchInPieces> {
 
 export async function patchOf(session: Session): Promise<Patch> {
   const { pieces, ...facts } = await patchInPieces(session);
-  return { ...facts, text: pieces.join('') };
+  return { ...facts, text: Array.from(pieces, String).join('') };
 }
 
 export async function writeFiles(session: Session): Promise<void> {
   const { settings, recorder } = session;
   const { options, facts } = session.opening;
-  const save = (path: string, bytes: Buffer) => saveFile(realPath(resolve(options.launchDir ?? '.', path)), bytes);
+  const placeOf = (path: string) => realPath(resolve(options.launchDir ?? '.', path));
   if (options.patchPath) {
     const { pieces, omitted } = await patchInPieces(session);
-    save(options.patchPath, Buffer.concat(pieces));
+    const path = placeOf(options.patchPath);
+    saveFile(path, Buffer.alloc(0));
+    for (const piece of pieces) appendFileSync(path, piece);
     for (const { path, reason } of omitted)
       recorder.emit({ type: 'notice', text: `The patch leaves out ${path}, which is ${reason}.` });
   }
   if (options.trajectoryFile && existsSync(facts.path)) {
     const trajectory = toTrae(readRun(settings.data, facts.path));
-    save(options.trajectoryFile, Buffer.from(`${JSON.stringify(trajectory, null, 2)}\n`));
+    saveFile(placeOf(options.trajectoryFile), Buffer.from(`${JSON.stringify(trajectory, null, 2)}\n`));
   }
 }

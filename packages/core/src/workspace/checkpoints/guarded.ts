@@ -5,8 +5,13 @@ import { ancestorsOf } from './paths.ts';
 /** Each is a mount, and bubblewrap's start takes time that grows with the square of their number. */
 const MOST_GUARDS = 100;
 
-/** A name that is not UTF-8 cannot be given to the sandbox, so its folder stands for it. */
-const nameable = (path: string): string => (path.isWellFormed() ? path : nameable(dirname(path)));
+/** Well short of what the kernel takes, since the sandbox puts more in front. */
+const LONGEST_PATH = 700;
+
+/** A path that is not UTF-8, or is very long, cannot be given to the sandbox. One of its folders stands for it. */
+function nameable(path: string): string {
+  return path.isWellFormed() && path.length <= LONGEST_PATH ? path : nameable(dirname(path));
+}
 
 function outermost(paths: string[]): string[] {
   const all = new Set(paths);

@@ -1,21 +1,13 @@
 // Sessions that work in the same folder tell each other what they change, so that none takes another's work for its own.
-// In DATA/checkpoints/open, each has ID.json while it is open, ID.running while a command runs, and an ID.inbox.
-import {
-  appendFileSync,
-  existsSync,
-  mkdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  utimesSync,
-  writeFileSync,
-} from 'node:fs';
+// In the store's shared folder, each has ID.json while it is open, ID.running while a command runs, and an ID.inbox.
+import { appendFileSync, existsSync, readFileSync, renameSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import * as z from 'zod';
 import { filesNamed } from '../../base/list-folder.ts';
 import { isUnder } from '../../base/paths.ts';
 import { smallText } from '../../base/read-text.ts';
 import { statOf } from './paths.ts';
+import { sharedFolder } from './store/notes.ts';
 import { UNUSED_MS } from './store/prune.ts';
 
 export const HEARTBEAT_MS = 250;
@@ -76,7 +68,7 @@ export class Neighbours {
 
   /** `project` is the folder of the workspace's store. */
   constructor(project: string, sessionId: string, root: string) {
-    this.#stem = join(dirname(project), 'open', sessionId);
+    this.#stem = join(sharedFolder(project), sessionId);
     this.#root = root;
     this.#project = project;
   }
@@ -87,7 +79,6 @@ export class Neighbours {
   }
 
   join(): void {
-    mkdirSync(dirname(this.#stem), { recursive: true, mode: 0o700 });
     const presence = { pid: process.pid, root: this.#root, project: this.#project };
     rmSync(`${this.#stem}.running`, { force: true });
     writeFileSync(`${this.#stem}.json`, JSON.stringify(presence), { mode: 0o600 });

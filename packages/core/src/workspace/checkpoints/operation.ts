@@ -1,7 +1,8 @@
 // One entry of the log. The journal's `checkpoint` event holds its reference.
+import { REGENERATED } from '../walk.ts';
 import type { RefChange } from './git/refs.ts';
 import type { Store } from './store/store.ts';
-import type { Change } from './version.ts';
+import { type Change, isUnkept, type Version } from './version.ts';
 
 export interface Operation {
   changes: Change[];
@@ -21,8 +22,23 @@ export interface Rescue {
 type Format1Change = Change & { remark?: string; rescued?: string; damaged?: boolean };
 
 function fromFormat1(entries: Format1Change[]): Operation {
+  const stamps = new Map(entries.flatMap(({ before }) => (isUnkept(before) ? [[before.id, before.stamp]] : [])));
+  // It went by a folder's name, and gave no stamp to a large file that had been moved.
+  const completed = (path: string, version: Version | undefined): Version | undefined => {
+    if (version?.type === 'skipped' && REGENERATED.test(path)) return { ...version, reason: 'regenerated' };
+    return version?.type === 'large' ? { ...version, stamp: version.stamp ?? stamps.get(version.id) } : version;
+  };
+  const changes = entries
+    .filter(({ remark, rescued }) => !remark && !rescued)
+    .map(({ path, before, after, shared, foreign }) => ({
+      path,
+      before: completed(path, before),
+      after: completed(path, after),
+      shared,
+      foreign,
+    }));
   return {
-    changes: entries.filter(({ remark, rescued }) => !remark && !rescued),
+    changes,
     refs: [],
     remarks: entries.flatMap(({ remark }) => remark ?? []),
     rescues: entries.flatMap(({ path, rescued, damaged = false }) =>

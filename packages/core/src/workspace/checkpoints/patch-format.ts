@@ -9,6 +9,7 @@ const BASE85 = Buffer.from('0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnop
 /** A line of a binary patch holds this many bytes: a letter for their number, five characters for each four, a newline. */
 const LINE_BYTES = 52;
 const LINE_CHARACTERS = 1 + (LINE_BYTES / 4) * 5 + 1;
+const PIECE_BYTES = 1024 * LINE_BYTES;
 const NEWLINE = 0x0a;
 const NOTHING = Buffer.alloc(0);
 
@@ -36,9 +37,9 @@ function quoted(path: string): string {
 
 const linesOf = (lines: string[]) => Buffer.from(`${lines.join('\n')}\n`);
 
-/** Written straight into a buffer, since a string for each line would take fifty times the file's size. */
+/** Written straight into a buffer, since a string for each line would take many times the file's size. */
 function base85Lines(packed: Buffer): Buffer {
-  const lines = Buffer.allocUnsafe(Math.ceil(packed.length / LINE_BYTES) * LINE_CHARACTERS + 1);
+  const lines = Buffer.allocUnsafe(Math.ceil(packed.length / LINE_BYTES) * LINE_CHARACTERS);
   const padded = Buffer.alloc(LINE_BYTES);
   let end = 0;
   for (let start = 0; start < packed.length; start += LINE_BYTES) {
@@ -55,14 +56,16 @@ function base85Lines(packed: Buffer): Buffer {
     }
     lines[end++] = NEWLINE;
   }
-  lines[end++] = NEWLINE;
   return lines.subarray(0, end);
 }
 
-function literal(bytes: Buffer): Buffer[] {
+function* literal(bytes: Buffer): Generator<Buffer> {
   // In one piece, or zlib would hold the result twice while it joins them.
   const packed = deflateSync(bytes, { chunkSize: bytes.length + (bytes.length >> 8) + 64 });
-  return [linesOf([`literal ${bytes.length}`]), base85Lines(packed)];
+  yield linesOf([`literal ${bytes.length}`]);
+  for (let start = 0; start < packed.length; start += PIECE_BYTES)
+    yield base85Lines(packed.subarray(start, start + PIECE_BYTES));
+  yield linesOf(['']);
 }
 
 function modeLines(before: Side | undefined, after: Side | undefined): string[] {
@@ -78,33 +81,42 @@ function hunkLines(before: string, after: string): string[] {
   );
 }
 
-/** One file's part of a patch, in pieces. None if git would see no change. */
-export function filePatch(before: Side | undefined, after: Side | undefined): Buffer[] {
-  const from = before?.path ?? after?.path;
+/** Whether git would see a change. */
+export function differs(before: Side | undefined, after: Side | undefined): boolean {
+  if (!before || !after) return before !== after;
+  return before.path !== after.path || before.mode !== after.mode || !before.bytes.equals(after.bytes);
+}
+
+/** One file's part of a patch, in pieces of whole lines. Each is made only when it is asked for. */
+export function* filePatch(before: Side | undefined, after: Side | undefined): Generator<Buffer> {
+  if (before && after && (before.mode === LINK_MODE) !== (after.mode === LINK_MODE)) {
+    yield* filePatch(before, undefined);
+    yield* filePatch(undefined, after);
+    return;
+  }
+  const from = before?.path ?? after?.path ?? '';
   const to = after?.path ?? from;
-  if (from === undefined || to === undefined) return [];
-  if (before && after && (before.mode === LINK_MODE) !== (after.mode === LINK_MODE))
-    return [...filePatch(before, undefined), ...filePatch(undefined, after)];
+  const oldName = quoted(`a/${from}`);
+  const newName = quoted(`b/${to}`);
+  const modes = modeLines(before, after);
+  const renames = from === to ? [] : [`rename from ${quoted(from)}`, `rename to ${quoted(to)}`];
+  const index = `index ${objectName(before)}..${objectName(after)}${modes.length ? '' : ` ${after?.mode}`}`;
+  yield linesOf([`diff --git ${oldName} ${newName}`, ...modes, ...renames, index]);
 
   const oldBytes = before?.bytes ?? NOTHING;
   const newBytes = after?.bytes ?? NOTHING;
-  const modes = modeLines(before, after);
-  const renames = from === to ? [] : [`rename from ${quoted(from)}`, `rename to ${quoted(to)}`];
-  const isContentSame = oldBytes.equals(newBytes);
-  if (isContentSame && !modes.length && !renames.length) return [];
+  if (oldBytes.equals(newBytes)) return;
+  if (isText(oldBytes) && isText(newBytes)) {
+    yield linesOf([`--- ${label(before, oldName)}`, `+++ ${label(after, newName)}`]);
+    yield linesOf(hunkLines(oldBytes.toString(), newBytes.toString()));
+  } else {
+    yield linesOf(['GIT binary patch']);
+    yield* literal(newBytes);
+    yield* literal(oldBytes);
+  }
+}
 
-  const oldName = quoted(`a/${from}`);
-  const newName = quoted(`b/${to}`);
-  const index = `index ${objectName(before)}..${objectName(after)}${modes.length ? '' : ` ${after?.mode}`}`;
-  const head = [`diff --git ${oldName} ${newName}`, ...modes, ...renames, index];
-  if (isContentSame) return [linesOf(head)];
-  if (!isText(oldBytes) || !isText(newBytes))
-    return [linesOf([...head, 'GIT binary patch']), ...literal(newBytes), ...literal(oldBytes)];
-
-  const label = (side: Side | undefined, name: string) => {
-    if (!side) return '/dev/null';
-    return name.includes(' ') ? `${name}\t` : name;
-  };
-  const labels = [`--- ${label(before, oldName)}`, `+++ ${label(after, newName)}`];
-  return [linesOf([...head, ...labels].concat(hunkLines(oldBytes.toString(), newBytes.toString())))];
+function label(side: Side | undefined, name: string): string {
+  if (!side) return '/dev/null';
+  return name.includes(' ') ? `${name}\t` : name;
 }

@@ -9,13 +9,13 @@ import { ignoreTest } from '../walk.ts';
 import type { Workspace } from '../workspace.ts';
 import { type Account, describe, type NetChange } from './account.ts';
 import type { Operation } from './operation.ts';
-import { filePatch, isText, LINK_MODE, type Side } from './patch-format.ts';
+import { differs, filePatch, isText, LINK_MODE, type Side } from './patch-format.ts';
 import { ancestorsOf, isOutside, onDisk } from './paths.ts';
 import type { Store } from './store/store.ts';
 import { type Change, isFolder, isMadeByTools, isUnkept, type Version } from './version.ts';
 
-/** The text is in pieces, so that it can be written to a file without ever being one string. */
-export type PatchInPieces = Omit<Patch, 'text'> & { pieces: Buffer[] };
+/** The text is made a piece at a time, and only once, so that it can go to a file without ever being in memory whole. */
+export type PatchInPieces = Omit<Patch, 'text'> & { pieces: Iterable<Buffer> };
 
 const SEARCHED_BYTES = 2 ** 16;
 /** Longer than any key, so that none is cut in two in both of the stretches that hold it. */
@@ -61,6 +61,10 @@ function apartFromIgnoredFolders(root: string, all: Change[]): { changes: Change
   return { changes, folders: [...folders] };
 }
 
+function* joined(parts: Iterable<Buffer>[]): Generator<Buffer> {
+  for (const part of parts) yield* part;
+}
+
 /** The text leaves out secrets, and what git would: ignored files, and those outside the workspace. */
 export function makePatch(store: Store, workspace: Workspace, account: Account): PatchInPieces {
   const { root } = workspace;
@@ -70,7 +74,7 @@ export function makePatch(store: Store, workspace: Workspace, account: Account):
   const prefix = relative(findRepository(root)?.top ?? root, root);
   const fromTop = (path: string) => (prefix ? `${prefix}/${path}` : path);
   const key = createHash('sha1');
-  const pieces: Buffer[] = [];
+  const parts: Iterable<Buffer>[] = [];
   const included: NetChange[] = [];
 
   for (const change of account.list().filter(isInside)) {
@@ -81,14 +85,13 @@ export function makePatch(store: Store, workspace: Workspace, account: Account):
     }
     const before = sideOf(store, fromTop(from), change.before);
     const after = sideOf(store, fromTop(path), change.after);
-    const own = filePatch(before, after);
-    if (!own.length) continue;
+    if (!differs(before, after)) continue;
     key.update(`${from} ${path} ${after?.mode} `).update(essenceOf(after)).update('\0');
     if (isSecretFile(`${root}/${path}`) || [before, after].some((side) => side && holdsKey(workspace, side))) {
       omitted.push({ path, reason: 'secret' });
       continue;
     }
-    pieces.push(...own);
+    parts.push(filePatch(before, after));
     included.push(change);
   }
 
@@ -102,7 +105,7 @@ export function makePatch(store: Store, workspace: Workspace, account: Account):
     refs: [],
   };
   return {
-    pieces,
+    pieces: joined(parts),
     ref: store.putJson(operation),
     omitted,
     key: key.digest('hex'),

@@ -1,6 +1,6 @@
-// The two small files of a project's store that are rewritten, and not appended to.
-import { renameSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+// The small files of the store that are rewritten, and not appended to.
+import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import * as z from 'zod';
 import { readText } from '../../../base/read-text.ts';
 
@@ -16,14 +16,18 @@ type Note<Name extends keyof typeof NOTES> = z.infer<(typeof NOTES)[Name]>;
 /** Undefined if it is missing or damaged. */
 export function readNote<Name extends keyof typeof NOTES>(folder: string, name: Name): Note<Name> | undefined {
   try {
-    return NOTES[name].parse(JSON.parse(readText(join(folder, name))), { jitless: true }) as Note<Name>;
+    return NOTES[name].parse(JSON.parse(readText(join(folder, 'notes', name))), { jitless: true }) as Note<Name>;
   } catch {
     return undefined;
   }
 }
 
 export function writeNote<Name extends keyof typeof NOTES>(folder: string, name: Name, note: Note<Name>): void {
-  const draft = join(folder, `${name}.${Math.random().toString(36).slice(2)}`);
+  mkdirSync(join(folder, 'notes'), { recursive: true, mode: 0o700 });
+  const draft = join(folder, 'notes', `${name}.${Math.random().toString(36).slice(2)}`);
   writeFileSync(draft, JSON.stringify(note), { mode: 0o600 });
-  renameSync(draft, join(folder, name));
+  renameSync(draft, join(folder, 'notes', name));
 }
+
+/** The folder for what concerns all projects, given the folder of one. */
+export const sharedFolder = (folder: string): string => join(dirname(folder), 'shared', 'notes');

@@ -3,13 +3,16 @@ import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { filesNamed, subfolders } from '../../../base/list-folder.ts';
 import { statOf } from '../paths.ts';
-import { readNote } from './notes.ts';
+import { readNote, sharedFolder } from './notes.ts';
 import type { Store } from './store.ts';
 
 const HOUR_MS = 3_600_000;
 export const UNUSED_MS = 30 * 24 * HOUR_MS;
 
-/** A pack, or a folder that goes as a whole: something that undo set aside, or what format 1 stored. */
+/** Something that undo set aside, or one of format 1's generations and copies of repositories. */
+const WHOLE_FOLDER = /^(aside-|g\d|git-)/;
+
+/** A pack, or a folder that goes as a whole. */
 interface Item {
   project: string;
   /** From the project's folder. */
@@ -34,9 +37,9 @@ function itemsOf(project: string): Item[] {
     bytes: files.reduce((sum, file) => sum + (statOf(file)?.size ?? 0), 0),
     usedAt: statOf(path)?.mtimeMs ?? 0,
   });
-  return subfolders(project).flatMap((folder) =>
-    basename(folder) === 'packs' ? filesIn(folder).map((pack) => item(pack, [pack])) : item(folder, filesIn(folder)),
-  );
+  const packs = filesIn(join(project, 'packs')).map((pack) => item(pack, [pack]));
+  const folders = subfolders(project).filter((folder) => WHOLE_FOLDER.test(basename(folder)));
+  return [...packs, ...folders.map((folder) => item(folder, filesIn(folder)))];
 }
 
 /** What a project's newest turn needs. Once the project's folder has gone, there is nothing left to undo. */
@@ -46,7 +49,7 @@ function heldIn(project: string): Set<string> {
   return new Set(held.paths.flatMap((path) => [path, dirname(path)]));
 }
 
-const markerOf = (store: Store) => join(dirname(store.folder), 'pruned');
+const markerOf = (store: Store) => join(sharedFolder(store.folder), 'pruned');
 
 export const isPruneOverdue = (store: Store): boolean => Date.now() - (statOf(markerOf(store))?.mtimeMs ?? 0) > HOUR_MS;
 

@@ -2,8 +2,9 @@
 // this process writes. A large one is a pack by itself, which the disk can clone.
 import { createHash, randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { statOf } from '../paths.ts';
+import { sharedFolder } from './notes.ts';
 import { hashOf, lengthOf, placeOf, refTo } from './refs.ts';
 
 const MEGABYTE = 2 ** 20;
@@ -56,7 +57,7 @@ export class Store {
     const changedAt = statOf(packs)?.mtimeMs;
     if (changedAt !== undefined && changedAt === this.#verifiedAt) return true;
     this.#verifiedAt = changedAt;
-    fs.mkdirSync(packs, { recursive: true, mode: 0o700 });
+    for (const folder of [packs, sharedFolder(this.folder)]) fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
     const isIntact = [...this.#packSizes].every(([pack, size]) => this.#sizeOnDisk(pack) >= size);
     if (!isIntact) this.forget([...this.#packSizes.keys()]);
     return isIntact;
@@ -158,7 +159,7 @@ export class Store {
   }
 
   get #reserve(): string {
-    return join(dirname(this.folder), 'reserve');
+    return join(sharedFolder(this.folder), 'reserve');
   }
 
   #sizeOnDisk(pack: string): number {

@@ -98,8 +98,10 @@ export function select(log: Log, request: Request): Selection {
     const { changes, refs, remarks = [], rescues = [] } = partAsked(whole, request);
     const unsure = checkpoint.by === 'unsure';
     const destroys = destroysUnkept(whole.changes);
+    const moved = new Set(whole.changes.flatMap(({ before }) => (isUnkept(before) ? before.id : [])));
     for (const change of changes) {
-      const isNewFile = !change.before && (change.after?.type === 'file' || change.after?.type === 'large');
+      const { before, after } = change;
+      const isNewFile = !before && (after?.type === 'file' || (after?.type === 'large' && !moved.has(after.id)));
       const mayBeOnlyCopy = checkpoint.by === 'agent' && !change.gitDir && (change.foreign || (destroys && isNewFile));
       add(selection.files, change.path, { ...change, unsure, mayBeOnlyCopy });
     }

@@ -27,6 +27,8 @@ export interface Planning {
 export interface Draft extends Pick<UndoReport, 'lost' | 'remarks'> {
   changes: Map<string, Change>;
   conflicts: Set<string>;
+  /** The installations and build folders that the turn made, and that stay. */
+  builds: string[];
 }
 
 export function courseOf(path: string, steps: FileStep[], { log, disk, isForced }: Planning): Course {

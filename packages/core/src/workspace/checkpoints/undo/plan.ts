@@ -1,6 +1,7 @@
 // Works out what an undo or a redo must change, and what it must leave.
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { clip } from '../../../base/wording.ts';
 import type { UndoReport } from '../../../protocol/index.ts';
 import { type RefChange, refChangesIn } from '../git/refs.ts';
 import { ancestorsOf, outerFirst } from '../paths.ts';
@@ -46,7 +47,7 @@ function dropWhatIsGone(draft: Draft, store: Store): void {
     if (!isUnkept(after) || canBeMoved(after)) continue;
     draft.changes.delete(path);
     if (after.reason === 'bytecode') continue;
-    if (isMadeByTools(after) && isMadeByTools(before)) draft.remarks.push(staysBuilt(path));
+    if (isMadeByTools(after) && isMadeByTools(before)) draft.builds.push(path);
     else draft.lost.push({ path, reason: whyNotKept(after) });
   }
 }
@@ -56,8 +57,6 @@ function whyNotKept({ type, reason }: Unkept): string {
   return type === 'large' ? WHY_NOT_KEPT.size : 'ignored folders were not kept when this turn was recorded';
 }
 
-const staysBuilt = (path: string) => `${path} stays as it is, since tools make it.`;
-
 /** A new installation or build folder took time to make, and does no harm. It goes only with the folder that holds it. */
 function spareNewBuilds(draft: Draft): void {
   const arriving = new Set([...draft.changes.values()].map(({ after }) => isUnkept(after) && after.id));
@@ -66,7 +65,7 @@ function spareNewBuilds(draft: Draft): void {
     const folder = draft.changes.get(dirname(path));
     if (folder && folder.after?.type !== 'folder') continue;
     draft.changes.delete(path);
-    if (before.reason !== 'bytecode') draft.remarks.push(staysBuilt(path));
+    if (before.reason !== 'bytecode') draft.builds.push(path);
   }
 }
 
@@ -97,7 +96,7 @@ function keepOccupiedFolders(draft: Draft, { disk, request }: Planning): void {
 export function makePlan(selection: Selection, planning: Planning): Plan {
   const { log, disk, isForced } = planning;
   const remarks = selection.remarks.slice(0, 1).map((remark) => `Git's refs are left as they are: ${remark}.`);
-  const draft: Draft = { changes: new Map(), conflicts: new Set(), lost: [], remarks };
+  const draft: Draft = { changes: new Map(), conflicts: new Set(), lost: [], remarks, builds: [] };
   const rescued = new Set(selection.rescues.map(({ path }) => path));
   const courses = [...selection.files]
     .filter(([path]) => !rescued.has(path))
@@ -115,6 +114,8 @@ export function makePlan(selection: Selection, planning: Planning): Plan {
   dropWhatIsGone(draft, log.store);
   spareNewBuilds(draft);
   keepOccupiedFolders(draft, planning);
+
+  if (draft.builds.length) remarks.push(`Not taken back, since tools make them: ${clip(draft.builds.join(', '), 300)}`);
 
   const changes = [...draft.changes.values()];
   const refs = refChangesIn(log.store, changes, (path) => disk.look(path));

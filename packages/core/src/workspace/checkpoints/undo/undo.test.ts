@@ -1,6 +1,7 @@
-import { existsSync, readdirSync, rmSync, statSync, truncateSync } from 'node:fs';
-import { bash, call, embed, filesOf, setup, start, USERS } from '@tarn/testkit/vitest';
+import { appendFileSync, existsSync, readdirSync, rmSync, statSync, truncateSync } from 'node:fs';
+import { bash, call, chat, embed, filesOf, gitStateOf, KEYS, setup, start, USERS } from '@tarn/testkit/vitest';
 import { describe, expect, test, vi } from 'vitest';
+import { Store } from '../store/store.ts';
 
 const write = (path, content) => call('write_file', { path, content });
 const full = { mode: 'full' };
@@ -123,7 +124,7 @@ test("what a command did before Tarn was killed is undone, unless it may be the 
   });
   const child = project.start(['-p', 'go']);
   await vi.waitFor(() => expect(project.processes()).toContain('sleep 99'), 10_000);
-  const lastHeartbeat = () => Number(project.sh(`date -r ${storeOf(project)}/open/*.json +%s%3N`));
+  const lastHeartbeat = () => Number(project.sh(`date -r ${storeOf(project)}/shared/notes/*.json +%s%3N`));
   await vi.waitFor(() => expect(lastHeartbeat()).toBeGreaterThan(statSync(project.path('c')).ctimeMs + 100), 10_000);
   child.kill('SIGKILL');
   await child.done;
@@ -206,6 +207,21 @@ test('undoing a path 1,000 folders deep restores it', async () => {
   expect(project.read(`${deep}f`)).toBe('1\n');
 });
 
+test('a repository of which format 1 kept a copy comes back from it', async () => {
+  const { project } = await setup([bash('touch new'), 'ok']);
+  project.sh('git init -q; git commit -qm one --allow-empty');
+  const git = gitStateOf(project);
+  await project.run(['-p', 'go']);
+  const store = new Store(project.sh(`echo ${storeOf(project)}/project-*`));
+  const rescued = `${store.folder}/git-copy`;
+  project.sh(`mv .git ${rescued}`);
+  const ref = store.putJson([{ path: '.git', rescued }]);
+  const checkpoint = project.journal().findLast(({ type }) => type === 'checkpoint');
+  appendFileSync(project.journalPaths()[0], `${JSON.stringify({ ...checkpoint, ref, id: 999 })}\n`);
+  expect((await project.run(['undo'])).code).toBe(0);
+  expect(gitStateOf(project)).toEqual(git);
+});
+
 describe('undoing some paths', () => {
   const script = [bash('echo 2 > a; rm -r docs; mkdir new; touch new/x'), 'ok', bash('echo 2 > b'), 'ok'];
 
@@ -231,6 +247,17 @@ describe('undoing some paths', () => {
     expect(project.read('docs/one')).toBe('mine');
     project.write({ 'docs/one': '1' });
     expect(filesOf(project)).toEqual(before);
+  });
+
+  test('works in the chat, with a path in quotes', async () => {
+    const { app, project } = await chat([bash("touch 'a b' c"), 'Made them.']);
+    await app.send('go');
+    await app.see(/Made them.*Ask for/s);
+    await app.send('/undo "a b"');
+    await app.see(/Will delete a b.*› Yes/s);
+    await app.type(KEYS.enter);
+    await app.see('Deleted a b');
+    expect(readdirSync(project.cwd)).toEqual(['c']);
   });
 
   test('is an error for a path that the session has not changed', async () => {
