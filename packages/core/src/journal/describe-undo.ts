@@ -1,4 +1,5 @@
 // An undo's report in words.
+import { addTo } from '../base/lists.ts';
 import { spelledOut } from '../base/printable.ts';
 import { count, oneLine } from '../base/wording.ts';
 import type { GitRestoration, UndoReport } from '../protocol/index.ts';
@@ -76,11 +77,7 @@ function describeIgnored(files: Restored[], preview: boolean): string[] {
 /** A server that the user runs can rewrite hundreds of files in one folder, which would bury the conflict that matters. */
 function byCrowdedFolder(paths: string[]): string[] {
   const groups = new Map<string, string[]>();
-  for (const path of paths) {
-    const top = path.replace(/(?<=.)\/.*/s, '/');
-    if (!groups.has(top)) groups.set(top, []);
-    groups.get(top)?.push(path);
-  }
+  for (const path of paths) addTo(groups, path.replace(/(?<=.)\/.*/s, '/'), path);
   return [...groups].flatMap(([top, all]) => (all.length > CROWD ? `${all.length} files in ${top}` : all));
 }
 

@@ -1,3 +1,4 @@
+import { addTo } from '../base/lists.ts';
 import type { Entry, EventOf } from '../protocol/index.ts';
 
 export type Checkpoint = Entry & EventOf<'checkpoint'> & { prompt: { id: number; text: string } };
@@ -82,6 +83,6 @@ export class Timeline {
     this.all.push(checkpoint);
     if (entry.recovered) this.unfinished = false;
     if (entry.reverses) this.interrupted = undefined;
-    for (const id of entry.reverses ?? []) this.#reversals.set(id, [...(this.#reversals.get(id) ?? []), checkpoint]);
+    for (const id of entry.reverses ?? []) addTo(this.#reversals, id, checkpoint);
   }
 }

@@ -1,5 +1,6 @@
 // The one account of changes: what any run of steps adds up to, for every list, diff and patch.
-import { dirname } from 'node:path';
+import { basename, dirname } from 'node:path';
+import { addTo } from '../../base/lists.ts';
 import type { FileChange } from '../../protocol/index.ts';
 import { describeChange } from '../edit/diff.ts';
 import { alphabetically } from './paths.ts';
@@ -19,19 +20,21 @@ function contentKey(version: Version | undefined): string | undefined {
   return version?.type === 'file' && lengthOf(version.ref) ? hashOf(version.ref) : undefined;
 }
 
-/** For each new path among one step's changes, the path that its content has left. */
+/** For each new path among one step's changes, the path that its content has left. One of the same name comes first. */
 function renamesIn(changes: Change[]): Map<string, string> {
-  const vacated = new Map<string | undefined, string[]>();
-  for (const { path, before, after } of changes.toSorted(alphabetically).reverse()) {
-    const key = after ? undefined : contentKey(before);
-    if (!key) continue;
-    if (!vacated.has(key)) vacated.set(key, []);
-    vacated.get(key)?.push(path);
-  }
+  const gone = new Set(changes.filter(({ before, after }) => !after && contentKey(before)).sort(alphabetically));
+  const added = gone.size ? changes.filter(({ before }) => !before).sort(alphabetically) : [];
   const renames = new Map<string, string>();
-  for (const { path, before, after } of vacated.size ? changes.toSorted(alphabetically) : []) {
-    const from = before ? undefined : vacated.get(contentKey(after))?.pop();
-    if (from) renames.set(path, from);
+  for (const nameOf of [basename, () => '']) {
+    const keyOf = ({ path, before, after }: Change) => `${contentKey(before ?? after)} ${nameOf(path)}`;
+    const sources = new Map<string, Change[]>();
+    for (const change of [...gone].reverse()) addTo(sources, keyOf(change), change);
+    for (const change of added) {
+      const source = renames.has(change.path) ? undefined : sources.get(keyOf(change))?.pop();
+      if (!source) continue;
+      renames.set(change.path, source.path);
+      gone.delete(source);
+    }
   }
   return renames;
 }

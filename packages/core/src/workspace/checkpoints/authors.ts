@@ -1,5 +1,6 @@
 // Whose work the changes that a walk has found are.
 import { dirname } from 'node:path';
+import { addTo } from '../../base/lists.ts';
 import { isUnder } from '../../base/paths.ts';
 import { type Claim, HEARTBEAT_MS } from './neighbours.ts';
 import { absolutePath, ancestorsOf, outerFirst, statOf } from './paths.ts';
@@ -43,7 +44,7 @@ export function weighNeighbours(
   running: { root: string; since: number }[],
 ): (change: Change) => Author | undefined {
   const claimsByPath = new Map<string, Claim[]>();
-  for (const claim of claims) claimsByPath.set(claim.path, [...(claimsByPath.get(claim.path) ?? []), claim]);
+  for (const claim of claims) addTo(claimsByPath, claim.path, claim);
   const times = running.length ? timesOf(root, changes) : undefined;
   const authors = new Map<Change, Author>();
   for (const change of claims.length || running.length ? changes : []) {

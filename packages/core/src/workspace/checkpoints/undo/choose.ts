@@ -1,4 +1,5 @@
 // Which of the log's changes an undo or a redo is about.
+import { addTo } from '../../../base/lists.ts';
 import type { Checkpoint } from '../../../journal/timeline.ts';
 import type { RefChange } from '../git/refs.ts';
 import { isIncidental } from '../label.ts';
@@ -76,11 +77,6 @@ function destroysUnkept(changes: Change[]): boolean {
   );
 }
 
-function add<T>(lists: Map<string, T[]>, key: string, item: T): void {
-  if (!lists.has(key)) lists.set(key, []);
-  lists.get(key)?.push(item);
-}
-
 /** Where a redo was forced over other work, undoing it again goes back to that work. */
 function putForcedRedosInPlace(log: Log, selection: Selection): void {
   const redos = new Set(selection.checkpoints.flatMap((checkpoint) => log.timeline.redosOf(checkpoint)));
@@ -103,12 +99,12 @@ export function select(log: Log, request: Request): Selection {
       const { before, after } = change;
       const isNewFile = !before && (after?.type === 'file' || (after?.type === 'large' && !moved.has(after.id)));
       const mayBeOnlyCopy = checkpoint.by === 'agent' && !change.gitDir && (change.foreign || (destroys && isNewFile));
-      add(selection.files, change.path, { ...change, unsure, mayBeOnlyCopy });
+      addTo(selection.files, change.path, { ...change, unsure, mayBeOnlyCopy });
     }
     const contested = new Set(changes.flatMap(({ path, contested }) => (contested ? path : [])));
     for (const ref of refs) {
       const path = `${ref.gitDir}/${ref.name}`;
-      add(selection.refs, path, { ...ref, unsure, contested: contested.has(path) });
+      addTo(selection.refs, path, { ...ref, unsure, contested: contested.has(path) });
     }
     selection.remarks.push(...remarks);
     if (!request.redo) selection.rescues.push(...rescues);
