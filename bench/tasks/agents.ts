@@ -63,7 +63,7 @@ const tarn = (...flags: string[]): Agent => ({
   }),
 });
 
-const mini = (...flags: string[]): Agent => ({
+const mini: Agent = {
   program: MINI,
   launch: (model, prompt) => ({
     command: [
@@ -72,7 +72,7 @@ const mini = (...flags: string[]): Agent => ({
       '--exit-immediately',
       '--model',
       `openai/${model}`,
-      ...flags,
+
       '--task',
       prompt,
     ],
@@ -84,7 +84,7 @@ const mini = (...flags: string[]): Agent => ({
       LITELLM_LOCAL_MODEL_COST_MAP: 'True',
     },
   }),
-});
+};
 
 export const AGENTS: Record<string, Agent> = {
   tarn: tarn(),
@@ -97,6 +97,5 @@ export const AGENTS: Record<string, Agent> = {
       files: piFiles(MODEL_URL, 'openai-completions', { id: model }),
     }),
   },
-  mini: mini(),
-  'mini-text': mini('--config', 'mini_textbased.yaml', '--model-class', 'litellm_textbased'),
+  mini,
 };
