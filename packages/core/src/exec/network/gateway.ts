@@ -13,7 +13,6 @@ import { listenOutside, serve } from './sockets.ts';
 
 /** It lies above the ports that Linux hands out by itself. It is fixed, since a command may keep a copy of a variable. */
 const PROXY_INSIDE: Endpoint = { host: THIS_MACHINE, port: 61080 };
-const WEB_PORTS = [80, 443];
 
 /** Where a job of this session answers on the user's side. */
 export interface JobEndpoint extends Endpoint {
@@ -39,8 +38,6 @@ export class Gateway {
   readonly opened: Promise<Endpoint>;
   /** The sandbox's sockets. Undefined until it is open, and on macOS, where a sandbox shares the user's loopback. */
   table: SocketTable | undefined;
-  /** The user's ports that commands may well want, but that are too low to be mirrored. */
-  lowPorts: number[] = [];
   readonly #supervisor: Supervisor;
   /** It answers for the rules, which all commands share. */
   readonly #guard: ConnectionGuard;
@@ -50,6 +47,8 @@ export class Gateway {
   readonly #commands = new Set<Job>();
   readonly #origins = new WeakMap<Socket, Promise<Job | undefined>>();
   readonly #searches = new Set<Promise<unknown>>();
+  /** On the user's machine, at the last look. */
+  #portsOutside: number[] = [];
   #proxy: Promise<HttpProxy> | undefined;
   #failuresSeen: Failures = { unroutable: 0, refused: 0 };
 
@@ -64,6 +63,13 @@ export class Gateway {
 
   get mirroredPorts(): number[] {
     return this.#mirrors.ports;
+  }
+
+  /** The user's ports that commands cannot reach. */
+  get unmirroredPorts(): number[] {
+    const mirrored = this.mirroredPorts;
+    const ofJobs = this.#parts.jobEndpoints().map(({ port }) => port);
+    return this.#portsOutside.filter((port) => !mirrored.includes(port) && !ofJobs.includes(port));
   }
 
   /** Brings the mirrors in line with what listens on the user's machine now. */
@@ -121,19 +127,16 @@ export class Gateway {
   #endpointsToMirror(): Endpoint[] {
     const outside = new SocketTable();
     const listeners = outside.listeners();
+    this.#portsOutside = [...new Set(listeners.map(({ port }) => port))];
     const ofJobs = this.#parts.jobEndpoints();
     const ofAnySession = listeners.length ? portsOpenedByTarn(outside) : [];
-    const isAllowed = (endpoint: Endpoint) => this.#guard.allows(onThisMachine(endpoint));
     const isWanted = (endpoint: Endpoint) => {
       const ofJob = ofJobs.find((each) => keyOf(each) === keyOf(endpoint));
       if (ofJob) return ofJob.supervisor !== this.#supervisor;
       // A mirror takes up its port, so sessions that run side by side would get in each other's way.
       const onlyIfAllowed = this.#guard.keepsToItself || ofAnySession.includes(endpoint.port);
-      return !onlyIfAllowed || isAllowed(endpoint);
+      return !onlyIfAllowed || this.#guard.allows(onThisMachine(endpoint));
     };
-    const low = listeners.filter(({ port }) => port < LOWEST_PORT);
-    const likelyLow = low.filter((endpoint) => WEB_PORTS.includes(endpoint.port) || isAllowed(endpoint));
-    this.lowPorts = [...new Set(likelyLow.map(({ port }) => port))];
     return listeners.filter((endpoint) => endpoint.port >= LOWEST_PORT && isWanted(endpoint));
   }
 

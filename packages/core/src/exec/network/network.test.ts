@@ -403,6 +403,15 @@ describe('the model is told', () => {
     expect(server.toolResults).toEqual([expect.stringContaining('needs: "network"'), 'ENOTFOUND\n[Exit code 1.]']);
   });
 
+  test("of a port of the user's that a copy cannot reach, but not of one on which nothing listens", async () => {
+    const [site, closed] = [await website(), await website()];
+    closed.close();
+    const calls = [site, closed].map(({ port }) => bash(`curl -s localhost:${port}`));
+    const { agent, server } = await session(calls, { options: { copy: 'plain' } });
+    await agent.prompt('go');
+    expect(server.toolResults).toEqual([expect.stringContaining(`Port ${site.port} of the user's`), '[Exit code 7.]']);
+  });
+
   test('that an allowed host cannot be reached', async () => {
     const { port, close } = await website();
     close();

@@ -5,7 +5,7 @@ import type { Job } from '../shell/job.ts';
 import type { Sandbox, Supervisor } from '../shell/supervisor.ts';
 import { Gateway, type JobEndpoint } from './gateway.ts';
 import { JobPorts } from './job-ports.ts';
-import { BYPASSED_PROXY, describePort, lowPortsOutOfReach, noProxy, portsTaken } from './remarks.ts';
+import { BYPASSED_PROXY, describePort, noProxy, portsOutOfReach, portsTaken } from './remarks.ts';
 import { SocketTable } from './socket-table.ts';
 import { proxyVariables } from './variables.ts';
 
@@ -108,7 +108,8 @@ export class Network {
       remarks.push(BYPASSED_PROXY);
       this.#hasToldOfBypass = true;
     }
-    if (refused > 0 && failed && gateway.lowPorts.length) remarks.push(lowPortsOutOfReach(gateway.lowPorts));
+    const outOfReach = refused > 0 && portsOutOfReach(job.command, output, gateway.unmirroredPorts);
+    if (outOfReach) remarks.push(outOfReach);
     const taken = portsTaken(job.command, output, gateway.mirroredPorts);
     if (taken) {
       remarks.push(taken);

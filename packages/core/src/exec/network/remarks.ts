@@ -4,6 +4,8 @@ import type { JobPort } from '../../protocol/index.ts';
 const LIFT = 'run it again with needs: "network", which asks the user';
 /** The kernel keeps no count of this failure, so only the output shows it. */
 const PORT_IN_USE = /EADDRINUSE|(already|is) in use|BindException/i;
+const PORT_NUMBER = /(?::|port\W{1,2}|-p ?|', )(\d+)\b/gi;
+const BARE_LOCALHOST = /(localhost|127\.0\.0\.1)(\/|$)/m;
 const PORTS_LISTED = 12;
 
 export const BYPASSED_PROXY = `A program tried to reach the network without the proxy in $HTTPS_PROXY, which is the sandbox's only way out. If the task needs that connection, give the program the proxy, or ${LIFT}.`;
@@ -11,8 +13,19 @@ export const BYPASSED_PROXY = `A program tried to reach the network without the 
 export const noProxy = (cause: string): string =>
   `The sandbox has no way out, since its proxy could not be set up (${cause}). If a command needs the network, ${LIFT}.`;
 
-export const lowPortsOutOfReach = (ports: number[]): string =>
-  `A connection to localhost was refused. The sandbox cannot reach the user's ports below 1024, such as ${ports.join(', ')}. If the task needs one, ${LIFT}.`;
+/** The ports that a command or its output speaks of. */
+function portsNamedIn(text: string): number[] {
+  const named = [...text.matchAll(PORT_NUMBER)].map(([, port]) => Number(port));
+  return BARE_LOCALHOST.test(text) ? [...named, 80, 443] : named;
+}
+
+/** For a command whose connection to localhost was refused. The kernel does not say to which port. */
+export function portsOutOfReach(command: string, output: string, unmirrored: number[]): string | undefined {
+  const named = portsNamedIn(`${command}\n${output}`);
+  const ports = unmirrored.filter((port) => named.includes(port));
+  if (!ports.length) return undefined;
+  return `Port ${ports.join(' and ')} of the user's machine is out of this sandbox's reach. If the task needs it, ${LIFT}.`;
+}
 
 export function describePort(job: number, { port, state }: JobPort): { forModel: string; forUser: string } {
   if (state === 'open') {
