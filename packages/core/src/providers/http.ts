@@ -33,16 +33,22 @@ export interface HttpRequest {
   addresses?: string[];
 }
 
+const preferIpv4 = (addresses: string[]) => addresses.find((address) => isIP(address) === 4) ?? addresses[0];
+
+/** Stands in for a second look-up of a name, which could give an address that nobody has checked. */
+export function lookupGiving(addresses: string[]): LookupFunction {
+  const found = addresses.map((address) => ({ address, family: isIP(address) }));
+  const first = preferIpv4(addresses) ?? '';
+  return (_name, { all }, done) => process.nextTick(() => (all ? done(null, found) : done(null, first, isIP(first))));
+}
+
 /** A proxy would look the name up again, so it is asked for a tunnel to the address. */
 function pinnedTo(addresses: string[], url: string, proxy: string, headers: HttpRequest['headers']) {
   const { host, hostname } = new URL(url);
-  const found = addresses.map((address) => ({ address, family: isIP(address) }));
-  const first = found.find(({ family }) => family === 4) ?? found[0];
+  const first = preferIpv4(addresses);
   if (!first) throw new ProviderError('unreachable', `${hostname} has no address.`);
-  const lookup: LookupFunction = (_name, { all }, done) =>
-    process.nextTick(() => (all ? done(null, found) : done(null, first.address, first.family)));
   const servername = isIP(bareHost(hostname)) ? undefined : hostname;
-  return proxy ? { hostname: first.address, servername, headers: { ...headers, host } } : { lookup };
+  return proxy ? { hostname: first, servername, headers: { ...headers, host } } : { lookup: lookupGiving(addresses) };
 }
 
 /** Resolves at the headers of a response, whatever its status. There is no time limit but the signal. */

@@ -1,9 +1,10 @@
 // The ports on which one job listens.
 import type { JobPort } from '../../protocol/index.ts';
 import type { Job } from '../shell/job.ts';
-import { LOOPBACK_HOSTS, openPort } from './open-port.ts';
+import { openPort } from './open-port.ts';
 import type { SocketMaker } from './socket-maker.ts';
 import type { Endpoint, Listener, SocketTable } from './socket-table.ts';
+import { LOOPBACK_HOSTS } from './sockets.ts';
 
 export class JobPorts {
   readonly #job: Job;

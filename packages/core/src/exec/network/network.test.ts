@@ -304,6 +304,18 @@ describe('rules', () => {
     expect([tunnels, credentials]).toEqual([[`cdn.one.test:${port}`], [`Basic ${btoa('me:hush')}`]]);
   });
 
+  test("the user's proxy is asked for the host that was judged, however the command wrote it", async () => {
+    const { port } = await website();
+    const { address, tunnels } = await tunnelProxy();
+    const request = `printf 'CONNECT two.test:1@one.test:${port} HTTP/1.1\\r\\n\\r\\n' >&5; head -1 <&5`;
+    const { agent } = await session([bash(`exec 5<>/dev/tcp/127.0.0.1/\${https_proxy##*:}; ${request}`)], {
+      env: { HTTPS_PROXY: `http://${address}` },
+      options: { allow: ['host(one.test)'] },
+    });
+    await agent.prompt('go');
+    expect(tunnels).toEqual([`one.test:${port}`]);
+  });
+
   test('a rule that forbids holds for a host that no command line names', async () => {
     const { agent, site, server } = await behindProxy([bash('sh script')], {
       files: { script: 'curl -s one.test; curl -s bad.one.test' },

@@ -86,7 +86,7 @@ export class Network {
     });
   }
 
-  /** The command has become a job. */
+  /** The command has become a job, whose ports are now followed. */
   watch(job: Job, supervisor: Supervisor): void {
     const ports = this.#portsOf(job);
     if (ports) this.#watched.set(job, { supervisor, ports, announcements: 0 });

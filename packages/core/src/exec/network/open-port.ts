@@ -2,10 +2,7 @@
 import { once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
 import type { Endpoint, SocketTable } from './socket-table.ts';
-import { listenOutside, serve, splice } from './sockets.ts';
-
-/** `localhost` can mean either, so a port is free only if it is on both. */
-export const LOOPBACK_HOSTS = ['127.0.0.1', '::1'];
+import { LOOPBACK_HOSTS, listenOutside, serve, splice } from './sockets.ts';
 
 /** While a port is open, an abstract socket of this name and the port's number tells other sessions whose it is. */
 const LABEL = 'tarn-job-port-';
@@ -17,7 +14,7 @@ export function portsOpenedByTarn(table: SocketTable): number[] {
   return labels.map((name) => Number.parseInt(name.slice(LABEL.length + 1), 10));
 }
 
-/** Gives the function that closes it again, or undefined if the port is taken. */
+/** Gives the function that closes it again, or undefined if the port is taken at either address of `localhost`. */
 export async function openPort(port: number, connectInside: () => Promise<Socket>): Promise<(() => void) | undefined> {
   const closers: (() => void)[] = [];
   const close = () => {

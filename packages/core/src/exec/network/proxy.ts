@@ -1,16 +1,15 @@
 // The HTTP proxy through which commands reach other machines. It loads with the first connection.
-import type { LookupAddress } from 'node:dns';
 import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
 import type { Server as HttpServer } from 'node:http';
-import { connect, createServer, isIP, type LookupFunction, type Socket } from 'node:net';
+import { connect, createServer, isIP, type Socket } from 'node:net';
 import { type PrepareRequestFunctionOpts, type PrepareRequestFunctionResult, RequestError, Server } from 'proxy-chain';
 import { messageOf } from '../../protocol/failure.ts';
 import { formatHost, plainHost, THIS_MACHINE, unaliased } from '../../protocol/rules.ts';
-import { proxyFor } from '../../providers/http.ts';
+import { lookupGiving, proxyFor } from '../../providers/http.ts';
 import { isPublic, plainAddress } from './addresses.ts';
 import type { Destination } from './guard.ts';
-import { splice } from './sockets.ts';
+import { LOOPBACK_HOSTS, splice } from './sockets.ts';
 
 export interface ProxyParts {
   /** Gives the reason if the client may not connect. */
@@ -18,11 +17,6 @@ export interface ProxyParts {
   /** Tells the model. Most programs hide what a proxy says to them. */
   tell(remark: string): void;
 }
-
-const LOOPBACK: LookupAddress[] = [
-  { address: THIS_MACHINE, family: 4 },
-  { address: '::1', family: 6 },
-];
 
 /** A name becomes part of a question and of a rule, where `*` or `)` would mean something. */
 const HOST_NAME = /^[a-z\d_-]+(\.[a-z\d_-]+)*$/;
@@ -39,13 +33,6 @@ function destinationOf(hostname: string, port: number): Destination {
   if (!isName && !isIP(parsed)) throw answerWith('That is not the name of a host.', 400);
   const name = unaliased(isIP(parsed) ? plainAddress(parsed) : parsed);
   return { name, port, privateAddress: isIP(name) && !isPublic(name) ? name : undefined };
-}
-
-/** A second look-up could give an address that nobody has judged. */
-function pinnedTo(addresses: LookupAddress[]): LookupFunction {
-  const [first = { address: '', family: 0 }] = addresses;
-  return (_name, { all }, done) =>
-    process.nextTick(() => (all ? done(null, addresses) : done(null, first.address, first.family)));
 }
 
 export class HttpProxy {
@@ -71,11 +58,15 @@ export class HttpProxy {
 
     const target = formatHost(destination);
     const usersProxy = destination.name !== THIS_MACHINE && proxyFor(`${isHttp ? 'http' : 'https'}://${target}`);
-    if (usersProxy) return { upstreamProxyUrl: usersProxy, customTag: target };
+    if (usersProxy) {
+      // That proxy could read an oddly written address as another host than the one that was judged.
+      request.url = isHttp ? new URL(request.url ?? '').href : target;
+      return { upstreamProxyUrl: usersProxy, customTag: target };
+    }
 
     const addresses = await this.#addressesOf(destination, client);
     // The library declares all of `dns.lookup`, and hands it on to Node, which needs only this form.
-    if (isHttp) return { dnsLookup: pinnedTo(addresses) as PrepareRequestFunctionResult['dnsLookup'] };
+    if (isHttp) return { dnsLookup: lookupGiving(addresses) as PrepareRequestFunctionResult['dnsLookup'] };
     return { customConnectServer: await this.#tunnel(destination, addresses, client) };
   }
 
@@ -86,12 +77,13 @@ export class HttpProxy {
     if (client.destroyed) throw answerWith('The client has gone.', 400);
   }
 
-  async #addressesOf(destination: Destination, client: Socket): Promise<LookupAddress[]> {
+  async #addressesOf(destination: Destination, client: Socket): Promise<string[]> {
     const { name } = destination;
-    if (name === THIS_MACHINE) return LOOPBACK;
-    if (isIP(name)) return [{ address: name, family: isIP(name) }];
-    const addresses = await lookup(name, { all: true }).catch((error) => this.#fail(destination, error));
-    for (const { address } of addresses) {
+    if (name === THIS_MACHINE) return LOOPBACK_HOSTS;
+    if (isIP(name)) return [name];
+    const found = await lookup(name, { all: true }).catch((error) => this.#fail(destination, error));
+    const addresses = found.map(({ address }) => address);
+    for (const address of addresses) {
       if (!isPublic(address))
         await this.#clear({ ...destination, privateAddress: unaliased(plainAddress(address)) }, client);
     }
@@ -99,10 +91,10 @@ export class HttpProxy {
   }
 
   /** The library's own tunnel would drop the client without a word if the host cannot be reached. */
-  async #tunnel(destination: Destination, addresses: LookupAddress[], client: Socket): Promise<HttpServer> {
+  async #tunnel(destination: Destination, addresses: string[], client: Socket): Promise<HttpServer> {
     // Node calls `lookup` only for a name, and this machine has two addresses to try.
     const host = destination.name === THIS_MACHINE ? 'localhost' : destination.name;
-    const remote = connect({ host, port: destination.port, lookup: pinnedTo(addresses), allowHalfOpen: true });
+    const remote = connect({ host, port: destination.port, lookup: lookupGiving(addresses), allowHalfOpen: true });
     client.once('close', () => remote.destroySoon());
     await once(remote, 'connect').catch((error) => this.#fail(destination, error));
     remote.on('error', () => client.destroy());

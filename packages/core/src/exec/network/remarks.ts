@@ -1,9 +1,10 @@
 // What the model and the user are told about the sandbox's network.
 import type { JobPort } from '../../protocol/index.ts';
+import { LOWEST_PORT } from './mirrors.ts';
 
 const LIFT = 'run it again with needs: "network", which asks the user';
 /** The kernel keeps no count of this failure, so only the output shows it. */
-const PORT_IN_USE = /EADDRINUSE|(already|is) in use|BindException/i;
+const PORT_IN_USE = /EADDRINUSE|BindException|\b(address|port)\b.{0,20} in use/i;
 const PORT_NUMBER = /(?::|port\W{1,2}|-p ?|', )(\d+)\b/gi;
 const BARE_LOCALHOST = /(localhost|127\.0\.0\.1)(\/|$)/m;
 const PORTS_LISTED = 12;
@@ -46,6 +47,8 @@ export function portsTaken(command: string, output: string, mirrored: number[]):
   const numbers = `${command} ${output}`.match(/\d+/g)?.map(Number) ?? [];
   const named = mirrored.filter((port) => numbers.includes(port));
   if (named.length) return `Port ${named.join(' and ')} is taken by a program outside the sandbox.`;
+  const namesAnother = portsNamedIn(output).some((port) => port >= LOWEST_PORT);
+  if (namesAnother) return undefined;
   const listed = mirrored.toSorted((a, b) => a - b).slice(0, PORTS_LISTED);
   return `These ports are taken by programs outside the sandbox: ${listed.join(', ')}.`;
 }

@@ -30,7 +30,7 @@ export interface Failures {
 const LISTENING = '0A';
 const IPV4_IN_IPV6 = '0000000000000000FFFF0000';
 /** The loopback addresses at which a socket answers, by the kernel's spelling of the address that it is bound to. */
-const LOOPBACK_HOSTS: Record<string, string[]> = {
+const HOSTS_BY_BOUND_ADDRESS: Record<string, string[]> = {
   '00000000': ['127.0.0.1'],
   '00000000000000000000000000000000': ['127.0.0.1', '::1'],
   '00000000000000000000000001000000': ['::1'],
@@ -41,7 +41,7 @@ export const keyOf = ({ host, port }: Endpoint): string => `${host} ${port}`;
 function loopbackHosts(hexAddress: string): string[] {
   const hex = hexAddress.replace(IPV4_IN_IPV6, '');
   const dotted = [...Buffer.from(hex, 'hex').reverse()].join('.');
-  return LOOPBACK_HOSTS[hex] ?? (hex.length === 8 && dotted.startsWith('127.') ? [dotted] : []);
+  return HOSTS_BY_BOUND_ADDRESS[hex] ?? (hex.length === 8 && dotted.startsWith('127.') ? [dotted] : []);
 }
 
 function parseRow(line: string): Row {

@@ -3,6 +3,9 @@ import { once } from 'node:events';
 import { createServer, type Server, type Socket } from 'node:net';
 import type { Endpoint } from './socket-table.ts';
 
+/** What `localhost` can mean. */
+export const LOOPBACK_HOSTS = ['127.0.0.1', '::1'];
+
 const ignore = () => {};
 
 /** Passes each one's bytes, and its end, to the other. If one fails, both close. */

@@ -1,7 +1,7 @@
 import { lookup } from 'node:dns/promises';
 import { isIP } from 'node:net';
-import { bareHost } from '../../base/addresses.ts';
 import { isPublic } from '../../exec/network/addresses.ts';
+import { plainHost } from '../../protocol/rules.ts';
 import { connectionError } from '../../providers/errors.ts';
 import { proxyFor } from '../../providers/http.ts';
 
@@ -9,12 +9,10 @@ export type Resolver = (name: string) => Promise<string[]>;
 
 const systemResolver: Resolver = async (name) => (await lookup(name, { all: true })).map(({ address }) => address);
 
-const plainName = (name: string) => bareHost(name.toLowerCase()).replace(/\.$/, '');
-
 /** The addresses to which the connection must be pinned. Undefined leaves an allowed name to the proxy. */
 export async function checkedAddresses(url: URL, allowPrivate: string[] = [], resolve = systemResolver) {
-  const name = plainName(url.hostname);
-  const allowed = allowPrivate.some((entry) => entry === '*' || [name, url.host].includes(plainName(entry)));
+  const name = plainHost(url.hostname);
+  const allowed = allowPrivate.some((entry) => entry === '*' || [name, url.host].includes(plainHost(entry)));
   if (allowed && proxyFor(url.href)) return undefined;
   const addresses = isIP(name)
     ? [name]

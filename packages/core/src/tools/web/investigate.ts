@@ -1,5 +1,4 @@
 import { count, oneLine } from '../../base/wording.ts';
-import { hostRestrictions } from '../../policy/judge-name.ts';
 import { Rules } from '../../policy/rules.ts';
 import { messageOf } from '../../protocol/failure.ts';
 import type { ToolOutput } from '../../protocol/index.ts';
@@ -39,8 +38,10 @@ function refine(terms: string[], quotes: string[], asked: string[]): string | un
 async function read(hit: Hit, terms: string[], { settings, workspace, signal }: ToolContext): Promise<Source> {
   const rules = new Rules(settings.permissions, workspace);
   const admit = (url: URL) => {
-    const [objection] = hostRestrictions(rules, hostOfUrl(url));
-    if (objection) throw new Error(objection.reason);
+    const denying = rules.host('deny', hostOfUrl(url));
+    if (denying) throw new Error(`the rule host(${denying}) forbids this`);
+    const asking = rules.host('ask', hostOfUrl(url));
+    if (asking) throw new Error(`the rule host(${asking}) asks about this`);
   };
   admit(new URL(hit.url));
   const { url, title, text } = await withDeadline(PAGE_MS, signal, (limited) =>
