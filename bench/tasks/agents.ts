@@ -66,16 +66,7 @@ const tarn = (...flags: string[]): Agent => ({
 const mini: Agent = {
   program: MINI,
   launch: (model, prompt) => ({
-    command: [
-      `${MINI_BIN}/mini`,
-      '--yolo',
-      '--exit-immediately',
-      '--model',
-      `openai/${model}`,
-
-      '--task',
-      prompt,
-    ],
+    command: [`${MINI_BIN}/mini`, '--yolo', '--exit-immediately', '--model', `openai/${model}`, '--task', prompt],
     env: {
       OPENAI_API_BASE: MODEL_URL,
       OPENAI_API_KEY: FAKE_KEY,
