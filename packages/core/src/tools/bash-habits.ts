@@ -25,12 +25,12 @@ function commandOf(words: string[]): string {
 /** The shell stays where it is, as it does in the agents that have this argument. */
 function inFolder(command: string, folder: string): string {
   const enter = `cd -- ${folder.startsWith('~/') ? `~/${shellQuote(folder.slice(2))}` : shellQuote(folder)}`;
-  return /^\s*apply_?patch\b/.test(command) ? `${enter} && ${command}` : `(${enter} || exit\n${command}\n)`;
+  return /^\s*apply_?patch\b/.test(command) ? `${enter} && ${command}` : `(${enter} && { ${command}\n})`;
 }
 
 export function translate(given: Fields): Fields {
   const { timeout_ms, workdir, ...fields } = renamed(given, {
-    command: ['cmd', 'script'],
+    command: ['cmd'],
     timeout: ['timeout_seconds'],
     background: ['run_in_background', 'is_background'],
     timeout_ms: [],

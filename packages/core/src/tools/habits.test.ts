@@ -49,6 +49,13 @@ describe("another agent's call is understood", () => {
     expect(plan(name, given)).toMatchObject({ tool: { name: tool }, input });
   });
 
+  test('a command that only reads needs no approval in another folder either', async () => {
+    const script = [bash('cat f', { workdir: 'a' }), 'ok'];
+    const { agent, server } = await start(script, { files: { 'a/f': 'text' }, options: { mode: 'ask' } });
+    await agent.prompt('go');
+    expect(server.toolResults).toEqual(['text']);
+  });
+
   test('workdir holds for that command alone', async () => {
     const script = [bash('ls # here', { workdir: 'a b' }), bash('ls'), bash('ls', { workdir: 'absent' }), 'ok'];
     const { agent, server } = await start(script, { files: { 'a b/f': '' } });

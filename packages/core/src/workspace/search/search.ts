@@ -14,6 +14,10 @@ import { widen } from './widen.ts';
 
 const MATCH_LIMIT = 200;
 const CHAR_LIMIT = 20_000;
+/** What a line's number and ending add. */
+const ROW_OVERHEAD = 5;
+/** More lines than would fit in a result. */
+const CONTEXT_LIMIT = 2000;
 /** Past this many matching files, the rest are not opened to see whether they are binary. */
 const INSPECTED_FILES = 2000;
 
@@ -103,8 +107,8 @@ async function showLines({ workspace, signal }: Search, counts: Counts, query: Q
   const limit = Math.min(query.limit ?? MATCH_LIMIT, MATCH_LIMIT);
   const args = [
     `--max-count=${limit}`,
-    `--before-context=${before}`,
-    `--after-context=${after}`,
+    `--before-context=${Math.min(before, CONTEXT_LIMIT)}`,
+    `--after-context=${Math.min(after, CONTEXT_LIMIT)}`,
     ...patternArgs(query),
   ];
   const byFile = await matchingLines(workspace, { files: firstFiles(counts, limit), args, signal });
@@ -119,7 +123,7 @@ async function showLines({ workspace, signal }: Search, counts: Counts, query: Q
     for (const [index, line] of lines.entries()) {
       if (chars >= CHAR_LIMIT || (shown + shownHere >= limit && line.matches)) break;
       rows.push(rowOf(line, lines[index - 1], before + after > 0));
-      chars += line.text.length;
+      chars += line.text.length + ROW_OVERHEAD;
       if (line.matches) shownHere++;
     }
     shown += shownHere;
@@ -131,6 +135,7 @@ async function showLines({ workspace, signal }: Search, counts: Counts, query: Q
     if (chars >= CHAR_LIMIT || shown >= limit) break;
   }
   if (rest.size) blocks.push(cutRemark(counts, String(shown), rest));
+  else if (chars >= CHAR_LIMIT && before + after > 0) blocks.push('[The last context may be cut short.]');
   return blocks.join('\n\n');
 }
 
