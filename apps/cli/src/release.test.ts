@@ -96,6 +96,21 @@ describe('a session', () => {
     expect(await tarn('replay')).toMatch(/\b20 steps/);
   });
 
+  test('replays although calls that it refused or failed at would now work', async () => {
+    const script = [
+      bash('touch made', { unheardOf: '.' }),
+      call('read_file', { path: 'absent' }),
+      bash('absent'),
+      'ok',
+    ];
+    const { project } = await setup(script, { files: { true: '' } });
+    await project.run(['-p', 'go']);
+    const [journal] = project.journalPaths();
+    const recorded = readFileSync(journal, 'utf8').replace(/"version":\d+/, '"version":1');
+    writeFileSync(journal, recorded.replaceAll('unheardOf', 'workdir').replaceAll('absent', 'true'));
+    expect(await project.run(['replay'])).toMatchObject({ code: 0, stdout: 'All 4 steps did the same again.\n' });
+  });
+
   test('replays against the contents in its checkpoints', async () => {
     const { project } = await released();
     const journal = project.journalPaths().find((path) => path.includes(RELEASED_SESSIONS.project));

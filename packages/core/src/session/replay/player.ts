@@ -19,7 +19,13 @@ type Reply = Entry & EventOf<'reply'>;
 type ToolResult = EventOf<'tool_result'>;
 
 /** A call with one of these outcomes never ran to its end, so there is nothing to compare another run with. */
-const UNFINISHED: Outcome[] = ['denied', 'not_run', 'interrupted', 'unknown'];
+const UNFINISHED: Outcome[] = ['denied', 'invalid', 'not_run', 'interrupted', 'unknown'];
+const COMMAND_NOT_FOUND = 127;
+
+/** The tools that wrote format 1 could do less. What they failed at, such as reading a PDF or running `rg`, may work now. */
+function mayWorkNow({ outcome, exitCode }: ToolResult): boolean {
+  return outcome === 'failed' && (exitCode === undefined || exitCode === COMMAND_NOT_FOUND);
+}
 
 interface Stage {
   checkpoints: Checkpoints;
@@ -39,6 +45,7 @@ export class Player {
   readonly #results = new Map<string, Entry & ToolResult>();
   /** Another agent's recording does not say which files each step changed. */
   readonly #comparesFiles: boolean;
+  readonly #isFormat1: boolean;
 
   constructor(entries: Entry[], stage: Stage) {
     const header = entries[0]?.type === 'session' ? entries[0] : undefined;
@@ -48,6 +55,7 @@ export class Player {
     this.#root = stage.checkpoints.workspace.root;
     this.#recordedRoot = header?.cwd || guessRoot(entries, this.#root) || this.#root;
     this.#comparesFiles = header !== undefined && !header.importedFrom;
+    this.#isFormat1 = header?.version === 1;
     for (const entry of entries) if (entry.type === 'tool_result') this.#results.set(entry.callId, entry);
   }
 
@@ -106,6 +114,7 @@ export class Player {
   #runsAgain(turn: Turn, call: Call): boolean {
     const recorded = this.#results.get(call.id);
     if (!recorded || UNFINISHED.includes(recorded.outcome)) return false;
+    if (this.#isFormat1 && mayWorkNow(recorded)) return false;
     return findTool(turn.tools, call.name)?.replayable ?? false;
   }
 
