@@ -123,10 +123,9 @@ export class Gate {
     return { effect, sandbox: () => this.sandboxFor(needs, call, { readable, lifted, onlyReads: effect === 'reads' }) };
   }
 
-  /** Whether the user has said that tools make this absolute path again. */
-  isSaidRegenerated(path: string): boolean {
-    const { workspace } = this.#options;
-    return this.#rules.patterns('allow', 'regenerated').some((folder) => isUnder(path, workspace.absolute(folder)));
+  /** Gives a test for the absolute paths that the user has said tools make again. */
+  regeneratedTest(): (path: string) => boolean {
+    return this.#rules.pathTest('allow', 'regenerated');
   }
 
   /** Undefined in the mode that has no sandbox. */

@@ -82,7 +82,7 @@ export class Rules {
   }
 
   /** The same for many paths in a row, with links followed only once. */
-  pathTest(effect: Effect, kind: 'read' | 'write'): (path: string) => boolean {
+  pathTest(effect: Effect, kind: 'read' | 'write' | 'regenerated'): (path: string) => boolean {
     const tests = this.patterns(effect, kind).map((pattern) => this.#compile(effect, pattern));
     return (path) => tests.some((test) => test(path));
   }

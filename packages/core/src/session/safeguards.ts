@@ -48,8 +48,8 @@ export class Safeguards implements Guard {
     options: Omit<GateOptions, 'emit' | 'unkept' | 'ensureSnapshot' | 'made'>,
   ) {
     const { workspace, settings } = options;
-    const isSaidRegenerated = (path: string) => this.gate.isSaidRegenerated(path);
-    this.checkpoints = new Checkpoints({ workspace, settings, recorder, sessionId, isSaidRegenerated });
+    const regeneratedTest = () => this.gate.regeneratedTest();
+    this.checkpoints = new Checkpoints({ workspace, settings, recorder, sessionId, regeneratedTest });
     this.gate = new Gate({
       ...options,
       emit: recorder.emit,

@@ -8,6 +8,7 @@ import type { EventOf, FileCounts } from '../../protocol/index.ts';
 import type { Workspace } from '../workspace.ts';
 import { AgentsOwn } from './agents-own.ts';
 import { type Author, type AuthorOf, authorsAroundKill, weighNeighbours, writtenSince } from './authors.ts';
+import type { CoverageFacts } from './coverage.ts';
 import { Refs, refChangesIn } from './git/refs.ts';
 import { otherWorktreeTest } from './git/worktrees.ts';
 import { fewestGuards } from './guarded.ts';
@@ -36,8 +37,7 @@ export interface CheckpointsOptions {
   settings: Settings;
   recorder: Recorder;
   sessionId: string;
-  /** Whether the user has said that tools make this absolute path again. */
-  isSaidRegenerated(path: string): boolean;
+  regeneratedTest: CoverageFacts['regeneratedTest'];
 }
 
 /** Records what each of the agent's steps changes, apart from what changes between them. */
@@ -65,7 +65,7 @@ export class Checkpoints {
   #addedAtLastPrune = 0;
 
   constructor(options: CheckpointsOptions) {
-    const { workspace, settings, recorder, sessionId, isSaidRegenerated } = options;
+    const { workspace, settings, recorder, sessionId, regeneratedTest } = options;
     this.#options = options;
     this.workspace = workspace;
     this.store = new Store(join(settings.data, 'checkpoints', projectName(workspace.origin)));
@@ -75,7 +75,7 @@ export class Checkpoints {
       limits: limitsFrom(settings.env),
       git: this.git,
       ownFolders: settings.ownFolders,
-      isSaidRegenerated,
+      regeneratedTest,
     });
     this.#neighbours = new Neighbours(this.store.folder, sessionId, workspace.root);
     this.#own = new AgentsOwn(workspace.root);
@@ -94,9 +94,8 @@ export class Checkpoints {
     const precious = [...(this.tracker.tree?.unkept ?? [])].flatMap(([path, version]) =>
       isMadeByTools(version) || this.#own.isFromThisTurn(version.id) ? [] : path,
     );
-    const paths = [...precious, ...this.tracker.blind].filter(
-      (path) => !this.#options.isSaidRegenerated(absolutePath(root, path)),
-    );
+    const isSaidRegenerated = this.#options.regeneratedTest();
+    const paths = [...precious, ...this.tracker.blind].filter((path) => !isSaidRegenerated(absolutePath(root, path)));
     return fewestGuards(paths).map((path) => absolutePath(root, path));
   }
 
@@ -276,7 +275,10 @@ export class Checkpoints {
 
   #prune(): void {
     this.#addedAtLastPrune = this.store.added;
-    const inUse = { projects: this.#neighbours.projectsInUse(), packs: this.tracker.packsInUse() };
+    const inUse = {
+      projects: this.#neighbours.projectsInUse(),
+      paths: new Set([...this.tracker.packsInUse(), ...this.#newestTurn.paths]),
+    };
     prune(this.store, this.tracker.limits.storeBytes, inUse);
   }
 

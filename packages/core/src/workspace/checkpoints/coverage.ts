@@ -4,7 +4,7 @@ import { ignoreTest } from '../walk.ts';
 import { gitRootOf, isLock, isObjectFolder } from './git/layout.ts';
 import type { Limits } from './limits.ts';
 import { absolutePath, isOutside, namesIn } from './paths.ts';
-import { isBytecodeCache, isRegenerated, type Listing } from './regenerated.ts';
+import { isBytecodeCache, isRegenerated, type Listing, predatesEvidence } from './regenerated.ts';
 import type { Tree } from './tree.ts';
 import type { Unkept } from './version.ts';
 
@@ -22,8 +22,8 @@ export interface CoverageFacts {
   gitRoots: string[];
   /** Tarn's own folders. */
   ownFolders: readonly string[];
-  /** Whether the user has said that tools make this absolute path again. */
-  isSaidRegenerated(path: string): boolean;
+  /** Gives a test for the absolute paths that the user has said tools make again. */
+  regeneratedTest(): (path: string) => boolean;
 }
 
 /** Decides what is kept, and what git ignores. It remembers what it reads, and so serves for one step. */
@@ -33,6 +33,7 @@ export class Coverage {
   readonly gitRoots: string[];
   readonly #facts: CoverageFacts;
   readonly #matchesIgnoreRules: (path: string) => boolean;
+  readonly #matchesUsersWord: (absolute: string) => boolean;
   readonly #isTracked: (absolute: string) => boolean;
   #trustedDevice: number | undefined;
 
@@ -42,6 +43,7 @@ export class Coverage {
     this.gitRoots = facts.gitRoots;
     this.#facts = facts;
     this.#matchesIgnoreRules = ignoreTest(facts.root);
+    this.#matchesUsersWord = facts.regeneratedTest();
     this.#isTracked = facts.tracked.test();
   }
 
@@ -63,7 +65,7 @@ export class Coverage {
 
   /** A large file that the user has said is regenerated would be copied anew after every build. */
   isSaidRegenerated(absolute: string): boolean {
-    return this.#facts.isSaidRegenerated(absolute) && !this.#isTracked(absolute);
+    return this.#matchesUsersWord(absolute) && !this.#isTracked(absolute);
   }
 
   holdsOnlyObjects(path: string): boolean {
@@ -106,10 +108,12 @@ export class Coverage {
   /** Undefined if the folder is to be kept. */
   whySkipped(path: string, listing: Listing, tree: Tree): Unkept['reason'] {
     const isRoot = tree.roots.includes(path);
+    const isKept = Boolean(tree.get(path)?.children);
+    // A build into a folder of the user's files does not make those files regenerated.
+    const wasTakenOver = () => isKept && !this.#matchesUsersWord(listing.absolute) && predatesEvidence(listing);
     const reason = isRoot ? undefined : this.#whyRegenerated(listing);
-    if (reason) return reason;
-    const isNew = !tree.get(path)?.children;
-    return isNew && !isRoot && tree.size + listing.names.length > this.limits.keptEntries ? 'size' : undefined;
+    if (reason && !wasTakenOver()) return reason;
+    return !isKept && !isRoot && tree.size + listing.names.length > this.limits.keptEntries ? 'size' : undefined;
   }
 
   #isInGit(path: string): boolean {
@@ -118,7 +122,7 @@ export class Coverage {
 
   #whyRegenerated(listing: Listing): Unkept['reason'] {
     const isBytecode = isBytecodeCache(listing);
-    if (!isBytecode && !isRegenerated(listing) && !this.#facts.isSaidRegenerated(listing.absolute)) return undefined;
+    if (!isBytecode && !isRegenerated(listing) && !this.#matchesUsersWord(listing.absolute)) return undefined;
     if (this.#isTracked(listing.absolute)) return undefined;
     return isBytecode ? 'bytecode' : 'regenerated';
   }

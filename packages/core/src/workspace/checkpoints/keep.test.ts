@@ -250,6 +250,13 @@ describe('a folder', () => {
     expect(filesOf(project)).toEqual(before);
   });
 
+  test('stays kept in later sessions when a build has been made among its files', async () => {
+    const build = bash('mkdir out/CMakeFiles; touch out/CMakeCache.txt');
+    const { project } = await setup([build, 'ok', bash('rm -r out'), 'ok'], { files: USER_DATA });
+    for (const args of [['-p', 'build'], ['-p', 'clean'], ['undo']]) await project.run(args);
+    expect(statSync(project.path('out/model.bin')).size).toBe(1500 * KB);
+  });
+
   test('that tools make is named if the turn deleted it', async () => {
     const files = { 'package.json': '{}', 'node_modules/dep/index.js': '' };
     const { project } = await setup([bash('rm -r node_modules'), 'ok'], { files });

@@ -19,7 +19,7 @@ import { type WalkOptions, walkTree } from './walk-tree.ts';
 
 const ENTRIES_PER_MS = 300;
 
-type TrackerOptions = Pick<CoverageFacts, 'limits' | 'ownFolders' | 'isSaidRegenerated'> & { git: string | undefined };
+type TrackerOptions = Pick<CoverageFacts, 'limits' | 'ownFolders' | 'regeneratedTest'> & { git: string | undefined };
 
 function repositoryOf(workspace: Workspace): GitPlaces | undefined {
   const found = findRepository(workspace.root);

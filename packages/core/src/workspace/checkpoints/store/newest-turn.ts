@@ -1,4 +1,4 @@
-import { relative } from 'node:path';
+import { dirname, relative } from 'node:path';
 import { type Change, fingerprint, isUnkept, type Version } from '../version.ts';
 import { readNote, writeNote } from './notes.ts';
 import { placeOf } from './refs.ts';
@@ -16,6 +16,11 @@ export class NewestTurn {
   constructor(store: Store, root: string) {
     this.#store = store;
     this.#root = root;
+  }
+
+  /** Another session of the project can replace the note, so this one's own pruning asks here too. */
+  get paths(): ReadonlySet<string> {
+    return this.#paths;
   }
 
   /** For a step of the turn with this name. A new name lets go of the turn before. */
@@ -48,7 +53,7 @@ export class NewestTurn {
   }
 
   #pathsOf(version: Version | undefined): string[] {
-    if (isUnkept(version)) return [relative(this.#store.folder, this.#store.asidePath(version.id))];
+    if (isUnkept(version)) return [relative(this.#store.folder, dirname(this.#store.asidePath(version.id)))];
     return version?.type === 'file' ? [placeOf(version.ref).pack] : [];
   }
 }

@@ -24,8 +24,8 @@ interface Item {
 export interface InUse {
   /** The folders of the projects that other sessions have open. */
   projects: string[];
-  /** The packs that the caller's own snapshot needs. */
-  packs: Set<string>;
+  /** What the caller's own snapshot and newest turn need, from its project's folder. */
+  paths: Set<string>;
 }
 
 const filesIn = (folder: string) => filesNamed(folder, /^[\w-]+$/);
@@ -46,7 +46,7 @@ function itemsOf(project: string): Item[] {
 function heldIn(project: string): Set<string> {
   const held = readNote(project, 'held');
   if (!held || !existsSync(held.root)) return new Set();
-  return new Set(held.paths.flatMap((path) => [path, dirname(path)]));
+  return new Set(held.paths);
 }
 
 const markerOf = (store: Store) => join(sharedFolder(store.folder), 'pruned');
@@ -60,7 +60,7 @@ export function prune(store: Store, limit: number, inUse: InUse): void {
   const isNeeded = ({ project, path }: Item) =>
     inUse.projects.includes(project) ||
     held.get(project)?.has(path) ||
-    (project === store.folder && inUse.packs.has(path));
+    (project === store.folder && inUse.paths.has(path));
 
   const items = projects.flatMap(itemsOf).sort((a, b) => a.usedAt - b.usedAt);
   let total = items.reduce((sum, { bytes }) => sum + bytes, 0);

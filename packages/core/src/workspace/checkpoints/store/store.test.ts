@@ -6,7 +6,7 @@ import { NewestTurn } from './newest-turn.ts';
 import { prune } from './prune.ts';
 import { Store } from './store.ts';
 
-const NOTHING_IN_USE = { projects: [], packs: new Set<string>() };
+const NOTHING_IN_USE = { projects: [], paths: new Set<string>() };
 const DAY_MS = 86_400_000;
 
 const storedBytes = (project) => Number(project.sh('cat ~/.local/share/tarn/checkpoints/*/packs/* | wc -c'));

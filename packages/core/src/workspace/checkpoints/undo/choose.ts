@@ -90,6 +90,8 @@ export function select(log: Log, request: Request): Selection {
   const checkpoints = checkpointsFor(log, request);
   const selection: Selection = { checkpoints, files: new Map(), refs: new Map(), remarks: [], rescues: [] };
   for (const checkpoint of checkpoints) {
+    // Pruning does not spare these, and a turn can be undone without them.
+    if (checkpoint.incidental && !log.store.adopt(checkpoint.ref)) continue;
     const whole = log.inForce(checkpoint);
     const { changes, refs, remarks = [], rescues = [] } = partAsked(whole, request);
     const unsure = checkpoint.by === 'unsure';
