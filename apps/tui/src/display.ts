@@ -74,7 +74,7 @@ export class Display {
     if (at >= this.#due) return;
     clearTimeout(this.#timer);
     this.#due = at;
-    this.#timer = setTimeout(() => this.#paint(), at - Date.now());
+    this.#timer = setTimeout(() => this.#paint(), Math.max(0, at - Date.now()));
   }
 
   #paint(): void {
