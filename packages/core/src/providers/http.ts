@@ -52,11 +52,11 @@ function pinnedTo(addresses: string[], url: string, proxy: string, headers: Http
 }
 
 /** Resolves at the headers of a response, whatever its status. There is no time limit but the signal. */
-export async function openResponse(url: string, { method, body, signal, addresses, ...given }: HttpRequest) {
+export async function openResponse(url: string, { body, signal, addresses, ...given }: HttpRequest) {
   const headers = { 'user-agent': USER_AGENT, ...given.headers };
   const { protocol, host } = new URL(url);
   const proxy = proxyFor(url);
-  const options: RequestOptions = { method, headers, ...(addresses && pinnedTo(addresses, url, proxy, headers)) };
+  const options: RequestOptions = { ...given, headers, ...(addresses && pinnedTo(addresses, url, proxy, headers)) };
   const key = `${protocol}${proxy} ${Boolean(addresses)}`;
   if (!agents.has(key)) agents.set(key, createAgent(protocol === 'https:', proxy, Boolean(addresses)));
   const agent = await agents.get(key);
