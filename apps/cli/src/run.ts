@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, statSync } from 'node:fs';
 import { UsageError } from '@tarn/core';
 import { agentOptions, type RunFlags, readNamed } from './flags.ts';
 import { runHeadless } from './headless.ts';
+import { hasTerminal } from './question.ts';
 import { withStdin } from './stdin.ts';
 import { say } from './streams.ts';
 
@@ -32,7 +33,10 @@ export async function run(words: string[], flags: RunFlags): Promise<number> {
     lakeview: true,
     trajectoryFile: flags.trajectoryFile ?? trajectoryName(),
   };
-  if (!flags.attempts && !flags.verify) return runHeadless(task, options, flags);
+  if (!flags.attempts && !flags.verify) {
+    if (!hasTerminal()) await (await import('@tarn/core/attempts')).requireCommands(options);
+    return runHeadless(task, options, flags);
+  }
   if (flags.outputSchema) throw new UsageError('--output-schema does not go with --attempts or --verify.');
   return (await import('./attempts.ts')).attempts(await task, options, flags);
 }

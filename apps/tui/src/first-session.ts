@@ -35,4 +35,9 @@ export async function openFirst(
   // These wait their turn, as does whatever the user types meanwhile.
   for (const text of [pick && '/resume', prompt]) if (text) void chat.submit(text);
   await opened;
+
+  const info = chat.agent && (await chat.send({ type: 'info' }).catch(() => undefined));
+  if (!info?.sandbox?.problem || info.mode === 'full') return;
+  const { offerSandbox } = await import('./offer-sandbox.ts');
+  await offerSandbox(chat, info.cwd, !pick && !prompt);
 }

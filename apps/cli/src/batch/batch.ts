@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { createAgent, dollars, UsageError } from '@tarn/core';
-import { Fleet, lockFile, modelOptions } from '@tarn/core/attempts';
+import { Fleet, lockFile, modelOptions, requireCommands } from '@tarn/core/attempts';
 import pLimit from 'p-limit';
 import { EXIT_CODES } from '../exit-codes.ts';
 import { agentOptions, type Flags } from '../flags.ts';
@@ -42,6 +42,7 @@ async function runHere(
   // A missing key or a wrong model would otherwise fail every task.
   for (const model of new Set(jobs.map((job) => job.model)))
     await (await createAgent({ ...options, ...modelOptions(model) })).close();
+  if (jobs.length) await requireCommands(options);
   const runner = new TaskRunner(options, new Fleet(undefined, signal));
   await pLimit(flags.concurrency).map(jobs, async (job) => {
     const outcome = signal.aborted ? undefined : await runner.run(job);

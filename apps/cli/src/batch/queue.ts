@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type AgentOptions, createAgent, messageOf, UsageError } from '@tarn/core';
-import { Fleet } from '@tarn/core/attempts';
+import { Fleet, requireCommands } from '@tarn/core/attempts';
 import { Queue, Worker } from 'bullmq';
 import { Redis } from 'ioredis';
 import { say } from '../streams.ts';
@@ -95,6 +95,7 @@ export async function work(
   signal: AbortSignal,
 ): Promise<void> {
   await (await createAgent(options)).close();
+  await requireCommands(options);
   const [connection, listener] = await Promise.all([connect(url), connect(url)]);
   const fleet = new Fleet();
   fleet.onRateLimit = (provider, ms) => connection.publish(LIMITS, `${provider} ${ms}`);

@@ -1,4 +1,5 @@
 import { existsSync, mkdirSync, statSync } from 'node:fs';
+import { userInfo } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { findRepository } from '../../base/git.ts';
 import { isUnder, projectName } from '../../base/paths.ts';
@@ -10,6 +11,8 @@ import { closedViews, essentials, topFoldersInTmp } from './system-views.ts';
 import { lookIntoToolchain } from './toolchain-secrets.ts';
 import { findToolchains, sharedFolders } from './toolchains.ts';
 
+/** What service accounts are given for a home. */
+const NO_ONES_OWN = ['/', '/tmp', '/bin', '/usr/bin', '/usr/sbin', '/dev'];
 const PROFILES = ['.bashrc', '.bash_profile', '.profile', '.zshrc'];
 /** Commands often start with `source ~/.bashrc`, which should not stop them. */
 const PROFILE_NOTE = "# Tarn's sandbox hides the user's profile. Its functions work without it.\n";
@@ -89,13 +92,16 @@ export class Outside {
 
   #homeViews(): View[] {
     const { workspace, store, canMount } = this.#ground;
-    const { home } = workspace;
-    const isNoOnesOwn = ['/', '/tmp'].includes(home) || !existsSync(home);
-    if (workspace.isHomeOrRoot || isNoOnesOwn) return [];
-    if (!canMount) return [{ path: home, sight: 'closed' }];
-    const source = `${store}/home`;
-    mkdirSync(source, { recursive: true, mode: 0o700 });
-    return [{ path: home, sight: 'private', source, writes: source }];
+    // Java and ssh take the home folder from the account, whatever HOME says.
+    const homes = existing([workspace.home, accountsHome()]).filter(
+      (home) => !NO_ONES_OWN.includes(home) && !isUnder(home, workspace.root),
+    );
+    if (!canMount) return viewsOf('closed', homes);
+    return homes.map((path) => {
+      const source = `${store}/${path === workspace.home ? 'home' : 'account'}`;
+      mkdirSync(source, { recursive: true, mode: 0o700 });
+      return { path, sight: 'private', source, writes: source };
+    });
   }
 
   #isTooWide(path: string): boolean {
@@ -150,6 +156,15 @@ export class Outside {
       'closed',
       settings.ownFolders.filter((path) => canBeClosed(path) && path !== workspace.root),
     );
+  }
+}
+
+function accountsHome(): string {
+  try {
+    return userInfo().homedir;
+  } catch {
+    // A container can run as a user that has no account.
+    return '';
   }
 }
 

@@ -12,6 +12,7 @@ import { bareResult, messageOf, UsageError } from '../../protocol/failure.ts';
 import type { AgentOptions, Denial, Result } from '../../protocol/index.ts';
 import { addTotals, NO_TOTALS } from '../../protocol/totals.ts';
 import { type Agent, createAgent } from '../agent.ts';
+import { requireCommands } from '../require-commands.ts';
 import { Fleet, modelOptions } from './fleet.ts';
 import type { AttemptsPlan } from './plan.ts';
 import { select } from './select.ts';
@@ -93,6 +94,7 @@ export async function runAttempts(
     approvals: false,
     lakeview: false,
   };
+  await requireCommands(base);
   const fleet = new Fleet(options.maxCost, plan.signal);
   const models = plan.models?.length ? plan.models : [''];
   const attempts = Array.from(

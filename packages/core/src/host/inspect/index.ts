@@ -36,4 +36,5 @@ export function describeTools(): { name: string; description: string; profiles: 
   );
 }
 
+export { detectSandbox } from '../../exec/sandbox/detect.ts';
 export { type Untrusted, untrustedFiles } from './trust.ts';
