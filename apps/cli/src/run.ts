@@ -34,7 +34,7 @@ export async function run(words: string[], flags: RunFlags): Promise<number> {
     trajectoryFile: flags.trajectoryFile ?? trajectoryName(),
   };
   if (!flags.attempts && !flags.verify) {
-    if (!hasTerminal()) await (await import('@tarn/core/attempts')).requireCommands(options);
+    if (!hasTerminal()) await (await import('@tarn/core/inspect')).requireCommands(options);
     return runHeadless(task, options, flags);
   }
   if (flags.outputSchema) throw new UsageError('--output-schema does not go with --attempts or --verify.');

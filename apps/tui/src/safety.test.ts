@@ -131,3 +131,39 @@ test("a job's question is shown with its command, and is answered between turns"
   await idle(app, 'Started');
   expect(service.requests).toEqual([]);
 });
+
+/** A chat on a machine with no bubblewrap, where every package manager is a script that links to the true one. */
+async function chatWithoutSandbox() {
+  const { project } = await setup([bash('touch ../outside'), 'Tried.']);
+  const bwrap = project.sh('command -v bwrap');
+  project.removeSandbox();
+  const managers = ['apt-get', 'dnf', 'pacman', 'zypper', 'apk'].map((name) => [
+    `../bin/${name}`,
+    `#!/bin/sh\nln -sf ${bwrap} ${project.root}/bin/bwrap`,
+  ]);
+  const scripts = { ...Object.fromEntries(managers), '../bin/sudo': '#!/bin/sh\nexec "$@"' };
+  project.write(scripts);
+  project.sh(`chmod +x ${Object.keys(scripts).join(' ')}`);
+  const app = onTerminal(project, [], { columns: 120 });
+  await app.see(/bubblewrap\n.*Set up the sandbox\?.*› Not now/s);
+  return { project, app };
+}
+
+test('with no sandbox, the chat offers to install it, and then uses it', async () => {
+  const { app } = await chatWithoutSandbox();
+  await app.type(KEYS.down, KEYS.enter);
+  await app.see('auto, sandboxed');
+  await app.send('go');
+  await app.see(/Read-only.*Tried\./s);
+});
+
+test('the offer of a sandbox can be declined for good', async () => {
+  const { project, app } = await chatWithoutSandbox();
+  await app.type(KEYS.down, KEYS.down, KEYS.enter);
+  await expect.poll(() => project.sh('ls ~/.local/share/tarn')).toContain('no-sandbox-offer');
+  const again = onTerminal(project);
+  await again.see('auto, no sandbox');
+  await again.send('go');
+  await again.see('touch ../outside');
+  expect(again.screen).not.toContain('This command fixes that');
+});

@@ -12,7 +12,7 @@ import { AgentProcess } from './agent-process.ts';
 import { ModelServer, type ServerOptions } from './model-server.ts';
 import { noteComplaints } from './programs/stand-ins.ts';
 import { type Files, Project, providerEnv } from './project.ts';
-import type { Script } from './script.ts';
+import { bash, type Script } from './script.ts';
 import { TerminalApp, type TerminalOptions } from './terminal.ts';
 import type { User } from './user.ts';
 
@@ -166,4 +166,32 @@ export async function promptOnce(script: Script, { options, config, env, ...rest
   const retries = events.filter((event) => event.type === 'retry');
   const notices = events.flatMap((event) => (event.type === 'notice' ? event.text : []));
   return { project, server, agent, events, result, bodies, body: bodies[0], retries, notices };
+}
+
+interface CallsOptions extends StartOptions {
+  env?: (project: Project) => Project['env'];
+}
+
+/**
+ * Has an embedded agent make these calls, one a step. A string is a command, and a function is something that the user
+ * does before the next call. `told` holds the results as the model got them.
+ */
+export async function makeCalls(
+  steps: (string | ReturnType<typeof bash> | ((project: Project) => unknown))[],
+  { options, before, config, sandbox = true, env, ...rest }: CallsOptions = {},
+) {
+  const { project, server } = await setup([], rest);
+  if (before) project.sh(before);
+  if (config) project.configure(config);
+  if (!sandbox) project.removeSandbox();
+  Object.assign(project.env, env?.(project));
+  const left = [...steps];
+  server.script = () => {
+    let step = left.shift();
+    for (; typeof step === 'function'; step = left.shift()) step(project);
+    return typeof step === 'string' ? bash(step) : (step ?? 'ok');
+  };
+  const { agent, events } = await embed(project, options);
+  const result = await agent.prompt('go');
+  return { project, server, agent, events, result, told: server.toolResults };
 }

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { createAgent, dollars, UsageError } from '@tarn/core';
-import { Fleet, lockFile, modelOptions, requireCommands } from '@tarn/core/attempts';
+import { Fleet, lockFile, modelOptions } from '@tarn/core/attempts';
+import { requireCommands } from '@tarn/core/inspect';
 import pLimit from 'p-limit';
 import { EXIT_CODES } from '../exit-codes.ts';
 import { agentOptions, type Flags } from '../flags.ts';

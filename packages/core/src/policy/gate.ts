@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { findProgram } from '../base/find-program.ts';
 import { isUnder, realPath } from '../base/paths.ts';
 import type { Secret } from '../base/redact.ts';
@@ -11,7 +11,7 @@ import type { Mode, Needs } from '../protocol/names.ts';
 import { SecretFiles } from '../workspace/secrets/files.ts';
 import { Approvals, type ApprovalsOptions, type Asker } from './approvals.ts';
 import { type CommandCall, Connections, hasWholeNetwork, mayConnect } from './connections.ts';
-import { CommandJudge, type Judgement, type Surroundings } from './judge-command.ts';
+import { type Judgement, judgeCommand, type Surroundings } from './judge-command.ts';
 import { judgeConnection } from './judge-connection.ts';
 import { guardsLifted, judgeWritable } from './judge-loss.ts';
 import { judgeHost, judgeTool } from './judge-name.ts';
@@ -93,9 +93,7 @@ export class Gate {
     this.#secretFiles = secretFiles;
     this.#alwaysReadable = this.#rules
       .patterns('allow', 'read')
-      .map((pattern) =>
-        resolve(workspace.root, pattern.replace(/^~(?=\/|$)/, () => workspace.home).replace(/\/\*\*?$/, '')),
-      );
+      .map((pattern) => workspace.resolve(pattern.replace(/\/\*\*?$/, '')));
     this.#confinement = new Confinement({ settings, workspace, shell, made, denied, secretFiles, redactFromNowOn });
   }
 
@@ -143,6 +141,10 @@ export class Gate {
       readable: [...this.#alwaysReadable, ...(more.readable ?? [])],
     });
     return hasWholeNetwork(sandbox.needs) ? sandbox : { ...sandbox, connections: this.#connections.guardFor(call) };
+  }
+
+  close(): Promise<void> {
+    return this.#confinement.close();
   }
 
   #unkept(): string[] {
@@ -225,10 +227,12 @@ export class Gate {
       sandbox: this.#options.mode() === 'full' ? undefined : this.#confinement.facts(needs),
       unkept: () => this.#options.ensureSnapshot().then(() => this.#unkept()),
     };
-    const judged = await new CommandJudge(this.#policy, surroundings, access.command).judge(access.readable);
+    const judged = await judgeCommand(this.#policy, surroundings, access);
     const objections = access.job ? this.#judgeTyping(judged.objections, Boolean(noSandbox)) : judged.objections;
-    if (needs && !noSandbox)
-      objections.push(...judgeNeeds(this.#policy, needs, access.command, access.job ? undefined : surroundings));
+    const toJudge = noSandbox ? this.#needsWithoutSandbox(access.needs) : needs;
+    if (toJudge) {
+      objections.push(...judgeNeeds(this.#policy, toJudge, access.command, access.job ? undefined : surroundings));
+    }
     const lifted = await this.#lifted(access.writable, shell.cwd);
     objections.push(...judgeWritable(this.#policy, lifted));
     const [first] = objections;
@@ -240,6 +244,11 @@ export class Gate {
       lifted,
       needs,
     };
+  }
+
+  /** With no sandbox, the secret variables are all that a command can lack. */
+  #needsWithoutSandbox(needs: Needs | undefined): Needs | undefined {
+    return needs?.includes('secrets') && this.#confinement.withholdsVariables ? 'secrets' : undefined;
   }
 
   /** What is typed into a program need not be valid bash, and may do anything. */

@@ -16,9 +16,8 @@ function isTarnsOwn({ workspace, ownFolders }: Policy, path: string): boolean {
 
 export function isSecret(policy: Policy, path: string): boolean {
   const { workspace, secretFiles, sandbox } = policy;
-  if (isCredential(path, workspace.home)) return true;
-  if (isTarnsOwn(policy, path)) return !sandbox.isCommandsOwn(path);
-  return secretFiles.isSecret(path);
+  if (sandbox.isCommandsOwn(path)) return false;
+  return isCredential(path, workspace.home) || isTarnsOwn(policy, path) || secretFiles.isSecret(path);
 }
 
 function controlsGitOrTarn(policy: Policy, path: string): boolean {

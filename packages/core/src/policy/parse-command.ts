@@ -26,51 +26,98 @@ export interface Parsed {
   error?: string;
 }
 
+/** Programs that run another one, which is named among their arguments. */
 const WRAPPERS =
   /^(env|command|builtin|exec|nohup|time|timeout|nice|ionice|stdbuf|setsid|sudo|doas|xargs|find|watch|flock|busybox|npx|parallel)$/;
-const SHELLS = /^(eval|trap|(ba|da|z|k)?sh)$/;
-const HARMLESS_VARIABLE = /^([a-z_][a-z\d_]*(?<!proxy)|LANG|LC_\w+|TZ|CI|NO_COLOR|FORCE_COLOR|NODE_ENV)$/;
+const SHELLS = /^(ba|da|z|k)?sh$/;
+/** Setting one of these does not change what a program does. */
+const HARMLESS_VARIABLE = /^((?!npm_)[a-z_][a-z\d_]*(?<!proxy)|LANG|LC_\w+|TZ|CI|NO_COLOR|FORCE_COLOR|NODE_ENV)$/;
 /** Bash evaluates text in these as code. */
-const OPAQUE = /^(Arithmetic|Test|Function|Coproc|Select|FileDescriptorVariable)/;
+const EVALUATES = /^(Arithmetic|Test|Function|Coproc|Select|FileDescriptorVariable)/;
 const LITERAL = /^(Word|Literal|SingleQuoted|DoubleQuoted|AnsiCQuoted|Glob)$/;
 const STREAMS = /^\/dev\/(null|stdout|stderr|stdin)$/;
-const DEPTH = 4;
+/** How far into a wrapper's arguments the wrapped program is looked for. */
+const MOST_WRAPPER_WORDS = 24;
+const DEEPEST_SHELL = 4;
+const UNKNOWN_PROGRAM: Part = { words: [{}], inner: true };
+
+export const valuesOf = ({ words }: Part): (string | undefined)[] => words.map(({ value }) => value);
 
 function wordOf(word: Written): Word {
-  let [literal, glob] = [!/^~[^/]/.test(word.text), false];
+  const isAnotherUsersHome = /^~[^/]/.test(word.text);
+  let isLiteral = !isAnotherUsersHome;
+  let glob = false;
   const visit = (node: SyntaxNode) => {
-    literal &&= LITERAL.test(node.type);
-    glob ||= node.type === 'Glob';
-    if (literal) forEachChild(node, visit);
+    if (!LITERAL.test(node.type)) isLiteral = false;
+    if (node.type === 'Glob') glob = true;
+    if (isLiteral) forEachChild(node, visit);
   };
   visit(word);
-  return literal ? { value: word.value, glob } : {};
+  return isLiteral ? { value: word.value, glob } : {};
+}
+
+/** Each word of a wrapper could start the wrapped command, since which of its options take a value is not known. */
+function wrappedBy(program: string, words: Word[]): Word[][] {
+  if (!WRAPPERS.test(program)) return [];
+  const wrapped: Word[][] = [];
+  for (let start = 1; start < Math.min(words.length, MOST_WRAPPER_WORDS); start++) {
+    const mayStartHere = program !== 'find' || /^-(exec|ok)/.test(words[start - 1]?.value ?? '');
+    if (mayStartHere) wrapped.push(words.slice(start));
+  }
+  return wrapped;
+}
+
+/** The words that this part runs as shell code. Undefined if it runs none. */
+function codeIn(program: string, [, ...args]: Word[]): Word[] | undefined {
+  if (program === 'eval') return args;
+  if (program === 'trap') return args.slice(0, 1);
+  if (!SHELLS.test(program)) return undefined;
+  const option = args.findIndex(({ value = '' }) => /^-\w*c$/.test(value));
+  if (option >= 0) return args.slice(option + 1, option + 2);
+  // A shell with no script reads its commands from a pipe or a here-document.
+  const hasNoScript = args.every(({ value }) => value?.startsWith('-') && value !== '--version');
+  return hasNoScript ? [{}] : undefined;
+}
+
+function addCode(found: Parsed, code: Word[], depth: number): void {
+  if (depth >= DEEPEST_SHELL || code.some(({ value }) => value === undefined)) {
+    found.parts.push(UNKNOWN_PROGRAM);
+    return;
+  }
+  const { parts, writes } = parseCommand(code.map(({ value }) => value).join(' '), depth + 1);
+  found.parts.push(...parts.map((part) => ({ ...part, inner: true })));
+  found.writes.push(...writes);
 }
 
 function addPart(found: Parsed, words: Word[], depth: number, inner = false): void {
   found.parts.push({ words, inner });
   const program = basename(words[0]?.value ?? '');
-  if (WRAPPERS.test(program) && !inner) {
-    for (let i = 1; i < Math.min(words.length, 24); i++) {
-      if (program !== 'find' || /^-(exec|ok)/.test(words[i - 1]?.value ?? ''))
-        addPart(found, words.slice(i), depth, true);
-    }
+  if (!inner) {
+    for (const wrapped of wrappedBy(program, words)) addPart(found, wrapped, depth, true);
   }
-  const at = /^(eval|trap)$/.test(program) ? 0 : words.findIndex(({ value = '' }) => /^-\w*c$/.test(value));
-  if (!SHELLS.test(program)) return;
-  // A shell with no script reads its commands from a pipe or a here-document.
-  if (at < 0)
-    return void (
-      words.slice(1).every(({ value }) => value?.startsWith('-') && value !== '--version') &&
-      found.parts.push({ words: [{}], inner: true })
-    );
-  const source = words.slice(at + 1, program === 'eval' ? undefined : at + 2);
-  const code =
-    source.every(({ value }) => value !== undefined) && depth < DEPTH
-      ? parseCommand(source.map(({ value }) => value).join(' '), depth + 1)
-      : undefined;
-  found.parts.push(...(code?.parts ?? [{ words: [{}] }]).map((part) => ({ ...part, inner: true })));
-  found.writes.push(...(code?.writes ?? []));
+  const code = codeIn(program, words);
+  if (code) addCode(found, code, depth);
+}
+
+function addRedirection(found: Parsed, operator: string, target: Word): void {
+  const { value = '' } = target;
+  const isDescriptor = operator.endsWith('&') && /^(\d+|-)$/.test(value);
+  if (isDescriptor || STREAMS.test(value)) return;
+  if (operator === '<') found.reads.push(target);
+  else found.writes.push({ ...target, appended: operator.endsWith('>>') });
+}
+
+function isOpaque(node: SyntaxNode): boolean {
+  switch (node.type) {
+    case 'Assignment':
+      return !HARMLESS_VARIABLE.test(node.name) || Boolean(node.index) || node.value.type !== 'Word';
+    case 'For':
+      return !HARMLESS_VARIABLE.test(node.name.text);
+    case 'ParameterExpansion':
+      return Boolean(node.operation || node.index || node.prefix);
+    default:
+      return EVALUATES.test(node.type);
+  }
 }
 
 /** Every program that a command line can run, wherever in it that stands. */
@@ -79,29 +126,12 @@ export function parseCommand(source: string, depth = 0): Parsed {
   const visit = (node: SyntaxNode) => {
     if (node.type === 'Script') found.error ??= node.errors?.[0]?.message;
     if (node.type === 'Command' && node.name) {
-      addPart(
-        found,
-        [node.name, ...node.args].map((arg) => (arg.type === 'Word' ? wordOf(arg) : { value: arg.text })),
-        depth,
-      );
+      const words = [node.name, ...node.args].map((arg) => (arg.type === 'Word' ? wordOf(arg) : { value: arg.text }));
+      addPart(found, words, depth);
     }
-    if (node.type === 'Redirect' && node.target) {
-      const target = wordOf(node.target);
-      const isStream =
-        STREAMS.test(target.value ?? '') || (node.operator.endsWith('&') && /^(\d+|-)$/.test(target.value ?? ''));
-      if (!isStream)
-        found[node.operator === '<' ? 'reads' : 'writes'].push({ ...target, appended: node.operator.endsWith('>>') });
-    }
-    found.loops ||= node.type === 'For' || node.type === 'While';
-    found.opaque ||=
-      OPAQUE.test(node.type) ||
-      (node.type === 'Assignment' &&
-        (!HARMLESS_VARIABLE.test(node.name) ||
-          /^npm_/.test(node.name) ||
-          Boolean(node.index) ||
-          node.value.type !== 'Word')) ||
-      (node.type === 'For' && !HARMLESS_VARIABLE.test(node.name.text)) ||
-      (node.type === 'ParameterExpansion' && Boolean(node.operation || node.index || node.prefix));
+    if (node.type === 'Redirect' && node.target) addRedirection(found, node.operator, wordOf(node.target));
+    if (node.type === 'For' || node.type === 'While') found.loops = true;
+    if (isOpaque(node)) found.opaque = true;
     forEachChild(node, visit);
   };
   try {

@@ -199,6 +199,7 @@ export class Session {
     await this.#queue.drained();
     await Promise.all([this.#shell, this.toolbox.mcp].map(async (part) => (await part)?.close()));
     await this.opening.copy?.remove();
+    await this.#safeguards?.gate.close();
     await this.#safeguards?.checkpoints.close();
     this.recorder.close();
     this.opening.unlock();

@@ -20,6 +20,7 @@ export const PROGRAMS: Program[] = [
   { name: 'git', debianPackage: 'git' },
   { name: 'openssl', debianPackage: 'openssl' },
   { name: 'redis-server', debianPackage: 'redis-server' },
+  { name: 'ssh-keygen', debianPackage: 'openssh-client' },
 ];
 
 export function isInstalled({ name }: Program): boolean {

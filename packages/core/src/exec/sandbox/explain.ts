@@ -2,6 +2,7 @@
 // that the command and its output name, since every program words its errors in its own way.
 import { existsSync, lstatSync, type Stats, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import type { Env } from '../../base/env.ts';
 import { findRepository } from '../../base/git.ts';
 import { isUnder, realPath } from '../../base/paths.ts';
 import { programsIn } from '../../base/programs-in.ts';
@@ -13,9 +14,10 @@ import { type Mention, mentionsIn } from './mentions.ts';
 import { hides, privatePath, type View, viewOf } from './plan.ts';
 import { holdsCommandsOwn } from './private-files.ts';
 import type { Touched } from './stand-ins.ts';
+import { entriesOf } from './toolchains.ts';
 
 /** A command that has ended, with the sandbox that it had. */
-export interface Run {
+interface Run {
   command: string;
   output: string;
   failed: boolean;
@@ -24,6 +26,7 @@ export interface Run {
   startedAt: number;
   cwd: string;
   workspace: Workspace;
+  env: Env;
   views: View[];
   /** The project's secret files that were hidden, and the variables that were withheld. */
   secretFiles: string[];
@@ -36,6 +39,7 @@ const MOST_REMARKS = 3;
 const REFUSED_WRITE = /read-only file ?system|EROFS|resource busy|EBUSY|Operation not permitted|os error (16|30)\b/i;
 /** Stack traces name files in these, which says nothing of a write. */
 const PROGRAM_FOLDERS = ['/usr', '/bin', '/sbin', '/lib', '/lib64', '/opt', '/nix', '/snap', '/proc', '/sys', '/dev'];
+const USUAL_PROGRAM_FOLDERS = ['.local/bin', '.cargo/bin', 'go/bin'];
 /** Where a program keeps its settings, if not under its own name. */
 const SETTINGS_OF: Record<string, string> = { kubectl: 'kube', helm: 'kube', gpg: 'gnupg', scp: 'ssh', az: 'azure' };
 
@@ -51,13 +55,14 @@ function statsOf(path: string, look: typeof statSync = statSync): Stats | undefi
   }
 }
 
-function hiddenPath({ workspace, secretFiles }: Run, path: string): string {
+function hiddenPath({ workspace, secretFiles, onlyReads }: Run, path: string): string {
   const shown = workspace.display(path);
   if (secretFiles.includes(path)) return `The sandbox hides ${shown}. ${SECRETS}`;
   if (isUnder(path, workspace.root)) return `A rule of the user's hides ${shown}.`;
   const isForTheUserAlone = isCredential(path, workspace.home) || statsOf(path)?.isSocket();
-  const how = isForTheUserAlone ? UNSANDBOXED : again(`readable: [${JSON.stringify(path)}]`);
-  return `${shown} exists, but the sandbox hides it. ${how}`;
+  if (isForTheUserAlone) return `${shown} exists, but the sandbox hides it. ${UNSANDBOXED}`;
+  const toWrite = onlyReads ? '' : ' Writing there takes needs: "unsandboxed".';
+  return `${shown} exists, but the sandbox hides it. ${again(`readable: [${JSON.stringify(path)}]`)}${toWrite}`;
 }
 
 function openedStandIns(run: Run): string[] {
@@ -106,7 +111,8 @@ function aboutHidden(run: Run, { path: named, line }: Mention): string | undefin
   }
   const isCoveredSocket = failed && view.sight === 'read-only' && statsOf(path)?.isSocket();
   if (isCoveredSocket) return hiddenPath(run, path);
-  if (!hides(view)) return undefined;
+  // A whole hidden folder, such as /run, is named in all sorts of output.
+  if (!hides(view) || (line !== undefined && path === view.path)) return undefined;
 
   const holdsOtherViews = views.some((other) => other.path !== path && isUnder(other.path, path));
   const isWholeTmp = view.path === path && path.endsWith('/tmp');
@@ -138,6 +144,19 @@ function aboutPrivateWrite({ views, workspace, startedAt }: Run, { path, line }:
   const changedAt = written && statsOf(written, lstatSync)?.ctimeMs;
   if (!changedAt || changedAt < startedAt) return undefined;
   return `${path} was changed only in the sandbox's private copy of the home folder, which the user does not see. ${UNSANDBOXED}`;
+}
+
+/** `npm install -g`, `cargo install` and the like succeed, and the user would look for the program in vain. */
+function aboutInstalling({ views, env, workspace, startedAt }: Run): string | undefined {
+  const usual = USUAL_PROGRAM_FOLDERS.map((name) => join(workspace.home, name));
+  const changed = [...(env.PATH?.split(':') ?? []), ...usual].find((folder) => {
+    const written = privatePath(viewOf(views, folder), folder);
+    return written && (statsOf(written)?.mtimeMs ?? 0) >= startedAt && entriesOf(written).length > 0;
+  });
+  return (
+    changed &&
+    `What this installed in ${changed} is there for later commands in this project, but the user does not see it. To install it for them, use needs: "unsandboxed".`
+  );
 }
 
 export function aboutVariables({
@@ -200,7 +219,7 @@ export function explain(run: Run): string | undefined {
     ...openedStandIns(run),
     aboutSigning(run) ?? firstOf(mentions, (mention) => aboutHidden(run, mention)),
     onlyReads ? undefined : aboutWrites(run, mentions),
-    onlyReads ? undefined : firstOf(mentions, (mention) => aboutPrivateWrite(run, mention)),
+    onlyReads ? undefined : (aboutInstalling(run) ?? firstOf(mentions, (mention) => aboutPrivateWrite(run, mention))),
     aboutVariables(run),
     ...aboutSettings(run),
   ];

@@ -1,6 +1,7 @@
 // What the user has let commands read, by a rule or an answer.
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { isUnder } from '../../base/paths.ts';
+import { isUnder, realPath } from '../../base/paths.ts';
 import { CREDENTIALS } from '../../workspace/secrets/names.ts';
 import { existing, isFolder } from './existing.ts';
 import type { Ground } from './ground.ts';
@@ -14,6 +15,10 @@ export interface Opened {
   hidden: string[];
 }
 
+/** A job can have put a link in the place of a path since the user allowed it, and the store shows the layers unguarded. */
+export const canBeOpened = (path: string, { store }: Ground): boolean =>
+  existsSync(path) && realPath(path) === path && !isUnder(path, store);
+
 export function open(path: string, ground: Ground, inside: Inside): Opened {
   if (!isFolder(path)) return { shown: [path], hidden: [] };
   const { workspace, denied } = ground;
@@ -22,9 +27,16 @@ export function open(path: string, ground: Ground, inside: Inside): Opened {
   const credentials = CREDENTIALS.map((name) => join(home, name)).filter(
     (each) => each !== path && isUnder(each, path),
   );
+  const hidden = existing([...inside.secretsAmong(found), ...found.unreadable, ...credentials]);
   return {
     // The home itself stays the commands' own, so that tools can still write there.
-    shown: path === home ? entriesOf(home).map((name) => join(home, name)) : [path],
-    hidden: existing([...inside.secretsAmong(found), ...found.unreadable, ...credentials]),
+    shown:
+      path === home
+        ? entriesOf(home)
+            .map((name) => join(home, name))
+            .filter((entry) => canBeOpened(entry, ground))
+        : [path],
+    // The workspace has a survey of its own, which is kept up to date.
+    hidden: hidden.filter((each) => !isUnder(each, workspace.root)),
   };
 }

@@ -3,7 +3,7 @@ import { userInfo } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { findRepository } from '../../base/git.ts';
 import { isUnder, projectName } from '../../base/paths.ts';
-import { isCredential } from '../../workspace/secrets/names.ts';
+import { isBuildSetting, isCredential } from '../../workspace/secrets/names.ts';
 import { existing, isFolder, isUnderAny, outermost } from './existing.ts';
 import type { Ground } from './ground.ts';
 import { hides, type View, viewOf, viewsOf } from './plan.ts';
@@ -21,7 +21,7 @@ export interface OutsideViews {
   views: View[];
   /** Toolchains' folders that should get a layer. Among `views` they are read-only. */
   toLayer: string[];
-  /** Toolchains' files that may hold a password. */
+  /** The toolchains' files in which the user is most likely to put a password while a session runs. */
   settings: string[];
 }
 
@@ -37,8 +37,12 @@ export class Outside {
     this.#fixed = this.#fixedViews();
   }
 
-  /** It is looked for afresh only if a folder in which toolchains or their log-ins appear has changed. */
-  get current(): OutsideViews {
+  get latest(): OutsideViews {
+    return this.#known?.found ?? this.refresh();
+  }
+
+  /** Toolchains are looked for afresh only if a folder in which toolchains or their log-ins appear has changed. */
+  refresh(): OutsideViews {
     if (this.#known && this.#known.version === versionOf(this.#known.watched)) return this.#known.found;
     const { workspace, settings } = this.#ground;
     const found = this.#find();
@@ -73,7 +77,7 @@ export class Outside {
     // The rest of the repository can be read too, as can the folder that the workspace is a copy of.
     const tops = [root, origin].map((folder) => findRepository(folder)?.top ?? folder);
     const project = [root, origin, ...tops].filter((folder) => !isUnder(home, folder));
-    const needed = [...essentials(), scratch];
+    const needed = [...essentials().filter((path) => !isUnder(path, root)), scratch];
     const onPath = existing(settings.env.PATH?.split(':') ?? []);
     const closed = closedViews(scratch, canMount).filter(
       ({ path, sight }) => sight === 'private' || !isUnder(path, root),
@@ -83,10 +87,8 @@ export class Outside {
       ...viewsOf('read-only', existing(topFoldersInTmp([root, origin, home, ...essentials(), ...onPath]))),
       ...this.#homeViews(),
       ...this.closedAround(project),
-      ...viewsOf(
-        'read-only',
-        [...project, ...needed].filter((path) => !isUnder(path, root) || path === scratch),
-      ),
+      // With the workspace among them, no link that the agent leaves on the PATH is taken for a toolchain.
+      ...viewsOf('read-only', [...project, root, ...needed]),
     ];
   }
 
@@ -112,7 +114,7 @@ export class Outside {
   }
 
   #find(): OutsideViews {
-    const { workspace, settings, denied, standIns, canMount } = this.#ground;
+    const { workspace, settings, denied, standIns, secretFiles, canMount } = this.#ground;
     const { root, home, isHomeOrRoot } = workspace;
     const isClosed = (path: string) => hides(viewOf(this.#fixed, path));
     const found = findToolchains(home, settings.env, { isClosed, isTooWide: (path) => this.#isTooWide(path) });
@@ -125,6 +127,9 @@ export class Outside {
     const inside = outermost([...own, ...shown]).map((path) => lookIntoToolchain(path, home));
     const hidden = inside.flatMap((each) => [...each.credentials, ...each.settings.filter(isDenied)]);
     const profiles = PROFILES.map((name) => join(home, name)).filter((path) => isClosed(path) && existsSync(path));
+    // A profile's functions can be printed, with any token that is written in them.
+    const readable = [...inside.flatMap((each) => each.settings).filter((path) => !hidden.includes(path)), ...profiles];
+    for (const file of readable) secretFiles.redactPasswordsIn(file);
     return {
       views: [
         ...this.#fixed,
@@ -135,8 +140,7 @@ export class Outside {
         ...this.#ownFolderViews(),
       ],
       toLayer: outermost(own).filter(isFolder),
-      // A profile's functions can be printed, with any token that is written in them.
-      settings: [...inside.flatMap((each) => each.settings).filter((path) => !hidden.includes(path)), ...profiles],
+      settings: readable.filter((path) => isBuildSetting(basename(path)) || dirname(path) === home),
     };
   }
 
@@ -150,12 +154,10 @@ export class Outside {
 
   /** In the private home they are closed even if they do not exist, so that no command seems to configure Tarn. */
   #ownFolderViews(): View[] {
-    const { workspace, settings } = this.#ground;
+    const { workspace, settings, store } = this.#ground;
     const canBeClosed = (path: string) => existsSync(path) || viewOf(this.#fixed, path).sight === 'private';
-    return viewsOf(
-      'closed',
-      settings.ownFolders.filter((path) => canBeClosed(path) && path !== workspace.root),
-    );
+    const folders = [...settings.ownFolders, store].filter((path) => canBeClosed(path) && path !== workspace.root);
+    return viewsOf('closed', folders);
   }
 }
 

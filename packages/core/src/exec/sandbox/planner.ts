@@ -5,7 +5,7 @@ import { redactor } from '../../base/redact.ts';
 import { existing, isFolder, isUnderAny, outermost } from './existing.ts';
 import type { Ground } from './ground.ts';
 import { Inside } from './inside.ts';
-import { type Opened, open } from './opened.ts';
+import { canBeOpened, type Opened, open } from './opened.ts';
 import { Outside } from './outside.ts';
 import { hides, isReplaced, type Mechanism, type Plan, type View, viewOf, viewsOf } from './plan.ts';
 import { ToolchainWrites } from './toolchain-writes.ts';
@@ -36,6 +36,12 @@ export interface Planned {
   absentRedirections: string[];
 }
 
+/** Leaves out what lies in one of the folders among them. */
+function withoutCovered(paths: string[]): string[] {
+  const folders = outermost(paths.filter(isFolder));
+  return paths.filter((path) => folders.includes(path) || !isUnderAny(path, folders));
+}
+
 /** Puts together all that one command sees. */
 export class Planner {
   readonly inside: Inside;
@@ -43,6 +49,7 @@ export class Planner {
   readonly writes: ToolchainWrites;
   readonly #ground: Ground;
   readonly #opened = new Map<string, Opened>();
+  #layers: View[] = [];
 
   constructor(ground: Ground, mechanism: Mechanism | undefined) {
     this.#ground = ground;
@@ -51,65 +58,67 @@ export class Planner {
     this.writes = new ToolchainWrites(ground, mechanism?.mounts ? mechanism.program : undefined);
   }
 
+  /** What every command sees, whatever it has been allowed, less the guards inside the workspace. */
+  get lastingViews(): View[] {
+    return [...this.outside.latest.views, ...this.#layers, { path: this.#ground.workspace.root, sight: 'writable' }];
+  }
+
   async plan(grants: Grants): Promise<Planned> {
     const { standIns, scratch } = this.#ground;
     const found = this.inside.survey();
-    const outside = this.outside.current;
+    const outside = this.outside.latest;
     const usual = [...outside.views, ...this.inside.views(found, grants.readOnly, grants.unkept)];
     const secrets = this.inside.secrets(found);
     const unreadable = existing([...found.unreadable, ...this.inside.credentials()]);
     this.#checkCount([...secrets, ...unreadable, ...found.unwritable]);
 
-    const isOutOfSight = (path: string) => isReplaced(viewOf(usual, path));
-    const opened = existing(grants.readable).filter(
-      (path) => isOutOfSight(path) || secrets.includes(path) || isUnderAny(path, this.inside.credentials()),
-    );
+    // A secret file can be a link to a place that is hidden anyway, so it is opened like any other.
+    const allowed = [...grants.readable, ...(grants.secrets ? secrets : [])];
+    const isOutOfSight = (path: string) =>
+      isReplaced(viewOf(usual, path)) || isUnderAny(path, this.inside.credentials());
+    const openable = [...new Set(allowed)].filter((path) => canBeOpened(path, this.#ground));
+    const opened = this.#outermostOpened(openable.filter(isOutOfSight));
     const contents = opened.map((path) => this.#open(path));
-    const shown = contents
-      .flatMap((each) => each.shown)
-      .filter((path) => isOutOfSight(path) || unreadable.includes(path));
-    const secretFiles = grants.secrets ? [] : secrets.filter((path) => !opened.includes(path));
-    const hidden = [...secretFiles, ...unreadable, ...contents.flatMap((each) => each.hidden)].filter(
-      (path) => !opened.includes(path),
-    );
+    const shown = contents.flatMap((each) => each.shown).filter(isOutOfSight);
 
     // A tool that Tarn does not know works like the others once the user has opened its folder.
     const toolsFolders = opened.filter((path) => this.outside.isToolsPlace(path) && isFolder(path));
     const writes = await this.writes.over([...outside.toLayer, ...toolsFolders]);
-    const inSight = [
-      ...this.outside.closedAround(shown),
-      ...usual,
-      ...viewsOf('read-only', existing(shown)),
-      ...writes.views,
-    ];
-    const hiddenFolders = outermost(hidden.filter(isFolder));
-    const toHide = hidden.filter(
-      (path) => !hides(viewOf(inSight, path)) && (hiddenFolders.includes(path) || !isUnderAny(path, hiddenFolders)),
+    this.#layers = writes.views.filter(({ sight }) => sight === 'layered');
+    const inSight = [...this.outside.closedAround(shown), ...usual, ...viewsOf('read-only', shown), ...writes.views];
+
+    const isAllowed = (path: string) => allowed.includes(path);
+    const secretFiles = secrets.filter((path) => !isAllowed(path));
+    const otherHidden = [...unreadable, ...contents.flatMap((each) => each.hidden)].filter(
+      (path) => !isAllowed(path) && !hides(viewOf(inSight, path)),
     );
     const views = [
       ...inSight,
-      ...this.#censoredViews(
-        [...secrets, ...opened].filter((path) => !hidden.includes(path)),
-        outside.settings,
-        grants,
-      ),
-      ...toHide.map((path) => standIns.hide(path)),
+      ...this.#censoredViews([...secrets, ...opened].filter(isAllowed), outside.settings, grants),
+      ...withoutCovered([...secretFiles, ...otherHidden]).map((path) => standIns.hide(path)),
     ];
     return {
       plan: { network: grants.network, views, scratch, entry: writes.entry },
       variables: writes.variables,
-      opened,
+      opened: [...new Set(grants.readable)].filter((path) => opened.includes(path) || secrets.includes(path)),
       secretFiles,
       absentRedirections: this.inside.absentRedirections(found),
     };
   }
 
-  /** Has the passwords in files that builds read redacted from all that reaches the model. */
+  /** Leaves out what another of these paths shows anyway. */
+  #outermostOpened(paths: string[]): string[] {
+    const shows = (folder: string, path: string) =>
+      folder !== path && isUnder(path, folder) && !isUnderAny(path, this.#open(folder).hidden);
+    return paths.filter((path) => this.outside.isToolsPlace(path) || !paths.some((folder) => shows(folder, path)));
+  }
+
+  /** Looks at the toolchains again, and has the passwords in files that builds read redacted from now on. */
   redactSettings(): void {
     const { secretFiles, workspace } = this.#ground;
     const repository = findRepository(workspace.root);
     if (repository) secretFiles.redactPasswordsIn(`${repository.commonDir}/config`);
-    for (const file of this.outside.current.settings) secretFiles.redactPasswordsIn(file);
+    for (const file of this.outside.refresh().settings) secretFiles.redactPasswordsIn(file);
   }
 
   #open(path: string): Opened {
@@ -123,7 +132,7 @@ export class Planner {
     const { settings, standIns, secretFiles, workspace } = this.#ground;
     const withoutKeys = redactor(settings.secrets);
     const ownFiles = existing(settings.ownFiles).filter(
-      (file) => isUnder(file, workspace.root) || !hides(viewOf(this.outside.current.views, file)),
+      (file) => isUnder(file, workspace.root) || !hides(viewOf(this.outside.latest.views, file)),
     );
     const withKeys = [...shownSecrets, ...ownFiles].flatMap((file) => standIns.censored(file, withoutKeys) ?? []);
     // A copy of a tracked file would show as a change.

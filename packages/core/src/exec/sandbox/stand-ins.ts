@@ -64,6 +64,10 @@ export class StandIns {
     return { path, sight: 'read-only', source: copy };
   }
 
+  async remove(): Promise<void> {
+    await this.#folder?.remove();
+  }
+
   /** The hidden files that commands have opened since the last call. Root can write to a stand-in, which is put right. */
   takeTouched(): Touched {
     const touched: Touched = { read: [], written: [] };

@@ -12,7 +12,7 @@ import { bareResult, messageOf, UsageError } from '../../protocol/failure.ts';
 import type { AgentOptions, Denial, Result } from '../../protocol/index.ts';
 import { addTotals, NO_TOTALS } from '../../protocol/totals.ts';
 import { type Agent, createAgent } from '../agent.ts';
-import { requireCommands } from '../require-commands.ts';
+import { requireCommands } from '../inspect/require-commands.ts';
 import { Fleet, modelOptions } from './fleet.ts';
 import type { AttemptsPlan } from './plan.ts';
 import { select } from './select.ts';

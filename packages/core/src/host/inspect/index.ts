@@ -7,7 +7,9 @@ import type { AgentOptions } from '../../protocol/index.ts';
 import { PROFILES, type Profile } from '../../protocol/names.ts';
 import { ALL_TOOLS, TOOLS } from '../../tools/profiles.ts';
 
+export { detectSandbox } from '../../exec/sandbox/detect.ts';
 export { type Check, diagnose } from './diagnose.ts';
+export { requireCommands } from './require-commands.ts';
 export { checkProvider, describeProviders, type ProviderChoice, saveProvider } from './setup.ts';
 
 /** Every setting with its source, keys masked: first those in use, then those of other configured providers. */
@@ -36,5 +38,4 @@ export function describeTools(): { name: string; description: string; profiles: 
   );
 }
 
-export { detectSandbox } from '../../exec/sandbox/detect.ts';
 export { type Untrusted, untrustedFiles } from './trust.ts';

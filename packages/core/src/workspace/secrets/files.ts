@@ -17,6 +17,8 @@ const NO_TEXT =
   endings(`png jpg jpeg gif webp ico svg pdf mp3 mp4 wav woff woff2 ttf zip gz tgz xz zst jar whl class pyc o a
   so dylib dll exe wasm map db sqlite sqlite3 parquet npy pt bin pack idx tsbuildinfo`);
 const SUGGESTS_SETTINGS = /^\.|conf|setting|local|secret|env|cred|key|token|auth|pass|prod/i;
+const SETTINGS_FORMAT = /(\.(properties|xml|conf|cfg|ini|toml|ya?ml|json)|rc|config)$/i;
+const IN_A_DEPENDENCY = /\/(node_modules|site-packages)\//;
 const GIT_SETTINGS = /^\.git(ignore|attributes|keep)?$/;
 /** Secrets are kept in small files. */
 const LARGEST = 64 * 1024;
@@ -54,6 +56,7 @@ export class SecretFiles {
   readonly #parts: SecretFilesParts;
   readonly #tracked: TrackedFiles;
   readonly #verdicts = new Map<string, Verdict>();
+  readonly #startedAt = Date.now();
 
   constructor(parts: SecretFilesParts) {
     this.#parts = parts;
@@ -69,7 +72,7 @@ export class SecretFiles {
   isSecret(path: string): boolean {
     if (isBuildSetting(basename(path)) && isSecretFile(path)) this.redactPasswordsIn(path);
     if (isSecretFile(path)) return true;
-    if (!mayHoldSecrets(basename(path))) return false;
+    if (!mayHoldSecrets(basename(path)) || IN_A_DEPENDENCY.test(path)) return false;
     // Reading a small file is quicker than asking git about it.
     return this.#secretsIn(path).length > 0 && this.privateAmong([path]).length > 0 && this.holdsSecrets(path);
   }
@@ -90,7 +93,8 @@ export class SecretFiles {
     const version = versionOf(path);
     if (version === undefined || this.#verdicts.get(path)?.version === version) return;
     const secrets = this.#secretsIn(path);
-    const isSettings = !CODE.has(endingOf(path)) && !PROSE.has(endingOf(path));
+    // Elsewhere, a plain word after `token =` is more likely code than a password.
+    const isSettings = SETTINGS_FORMAT.test(path);
     this.#parts.redactFromNowOn(secrets.filter(({ isDistinctive }) => isDistinctive || isSettings));
     this.#verdicts.set(path, { version, isSecret: false });
   }
@@ -98,14 +102,17 @@ export class SecretFiles {
   #inspect(path: string): boolean {
     const name = basename(path);
     const isNeeded = isBuildSetting(name) || CODE.has(endingOf(name)) || PROSE.has(endingOf(name));
-    if (!isNeeded) return this.#secretsIn(path).some(({ isDistinctive }) => isDistinctive);
+    // Hiding a file takes a new sandbox, which would stop the very job that may have written it.
+    const isNew = (statSync(path, { throwIfNoEntry: false })?.birthtimeMs ?? 0) > this.#startedAt;
+    if (!isNeeded && !isNew) return this.#secretsIn(path).some(({ isDistinctive }) => isDistinctive);
     this.redactPasswordsIn(path);
     return false;
   }
 
   #secretsIn(path: string): Secret[] {
     const text = versionOf(path) === undefined ? '' : smallText(path);
-    return text.includes('\0') ? [] : findSecrets(text, CODE.has(endingOf(path)) ? 'code' : 'settings');
+    if (text.includes('\0')) return [];
+    return findSecrets(text, CODE.has(endingOf(path)) || text.startsWith('#!') ? 'code' : 'settings');
   }
 }
 

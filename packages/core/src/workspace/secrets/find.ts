@@ -22,7 +22,9 @@ const IN_CODE = [
 ];
 const IN_SETTINGS = [
   ...IN_CODE,
-  pattern(String.raw`${NAME}[ \t]*[:=][ \t]*(?<value>[^\s"'](?:[^\s"']*[^\s"';,])?)(?=[;,]?(?:\s|$|["']))`),
+  pattern(String.raw`(?<!;)${NAME}[ \t]*[:=][ \t]*(?<value>[^\s"'](?:[^\s"']*[^\s"';,])?)(?=[;,]?(?:\s|$|["']))`),
+  // In a connection string, a semicolon ends the value.
+  pattern(String.raw`;${NAME}=(?<value>[^\s"';]+)`),
   pattern(String.raw`<[\w.-]{0,40}${NAME}>\s*(?<value>[^<\s][^<\n]{0,500}?)\s*</`),
   // Bundler keeps a user and a password under the name of a host.
   pattern(String.raw`^BUNDLE_\w+__\w+: "[^":]+:(?<value>[^"/]+)"`),
@@ -38,9 +40,11 @@ const NO_VALUES = [
   // A version or a switch.
   /^([~^<>=v]*\d+\.\d|(true|false|yes|no|null|none|\d{1,3})$)/i,
 ];
-const IDENTIFIER = /^[a-z_]+(\.[a-z_]+)+$|\(.*\)/i;
+/** A name in a program, a call, or one capitalised word. */
+const IDENTIFIER = /^[a-z_]+([._][a-z_]+)+$|\(.*\)|^[A-Z][a-z]+$/;
 const SHORTEST_DISTINCTIVE = 7;
 const SHORTEST_WITHOUT_DIGITS = 12;
+const SHORTEST_TOKEN = 24;
 
 /** Not a word, such as a label in a translation or the "postgres" of a development database. */
 function isDistinctive(value: string): boolean {
@@ -58,7 +62,10 @@ function assignedIn(text: string, patterns: RegExp[]): Secret[] {
 
 /** As a shell script or a file of variables sets them. Their names can say more than those of other settings. */
 function variablesIn(text: string): Secret[] {
-  const isSecret = ({ setting, value }: Secret) => isSecretVariable(setting.slice(0, setting.indexOf('=')), value);
+  // Such names are also given to constants, as in CACHE_KEY="recent-articles".
+  const looksRandom = (value: string) => /\d/.test(value) || value.length >= SHORTEST_TOKEN;
+  const isSecret = ({ setting, value }: Secret) =>
+    looksRandom(value) && isSecretVariable(setting.slice(0, setting.indexOf('=')), value);
   return assignedIn(text, [VARIABLE]).filter(isSecret);
 }
 

@@ -1,0 +1,58 @@
+// What the user's `ask` and `deny` rules say about a command. They hold in every mode.
+import { hostOfUrl } from '../protocol/rules.ts';
+import type { CommandLine } from './command-line.ts';
+import { hostRestrictions } from './judge-name.ts';
+import { pathRestrictions } from './judge-path.ts';
+import { type Part, valuesOf, type Word } from './parse-command.ts';
+import { onlyEdits } from './programs.ts';
+import { readingOf } from './readers.ts';
+import { type Objection, type Policy, restrictions } from './verdict.ts';
+
+const UNCHECKABLE: Objection = {
+  answer: 'ask',
+  reason: 'what the command runs cannot be checked against your rules',
+  remedy: 'naming the program outright allows it',
+};
+
+const restrictsAny = ({ rules }: Policy, kind: string) =>
+  rules.patterns('deny', kind).length > 0 || rules.patterns('ask', kind).length > 0;
+
+function onPrograms(policy: Policy, { parts, error }: CommandLine): Objection[] {
+  const objections = parts.flatMap((part) =>
+    restrictions('run', (effect) => policy.rules.command(effect, valuesOf(part))),
+  );
+  const runsUnknown = error || parts.some(({ words: [program] }) => program?.value === undefined || program.glob);
+  return runsUnknown && restrictsAny(policy, 'run') ? [...objections, UNCHECKABLE] : objections;
+}
+
+function onHosts({ rules }: Policy, args: Word[], isBehindProxy: boolean): Objection[] {
+  const urls = args.flatMap(({ value = '' }) => (/^[a-z+]+:\/\//i.test(value) && URL.canParse(value) ? value : []));
+  const objections = urls.flatMap((url) => hostRestrictions(rules, hostOfUrl(new URL(url))));
+  // The connection itself will ask.
+  return isBehindProxy ? objections.filter(({ answer }) => answer === 'deny') : objections;
+}
+
+function onReads(policy: Policy, line: CommandLine, args: Word[]): Objection[] {
+  if (!restrictsAny(policy, 'read')) return [];
+  return line.named([...args, ...line.reads]).flatMap((path) => pathRestrictions(policy, 'read', path));
+}
+
+function onWrites(policy: Policy, line: CommandLine): Objection[] {
+  if (!restrictsAny(policy, 'write')) return [];
+  const editsItsArguments = ({ words }: Part) => onlyEdits(words) && !readingOf(words) && words[0]?.value !== 'git';
+  const edited = line.parts.filter(editsItsArguments).flatMap(({ words }) => words.slice(1));
+  const paths = [...edited, ...line.writes].flatMap((word) => line.pathsOf(word));
+  return paths.flatMap((path) => pathRestrictions(policy, 'write', path));
+}
+
+export function judgeRestrictions(policy: Policy, line: CommandLine, isBehindProxy: boolean): Objection[] {
+  // The words of a program such as `echo` are only text.
+  const usesItsArguments = (part: Part) => !part.inner && readingOf(part.words)?.shows !== 'nothing';
+  const args = line.parts.filter(usesItsArguments).flatMap(({ words }) => words.slice(1));
+  return [
+    ...onPrograms(policy, line),
+    ...onHosts(policy, args, isBehindProxy),
+    ...onReads(policy, line, args),
+    ...onWrites(policy, line),
+  ];
+}

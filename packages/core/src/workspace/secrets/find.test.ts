@@ -1,0 +1,92 @@
+import { expect, test } from 'vitest';
+import { isPlaceholder } from '../../base/placeholder.ts';
+import { KnownKeys } from '../../base/redact.ts';
+import { findSecrets } from './find.ts';
+import { isSecretVariable } from './variables.ts';
+
+const VALUE = 'plum4471x';
+const distinctiveIn = (text: string, kind: 'settings' | 'code' = 'settings') => [
+  ...new Set(findSecrets(text, kind).flatMap(({ value, isDistinctive }) => (isDistinctive ? value : []))),
+];
+
+test.each([
+  `password: ${VALUE} # the database's`,
+  `{"auth":{"clientSecret":"${VALUE}"}}`,
+  `aws_secret_access_key = ${VALUE}`,
+  `Server=db;Password=${VALUE};User=me`,
+  `export STRIPE_KEY="${VALUE}"`,
+  `redis://:${VALUE}@cache:6379`,
+  `<passphrase>${VALUE}</passphrase>`,
+  `extraheader = AUTHORIZATION: basic ${VALUE}`,
+  `define('DB_PASSWORD', '${VALUE}');`,
+])('the secret in %j is found', (text) => {
+  expect(distinctiveIn(text)).toEqual([VALUE]);
+});
+
+test.each([
+  '"password": "Enter your password"',
+  '"password": "login.password.label"',
+  'password: postgres',
+  'token: ${{ secrets.TOKEN }}',
+  'password: <%= ENV["PASSWORD"] %>',
+  'api_key = your-api-key-here',
+  '"jsonwebtoken": "^9.0.2"',
+  'max_tokens: 40960000',
+  'private_key: /etc/ssl/server1.key',
+  'bypass=route66west',
+  'AUTH_HEADER=Authorization',
+  'CACHE_KEY=recent-articles',
+  'token: access_token_value',
+])('%j makes no file secret', (text) => {
+  expect(distinctiveIn(text)).toEqual([]);
+});
+
+test('in code, only a literal is a secret', () => {
+  expect(distinctiveIn('token = lexer2.next_token', 'code')).toEqual([]);
+});
+
+test('a password that is an ordinary word is hidden only in its setting', () => {
+  const keys = new KnownKeys([]);
+  keys.addSecrets(findSecrets('password=admin', 'settings'));
+  expect(keys.redact('admin logs in with password=admin')).toBe('admin logs in with password=[key hidden by Tarn]');
+});
+
+test('a key that starts with another is hidden whole', () => {
+  expect(new KnownKeys(['abc123def456', 'abc123def456ghi789']).redact('abc123def456ghi789')).toBe(
+    '[key hidden by Tarn]',
+  );
+});
+
+test('placeholders are told from keys', () => {
+  const placeholders = [
+    'sk-no-key-required',
+    'YOUR_API_KEY_HERE',
+    'sk-xxxxxxxxxxxxxxxx',
+    'test-key-12345',
+    'unused-by-local-server',
+  ];
+  const keys = ['correct-horse-battery-staple', 'sk-example-8f3kQ92mZx7Lw', 'not4real9key2x7'];
+  expect([...placeholders, ...keys].filter(isPlaceholder)).toEqual(placeholders);
+});
+
+test('variables that look secret are told from those that only speak of secrets', () => {
+  const secret = {
+    MYSQL_PWD: 'a',
+    GH_PAT: 'abc',
+    SENTRY_DSN: 'abc',
+    TWILIO_AUTH: 'abc',
+    MONGO: 'mongodb://a:b@c',
+    apiToken: 'abc',
+  };
+  const plain = {
+    SSH_AUTH_SOCK: 'a',
+    OLDPWD: 'a',
+    KEYTIMEOUT: 'a',
+    GIT_AUTHOR_NAME: 'a',
+    MAX_TOKENS: '4096',
+    https_proxy: 'http://a:b@c',
+    SIGNING_KEY: '/home/me/key',
+  };
+  const found = Object.entries({ ...secret, ...plain }).filter(([name, value]) => isSecretVariable(name, value));
+  expect(Object.fromEntries(found)).toEqual(secret);
+});
