@@ -3,9 +3,9 @@ import { statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { findRepository, type Repository } from './git.ts';
 
-function runGit(git: string, cwd: string, args: string[]): string {
+function runGit(git: string, cwd: string, args: string[], indexFile?: string): string {
   const safely = ['-c', 'core.fsmonitor=false', '-c', 'safe.directory=*', '--literal-pathspecs'];
-  const env = { GIT_NO_LAZY_FETCH: '1', GIT_ALLOW_PROTOCOL: 'none' };
+  const env = { GIT_NO_LAZY_FETCH: '1', GIT_ALLOW_PROTOCOL: 'none', GIT_INDEX_FILE: indexFile };
   const options = { cwd, env, encoding: 'utf8', timeout: 10_000, maxBuffer: 2 ** 28 } as const;
   return spawnSync(git, [...safely, ...args], options).stdout ?? '';
 }
@@ -16,8 +16,8 @@ export function askGit(git: string | undefined, cwd: string, args: string[]): st
 }
 
 /** The same for a command that needs no working tree. */
-export function askRepository(git: string | undefined, gitDir: string, args: string[]): string {
-  return git ? runGit(git, gitDir, ['--git-dir=.', ...args]) : '';
+export function askRepository(git: string | undefined, gitDir: string, args: string[], indexFile?: string): string {
+  return git ? runGit(git, gitDir, ['--git-dir=.', ...args], indexFile) : '';
 }
 
 /** Which files git tracks, and in which folders. It asks a repository again only if its index has changed. */

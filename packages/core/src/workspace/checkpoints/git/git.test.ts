@@ -111,14 +111,17 @@ describe('after a turn that commits', () => {
     return { ...parts, was };
   }
 
-  test.each([2, 4])("an editor's refresh of an index of version %i is no change", async (version) => {
-    const { agent, project, was } = await committed(
-      'touch widget.txt pkg/a.txt; git status',
-      `git update-index --index-version ${version}`,
-    );
-    expect(await agent.send({ type: 'undo' })).toMatchObject(CLEAN);
-    expect(stateOf(project)).toEqual(was);
-  });
+  test.each(['--index-version 2', '--index-version 4', '--split-index'])(
+    "an editor's refresh of the index is no change, with %s",
+    async (format) => {
+      const { agent, project, was } = await committed(
+        'touch widget.txt pkg/a.txt; git status',
+        `git update-index ${format}`,
+      );
+      expect(await agent.send({ type: 'undo' })).toMatchObject(CLEAN);
+      expect(stateOf(project)).toEqual(was);
+    },
+  );
 
   test("the user's git gc is no change", async () => {
     const { agent, project, was } = await committed('git gc -q');

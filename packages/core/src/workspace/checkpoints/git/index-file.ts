@@ -1,5 +1,8 @@
 // Git's index also caches each file's times, which `git status` and editors refresh. See gitformat-index(5).
-import { createHash } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { askRepository } from '../../../base/ask-git.ts';
 import type { Store } from '../store/store.ts';
 import { same, type Version } from '../version.ts';
 
@@ -54,4 +57,21 @@ export function sameIndex(store: Store, a: Version | undefined, b: Version | und
   if (a?.type !== 'file' || b?.type !== 'file' || (a.mode & 0o700) !== (b.mode & 0o700)) return false;
   const [first, second] = [a, b].map(({ ref }) => stagedIn(store.get(ref) ?? Buffer.alloc(0)));
   return Boolean(first && second?.equals(first));
+}
+
+/** The same for an index that is split over two files, between which a refresh moves entries. Only git can read that. */
+export function sameSplitIndex(
+  store: Store,
+  git: string | undefined,
+  gitDir: string,
+  versions: (Version | undefined)[],
+): boolean {
+  const [first, second] = versions.map((version) => {
+    const copy = join(store.folder, 'packs', randomUUID().slice(0, 8));
+    if (version?.type !== 'file' || !store.copyTo(version.ref, copy)) return '';
+    const staged = askRepository(git, gitDir, ['ls-files', '--stage', '-v'], copy);
+    rmSync(copy);
+    return staged;
+  });
+  return Boolean(first) && first === second;
 }

@@ -202,9 +202,13 @@ class Applier {
   ): void {
     const { before, shared, ignored } = change;
     const hasContent = before?.type === 'file' && hashOf(before.ref) === hashOf(version.ref);
-    if (current && hasContent && (shared || current.nlink === 1)) return fs.chmodSync(onDisk(path), version.mode);
-
     const staging = stagingPath(path);
+    if (current && hasContent && (shared || current.nlink === 1)) {
+      fs.chmodSync(onDisk(path), version.mode);
+      // A run that was cut short may have left only the mode to set.
+      fs.rmSync(onDisk(staging), { force: true });
+      return;
+    }
     this.#stage(version, staging);
     if (current && isWrittenInPlace(change, current)) {
       fs.chmodSync(onDisk(path), modeOf(current) | 0o200);

@@ -1,8 +1,9 @@
 // What the parts of an undo's plan have in common.
 import type { UndoReport } from '../../../protocol/index.ts';
-import { sameIndex } from '../git/index-file.ts';
+import { sameIndex, sameSplitIndex } from '../git/index-file.ts';
 import { nameIn } from '../git/layout.ts';
 import type { Log } from '../log.ts';
+import { absolutePath } from '../paths.ts';
 import { type Change, same, type Version } from '../version.ts';
 import type { FileStep, Request } from './choose.ts';
 import type { Disk } from './disk.ts';
@@ -19,6 +20,9 @@ export interface Course extends Traced<Version> {
 export interface Planning {
   log: Log;
   disk: Disk;
+  root: string;
+  /** The program, if there is one. */
+  git: string | undefined;
   request: Request;
   isForced(path: string): boolean;
 }
@@ -31,14 +35,20 @@ export interface Draft extends Pick<UndoReport, 'lost' | 'remarks'> {
   builds: string[];
 }
 
-export function courseOf(path: string, steps: FileStep[], { log, disk, isForced }: Planning): Course {
+function indexComparison(gitDir: string, { log, disk, git, root }: Planning): typeof same {
+  const isSplit = disk.children(gitDir).some((path) => nameIn(gitDir, path).startsWith('sharedindex.'));
+  return (a, b) =>
+    sameIndex(log.store, a, b) || (isSplit && sameSplitIndex(log.store, git, absolutePath(root, gitDir), [a, b]));
+}
+
+export function courseOf(path: string, steps: FileStep[], planning: Planning): Course {
+  const { disk, isForced } = planning;
   const gitDir = steps.at(-1)?.gitDir;
   const current = disk.look(
     path,
     steps.flatMap(({ before, after }) => [before, after]),
   );
-  const isIndex = gitDir && nameIn(gitDir, path) === 'index';
-  const isSame = isIndex ? (a?: Version, b?: Version) => sameIndex(log.store, a, b) : same;
+  const isSame = gitDir && nameIn(gitDir, path) === 'index' ? indexComparison(gitDir, planning) : same;
   return { path, gitDir, current, steps, ...trace(steps, current, isSame, isForced(path)) };
 }
 

@@ -1,9 +1,11 @@
 // An undo that is cut short is finished by the next.
 import { readFileSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
-import { bash, filesOf, GIT_IDENTITY, gitStateOf, setup, USERS } from '@tarn/testkit/vitest';
+import { bash, filesOf, GIT_IDENTITY, gitStateOf, scratchProject, setup, USERS } from '@tarn/testkit/vitest';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { Store } from '../store/store.ts';
+import { applyChanges, stagingPath } from './apply.ts';
 
 const BEFORE = `mkdir -p data src web/node_modules/dep; echo '{}' > web/package.json; echo dep > web/node_modules/dep/index.js
   for n in $(seq 300); do echo "row $n" > data/$n.csv; echo "line $n" > src/$n.txt; done; chmod 555 data; ln -s src link
@@ -25,6 +27,18 @@ test("a command that fills the store's own disk is still recorded and undone", a
       ${tarn} -p go --mode full; ${tarn} undo > /dev/null; echo "undo: $?"; ls -A; cat precious`,
   });
   expect(await onSmallDisk(project, 8_000_000)).toBe('ok\nundo: 0\nprecious\nkept\n');
+});
+
+test('a file that was left with its content and without its mode is finished', () => {
+  const project = scratchProject({ file: 'old' });
+  const store = new Store(project.path('../store/project'));
+  store.open();
+  const ref = store.put(Buffer.from('old'));
+  project.sh(`cp file ${stagingPath(project.path('file'))}; chmod 600 file`);
+  applyChanges(store, project.cwd, [
+    { path: 'file', before: { type: 'file', mode: 0o600, ref }, after: { type: 'file', mode: 0o644, ref } },
+  ]);
+  expect(project.sh('ls -A; stat -c %a file')).toBe('file\n644');
 });
 
 describe.each(USERS)('as %s', (user) => {

@@ -66,9 +66,16 @@ export function restoredGitState({ changes, refs }: Operation): GitRestoration[]
 }
 
 /** The commits that no branch will lead to any more, although a remote has them. */
-export function pushedCommits(git: string | undefined, root: string, refs: RefChange[]): UndoReport['pushed'] {
+export function pushedCommits(
+  git: string | undefined,
+  root: string,
+  { changes, refs }: Operation,
+): UndoReport['pushed'] {
+  const deleted = new Set(changes.flatMap(({ path, after }) => (after ? [] : path)));
   const moved = refs.filter(({ name, before, after }) => before !== after && /^(HEAD$|refs\/heads\/)/.test(name));
-  return [...new Set(moved.map(({ gitDir }) => gitDir))].flatMap((gitDir) => {
+  // Every commit of a clone is on its remote, which is no news when the clone goes.
+  const gitDirs = [...new Set(moved.map(({ gitDir }) => gitDir))].filter((gitDir) => !deleted.has(gitDir));
+  return gitDirs.flatMap((gitDir) => {
     const ask = (...args: string[]) => askRepository(git, absolutePath(root, gitDir), args).split('\n').filter(Boolean);
     const own = moved.filter((ref) => ref.gitDir === gitDir);
     const commits = (side: 'before' | 'after') => own.flatMap((ref) => OBJECT_NAME.exec(ref[side] ?? '')?.[0] ?? []);

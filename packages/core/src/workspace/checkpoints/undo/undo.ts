@@ -46,7 +46,7 @@ function reportOf(checkpoints: Checkpoints, prompt: string, plan: Plan): UndoRep
   const { store, workspace, git } = checkpoints;
   const { conflicts, lost, remarks } = plan;
   const restored = restoredFiles(store, plan.changes);
-  const pushed = pushedCommits(git, workspace.root, plan.refs);
+  const pushed = pushedCommits(git, workspace.root, plan);
   return { prompt, restored, git: restoredGitState(plan), pushed, conflicts, lost, remarks };
 }
 
@@ -129,7 +129,7 @@ export async function undo(checkpoints: Checkpoints, command: Command): Promise<
   checkpoints.openStore();
   const isForced = forceTest(checkpoints, command);
   const plan = withDisk(store, workspace.root, [...selection.files.keys()], (disk) =>
-    makePlan(selection, { log, disk, request, isForced }),
+    makePlan(selection, { log, disk, root: workspace.root, git: checkpoints.git, request, isForced }),
   );
   const report = reportOf(checkpoints, first.prompt.text, plan);
   // A turn of which nothing could be taken back stays the next to undo, so that forcing never hits an earlier one.
