@@ -42,7 +42,7 @@ async function applyPatch(session: Session, ref: string): Promise<string[]> {
     );
   const conflicts = needed.filter(({ path, before }) => !same(before, expected.get(path)) || isBehindLink(path));
   if (conflicts.length) return conflicts.map(({ path }) => path);
-  checkpoints.recordEdits(needed);
+  checkpoints.writer.recordEdits(needed);
   const failed = new Set(applyChanges(store, workspace.root, needed).map(({ path }) => path));
   // A folder that could not be removed holds files of the user's, and is no reason to fail.
   return needed.flatMap(({ path, after }) => (after && failed.has(path) ? path : []));

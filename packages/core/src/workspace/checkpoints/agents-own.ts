@@ -10,13 +10,17 @@ export class AgentsOwn {
   readonly #made = new Map<string, { version: Version; since: number }>();
   /** For this turn: the folders of git's that it has made, and the ids of what it has made too large to keep. */
   readonly #inThisTurn = new Set<string>();
+  #stepBegan = 0;
 
   constructor(root: string) {
     this.#root = root;
   }
 
-  /** For the changes of a step that began at this time. */
-  note(changes: Change[], began: number): void {
+  beginStep(): void {
+    this.#stepBegan = Date.now();
+  }
+
+  note(changes: Change[]): void {
     const unkeptBefore = new Set(changes.flatMap(({ before }) => (isUnkept(before) ? before.id : [])));
     for (const { path, gitDir, before, after, contested } of changes) {
       if (path === gitDir && !before) this.#inThisTurn.add(path);
@@ -26,7 +30,7 @@ export class AgentsOwn {
       const absolute = absolutePath(this.#root, path);
       const earlier = this.#made.get(absolute);
       const isOwn = !contested && (!before || (earlier && same(earlier.version, before)));
-      if (after && isOwn) this.#made.set(absolute, { version: after, since: earlier?.since ?? began });
+      if (after && isOwn) this.#made.set(absolute, { version: after, since: earlier?.since ?? this.#stepBegan });
       else this.#made.delete(absolute);
     }
   }

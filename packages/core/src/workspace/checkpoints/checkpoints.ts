@@ -7,23 +7,20 @@ import type { Recorder } from '../../journal/recorder.ts';
 import type { EventOf, FileCounts } from '../../protocol/index.ts';
 import type { Workspace } from '../workspace.ts';
 import { AgentsOwn } from './agents-own.ts';
-import { type Author, type AuthorOf, authorsAroundKill, weighNeighbours, writtenSince } from './authors.ts';
+import { authorsAroundKill, writtenSince } from './authors.ts';
 import type { CoverageFacts } from './coverage.ts';
-import { Refs, refChangesIn } from './git/refs.ts';
-import { otherWorktreeTest } from './git/worktrees.ts';
 import { fewestGuards } from './guarded.ts';
-import { isIncidental } from './label.ts';
 import { limitsFrom } from './limits.ts';
-import { type Heading, Log } from './log.ts';
-import { type Claim, Neighbours } from './neighbours.ts';
-import type { Operation } from './operation.ts';
+import { Log } from './log.ts';
+import { LogWriter } from './log-writer.ts';
+import { Neighbours } from './neighbours.ts';
 import { absolutePath, statOf } from './paths.ts';
 import { readVersion } from './read-version.ts';
 import { NewestTurn } from './store/newest-turn.ts';
 import { isPruneOverdue, prune } from './store/prune.ts';
 import { Store } from './store/store.ts';
 import { Tracker } from './tracker.ts';
-import { type Change, fingerprint, isMadeByTools, same } from './version.ts';
+import { type Change, isMadeByTools, same } from './version.ts';
 
 /** A walk that takes longer than this, and than a tenth of its command, waits until the next request is on its way. */
 const QUICK_MS = 25;
@@ -45,6 +42,7 @@ export class Checkpoints {
   readonly workspace: Workspace;
   readonly store: Store;
   readonly log: Log;
+  readonly writer: LogWriter;
   readonly tracker: Tracker;
   /** The program, if there is one. */
   readonly git: string | undefined;
@@ -54,15 +52,14 @@ export class Checkpoints {
   readonly #neighbours: Neighbours;
   readonly #own: AgentsOwn;
   readonly #newestTurn: NewestTurn;
-  #stepBegan = 0;
   /** For each call, the length of the log when its command began. The hooks before it have the same id. */
   readonly #loggedBefore = new Map<string, number>();
   /** The command whose changes have yet to be looked for. */
   #pending: { callId: string; ended: number } | undefined;
-  /** What has been found, and could not be written to the log yet. */
-  readonly #unwritten: [Heading, Operation][] = [];
   #queue: Promise<unknown> = Promise.resolve();
   #addedAtLastPrune = 0;
+  /** The last answer of `unkept`, which takes a while among thousands of large files. */
+  #guards = { key: '', paths: [] as string[] };
 
   constructor(options: CheckpointsOptions) {
     const { workspace, settings, recorder, sessionId, regeneratedTest } = options;
@@ -80,9 +77,19 @@ export class Checkpoints {
     this.#neighbours = new Neighbours(this.store.folder, sessionId, workspace.root);
     this.#own = new AgentsOwn(workspace.root);
     this.#newestTurn = new NewestTurn(this.store, workspace.origin);
+    this.writer = new LogWriter({
+      workspace,
+      recorder,
+      sessionId,
+      log: this.log,
+      tracker: this.tracker,
+      neighbours: this.#neighbours,
+      own: this.#own,
+      newestTurn: this.#newestTurn,
+    });
   }
 
-  /** A repository that the agent made, or a likely secret that it wrote and nobody has touched since. */
+  /** A repository that the agent made, or a file that it wrote and nobody has touched since. */
   made(absolute: string): boolean {
     return this.#own.made(absolute);
   }
@@ -96,7 +103,10 @@ export class Checkpoints {
     );
     const isSaidRegenerated = this.#options.regeneratedTest();
     const paths = [...precious, ...this.tracker.blind].filter((path) => !isSaidRegenerated(absolutePath(root, path)));
-    return fewestGuards(paths).map((path) => absolutePath(root, path));
+    const key = paths.join('\0');
+    if (key !== this.#guards.key)
+      this.#guards = { key, paths: fewestGuards(paths).map((path) => absolutePath(root, path)) };
+    return this.#guards.paths;
   }
 
   /** Gets the store ready for writing. False if there is no snapshot to go on from. */
@@ -118,12 +128,13 @@ export class Checkpoints {
   async aroundCommand(callId: string, signal: AbortSignal): Promise<() => Promise<void>> {
     await this.catchUp(signal);
     if (!this.tracker.tree) return async () => {};
-    this.#stepBegan = Date.now();
+    const began = Date.now();
+    this.#own.beginStep();
     this.#loggedBefore.set(callId, this.log.timeline.all.length);
     this.#neighbours.beginCommand();
     return async () => {
       this.#pending = { callId, ended: Date.now() };
-      const unnoticedMs = Math.max(QUICK_MS, (Date.now() - this.#stepBegan) / 10);
+      const unnoticedMs = Math.max(QUICK_MS, (Date.now() - began) / 10);
       if (this.tracker.walkMs < unnoticedMs) await this.settle();
       else setTimeout(() => this.settle().catch(() => {}), QUICK_MS);
     };
@@ -139,50 +150,25 @@ export class Checkpoints {
       const unsafe = before.find(({ version }) => version?.type === 'large');
       if (unsafe) throw new Error(`${unsafe.path} was left alone, since no copy of it could be kept for undo.`);
       const byUser = before.flatMap(({ path, version }) => this.tracker.note(path, version));
-      this.#record(byUser, () => 'user');
-      this.#stepBegan = Date.now();
-      this.#neighbours.tell(() => paths.map((path) => ({ kind: 'planned', path })));
+      this.writer.record(byUser, () => 'user');
+      this.#own.beginStep();
+      this.writer.announceEdits(paths);
       return async () => {
         const changes = look().map(({ path, version }, index): Change => {
           const { version: old, shared } = before[index] ?? {};
           return { path, before: old, after: version, shared };
         });
-        this.recordEdits(
-          changes.filter((change) => !same(change.before, change.after)),
-          callId,
-        );
+        const real = changes.filter((change) => !same(change.before, change.after));
+        this.writer.recordEdits(real, callId);
       };
     });
-  }
-
-  /** Records changes that Tarn itself has made for the agent, so that no walk takes them for the user's. */
-  recordEdits(changes: Change[], callId?: string): void {
-    this.#noteOwnWork(changes);
-    this.#record(this.tracker.label(changes), () => 'agent', callId);
-  }
-
-  /** Writes down an undo or a redo before it changes anything, so that the next one can finish it. */
-  beginReversal(start: Omit<EventOf<'undo_start'>, 'type' | 'ref'>, operation: Operation): void {
-    const ref = this.store.putJson(operation);
-    this.#newestTurn.holdReversal(ref, operation.changes);
-    this.#options.recorder.record({ ...start, type: 'undo_start', ref });
-    this.#neighbours.tell(() => this.#claims('planned', operation.changes));
-  }
-
-  /** `done` is what it has really changed. */
-  endReversal({ by, reverses, paths }: Omit<EventOf<'undo_start'>, 'type' | 'ref'>, done: Operation): void {
-    this.#noteOwnWork(done.changes);
-    const ref = this.store.putJson(done);
-    this.#newestTurn.holdReversal(ref, done.changes);
-    this.log.append({ by, reverses, paths }, ref, done);
   }
 
   /** What a call has changed. Undefined if that is not known yet: in a large tree the walk comes after the result. */
   changedByCall(callId: string): Pick<EventOf<'checkpoint'>, 'files' | 'count'> | undefined {
     if (this.#pending?.callId === callId) return undefined;
     const sinceItBegan = this.log.timeline.all.slice(this.#loggedBefore.get(callId));
-    const last = sinceItBegan.find((each) => each.callId === callId);
-    return { files: last?.files ?? [], count: last?.count ?? 0 };
+    return sinceItBegan.find((each) => each.callId === callId) ?? { files: [], count: 0 };
   }
 
   /** The session's net changes. */
@@ -199,7 +185,10 @@ export class Checkpoints {
   endTurn(): Promise<void> {
     return this.#inTurn(async () => {
       if (this.jobsRan && this.tracker.tree) await this.#catchUp();
-      this.#record(await this.tracker.checkObjects(), () => 'agent');
+      // No work of the user's writes to an object. Their commits and their `git gc` only add and remove.
+      this.writer.record(await this.tracker.checkObjects(), ({ before, after }) =>
+        before && after ? 'agent' : 'user',
+      );
       this.#own.endTurn();
     });
   }
@@ -212,8 +201,8 @@ export class Checkpoints {
       const since = () => all.slice(from).map((checkpoint) => this.log.read(checkpoint).changes);
       const changes = await this.tracker.resume(ref, since);
       if (!changes) return;
-      this.#recordWalk(changes, authorsAroundKill(this.workspace.root, changes, this.#neighbours.killedAfter));
-      this.#write({ by: 'user', recovered: true }, { changes: [], refs: [] });
+      this.writer.recordWalk(changes, authorsAroundKill(this.workspace.root, changes, this.#neighbours.killedAfter));
+      this.writer.recordRecovery();
       this.tracker.forget();
       this.#neighbours.leave();
     });
@@ -225,10 +214,10 @@ export class Checkpoints {
     this.store.close();
   }
 
-  /** One at a time, and each after the last command's changes have been recorded. */
+  /** One at a time, and each only once all that came before it is in the log. */
   #inTurn<T>(work: () => Promise<T>): Promise<T> {
     const outcome = this.#queue.then(async () => {
-      this.#flush();
+      this.writer.flush();
       await this.#recordPendingCall();
       return work();
     });
@@ -243,7 +232,7 @@ export class Checkpoints {
       const changes = await this.tracker.walk();
       // Once the command has ended, only a job that it left or the user can have written a file.
       const isLate = (change: Change) => !change.gitDir && writtenSince(this.workspace.root, change, ended);
-      this.#recordWalk(changes, (change) => (isLate(change) ? 'unsure' : 'agent'), callId);
+      this.writer.recordWalk(changes, (change) => (isLate(change) ? 'unsure' : 'agent'), callId);
     } finally {
       this.#pending = undefined;
       this.#neighbours.endCommand();
@@ -257,11 +246,16 @@ export class Checkpoints {
     if (!this.openStore()) return this.#takeSnapshot(signal);
     // A slow walk that has only just ended is as good as another.
     if (this.tracker.walkMs >= 2 * QUICK_MS && Date.now() - this.tracker.walkEnded <= QUICK_MS) return;
-    this.#recordWalk(await this.tracker.walk(), () => (this.jobsRan ? 'unsure' : 'user'));
+    this.writer.recordWalk(await this.tracker.walk(), () => (this.jobsRan ? 'unsure' : 'user'));
   }
 
   async #takeSnapshot(signal?: AbortSignal): Promise<void> {
     const { recorder } = this.#options;
+    if (this.log.timeline.interrupted)
+      recorder.emit({
+        type: 'notice',
+        text: 'An earlier undo was cut short, so its files are half restored. The next undo finishes it.',
+      });
     this.#neighbours.join();
     this.store.fillReserve();
     const ref = await this.tracker.takeSnapshot(signal, (bytes) => {
@@ -286,91 +280,6 @@ export class Checkpoints {
     const stats = statOf(absolute);
     const shared = (stats?.isFile() && stats.nlink > 1) || undefined;
     return { path: this.workspace.display(absolute), version: readVersion(this.store, absolute, stats), shared };
-  }
-
-  #claims(kind: Claim['kind'], changes: Change[]): Claim[] {
-    return changes.map(({ path, before, after }) => ({
-      kind,
-      path: absolutePath(this.workspace.root, path),
-      before: fingerprint(before),
-      after: fingerprint(after),
-    }));
-  }
-
-  #noteOwnWork(changes: Change[]): void {
-    this.tracker.noteAll(changes);
-    this.#neighbours.tell(() => this.#claims('exact', changes));
-  }
-
-  /** What a walk finds is the work of `usualAuthor`, unless another session or another worktree accounts for it. */
-  #recordWalk(changes: Change[], usualAuthor: AuthorOf, callId?: string): void {
-    const claims = this.#neighbours.takeClaims();
-    if (!changes.length) return;
-    const neighboursVerdict = weighNeighbours(this.workspace.root, changes, claims, this.#neighbours.running());
-    const authorOf = (change: Change): Author => {
-      const usual = usualAuthor(change);
-      return usual === 'user' ? usual : (neighboursVerdict(change) ?? usual);
-    };
-    const isOtherWorktrees = this.#otherWorktreeTest(changes);
-    const theirs = changes.filter((change) => isOtherWorktrees(change) && authorOf(change) !== 'user');
-    const theirSet = new Set(theirs);
-    const rest = changes.filter((change) => !theirSet.has(change));
-    this.#neighbours.tell(() =>
-      this.#claims(
-        'command',
-        rest.filter((change) => authorOf(change) === 'agent'),
-      ),
-    );
-    if (theirs.length) this.#enqueue({ by: 'unsure', incidental: true }, theirs);
-    this.#record(rest, authorOf, callId);
-  }
-
-  #otherWorktreeTest(changes: Change[]): (change: Change) => boolean {
-    const { tree, repository } = this.tracker;
-    if (!tree || !repository || !changes.some(({ gitDir }) => gitDir)) return () => false;
-    const created = new Set(changes.flatMap(({ path, before }) => (before ? [] : path)));
-    return otherWorktreeTest(repository, {
-      tree,
-      refs: new Refs(this.store, (path) => tree.get(path)?.version),
-      root: this.workspace.root,
-      isNew: (path) => created.has(path) || this.#own.isFromThisTurn(path),
-    });
-  }
-
-  #record(all: Change[], authorOf: AuthorOf, callId?: string): void {
-    for (const by of ['user', 'unsure', 'agent'] as const) {
-      const changes = all.filter((change) => authorOf(change) === by);
-      if (!changes.length) continue;
-      if (by === 'agent') this.#own.note(changes, this.#stepBegan);
-      const incidental = (by !== 'user' && changes.every(isIncidental)) || undefined;
-      this.#enqueue({ by, callId: by === 'agent' ? callId : undefined, incidental }, changes);
-    }
-    this.#flush();
-  }
-
-  #enqueue(heading: Heading, changes: Change[]): void {
-    const unchanged = (path: string) => this.tracker.tree?.get(path)?.version;
-    const refs = heading.by === 'user' ? [] : refChangesIn(this.store, changes, unchanged);
-    this.#unwritten.push([heading, { changes, refs }]);
-  }
-
-  /** If this fails, as on a full disk, no further step begins until it has succeeded. */
-  #flush(): void {
-    for (let next = this.#unwritten[0]; next; next = this.#unwritten[0]) {
-      this.#write(...next);
-      this.#unwritten.shift();
-    }
-  }
-
-  #write(heading: Heading, operation: Operation): void {
-    const ref = this.store.putJson(operation);
-    const { root, origin } = this.workspace;
-    if (heading.by !== 'user' && !heading.incidental && root === origin) {
-      const turn = `${this.#options.sessionId} ${this.log.timeline.prompt.id}`;
-      const objects = operation.refs.length ? this.tracker.objectRefs() : [];
-      this.#newestTurn.holdStep(turn, [ref, ...objects], operation.changes);
-    }
-    this.log.append(heading, ref, operation);
   }
 }
 

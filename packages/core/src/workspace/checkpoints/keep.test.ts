@@ -224,6 +224,15 @@ describe('a folder', () => {
     expect(Number(project.sh('cat ~/.local/share/tarn/checkpoints/*/packs/* | wc -c'))).toBeLessThan(10 * KB);
   });
 
+  test('that a rule calls regenerated is writable and not stored, also by a glob', async () => {
+    const files = { 'apps/web/dist/big': big, 'apps/api/dist/big': Buffer.alloc(200 * KB, 2) };
+    const options = { allow: ['regenerated(apps/*/dist)'] };
+    const { agent, project } = await keeping(300, [bash('rm apps/*/dist/big'), 'ok'], { files, options });
+    await agent.prompt('go');
+    expect(project.sh('find . -name big')).toBe('');
+    expect(Number(project.sh('cat ~/.local/share/tarn/checkpoints/*/packs/* | wc -c'))).toBeLessThan(10 * KB);
+  });
+
   test('with only the look of one is kept', async () => {
     const files = {
       'node_modules/notes': 'no manifest beside it',

@@ -3,10 +3,12 @@
 import { appendFileSync, existsSync, readFileSync, renameSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import * as z from 'zod';
+import { findRepository } from '../../base/git.ts';
 import { filesNamed } from '../../base/list-folder.ts';
 import { isUnder } from '../../base/paths.ts';
 import { smallText } from '../../base/read-text.ts';
 import { statOf } from './paths.ts';
+import { ifPossible } from './store/if-possible.ts';
 import { sharedFolder } from './store/notes.ts';
 import { UNUSED_MS } from './store/prune.ts';
 
@@ -16,7 +18,14 @@ const SILENCE_MS = 60_000;
 /** Nobody reads the inbox of a session that was killed, unless it is resumed. */
 const FULL_INBOX_BYTES = 2 ** 24;
 
-const Presence = z.object({ pid: z.int().positive(), root: z.string(), project: z.string() });
+const Repository = z.object({ gitDir: z.string(), commonDir: z.string() });
+
+const Presence = z.object({
+  pid: z.int().positive(),
+  root: z.string(),
+  project: z.string(),
+  repository: Repository.optional(),
+});
 
 /** A change that a session has made, or is about to. `path` is absolute, and the versions are fingerprints. */
 const Claim = z.object({
@@ -53,17 +62,11 @@ function removeFiles(stem: string): void {
   for (const ending of ['json', 'running', 'inbox']) rmSync(`${stem}.${ending}`, { force: true });
 }
 
-/** These files only sharpen who gets the credit. A full disk must not keep a step from being recorded or undone. */
-function ifPossible(write: () => void): void {
-  try {
-    write();
-  } catch {}
-}
-
 export class Neighbours {
   readonly #stem: string;
   readonly #root: string;
   readonly #project: string;
+  readonly #repository: z.infer<typeof Repository> | undefined;
   #heartbeat: NodeJS.Timeout | undefined;
 
   /** `project` is the folder of the workspace's store. */
@@ -71,6 +74,7 @@ export class Neighbours {
     this.#stem = join(sharedFolder(project), sessionId);
     this.#root = root;
     this.#project = project;
+    this.#repository = findRepository(root);
   }
 
   /** If this session was killed during a command: the last moment at which it is known to have lived. */
@@ -79,7 +83,7 @@ export class Neighbours {
   }
 
   join(): void {
-    const presence = { pid: process.pid, root: this.#root, project: this.#project };
+    const presence = { pid: process.pid, root: this.#root, project: this.#project, repository: this.#repository };
     rmSync(`${this.#stem}.running`, { force: true });
     writeFileSync(`${this.#stem}.json`, JSON.stringify(presence), { mode: 0o600 });
   }
@@ -102,12 +106,13 @@ export class Neighbours {
     rmSync(`${this.#stem}.running`, { force: true });
   }
 
-  /** The commands of other sessions that are running now. */
+  /** The folders in which commands of other sessions are running now. */
   running(): { root: string; since: number }[] {
     return this.#inSameFolder().flatMap((neighbour) => {
       const since = statOf(`${neighbour.stem}.running`)?.mtimeMs;
       const isLive = isAlive(neighbour) && Date.now() - lastSignOfLife(neighbour.stem) < SILENCE_MS;
-      return since && isLive ? { root: neighbour.root, since } : [];
+      const roots = [neighbour.root, ...(this.#sharesCheckout(neighbour) ? [this.#repository?.commonDir ?? ''] : [])];
+      return since && isLive ? roots.map((root) => ({ root, since })) : [];
     });
   }
 
@@ -149,7 +154,13 @@ export class Neighbours {
     });
   }
 
+  /** Two subfolders of one working tree have the same index and branch. */
+  #sharesCheckout({ repository }: Neighbour): boolean {
+    return repository !== undefined && repository.gitDir === this.#repository?.gitDir;
+  }
+
   #inSameFolder(): Neighbour[] {
-    return this.#all().filter(({ root }) => isUnder(root, this.#root) || isUnder(this.#root, root));
+    const overlaps = ({ root }: Neighbour) => isUnder(root, this.#root) || isUnder(this.#root, root);
+    return this.#all().filter((neighbour) => overlaps(neighbour) || this.#sharesCheckout(neighbour));
   }
 }

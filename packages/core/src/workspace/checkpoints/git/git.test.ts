@@ -215,6 +215,29 @@ test('a commit that is made in another worktree during a command stays', async (
   );
 });
 
+test('a commit that a session in another subfolder makes during a command stays', async () => {
+  const pausing = bash('touch started; until [ -e resume ]; do sleep 0.02; done');
+  const script = [pausing, bash('git commit -qm theirs --allow-empty'), 'ok', 'ok'];
+  const { project } = await setup(script, { files: { ...FILES, 'other/f': '' } });
+  project.sh(HISTORY);
+  const { agent } = await embed(project, { cwd: project.path('pkg') });
+  const turn = agent.prompt('go');
+  await vi.waitFor(() => expect(existsSync(project.path('pkg/started'))).toBe(true), 10_000);
+  await project.run(['-p', 'commit', '--working-dir', 'other']);
+  project.write({ 'pkg/resume': '' });
+  await turn;
+  await agent.send({ type: 'undo' });
+  expect(project.sh('git log -1 --format=%s; git status -s')).toBe('theirs');
+});
+
+test('a repository that the user has deleted since does not come back in part', async () => {
+  const parts = await inRepository();
+  await nextTurn(parts, 'git branch -D topic; touch new');
+  parts.project.sh('rm -rf .git');
+  expect((await parts.agent.send({ type: 'undo' })).conflicts).toEqual(['.git']);
+  expect(parts.project.sh('ls -A | xargs')).toBe('pkg widget.txt');
+});
+
 test('in a worktree that lies inside its bare repository, files and refs come back', async () => {
   const { project, server } = await setup([], { files: FILES, unchecked: true });
   project.sh(`${HISTORY}; git clone -q --bare . ../bare; git -C ../bare worktree add -q tree main`);

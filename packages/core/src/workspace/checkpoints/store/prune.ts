@@ -3,6 +3,7 @@ import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { filesNamed, subfolders } from '../../../base/list-folder.ts';
 import { statOf } from '../paths.ts';
+import { ifPossible } from './if-possible.ts';
 import { readNote, sharedFolder } from './notes.ts';
 import type { Store } from './store.ts';
 
@@ -68,10 +69,10 @@ export function prune(store: Store, limit: number, inUse: InUse): void {
   for (const item of items) {
     const isSpare = total > limit || Date.now() - item.usedAt > UNUSED_MS;
     if (!isSpare || isNeeded(item)) continue;
-    rmSync(join(item.project, item.path), { recursive: true, force: true });
+    ifPossible(() => rmSync(join(item.project, item.path), { recursive: true, force: true }));
     total -= item.bytes;
     if (item.project === store.folder) removedHere.push(item.path);
   }
   store.forget(removedHere);
-  writeFileSync(markerOf(store), '', { mode: 0o600 });
+  ifPossible(() => writeFileSync(markerOf(store), '', { mode: 0o600 }));
 }

@@ -20,7 +20,7 @@ export const isDiskFull = (error: unknown): boolean =>
 const digestOf = (bytes: Buffer) => createHash('sha1').update(bytes).digest('base64url');
 
 /** Feeds a file to `consume` a piece at a time, so that its size costs no memory. */
-export function readInPieces(path: fs.PathLike, consume: (piece: Buffer) => void): void {
+function readInPieces(path: fs.PathLike, consume: (piece: Buffer) => void): void {
   const buffer = Buffer.allocUnsafe(MEGABYTE / 4);
   const fd = fs.openSync(path, 'r');
   try {
@@ -82,6 +82,11 @@ export class Store {
     }
     this.#known.set(hash, ref);
     return true;
+  }
+
+  /** A good reference to the same content, which may since have been stored again. Undefined if it is gone. */
+  find(ref: string): string | undefined {
+    return this.adopt(ref) ? ref : this.#known.get(hashOf(ref));
   }
 
   put(bytes: Buffer): string {

@@ -27,7 +27,7 @@ export function stagingPath(absolute: string): string {
 }
 
 /** Where something that is not kept waits between its two places in the workspace. */
-export const parkingPath = (root: string, { id }: Unkept): string => join(root, `.tarn-undo-${id.replace(' ', '-')}`);
+const parkingPath = (root: string, { id }: Unkept): string => join(root, `.tarn-undo-${id.replace(' ', '-')}`);
 
 function failureOf(path: string, error: unknown): Failure {
   if (error instanceof MissingContent) return { path, kind: 'pruned', reason: NOT_IN_STORE };

@@ -57,3 +57,17 @@ export function changeFor({ path, gitDir, current, target, forced, steps }: Cour
   const shared = steps.every((step) => step.shared || !step.before || !step.after) && steps.some((step) => step.shared);
   return { path, before: current, after: target, gitDir, ignored, shared: shared || undefined, forced };
 }
+
+export type GitCourse = Course & { gitDir: string };
+
+/** How far back one ref can go. */
+export interface RefCourse extends Traced<string> {
+  gitDir: string;
+  name: string;
+  current?: string;
+  /** False for one that is listed only because the index depends on it. */
+  moved: boolean;
+}
+
+export const isFolderCourse = ({ steps }: Course) =>
+  steps.every(({ before, after }) => [before, after].every((version) => !version || version.type === 'folder'));

@@ -1,28 +1,24 @@
 // What an undo does to a repository. Its files are restored like any others, but some make sense only together, and a
 // ref means the same whether it is packed or not.
-import { commonDirOf, nameIn, roleOf } from '../git/layout.ts';
+import { nameIn, roleOf } from '../git/layout.ts';
 import { isDamagedObject, packOf } from '../git/objects.ts';
 import { Refs, refsThatDiffer, withoutRefs } from '../git/refs.ts';
 import { isWithin } from '../paths.ts';
 import type { Store } from '../store/store.ts';
-import { type Change, same, type Version } from '../version.ts';
+import { type Change, same } from '../version.ts';
 import type { RefStep } from './choose.ts';
-import { type Course, changeFor, type Draft, type Planning } from './course.ts';
+import {
+  type Course,
+  changeFor,
+  type Draft,
+  type GitCourse,
+  isFolderCourse,
+  type Planning,
+  type RefCourse,
+} from './course.ts';
 import type { Disk } from './disk.ts';
-import { type Traced, trace } from './trace.ts';
-
-type GitCourse = Course & { gitDir: string };
-
-interface RefCourse extends Traced<string> {
-  gitDir: string;
-  name: string;
-  current?: string;
-  /** False for one that is listed only because the index depends on it. */
-  moved: boolean;
-}
-
-const isFolderCourse = ({ steps }: Course) =>
-  steps.every(({ before, after }) => [before, after].every((version) => !version || version.type === 'folder'));
+import { type GitCourses, gitLeftAlone } from './git-left-alone.ts';
+import { trace } from './trace.ts';
 
 function everythingUnder(folder: string, disk: Disk): string[] {
   const paths = [folder];
@@ -70,73 +66,8 @@ function planObjects(courses: GitCourse[], draft: Draft, store: Store, isRedo: b
   }
 }
 
-/** A fetch or a push adds to the ref's log. Taking that back would only make git wrong about the remote. */
-function mirrorsRemote({ name, current }: RefCourse, reflog: Course | undefined, store: Store): boolean {
-  if (!name.startsWith('refs/remotes/') || current === undefined || !reflog) return false;
-  const bytesOf = (version: Version | undefined) =>
-    (version?.type === 'file' && store.get(version.ref)) || Buffer.alloc(0);
-  const before = bytesOf(reflog.steps[0]?.before);
-  const after = bytesOf(reflog.steps.at(-1)?.after);
-  return after.length > before.length && after.subarray(0, before.length).equals(before);
-}
-
-/** The paths that stay as they are. Those that the user should hear of go among the conflicts. */
-function pathsLeft(files: Map<string, GitCourse>, refs: Map<string, RefCourse>, now: Refs, draft: Draft, store: Store) {
-  const left = new Set<string>();
-  const leaveRef = (gitDir: string, name: string) => {
-    left.add(`${gitDir}/${name}`).add(`${gitDir}/logs/${name}`);
-  };
-  const nameIfChanged = (path: string) => {
-    const ref = refs.get(path);
-    const file = files.get(path);
-    const wouldChange = ref
-      ? ref.moved && (ref.conflict || ref.target !== ref.current)
-      : file && !isFolderCourse(file) && (file.conflict || !same(file.target, file.current));
-    if (wouldChange) draft.conflicts.add(path);
-  };
-
-  for (const [path, ref] of refs) {
-    if (mirrorsRemote(ref, files.get(`${ref.gitDir}/logs/${ref.name}`), store)) {
-      leaveRef(ref.gitDir, ref.name);
-    } else if (ref.conflict) {
-      leaveRef(ref.gitDir, ref.name);
-      nameIfChanged(path);
-    }
-  }
-
-  for (const gitDir of new Set([...files.values(), ...refs.values()].map((course) => course.gitDir))) {
-    // The list of stashes is the log of their ref.
-    if (files.get(`${gitDir}/logs/refs/stash`)?.conflict || refs.get(`${gitDir}/refs/stash`)?.conflict) {
-      leaveRef(gitDir, 'refs/stash');
-      draft.conflicts.add(`${gitDir}/refs/stash`);
-    }
-
-    const checkout = [...files.values()].filter(
-      (file) => file.gitDir === gitDir && roleOf(gitDir, file.path) === 'checkout',
-    );
-    const branch = now.branch(gitDir);
-    const branchPath = `${commonDirOf(gitDir)}/${branch}`;
-    const hasMovedOn = [refs.get(`${gitDir}/HEAD`), refs.get(branchPath), ...checkout].some((each) => each?.conflict);
-    if (!hasMovedOn) continue;
-    leaveRef(gitDir, 'HEAD');
-    if (branch) leaveRef(commonDirOf(gitDir), branch);
-    for (const { path } of checkout) left.add(path);
-    // A rebase has many files, which its folder stands for.
-    for (const { path } of checkout) if (!nameIn(gitDir, path).includes('/')) nameIfChanged(path);
-    for (const { path } of checkout) if (/\/(rebase-\w+|sequencer|reftable)$/.test(path)) draft.conflicts.add(path);
-    nameIfChanged(branchPath);
-  }
-  return left;
-}
-
 /** After `git gc`, restoring the files that the turn touched can give refs other values than they should have. */
-function mendRefs(
-  refs: Map<string, RefCourse>,
-  left: Set<string>,
-  now: Refs,
-  draft: Draft,
-  { log, disk }: Planning,
-): void {
+function mendRefs({ refs, now }: GitCourses, left: Set<string>, draft: Draft, { log, disk }: Planning): void {
   const { store } = log;
   const plannedAt = (path: string) => (draft.changes.has(path) ? draft.changes.get(path)?.after : disk.look(path));
   const planned = new Refs(store, plannedAt);
@@ -170,31 +101,39 @@ export function planGit(all: Course[], refSteps: Map<string, RefStep[]>, draft: 
   const newRepositories = courses
     .filter(({ path, gitDir, steps }) => path === gitDir && !steps[0]?.before)
     .map(({ path }) => path);
-  const isInNew = (path: string) => newRepositories.some((gitDir) => isWithin(path, gitDir));
+  const inTurn = new Set(courses.map(({ path }) => path));
+  // Bringing back a few of its files would leave a repository that someone has since deleted as a broken one.
+  const deletedSince = [...new Set(courses.map(({ gitDir }) => gitDir))].filter(
+    (gitDir) => !inTurn.has(gitDir) && !disk.stat(gitDir),
+  );
+  for (const gitDir of deletedSince) draft.conflicts.add(gitDir);
+  const isApart = (path: string) => [...newRepositories, ...deletedSince].some((gitDir) => isWithin(path, gitDir));
 
   const now = new Refs(log.store, (path) => disk.look(path));
   const refs = new Map<string, RefCourse>();
   for (const [path, steps] of refSteps) {
     const { gitDir = '', name = '' } = steps[0] ?? {};
-    if (isInNew(path)) continue;
+    if (isApart(path)) continue;
     const current = now.value(gitDir, name);
     const moved = steps.some(({ before, after }) => before !== after);
     refs.set(path, { gitDir, name, current, moved, ...trace(steps, current, Object.is, isForced(path)) });
   }
 
-  const rest = courses.filter(({ path }) => !isInNew(path));
+  const rest = courses.filter(({ path }) => !isApart(path));
   const isObject = ({ gitDir, path }: GitCourse) => roleOf(gitDir, path) === 'object';
   planObjects(rest.filter(isObject), draft, log.store, Boolean(request.redo));
 
   const files = new Map(rest.flatMap((course) => (isObject(course) ? [] : [[course.path, course]])));
-  const left = pathsLeft(files, refs, now, draft, log.store);
+  const leftAlone = gitLeftAlone({ files, refs, now }, log.store);
+  const left = new Set(leftAlone.paths);
+  for (const path of leftAlone.named) draft.conflicts.add(path);
   for (const course of files.values()) {
     const { path, gitDir, current, target, conflict } = course;
     if (left.has(path)) continue;
     if (conflict && roleOf(gitDir, path) === 'other' && !isFolderCourse(course)) draft.conflicts.add(path);
     if (!conflict && !same(current, target)) draft.changes.set(path, changeFor(course));
   }
-  mendRefs(refs, left, now, draft, planning);
+  mendRefs({ files, refs, now }, left, draft, planning);
 
   for (const gitDir of newRepositories) {
     const isInAnother = newRepositories.some((other) => other !== gitDir && isWithin(gitDir, other));

@@ -1,6 +1,5 @@
 // Works out what an undo or a redo must change, and what it must leave.
 import { existsSync } from 'node:fs';
-import { dirname } from 'node:path';
 import { clip } from '../../../base/wording.ts';
 import type { UndoReport } from '../../../protocol/index.ts';
 import { type RefChange, refChangesIn } from '../git/refs.ts';
@@ -27,7 +26,9 @@ const WHY_NOT_KEPT = {
 
 function planFile(course: Course, draft: Draft, isForced: boolean): void {
   const { path, current, target, conflict, steps } = course;
-  const concernsOnlyTools = steps.every(({ before, after }) => [before, after].every((v) => !v || isMadeByTools(v)));
+  const concernsOnlyTools = steps.every(({ before, after }) =>
+    [before, after].every((version) => !version || isMadeByTools(version)),
+  );
   if (conflict && !concernsOnlyTools) draft.conflicts.add(path);
   if (same(current, target)) return;
   if (!target && !isForced && steps[0]?.mayBeOnlyCopy)
@@ -39,10 +40,16 @@ function planFile(course: Course, draft: Draft, isForced: boolean): void {
 function dropWhatIsGone(draft: Draft, store: Store): void {
   const leaving = new Set([...draft.changes.values()].map(({ before }) => isUnkept(before) && fingerprint(before)));
   const canBeMoved = (version: Unkept) => leaving.has(fingerprint(version)) || existsSync(store.asidePath(version.id));
-  for (const { path, before, after } of [...draft.changes.values()]) {
-    if (after?.type === 'file' && !store.adopt(after.ref)) {
-      draft.changes.delete(path);
-      draft.lost.push({ path, reason: NOT_IN_STORE });
+  for (const change of [...draft.changes.values()]) {
+    const { path, before, after } = change;
+    if (after?.type === 'file') {
+      const ref = store.find(after.ref);
+      if (ref) {
+        change.after = { ...after, ref };
+      } else {
+        draft.changes.delete(path);
+        draft.lost.push({ path, reason: NOT_IN_STORE });
+      }
     }
     if (!isUnkept(after) || canBeMoved(after)) continue;
     draft.changes.delete(path);
@@ -57,20 +64,18 @@ function whyNotKept({ type, reason }: Unkept): string {
   return type === 'large' ? WHY_NOT_KEPT.size : 'ignored folders were not kept when this turn was recorded';
 }
 
-/** A new installation or build folder took time to make, and does no harm. It goes only with the folder that holds it. */
-function spareNewBuilds(draft: Draft): void {
+/** A new installation or build folder took time to make, and does no harm. Gives the removals that it has dropped. */
+function spareNewBuilds(draft: Draft): Map<string, Change> {
   const arriving = new Set([...draft.changes.values()].map(({ after }) => isUnkept(after) && after.id));
-  for (const { path, before, after } of [...draft.changes.values()]) {
-    if (after || !isUnkept(before) || !isMadeByTools(before) || arriving.has(before.id)) continue;
-    const folder = draft.changes.get(dirname(path));
-    if (folder && folder.after?.type !== 'folder') continue;
-    draft.changes.delete(path);
-    if (before.reason !== 'bytecode') draft.builds.push(path);
-  }
+  const isNewBuild = ({ before, after }: Change) =>
+    !after && isUnkept(before) && isMadeByTools(before) && !arriving.has(before.id);
+  const spared = new Map([...draft.changes].filter(([, change]) => isNewBuild(change)));
+  for (const path of spared.keys()) draft.changes.delete(path);
+  return spared;
 }
 
-/** A folder goes only if all that is in it goes. What tools have made in it since is set aside. */
-function keepOccupiedFolders(draft: Draft, { disk, request }: Planning): void {
+/** A folder goes only if all that is in it goes. What tools have made in it is set aside. */
+function keepOccupiedFolders(draft: Draft, spared: Map<string, Change>, { disk, request }: Planning): void {
   const explained = new Set([...draft.conflicts].flatMap((path) => [...ancestorsOf(path)]));
   const going = [...draft.changes.values()].filter(
     ({ before, after }) => before?.type === 'folder' && after?.type !== 'folder',
@@ -78,7 +83,9 @@ function keepOccupiedFolders(draft: Draft, { disk, request }: Planning): void {
   for (const { path, gitDir, after } of going.sort((a, b) => outerFirst(b.path, a.path))) {
     const goes = (child: string) => draft.changes.has(child) && !draft.changes.get(child)?.after;
     const staying = disk.children(path).filter((child) => !goes(child) && !isSocketOrPipe(disk.stat(child)));
-    const builds = staying.map((child): Change => ({ path: child, before: disk.asMadeByTools(child), ignored: true }));
+    const builds = staying.map(
+      (child): Change => spared.get(child) ?? { path: child, before: disk.asMadeByTools(child), ignored: true },
+    );
     if (builds.every(({ before }) => before)) {
       for (const build of builds) draft.changes.set(build.path, build);
       continue;
@@ -112,9 +119,11 @@ export function makePlan(selection: Selection, planning: Planning): Plan {
     for (const change of changesToRescue(rescue, log.store, disk)) draft.changes.set(change.path, change);
   }
   dropWhatIsGone(draft, log.store);
-  spareNewBuilds(draft);
-  keepOccupiedFolders(draft, planning);
+  const spared = spareNewBuilds(draft);
+  keepOccupiedFolders(draft, spared, planning);
 
+  for (const { path, before } of spared.values())
+    if (!draft.changes.has(path) && isUnkept(before) && before.reason !== 'bytecode') draft.builds.push(path);
   if (draft.builds.length) remarks.push(`Not taken back, since tools make them: ${clip(draft.builds.join(', '), 300)}`);
 
   const changes = [...draft.changes.values()];

@@ -5,7 +5,7 @@ import { type Change, isUnkept, same } from '../version.ts';
 import { stagingPath } from './apply.ts';
 import type { Disk } from './disk.ts';
 
-export interface Remainder {
+interface Remainder {
   /** What has been done already. */
   done: Change[];
   /** What has not, each with what stands there now. */

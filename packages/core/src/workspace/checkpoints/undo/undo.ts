@@ -4,6 +4,7 @@ import { isUnder, realPath } from '../../../base/paths.ts';
 import { UsageError } from '../../../protocol/failure.ts';
 import type { CommandOf, EventOf, UndoReport } from '../../../protocol/index.ts';
 import type { Checkpoints } from '../checkpoints.ts';
+import type { Reversal } from '../log-writer.ts';
 import type { Operation } from '../operation.ts';
 import { isWithin } from '../paths.ts';
 import type { Change } from '../version.ts';
@@ -15,7 +16,6 @@ import { remainderOf, removeStaging } from './remainder.ts';
 import { pushedCommits, restoredFiles, restoredGitState } from './report.ts';
 
 type Command = CommandOf<'undo'>;
-type Start = Omit<EventOf<'undo_start'>, 'type' | 'ref'>;
 
 /** A path that the user gives, as a path of the tree. A link at its end is itself what they mean. */
 function treePath({ workspace }: Checkpoints, given: string): string {
@@ -53,7 +53,7 @@ function reportOf(checkpoints: Checkpoints, prompt: string, plan: Plan): UndoRep
 /** Makes the changes in `toDo`, and ends the undo unless the disk fills. Takes what failed out of the report. */
 function carryOut(
   checkpoints: Checkpoints,
-  start: Start,
+  start: Reversal,
   whole: Operation,
   toDo: Change[],
   report: UndoReport,
@@ -66,7 +66,7 @@ function carryOut(
   const done = { changes: made(whole.changes), refs };
   const isCutShort = failures.some(({ kind }) => kind === 'full');
   if (isCutShort) checkpoints.tracker.noteAll(done.changes);
-  else checkpoints.endReversal(start, done);
+  else checkpoints.writer.endReversal(start, done);
   if (!failures.length) return report;
   const advice = `Free some space, and run the ${start.by} again to finish it.`;
   return {
@@ -78,7 +78,7 @@ function carryOut(
   };
 }
 
-function promptOf(checkpoints: Checkpoints, { reverses }: Start): string {
+function promptOf(checkpoints: Checkpoints, { reverses }: Reversal): string {
   return checkpoints.log.timeline.all.find(({ id }) => id === reverses[0])?.prompt.text ?? '';
 }
 
@@ -87,7 +87,7 @@ function takeUp(checkpoints: Checkpoints, start: EventOf<'undo_start'>, command:
   const { store, log, workspace } = checkpoints;
   const begun = log.read(start);
   const paths = begun.changes.map(({ path }) => path);
-  const { toDo, conflicts } = withDisk(store, workspace.root, paths, (disk) =>
+  const { done, toDo, conflicts } = withDisk(store, workspace.root, paths, (disk) =>
     remainderOf(begun, workspace.root, disk, forceTest(checkpoints, command)),
   );
   const remarks = [`This finishes the last ${start.by}, which was cut short.`];
@@ -103,12 +103,8 @@ function takeUp(checkpoints: Checkpoints, start: EventOf<'undo_start'>, command:
   const changes = begun.changes
     .filter(({ path }) => !left.has(path))
     .map((change) => overwritten.get(change.path) ?? change);
-  if (overwritten.size) checkpoints.beginReversal(start, { changes, refs: begun.refs });
-  const unfinished = new Set(toDo.map(({ path }) => path));
-  removeStaging(
-    workspace.root,
-    begun.changes.filter(({ path }) => !unfinished.has(path)),
-  );
+  if (overwritten.size) checkpoints.writer.beginReversal(start, { changes, refs: begun.refs });
+  removeStaging(workspace.root, done);
   return carryOut(checkpoints, start, { changes, refs: begun.refs }, toDo, report);
 }
 
@@ -136,7 +132,7 @@ export async function undo(checkpoints: Checkpoints, command: Command): Promise<
   const isOnlyConflicts = plan.conflicts.length > 0 && !report.restored.length && !report.git.length;
   if (command.preview || isOnlyConflicts) return report;
 
-  const start: Start = {
+  const start: Reversal = {
     by: request.redo ? 'redo' : 'undo',
     reverses: selection.checkpoints.map(({ id }) => id),
     paths: request.paths,
@@ -144,6 +140,6 @@ export async function undo(checkpoints: Checkpoints, command: Command): Promise<
     lost: plan.lost,
   };
   const operation = { changes: plan.changes, refs: plan.refs };
-  checkpoints.beginReversal(start, operation);
+  checkpoints.writer.beginReversal(start, operation);
   return carryOut(checkpoints, start, operation, plan.changes, report);
 }
