@@ -171,6 +171,16 @@ describe('a path that is too large to keep', () => {
     expect(statSync(project.path('big')).size).toBe(900_004);
   });
 
+  test('is undone and redone under each of its hard links', async () => {
+    const script = [bash('head -c 900000 /dev/zero > a; ln a c'), 'ok'];
+    const { agent, project } = await keeping(500, script, { files: { a: '1' }, before: 'ln a b' });
+    const before = filesOf(project);
+    await agent.prompt('go');
+    const after = filesOf(project);
+    expect([await agent.send({ type: 'undo' }), filesOf(project)]).toMatchObject([CLEAN, before]);
+    expect([await agent.send({ type: 'undo', redo: true }), filesOf(project)]).toMatchObject([CLEAN, after]);
+  });
+
   test('can be an ignored folder with too many files, which is read-only as a whole', async () => {
     const before = 'mkdir -p data/many; (cd data/many; seq 30 | xargs touch); git init -q data/many/repo';
     const script = [bash('rm -rf data; echo 2 > src/main.js'), 'ok'];

@@ -80,6 +80,8 @@ class Applier {
   readonly #opener = new Opener();
   /** Folders that have been found to be true ones, with no link on the way to them. */
   readonly #reached = new Map<string, fs.Stats>();
+  /** For the id of what is not kept, where it has been put back. */
+  readonly #broughtBack = new Map<string, string>();
   readonly #failures = new Map<string, Failure>();
 
   constructor(store: Store, root: string) {
@@ -141,7 +143,9 @@ class Applier {
       const to = arriving.has(before.id) ? parkingPath(this.#root, before) : this.#store.asidePath(before.id);
       fs.mkdirSync(dirname(to), { recursive: true, mode: 0o700 });
       if (arriving.has(before.id)) this.#openParent(to);
-      move(path, to);
+      // Hard links share an id, and the first of them has gone there already.
+      if (statOf(to)?.ino === fs.lstatSync(onDisk(path)).ino) fs.unlinkSync(onDisk(path));
+      else move(path, to);
     } else if (before.type === 'folder') {
       this.#removeEmptyFolder(path);
     } else {
@@ -175,10 +179,17 @@ class Applier {
       fs.symlinkSync(onDisk(after.target), onDisk(path));
       adoptOwner(path, parent);
     } else {
-      const source = [parkingPath(this.#root, after), this.#store.asidePath(after.id)].find(statOf);
-      if (!source) throw new MissingContent();
-      move(source, path);
+      this.#bringBack(after, path);
     }
+  }
+
+  #bringBack(version: Unkept, path: string): void {
+    const twin = this.#broughtBack.get(version.id);
+    const source = [parkingPath(this.#root, version), this.#store.asidePath(version.id)].find(statOf);
+    if (twin) fs.linkSync(onDisk(twin), onDisk(path));
+    else if (source) move(source, path);
+    else throw new MissingContent();
+    this.#broughtBack.set(version.id, path);
   }
 
   /** It stays open until all that belongs in it is there. */
