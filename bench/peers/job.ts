@@ -1,5 +1,5 @@
-// One job of 30 shell steps on the package qs, with its own tests. Three changes are tried: each first breaks some tests,
-// and is then taken back or mended. Every agent is sent the same commands.
+// One job of 30 shell steps on the package qs, with its own tests. Three changes break some tests and are taken back,
+// and a fourth stays. Every agent is sent the same commands.
 import { execFileSync, spawnSync } from 'node:child_process';
 import { cpSync, existsSync, rmSync } from 'node:fs';
 import type { Json, Project } from '@tarn/testkit';

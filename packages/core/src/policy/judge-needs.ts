@@ -1,6 +1,6 @@
 // Judges a command's request to lift part of the sandbox.
 import { relative } from 'node:path';
-import { quote } from '../exec/shell/state.ts';
+import { shellQuote } from '../base/shell-quote.ts';
 import type { Needs } from '../protocol/names.ts';
 import { parseNeed } from '../protocol/rules.ts';
 import type { Surroundings } from './judge-command.ts';
@@ -33,7 +33,7 @@ function nameOf(command: string, parts: Part[], shell: ShellFacts, root: string)
   const isFunction = ({ words }: Part) => shell.defines(words[0]?.value ?? '');
   if (!parts.length || !parts.every(isLiteral) || parts.some(isFunction)) return undefined;
   const folder = relative(root, shell.cwd);
-  const name = folder ? `cd ${quote(folder)} && ${withoutFilter(command)}` : withoutFilter(command);
+  const name = folder ? `cd ${shellQuote(folder)} && ${withoutFilter(command)}` : withoutFilter(command);
   return name.length > LONGEST_NAME || name.includes('\n') ? undefined : name;
 }
 

@@ -30,8 +30,6 @@ const NAME = /^[A-Za-z_]\w*$/;
 export const BOOT =
   '. "$1"; set --; eval "$__tarn_command"; { __tarn_status=$?; __tarn_save; exit $__tarn_status; } 2>/dev/null';
 
-export { shellQuote as quote };
-
 /** Uses builtins alone, since a fork would double the cost of a step. The trap covers `exit`, `set -e` and TERM. */
 const saver = (path: string) => `__tarn_save() {
   set +aeuxC; unset -f __tarn_save; __tarn_save() { :; }
