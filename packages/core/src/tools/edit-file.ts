@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { eachOf, NEW_TEXT, OLD_TEXT, PATH, renamed } from './synonyms.ts';
+import { eachOf, isFields, NEW_TEXT, OLD_TEXT, PATH, renamed } from './synonyms.ts';
 import { defineTool, type Fields } from './tool.ts';
 
 const SYNONYMS = { old_str: OLD_TEXT, new_str: NEW_TEXT, replace_all: ['allow_multiple'] };
@@ -9,14 +9,18 @@ const Edit = z.strictObject({ old_str: z.string(), new_str: z.string(), replace_
 function translate(given: Fields): Fields {
   const { edits, ...fields } = renamed(given, { path: PATH, ...SYNONYMS });
   const translated = eachOf(edits, (edit) => renamed(edit, SYNONYMS));
-  // Models that fill in every field send an empty list beside one edit, or empty texts beside a list.
+  // Models that fill in every field send an empty list beside one edit. Beside a list they send empty texts, or one of
+  // its edits again.
   if (translated === undefined || (Array.isArray(translated) && !translated.length)) {
     const absent = ['old_str', 'new_str'].filter((name) => fields[name] === undefined);
     if (absent.length) throw new Error(`edit_file needs ${absent.join(' and ')}, or a list of edits.`);
     return fields;
   }
   const { old_str, new_str, ...others } = fields;
-  if (old_str || new_str) throw new Error('send either old_str and new_str or edits, not both.');
+  const isListed = [translated]
+    .flat()
+    .some((edit) => isFields(edit) && edit.old_str === old_str && edit.new_str === new_str);
+  if ((old_str || new_str) && !isListed) throw new Error('send either old_str and new_str or edits, not both.');
   return { ...others, edits: translated };
 }
 

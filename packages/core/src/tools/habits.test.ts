@@ -26,6 +26,7 @@ describe("another agent's call is understood", () => {
     ['MultiEdit', { path: 'f', edits: [{ oldText: 'a', newText: 'b' }] }, 'edit_file', { edits: [EDIT] }],
     ['edit_file', { path: 'f', edits: '[{"old_string":"a","new_string":"b"}]' }, 'edit_file', { edits: [EDIT] }],
     ['edit_file', { path: 'f', old_str: '', new_str: '', edits: [EDIT] }, 'edit_file', { edits: [EDIT] }],
+    ['edit_file', { path: 'f', ...EDIT, edits: [EDIT] }, 'edit_file', { edits: [EDIT] }],
     ['Write', { file_path: 'f', content: '1' }, 'write_file', { path: 'f', content: '1' }],
     [
       'Grep',
@@ -70,7 +71,11 @@ test.each([
   ['read_file', { path: 'a', limit: 0 }, 'limit must be at least 1.'],
   ['read_file', { path: 'a', limit: 'ten' }, 'limit must be a number, not "ten".'],
   ['edit_file', { path: 'f', old_str: 'a' }, 'edit_file needs new_str'],
-  ['edit_file', { path: 'f', ...EDIT, edits: [EDIT] }, 'send either old_str and new_str or edits, not both.'],
+  [
+    'edit_file',
+    { path: 'f', ...EDIT, edits: [{ ...EDIT, new_str: 'c' }] },
+    'send either old_str and new_str or edits, not both.',
+  ],
   ['edit_file', { path: 'f', edits: [{ old_str: 'a' }] }, 'edits[0].new_str is missing.'],
   ['edit_file', { path: 'f', edits: [{ ...EDIT, path: 'g' }] }, 'edits[0] has no path.'],
   [

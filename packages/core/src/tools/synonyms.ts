@@ -10,7 +10,7 @@ export const NEW_TEXT = ['new_string', 'new_text'];
 /** `filePath` and `file_path` are one name. The case of a flag such as `-C` matters. */
 const spelling = (name: string) => (name.startsWith('-') ? name : name.toLowerCase().replaceAll('_', ''));
 
-const isFields = (value: unknown): value is Fields =>
+export const isFields = (value: unknown): value is Fields =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /** Gives each field its own name in place of a synonym. Throws if two names for one field disagree. */
