@@ -209,7 +209,7 @@ export class Gate {
     const { workspace, mode } = this.#options;
     // What a path elsewhere means, and whether it is open, depends on what commands see.
     const isElsewhere = !isUnder(workspace.resolve(path), workspace.root);
-    if (isElsewhere && (mode() !== 'full' || this.#options.sealed)) await this.#confinement.prepare();
+    if (isElsewhere && (mode() !== 'full' || this.#options.sealed)) await this.#confinement.prepareForFileTool();
     return judgePath(this.#policy, kind, workspace.absolute(path));
   }
 

@@ -23,11 +23,19 @@ export interface Call {
   withheld: string[];
 }
 
+/** The views of toolchains are made anew whenever their folders change, so one look at each is enough. */
+const knownGuards = new WeakMap<View, string>();
+
 /** A file that is replaced from outside loses the mount that covered it, so its inode is part of what is guarded. */
-function guardFor({ path, sight, source }: View, views: View[]): string {
+function guardFor(view: View, views: View[]): string {
+  const known = knownGuards.get(view);
+  if (known) return known;
+  const { path, sight, source } = view;
   const coversNothing = sight === 'closed' && hides(viewOf(views, dirname(path)));
-  const inode = coversNothing ? '' : statSync(path, { throwIfNoEntry: false })?.ino;
-  return `${sight} ${inode} ${path} ${source}`;
+  const inode = coversNothing || sight === 'layered' ? '' : statSync(path, { throwIfNoEntry: false })?.ino;
+  const guard = `${sight} ${inode} ${path} ${source}`;
+  if (coversNothing || !isReplaced(view)) knownGuards.set(view, guard);
+  return guard;
 }
 
 function hasFolder(views: View[], folder: string): boolean {

@@ -65,9 +65,13 @@ export class Confinement {
 
   /** Gives the reason why there is no sandbox, if there is none. Until this has run, all else answers as if there were none. */
   async prepare(): Promise<{ problem?: string }> {
-    const { problem, planner } = await this.#ready();
-    planner.redactSettings();
+    const { problem } = await this.#ready();
     return { problem };
+  }
+
+  /** For a file tool that reaches outside the workspace, where it may meet a toolchain's settings. */
+  async prepareForFileTool(): Promise<void> {
+    (await this.#ready()).planner.redactSettings();
   }
 
   /** Turns a path as sandboxed commands see it into the true one. */

@@ -19,13 +19,13 @@ const SMALL_TREE = 3000;
 export class Inside {
   readonly #ground: Ground;
   /** The workspace's own, as they were before any command ran. A command could point `.git` at any other folder. */
-  readonly #gitFolders: string[];
+  readonly gitFolders: string[];
   #survey: { found: Survey; until: number } | undefined;
 
   constructor(ground: Ground) {
     this.#ground = ground;
     const own = findRepository(ground.workspace.root);
-    this.#gitFolders = existing(own ? [own.gitDir, own.commonDir] : []).filter((path) => existsSync(`${path}/HEAD`));
+    this.gitFolders = existing(own ? [own.gitDir, own.commonDir] : []).filter((path) => existsSync(`${path}/HEAD`));
   }
 
   survey(): Survey {
@@ -33,8 +33,10 @@ export class Inside {
     if (this.#survey && started < this.#survey.until) return this.#survey.found;
     const { workspace, denied } = this.#ground;
     const { root, home, isHomeOrRoot } = workspace;
-    const top = findRepository(root)?.top ?? root;
+    const own = findRepository(root);
+    const top = own?.top ?? root;
     const found = survey(isUnder(home, top) ? root : top, denied, isHomeOrRoot ? 'top only' : 'whole');
+    if (own) found.repositories.unshift(own);
     const took = Date.now() - started;
     this.#survey = { found, until: found.size < SMALL_TREE ? 0 : started + 5 * took };
     return found;
@@ -67,8 +69,7 @@ export class Inside {
   /** A repository that the agent made in a subfolder is its own to configure or delete. */
   guardedRepositories({ repositories }: Survey): Repository[] {
     const { workspace, made } = this.#ground;
-    const own = findRepository(workspace.root);
-    return [...(own ? [own] : []), ...repositories.filter(({ top }) => !made(`${top}/.git`))];
+    return repositories.filter(({ top }) => isUnder(workspace.root, top) || !made(`${top}/.git`));
   }
 
   /** Files that would redirect git if a command made them. */
@@ -84,7 +85,7 @@ export class Inside {
     const repositories = this.guardedRepositories(found);
     // Each is a mount of its own, so that it cannot be moved aside and made anew.
     const nested = existing(repositories.map(({ gitDir }) => gitDir)).filter((path) => isUnder(path, root));
-    const folders = existing([root, ...this.#gitFolders, ...nested]);
+    const folders = existing([root, ...this.gitFolders, ...nested]);
     if (readOnly) return folders.map((path) => ({ path, sight: 'read-only', explain: explainPlanMode }));
 
     const kept = readOnlyPaths({

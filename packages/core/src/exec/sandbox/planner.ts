@@ -1,5 +1,4 @@
 import { basename } from 'node:path';
-import { findRepository } from '../../base/git.ts';
 import { isUnder } from '../../base/paths.ts';
 import { redactor } from '../../base/redact.ts';
 import { existing, isFolder, isUnderAny, outermost } from './existing.ts';
@@ -115,10 +114,9 @@ export class Planner {
 
   /** Looks at the toolchains again, and has the passwords in files that builds read redacted from now on. */
   redactSettings(): void {
-    const { secretFiles, workspace } = this.#ground;
-    const repository = findRepository(workspace.root);
-    if (repository) secretFiles.redactPasswordsIn(`${repository.commonDir}/config`);
-    for (const file of this.outside.refresh().settings) secretFiles.redactPasswordsIn(file);
+    const gitConfigs = this.inside.gitFolders.map((folder) => `${folder}/config`);
+    for (const file of [...gitConfigs, ...this.outside.refresh().settings])
+      this.#ground.secretFiles.redactPasswordsIn(file);
   }
 
   #open(path: string): Opened {

@@ -20,7 +20,6 @@ export interface Survey {
   /** What a rule forbids reading, and writing. */
   unreadable: string[];
   unwritable: string[];
-  /** Those below the folder itself. */
   repositories: Repository[];
   /** How many entries were looked at. */
   size: number;

@@ -13,8 +13,8 @@ const FOR_ADDRESSES = /basicauth|connection-string/;
 const SCANNERS = (rules as unknown as Rule[]).filter(
   ({ meta }) => meta.type === 'scanner' && !FOR_ADDRESSES.test(meta.id),
 );
-/** Every token has such a run. Most files have none, and are spared the rules. */
-const LONG_RUN = /[\w+/-]{20}/;
+/** Every token has such a run. Most texts have none, and are spared the rules. */
+const LONG_RUN = /[\w-]{20}/;
 
 export function vendorTokensIn(content: string): string[] {
   if (!LONG_RUN.test(content)) return [];
