@@ -1,4 +1,4 @@
-import { closeSync, constants, lstatSync, mkdirSync, openSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { chmodSync, lstatSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { isUnder } from '../../base/paths.ts';
 import { existing } from './existing.ts';
@@ -35,8 +35,8 @@ function coversForSockets(views: View[], scratch: string): View[] {
 }
 
 /**
- * bubblewrap makes a mount point that is missing, and follows links on the way to it. Commands can leave links in
- * their private folders, so whatever is not a plain folder is cleared from that way first.
+ * bubblewrap makes a mount point that is missing, and follows links on the way to it. Commands can leave links or
+ * locked folders in their private ones, so that way is first made of plain, open folders.
  */
 function clearWayTo(view: View, around: View): void {
   if (around.sight !== 'private' || !around.source) return;
@@ -44,12 +44,13 @@ function clearWayTo(view: View, around: View): void {
   const target = join(around.source, relative(around.path, view.path));
   let path = around.source;
   for (const name of relative(around.path, view.path).split('/')) {
+    if ((statSync(path).mode & 0o700) !== 0o700) chmodSync(path, 0o700);
     path = join(path, name);
     const mustBeFile = isFile && path === target;
     const stats = lstatSync(path, { throwIfNoEntry: false });
     if (stats && !(mustBeFile ? stats.isFile() : stats.isDirectory())) rmSync(path, { recursive: true });
-    if (mustBeFile) closeSync(openSync(path, constants.O_CREAT | constants.O_NOFOLLOW, 0o600));
-    else mkdirSync(path, { recursive: true });
+    if (!mustBeFile) mkdirSync(path, { recursive: true });
+    else if (!stats?.isFile()) writeFileSync(path, '', { flag: 'wx', mode: 0o600 });
   }
 }
 

@@ -58,9 +58,9 @@ function statsOf(path: string, look: typeof statSync = statSync): Stats | undefi
 function hiddenPath({ workspace, secretFiles, onlyReads }: Run, path: string): string {
   const shown = workspace.display(path);
   if (secretFiles.includes(path)) return `The sandbox hides ${shown}. ${SECRETS}`;
-  if (isUnder(path, workspace.root)) return `A rule of the user's hides ${shown}.`;
   const isForTheUserAlone = isCredential(path, workspace.home) || statsOf(path)?.isSocket();
   if (isForTheUserAlone) return `${shown} exists, but the sandbox hides it. ${UNSANDBOXED}`;
+  if (isUnder(path, workspace.root)) return `A rule of the user's hides ${shown}.`;
   const toWrite = onlyReads ? '' : ' Writing there takes needs: "unsandboxed".';
   return `${shown} exists, but the sandbox hides it. ${again(`readable: [${JSON.stringify(path)}]`)}${toWrite}`;
 }
@@ -86,6 +86,9 @@ function openedStandIns(run: Run): string[] {
   }
   return remarks;
 }
+
+const holdsOtherViews = (views: View[], folder: string) =>
+  views.some(({ path }) => path !== folder && isUnder(path, folder));
 
 function isHidden({ views }: Run, path: string): boolean {
   const view = viewOf(views, path);
@@ -114,9 +117,8 @@ function aboutHidden(run: Run, { path: named, line }: Mention): string | undefin
   // A whole hidden folder, such as /run, is named in all sorts of output.
   if (!hides(view) || (line !== undefined && path === view.path)) return undefined;
 
-  const holdsOtherViews = views.some((other) => other.path !== path && isUnder(other.path, path));
   const isWholeTmp = view.path === path && path.endsWith('/tmp');
-  if (!holdsOtherViews && !isWholeTmp) return isHidden(run, path) ? hiddenPath(run, path) : undefined;
+  if (!holdsOtherViews(views, path) && !isWholeTmp) return isHidden(run, path) ? hiddenPath(run, path) : undefined;
   if (line !== undefined || isWholeTmp || !isUnder(path, workspace.home)) return undefined;
   return `Of ${path}, the sandbox shows only the workspace and toolchains. To see more of it, name a path in readable, which asks the user.`;
 }
@@ -125,6 +127,7 @@ function aboutReadOnly(run: Run, { path, line }: Mention): string | undefined {
   const { views, failed, workspace, output } = run;
   const view = viewOf(views, path);
   if (view.sight !== 'read-only' && view.sight !== 'closed') return undefined;
+  if (failed && !REFUSED_WRITE.test(line ?? '') && isHidden(run, followed(path))) return undefined;
   const shown = workspace.display(path);
   const isRefused = REFUSED_WRITE.test(line ?? '');
   const isReal = existsSync(path) || existsSync(dirname(path));
@@ -140,6 +143,8 @@ function aboutReadOnly(run: Run, { path, line }: Mention): string | undefined {
 function aboutPrivateWrite({ views, workspace, startedAt }: Run, { path, line }: Mention): string | undefined {
   const view = viewOf(views, path);
   if (line !== undefined || path === view.path || !isUnder(path, workspace.home)) return undefined;
+  // Making a mount point changes the folder around it too.
+  if (holdsOtherViews(views, path)) return undefined;
   const written = privatePath(view, path);
   const changedAt = written && statsOf(written, lstatSync)?.ctimeMs;
   if (!changedAt || changedAt < startedAt) return undefined;

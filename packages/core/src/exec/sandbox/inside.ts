@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { relative, resolve } from 'node:path';
+import { dirname, relative, resolve } from 'node:path';
 import { findRepository, type Repository } from '../../base/git.ts';
 import { isUnder } from '../../base/paths.ts';
 import { CREDENTIALS } from '../../workspace/secrets/names.ts';
@@ -20,11 +20,16 @@ export class Inside {
   readonly #ground: Ground;
   /** The workspace's own, as they were before any command ran. A command could point `.git` at any other folder. */
   readonly gitFolders: string[];
+  readonly #credentialPlaces: string[];
   #survey: { found: Survey; until: number } | undefined;
 
   constructor(ground: Ground) {
     this.#ground = ground;
-    const own = findRepository(ground.workspace.root);
+    const { root, home } = ground.workspace;
+    const own = findRepository(root);
+    this.#credentialPlaces = CREDENTIALS.map((name) => `${home}/${name}`).filter((path) =>
+      isUnder(dirname(path), root),
+    );
     this.gitFolders = existing(own ? [own.gitDir, own.commonDir] : []).filter((path) => existsSync(`${path}/HEAD`));
   }
 
@@ -60,10 +65,9 @@ export class Inside {
     return existing(this.secretsAmong(found).flatMap((file) => [file, resolve(origin, relative(root, file))]));
   }
 
-  /** If the workspace is the whole home folder, that cannot be closed, and only the best-known places are hidden. */
+  /** A workspace such as the home folder or ~/.config cannot be closed, so the best-known places in it are hidden. */
   credentials(): string[] {
-    const { home, isHomeOrRoot } = this.#ground.workspace;
-    return isHomeOrRoot ? existing(CREDENTIALS.map((name) => `${home}/${name}`)) : [];
+    return existing(this.#credentialPlaces);
   }
 
   /** A repository that the agent made in a subfolder is its own to configure or delete. */

@@ -65,8 +65,10 @@ export class Outside {
     const { home, isHomeOrRoot } = this.#ground.workspace;
     if (isHomeOrRoot) return [];
     const tops = paths.flatMap((path) => {
-      const [top = '', ...rest] = isUnder(path, home) ? path.slice(home.length + 1).split('/') : [];
-      return rest.length && !top.startsWith('.') ? join(home, top) : [];
+      const names = isUnder(path, home) ? path.slice(home.length + 1).split('/') : [];
+      // Go keeps its downloads beside the user's sources.
+      const depth = names[0] === 'go' ? 2 : 1;
+      return names.length > depth && !names[0]?.startsWith('.') ? join(home, ...names.slice(0, depth)) : [];
     });
     return viewsOf('closed', tops);
   }
@@ -93,14 +95,18 @@ export class Outside {
   }
 
   #homeViews(): View[] {
-    const { workspace, store, canMount } = this.#ground;
-    // Java and ssh take the home folder from the account, whatever HOME says.
-    const homes = existing([workspace.home, accountsHome()]).filter(
-      (home) => !NO_ONES_OWN.includes(home) && !isUnder(home, workspace.root),
+    const { workspace, settings, store, canMount } = this.#ground;
+    const { home, root } = workspace;
+    // Java and ssh take the home folder from the account, whatever HOME says. XDG variables can move parts of it.
+    const others = existing([accountsHome(), ...sharedFolders(home, settings.env)]).filter(
+      (path) => !isUnder(path, home) && !isUnder(home, path),
+    );
+    const homes = [...existing([home]), ...others].filter(
+      (path) => !NO_ONES_OWN.includes(path) && !isUnder(path, root),
     );
     if (!canMount) return viewsOf('closed', homes);
     return homes.map((path) => {
-      const source = `${store}/${path === workspace.home ? 'home' : 'account'}`;
+      const source = path === home ? `${store}/home` : `${store}/other/${projectName(path)}`;
       mkdirSync(source, { recursive: true, mode: 0o700 });
       return { path, sight: 'private', source, writes: source };
     });
@@ -123,9 +129,13 @@ export class Outside {
     const mayShow = (path: string) =>
       !isDenied(path) && !isUnderAny(path, settings.ownFolders) && (isHomeOrRoot || !isUnder(path, root));
     const own = found.own.filter(mayShow);
-    const shown = outermost([...own, ...found.onlyRead.filter((path) => mayShow(path) && !isCredential(path, home))]);
+    // Some are links, as into a folder of dotfiles, and programs may go by where they lead.
+    const linked = existing(own).filter((path) => isClosed(path) && !this.#isTooWide(path));
+    const needed = [...linked, ...found.onlyRead].filter((path) => mayShow(path) && !isCredential(path, home));
+    const shown = outermost([...own, ...needed]);
     const inside = outermost([...own, ...shown]).map((path) => lookIntoToolchain(path, home));
-    const hidden = inside.flatMap((each) => [...each.credentials, ...each.settings.filter(isDenied)]);
+    const secret = inside.flatMap((each) => [...each.credentials, ...each.settings.filter(isDenied)]);
+    const hidden = [...new Set([...secret, ...existing(secret)])];
     const profiles = PROFILES.map((name) => join(home, name)).filter((path) => isClosed(path) && existsSync(path));
     // A profile's functions can be printed, with any token that is written in them.
     const readable = [...inside.flatMap((each) => each.settings).filter((path) => !hidden.includes(path)), ...profiles];

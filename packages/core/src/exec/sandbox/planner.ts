@@ -68,13 +68,13 @@ export class Planner {
     const outside = this.outside.latest;
     const usual = [...outside.views, ...this.inside.views(found, grants.readOnly, grants.unkept)];
     const secrets = this.inside.secrets(found);
-    const unreadable = existing([...found.unreadable, ...this.inside.credentials()]);
+    const credentials = this.inside.credentials();
+    const unreadable = existing([...found.unreadable, ...credentials]);
     this.#checkCount([...secrets, ...unreadable, ...found.unwritable]);
 
     // A secret file can be a link to a place that is hidden anyway, so it is opened like any other.
     const allowed = [...grants.readable, ...(grants.secrets ? secrets : [])];
-    const isOutOfSight = (path: string) =>
-      isReplaced(viewOf(usual, path)) || isUnderAny(path, this.inside.credentials());
+    const isOutOfSight = (path: string) => isReplaced(viewOf(usual, path)) || isUnderAny(path, credentials);
     const openable = [...new Set(allowed)].filter((path) => canBeOpened(path, this.#ground));
     const opened = this.#outermostOpened(openable.filter(isOutOfSight));
     const contents = opened.map((path) => this.#open(path));

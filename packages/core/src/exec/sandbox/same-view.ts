@@ -12,7 +12,7 @@ const TOP_FOLDER_IN_TMP = /^(\/var)?\/tmp\/[^/]+$/;
 /** Under the home folder: inside a folder such as `.cache` or `go`. */
 const IN_A_TOOLS_FOLDER = /^\/(\.[^/]+|go)\/./;
 /** Under the store. Beside these lie the layers' mount points, which show the user's files. */
-const WRITTEN_BY_COMMANDS = /^\/(home|account|plain|layers-\d+\/[^/]+\/upper)(\/|$)/;
+const WRITTEN_BY_COMMANDS = /^\/(home|other|plain|layers-\d+\/[^/]+\/upper)(\/|$)/;
 
 /** Turns a path as commands see it into the true one. */
 export function truePath(views: View[], path: string): string {

@@ -214,3 +214,11 @@ test('a secret file that is a link into the home folder is hidden, and given, li
   });
   expect(told).toEqual([expect.stringContaining('The command opened'), 'A=1']);
 });
+
+test.each(['', '/.config'])('in the workspace ~%s, the best-known credentials are hidden', async (folder) => {
+  const { project, server } = await setup([bash('sh ~/.config/show'), 'ok'], {
+    files: { '../home/.config/gh/hosts.yml': MARK, '../home/.config/show': 'echo ran; cat ~/.config/gh/hosts.yml' },
+  });
+  await project.run(['-p', 'go', '--working-dir', project.home + folder, '--allow', 'run(sh)']);
+  expect(server.toolResults).toEqual([expect.stringMatching(/^ran\n.*hosts.yml exists, but the sandbox hides it/s)]);
+});

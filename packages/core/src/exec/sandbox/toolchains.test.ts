@@ -128,6 +128,15 @@ describe.each(USERS)('as %s', (user) => {
     expect(told[0]).toMatch(/^mine=applies/);
   });
 
+  test('a command that locks its home does not stop the next sandbox', async () => {
+    const { told } = await makeCalls(['(cd; chmod 000 .cache .)', bash('echo runs', { needs: 'secrets' })], {
+      user,
+      files: { '../home/.cache/pip/a': '' },
+      options: { allow: ['needs(secrets)'] },
+    });
+    expect(told[1]).toBe('runs');
+  });
+
   test('a link that a command leaves in its home does not redirect a later mount', async () => {
     const addTool = (project) => project.write({ '../home/.config/pip/pip.conf': 'seen' });
     const { told, project } = await makeCalls(
@@ -156,4 +165,30 @@ test('two sessions in one project can both write to a toolchain', async () => {
   await (await embed(project)).agent.prompt('go');
   expect(server.toolResults).toEqual(['second']);
   expect(project.sh('cat ~/.local/share/tarn/caches/*/layers-*/*/upper/new')).toBe('first\nsecond');
+});
+
+test('a cache folder that a variable moves out of the home folder works as in it', async () => {
+  const { told, project } = await makeCalls(['cd "$XDG_CACHE_HOME" && mkdir go-build && touch pip/new && ls . pip'], {
+    files: { '../cache/pip/old': '', '../cache/browser/a': '' },
+    env: ({ root }) => ({ XDG_CACHE_HOME: `${root}/cache` }),
+  });
+  expect(told[0]).toMatch(/^\.:\ngo-build\npip\ntarn\n\npip:\nnew\nold\n/);
+  expect(project.sh('ls ../cache/pip')).toBe('old');
+});
+
+test('settings that are links into a folder of dotfiles are read unasked, and the rest of that folder is not', async () => {
+  const { told } = await makeCalls(['cat ~/.gitconfig', 'sh -c "cat ~/dotfiles/netrc"'], {
+    files: { '../home/dotfiles/gitconfig': '[user]', '../home/dotfiles/netrc': 'hush' },
+    before: 'ln -s dotfiles/gitconfig ~/.gitconfig',
+  });
+  expect(told).toEqual(['[user]', expect.stringContaining('the sandbox hides it')]);
+});
+
+test("a skill's script runs, although its folder is in the home folder", async () => {
+  const skill = '../home/.agents/skills/greet';
+  const files = {
+    [`${skill}/SKILL.md`]: '---\nname: greet\ndescription: Greets\n---\n',
+    [`${skill}/run.sh`]: 'echo hello',
+  };
+  expect((await makeCalls(['sh ~/.agents/skills/greet/run.sh'], { files })).told).toEqual(['hello']);
 });

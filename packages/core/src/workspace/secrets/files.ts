@@ -19,6 +19,7 @@ const NO_TEXT =
 const SUGGESTS_SETTINGS = /^\.|conf|setting|local|secret|env|cred|key|token|auth|pass|prod/i;
 const SETTINGS_FORMAT = /(\.(properties|xml|conf|cfg|ini|toml|ya?ml|json)|rc|config)$/i;
 const IN_A_DEPENDENCY = /\/(node_modules|site-packages)\//;
+const SHELL_PROFILE = /^\.?(bashrc|bash_profile|profile|zshrc|zshenv|zprofile)$/;
 const GIT_SETTINGS = /^\.git(ignore|attributes|keep)?$/;
 /** Secrets are kept in small files. */
 const LARGEST = 64 * 1024;
@@ -101,7 +102,8 @@ export class SecretFiles {
 
   #inspect(path: string): boolean {
     const name = basename(path);
-    const isNeeded = isBuildSetting(name) || CODE.has(endingOf(name)) || PROSE.has(endingOf(name));
+    const isNeeded =
+      isBuildSetting(name) || SHELL_PROFILE.test(name) || CODE.has(endingOf(name)) || PROSE.has(endingOf(name));
     // Hiding a file takes a new sandbox, which would stop the very job that may have written it.
     const isNew = (statSync(path, { throwIfNoEntry: false })?.birthtimeMs ?? 0) > this.#startedAt;
     if (!isNeeded && !isNew) return this.#secretsIn(path).some(({ isDistinctive }) => isDistinctive);
