@@ -65,7 +65,8 @@ export class Confinement {
 
   /** Gives the reason why there is no sandbox, if there is none. Until this has run, all else answers as if there were none. */
   async prepare(): Promise<{ problem?: string }> {
-    const { problem } = await this.#ready();
+    const { problem, planner } = await this.#ready();
+    planner.outside.refresh();
     return { problem };
   }
 
