@@ -98,7 +98,7 @@ export class Planner {
     ];
     return {
       plan: { network: grants.network, views, scratch, entry: writes.entry },
-      variables: writes.variables,
+      variables: { ...writes.variables, ...this.#npmVariables(views) },
       opened: [...new Set(grants.readable)].filter((path) => opened.includes(path) || secrets.includes(path)),
       secretFiles,
       absentRedirections: this.inside.absentRedirections(found),
@@ -140,6 +140,13 @@ export class Planner {
       ...withKeys.filter(({ path }) => untracked.includes(path)),
       ...npmSettings.flatMap((file) => standIns.censored(file, (text) => text.replace(NPM_LOG_IN, '')) ?? []),
     ];
+  }
+
+  /** Where a copy cannot be put in the place of ~/.npmrc, npm is pointed at it. */
+  #npmVariables(views: View[]): Record<string, string> {
+    const { workspace, canMount } = this.#ground;
+    const { sight, source } = viewOf(views, `${workspace.home}/.npmrc`);
+    return !canMount && sight === 'read-only' && source ? { NPM_CONFIG_USERCONFIG: source } : {};
   }
 
   #checkCount(guarded: string[]): void {

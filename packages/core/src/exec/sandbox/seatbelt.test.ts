@@ -1,4 +1,5 @@
 // Seatbelt cannot run here, so these read the generated profile as it would: of the rules that match, the last counts.
+import { readFileSync } from 'node:fs';
 import { scratchProject } from '@tarn/testkit/vitest';
 import { expect, test } from 'vitest';
 import { SecretFiles } from '../../workspace/secrets/files.ts';
@@ -19,8 +20,8 @@ const FILES = {
   '../home/Library/Mail/a': '',
 };
 
-async function profileFor(grants = {}) {
-  const project = scratchProject(FILES);
+async function profileFor(grants = {}, files = {}) {
+  const project = scratchProject({ ...FILES, ...files });
   const { home } = project;
   const root = `${home}/code/app`;
   const scratch = `${project.root}/tmp`;
@@ -87,6 +88,13 @@ test('the home folder is closed but for toolchains', async () => {
     'code/other/a',
   ];
   expect(names.map((name) => rights(`${home}/${name}`))).toEqual(['r', 'r', '', '', '', '']);
+});
+
+test('npm is pointed at a copy of its settings, without the token that could publish', async () => {
+  const settings = 'fund=false\n//registry.npmjs.org/:_authToken=hush';
+  const { rights, variables, home } = await profileFor({}, { '../home/.npmrc': settings });
+  expect([rights(`${home}/.npmrc`), rights(variables.NPM_CONFIG_USERCONFIG)]).toEqual(['', 'r']);
+  expect(readFileSync(variables.NPM_CONFIG_USERCONFIG, 'utf8')).toBe('fund=false\n');
 });
 
 test('Go gets a cache that it can write', async () => {

@@ -50,8 +50,7 @@ export class StandIns {
   censored(path: string, censor: (text: string) => string): View | undefined {
     const text = smallText(path);
     const shown = censor(text);
-    if (shown === text) return undefined;
-    return this.#canMount ? this.replaced(path, shown) : { path, sight: 'closed' };
+    return shown === text ? undefined : this.replaced(path, shown);
   }
 
   replaced(path: string, text: string): View {
