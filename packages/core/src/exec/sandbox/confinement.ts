@@ -193,9 +193,11 @@ async function sandboxed(
     // The whole list is one guard too, since a sandbox with more of these mounts will not do either.
     guards: [...sandbox.guards, JSON.stringify(unkept)],
     conclude(output, failed) {
+      const remark = sandbox.conclude(output, failed);
+      if (!failed) return remark;
       // The user may now install what was missing.
-      if (failed) planner.writes.expectChanges();
-      return sandbox.conclude(output, failed);
+      planner.writes.expectChanges();
+      return [planner.writes.explainFailure(command), remark].filter(Boolean).join('\n') || undefined;
     },
   };
 }

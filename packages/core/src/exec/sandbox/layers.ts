@@ -17,18 +17,23 @@ export interface LayerPrograms {
   mount: string;
 }
 
+const SYSTEM_PATH = { PATH: '/usr/bin:/bin:/run/current-system/sw/bin' };
 const isRoot = process.getuid?.() === 0;
-const OPTIONS = `lowerdir=lower,upperdir=upper,workdir=work,index=off${isRoot ? '' : ',userxattr'}`;
-/** Runs `mount` in each of the folders at once, and prints those in which it succeeded. Relative paths need no quoting. */
-const forEachFolder = (words: string) =>
-  `for folder; do { cd "$folder" && "$0" -n ${words} merged && echo "$folder"; } & done; wait`;
-const MOUNT = forEachFolder(`-t overlay -o ${OPTIONS} overlay`);
-const REMOUNT = forEachFolder('--options-mode ignore -o remount');
+/** In these scripts "$0" is `mount`. Paths are relative to the layer's folder, so that they need no quoting. */
+const overlayIn = (folder: string) =>
+  `"$0" -n -t overlay -o lowerdir=lower,upperdir=${folder}/upper,workdir=${folder}/work,index=off${isRoot ? '' : ',userxattr'} overlay merged`;
+/** For a disk that cannot hold a layer, such as NFS or a container's. The writes then last only for the session. */
+const IN_MEMORY = `"$0" -n -t tmpfs tmpfs memory && mkdir memory/upper memory/work && ${overlayIn('memory')}`;
+/** Runs in each of the folders at once, and prints those in which it succeeded. */
+const forEachFolder = (script: string) =>
+  `for folder; do { cd "$folder" && { ${script}; } && echo "$folder"; } & done; wait`;
+const MOUNT = forEachFolder(`${overlayIn('.')} || { ${IN_MEMORY}; }`);
+const REMOUNT = forEachFolder('"$0" -n --options-mode ignore -o remount merged');
 
 /** Gives what it printed, or undefined if it failed. */
 function run([program = '', ...args]: string[]): Promise<string | undefined> {
   return new Promise((resolve) => {
-    execFile(program, args, { env: {}, cwd: '/', timeout: 10_000 }, (error, stdout) =>
+    execFile(program, args, { env: SYSTEM_PATH, cwd: '/', timeout: 10_000 }, (error, stdout) =>
       resolve(error ? undefined : stdout),
     );
   });
@@ -118,7 +123,7 @@ export class Layers {
 
   #prepare(path: string): void {
     const folder = this.#folderFor(path);
-    for (const name of ['upper', 'work', 'merged']) mkdirSync(`${folder}/${name}`, { recursive: true });
+    for (const name of ['upper', 'work', 'merged', 'memory']) mkdirSync(`${folder}/${name}`, { recursive: true });
     rmSync(`${folder}/lower`, { force: true });
     symlinkSync(realPath(path), `${folder}/lower`);
   }

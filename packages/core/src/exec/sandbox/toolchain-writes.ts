@@ -1,9 +1,11 @@
 import { accessSync, constants, mkdirSync } from 'node:fs';
 import { findProgram } from '../../base/find-program.ts';
-import { cacheVariables, prepareCaches } from './caches.ts';
+import { programsIn } from '../../base/programs-in.ts';
+import { cacheVariables, OTHER_CACHES, prepareCaches } from './caches.ts';
 import type { Ground } from './ground.ts';
 import type { Layers } from './layers.ts';
 import type { View } from './plan.ts';
+import { isToolchainName } from './toolchain-names.ts';
 
 /** How long layers go without looking again at the user's folders, unless there is a reason to. */
 const FRESH_FOR_MS = 10_000;
@@ -30,6 +32,8 @@ export class ToolchainWrites {
   readonly #bwrap: string | undefined;
   #layers: Promise<Layers | undefined> | undefined;
   #freshUntil = 0;
+  #usesOtherCaches = false;
+  #hasExplained = false;
   /** Calls can come at once, and a layer must be mounted only once. */
   #queue: Promise<unknown> = Promise.resolve();
 
@@ -41,6 +45,14 @@ export class ToolchainWrites {
   /** The user, or a command with their rights, may have installed something. */
   expectChanges(): void {
     this.#freshUntil = 0;
+  }
+
+  /** Said once, at the first failure of a toolchain. */
+  explainFailure(command: string): string | undefined {
+    const usesToolchain = programsIn(command).some((program) => isToolchainName(program) || program === 'mvn');
+    if (!this.#usesOtherCaches || !usesToolchain || this.#hasExplained) return undefined;
+    this.#hasExplained = true;
+    return OTHER_CACHES;
   }
 
   over(folders: string[]): Promise<Writes> {
@@ -77,8 +89,9 @@ export class ToolchainWrites {
   #otherCaches(): Writes {
     const { settings, workspace, store } = this.#ground;
     const folder = `${store}/plain`;
+    this.#usesOtherCaches = true;
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    prepareCaches(folder, settings.env, workspace.home);
+    prepareCaches(folder, settings.env, workspace);
     return {
       views: [{ path: folder, sight: 'writable' }],
       variables: cacheVariables(folder, settings.env, workspace.home),

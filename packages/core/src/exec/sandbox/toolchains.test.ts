@@ -128,6 +128,17 @@ describe.each(USERS)('as %s', (user) => {
     expect(told[0]).toMatch(/^mine=applies/);
   });
 
+  test('on a disk that cannot hold a layer, the layer is in memory', async () => {
+    const mount = '#!/bin/sh\ncase "$*" in *upperdir=./upper*) exit 32 ;; esac; exec mount "$@"';
+    const { told, project } = await makeCalls(['(cd; echo new >> .npm/a; cat .npm/a)'], {
+      user,
+      files: { '../home/.npm/a': 'old\n', '../refusing/mount': mount },
+      before: 'chmod +x ../refusing/mount',
+      env: withOnPath('refusing'),
+    });
+    expect([told[0], project.sh('cat ~/.npm/a')]).toEqual(['old\nnew', 'old']);
+  });
+
   test('a command that locks its home does not stop the next sandbox', async () => {
     const { told } = await makeCalls(['(cd; chmod 000 .cache .)', bash('echo runs', { needs: 'secrets' })], {
       user,
@@ -191,4 +202,13 @@ test("a skill's script runs, although its folder is in the home folder", async (
     [`${skill}/run.sh`]: 'echo hello',
   };
   expect((await makeCalls(['sh ~/.agents/skills/greet/run.sh'], { files })).told).toEqual(['hello']);
+});
+
+test('with no layers, the first failure of a toolchain says that its cache is a new one', async () => {
+  const { told } = await makeCalls(['false', 'node -e "process.exit(1)"', 'node -e "process.exit(1)"'], {
+    files: { '../home/.npm/a': '', '../refusing/mount': '#!/bin/sh\nexit 32' },
+    before: 'chmod +x ../refusing/mount',
+    env: withOnPath('refusing'),
+  });
+  expect(told.map((text) => text.includes('caches of their own'))).toEqual([false, true, false]);
 });
