@@ -10,6 +10,7 @@ function plan(name: string, input: object) {
 }
 
 const EDIT = { old_str: 'a', new_str: 'b' };
+const OTHER = { old_str: 'c', new_str: 'd', replace_all: true };
 const PLAN = { items: [{ text: 'x', status: 'done' }] };
 
 describe("another agent's call is understood", () => {
@@ -23,10 +24,12 @@ describe("another agent's call is understood", () => {
       'edit_file',
       { ...EDIT, replace_all: true },
     ],
-    ['MultiEdit', { path: 'f', edits: [{ oldText: 'a', newText: 'b' }] }, 'edit_file', { edits: [EDIT] }],
-    ['edit_file', { path: 'f', edits: '[{"old_string":"a","new_string":"b"}]' }, 'edit_file', { edits: [EDIT] }],
-    ['edit_file', { path: 'f', old_str: '', new_str: '', edits: [EDIT] }, 'edit_file', { edits: [EDIT] }],
-    ['edit_file', { path: 'f', ...EDIT, edits: [EDIT] }, 'edit_file', { edits: [EDIT] }],
+    ['MultiEdit', { path: 'f', edits: [{ oldText: 'a', newText: 'b' }] }, 'edit_file', { ...EDIT, edits: [] }],
+    ['edit_file', { path: 'f', edits: '[{"old_string":"a","new_string":"b"}]' }, 'edit_file', { ...EDIT, edits: [] }],
+    ['edit_file', { path: 'f', old_str: '', new_str: '', edits: [EDIT] }, 'edit_file', { ...EDIT, edits: [] }],
+    ['edit_file', { path: 'f', ...EDIT, edits: [EDIT] }, 'edit_file', { ...EDIT, edits: [] }],
+    ['edit_file', { path: 'f', edits: [EDIT, OTHER] }, 'edit_file', { ...EDIT, edits: [OTHER] }],
+    ['edit_file', { path: 'f', ...EDIT, edits: [OTHER] }, 'edit_file', { ...EDIT, edits: [OTHER] }],
     ['Write', { file_path: 'f', content: '1' }, 'write_file', { path: 'f', content: '1' }],
     [
       'Grep',
@@ -70,14 +73,9 @@ test.each([
   ['read_file', { path: 'a', limit: 3, end_line: 9 }, 'the end is given twice.'],
   ['read_file', { path: 'a', limit: 0 }, 'limit must be at least 1.'],
   ['read_file', { path: 'a', limit: 'ten' }, 'limit must be a number, not "ten".'],
-  ['edit_file', { path: 'f', old_str: 'a' }, 'edit_file needs new_str'],
-  [
-    'edit_file',
-    { path: 'f', ...EDIT, edits: [{ ...EDIT, new_str: 'c' }] },
-    'send either old_str and new_str or edits, not both.',
-  ],
-  ['edit_file', { path: 'f', edits: [{ old_str: 'a' }] }, 'edits[0].new_str is missing.'],
-  ['edit_file', { path: 'f', edits: [{ ...EDIT, path: 'g' }] }, 'edits[0] has no path.'],
+  ['edit_file', { path: 'f', old_str: 'a' }, 'new_str is missing.'],
+  ['edit_file', { path: 'f', ...OTHER, edits: [{ old_str: 'a' }] }, 'edits[0].new_str is missing.'],
+  ['edit_file', { path: 'f', ...OTHER, edits: [{ ...EDIT, path: 'g' }] }, 'edits[0] has no path.'],
   [
     'todo',
     { items: [{ text: 'x', status: 'later' }] },
