@@ -22,10 +22,15 @@ import { writeFile } from './write-file.ts';
 
 const unlessPatching = (tool: Tool): Tool => ({ ...tool, suits: (model) => !prefersPatches(model) });
 const EDITORS = [unlessPatching(editFile), unlessPatching(writeFile), applyPatch];
+/** A small model will otherwise make up a web address for a local file. */
+const webFetchBesideFiles: Tool = {
+  ...webFetch,
+  description: `${webFetch.description} For the project's own files, use read_file.`,
+};
 
 /** Each schema costs tokens in every request, so a profile holds only what its job needs. */
 export const TOOLS: Record<Profile, Tool[]> = {
-  default: [readFile, listFiles, ...EDITORS, ripgrep, bash, job, todo, agent, webFetch],
+  default: [readFile, listFiles, ...EDITORS, ripgrep, bash, job, todo, agent, webFetchBesideFiles],
   trae: [strReplaceEditor, plainBash, sequentialThinking, taskDone],
   minimal: [readFile, listFiles, editFile],
   research: [calculator, wikipedia, webSearch, webFetch, research],
@@ -56,7 +61,7 @@ export function chooseTools(profile: Profile, names: readonly string[], warnings
   const tools = [...TOOLS[profile]];
   for (const name of names) {
     const tool = findTool(OPTIONAL_TOOLS, name);
-    if (tool && !tools.includes(tool)) tools.push(tool);
+    if (tool && !findTool(tools, tool.name)) tools.push(tool);
     if (name === 'ckg') warnings.push('Tarn has no ckg tool. It finds definitions with ripgrep, which needs no index.');
     else if (!tool && !findTool(ALL_TOOLS, name))
       warnings.push(`Tarn has no tool "${name}". \`tarn tools\` lists them.`);
