@@ -3,7 +3,7 @@ import { existsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { isUnder } from '../../base/paths.ts';
 import type { Sandbox } from '../shell/supervisor.ts';
-import { explain } from './explain.ts';
+import { explain } from './explain/explain.ts';
 import { excludingVariables } from './git-excludes.ts';
 import { removePlanted } from './git-guards.ts';
 import type { Ground } from './ground.ts';
@@ -24,18 +24,18 @@ export interface Call {
 }
 
 /** The views of toolchains are made anew whenever their folders change, so one look at each is enough. */
-const knownGuards = new WeakMap<View, string>();
+const knownIdentities = new WeakMap<View, string>();
 
-/** A file that is replaced from outside loses the mount that covered it, so its inode is part of what is guarded. */
-function guardFor(view: View, views: View[]): string {
-  const known = knownGuards.get(view);
+/** A file that is replaced from outside loses the mount that covered it, so its inode is part of a view's identity. */
+function identityOf(view: View, views: View[]): string {
+  const known = knownIdentities.get(view);
   if (known) return known;
   const { path, sight, source } = view;
   const coversNothing = sight === 'closed' && hides(viewOf(views, dirname(path)));
   const inode = coversNothing || sight === 'layered' ? '' : statSync(path, { throwIfNoEntry: false })?.ino;
-  const guard = `${sight} ${inode} ${path} ${source}`;
-  if (coversNothing || !isReplaced(view)) knownGuards.set(view, guard);
-  return guard;
+  const identity = `${sight} ${inode} ${path} ${source}`;
+  if (coversNothing || !isReplaced(view)) knownIdentities.set(view, identity);
+  return identity;
 }
 
 function hasFolder(views: View[], folder: string): boolean {
@@ -46,10 +46,10 @@ function hasFolder(views: View[], folder: string): boolean {
 }
 
 function concluding(ground: Ground, planned: Planned, call: Call): NonNullable<Sandbox['conclude']> {
-  const { workspace, settings, standIns } = ground;
+  const { workspace, settings, standIns, toldOf } = ground;
   const { plan, secretFiles, absentRedirections } = planned;
   const startedAt = Date.now() - CLOCK_TICK_MS;
-  const known = { ...call, workspace, env: settings.env, views: plan.views, secretFiles, startedAt };
+  const known = { ...call, workspace, env: settings.env, views: plan.views, secretFiles, startedAt, toldOf };
   let isFirstLook = true;
   return (output, failed) => {
     const run = { ...known, output, failed, touched: standIns.takeTouched() };
@@ -65,9 +65,12 @@ export function confined(ground: Ground, mechanism: Mechanism, planned: Planned,
   const { env } = settings;
   const { plan } = planned;
   const hiddenFiles = plan.views.filter(isReplaced).map(({ path }) => path);
+  const protects = (view: View) => isReplaced(view) || view.sight === 'writable' || view.explain !== undefined;
+  const identify = (view: View) => identityOf(view, plan.views);
   const temporary = mechanism.mounts ? '/tmp' : `${scratch}/tmp`;
   return {
-    guards: plan.views.map((view) => guardFor(view, plan.views)),
+    guards: plan.views.filter(protects).map(identify),
+    extras: plan.views.filter((view) => !protects(view)).map(identify),
     prefix: (folder: string) => [...(plan.entry ?? []), mechanism.program, ...mechanism.argumentsFor(plan, folder)],
     lookingOnly: [mechanism.program, ...mechanism.lookingOnly],
     dropped: [...(plan.network ? [] : proxyVariables(env)), ...call.withheld],

@@ -7,7 +7,8 @@ import type { Shell } from '../shell/shell.ts';
 import { NO_SANDBOX, type Sandbox } from '../shell/supervisor.ts';
 import { confined } from './confined.ts';
 import { type Detected, detectSandbox } from './detect.ts';
-import { aboutVariables, explainUnconfined } from './explain.ts';
+import { explainUnconfined } from './explain/explain.ts';
+import { aboutVariables } from './explain/hidden.ts';
 import { factsOf, type SandboxFacts } from './facts.ts';
 import type { Ground } from './ground.ts';
 import type { Mechanism } from './plan.ts';
@@ -133,7 +134,14 @@ export class Confinement {
 
     const variables = sortVariables(settings);
     redactFromNowOn(variables.passedOn);
-    const ground = { ...this.#parts, scratch, store, canMount, standIns: new StandIns(scratch, canMount) };
+    const ground = {
+      ...this.#parts,
+      scratch,
+      store,
+      canMount,
+      standIns: new StandIns(scratch, canMount),
+      toldOf: new Set<string>(),
+    };
     const planner = new Planner(ground, detected.mechanism);
     this.#prepared = { ...detected, ground, planner, secretVariables: variables.names };
     return this.#prepared;

@@ -18,4 +18,6 @@ export interface Ground {
   /** Where the project's private home and layers are kept between sessions. */
   readonly store: string;
   readonly canMount: boolean;
+  /** The hidden settings that the model has been told of. */
+  readonly toldOf: Set<string>;
 }

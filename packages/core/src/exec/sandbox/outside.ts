@@ -136,6 +136,8 @@ export class Outside {
     const inside = outermost([...own, ...shown]).map((path) => lookIntoToolchain(path, home));
     const secret = inside.flatMap((each) => [...each.credentials, ...each.settings.filter(isDenied)]);
     const hidden = [...new Set([...secret, ...existing(secret)])];
+    // Elsewhere, as on PYTHONPATH, a folder of that name can be a package.
+    const logFolders = inside.flatMap((each) => each.logFolders).filter((path) => own.includes(dirname(path)));
     const profiles = PROFILES.map((name) => join(home, name)).filter((path) => isClosed(path) && existsSync(path));
     // A profile's functions can be printed, with any token that is written in them.
     const readable = [...inside.flatMap((each) => each.settings).filter((path) => !hidden.includes(path)), ...profiles];
@@ -145,7 +147,7 @@ export class Outside {
         ...this.#fixed,
         ...viewsOf('read-only', shown.filter(isClosed)),
         ...(canMount ? profiles.map((path) => standIns.replaced(path, PROFILE_NOTE)) : []),
-        ...inside.flatMap(({ logFolders }) => logFolders).map((path) => this.#emptied(path)),
+        ...logFolders.map((path) => this.#emptied(path)),
         ...hidden.map((path) => standIns.hide(path)),
         ...this.#ownFolderViews(),
       ],

@@ -60,6 +60,9 @@ export const hides = ({ sight }: View): boolean => sight === 'private' || sight 
 /** Whether commands meet something other than the true content. */
 export const isReplaced = (view: View): boolean => hides(view) || (view.sight === 'read-only' && Boolean(view.source));
 
+export const holdsOtherViews = (views: View[], folder: string): boolean =>
+  views.some(({ path }) => path !== folder && isUnder(path, folder));
+
 export const viewsOf = (sight: View['sight'], paths: string[]): View[] => paths.map((path) => ({ path, sight }));
 
 /** One view for each path, with those of outer folders first. */

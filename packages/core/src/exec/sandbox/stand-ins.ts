@@ -1,4 +1,4 @@
-import { chmodSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { smallText } from '../../base/read-text.ts';
 import { Scratch } from '../../platform/scratch.ts';
 import { STAND_IN } from '../../workspace/secrets/names.ts';
@@ -36,12 +36,13 @@ export class StandIns {
 
   hide(path: string): View {
     if (statSync(path).isDirectory() || !this.#canMount) return { path, sight: 'closed' };
-    let standIn = this.#standIns.get(path);
-    if (!standIn) {
-      this.#folder ??= new Scratch(IN_MEMORY);
-      standIn = `${this.#folder.path}/${this.#standIns.size}`;
+    this.#folder ??= new Scratch(IN_MEMORY);
+    const standIn = this.#standIns.get(path) ?? `${this.#folder.path}/${this.#standIns.size}`;
+    this.#standIns.set(path, standIn);
+    // systemd empties that folder when the user logs out, which a session in tmux outlives.
+    if (!existsSync(standIn)) {
+      mkdirSync(this.#folder.path, { recursive: true, mode: 0o700 });
       reset(standIn, path);
-      this.#standIns.set(path, standIn);
     }
     return { path, sight: 'stand-in', source: standIn };
   }
@@ -71,7 +72,9 @@ export class StandIns {
   takeTouched(): Touched {
     const touched: Touched = { read: [], written: [] };
     for (const [path, standIn] of this.#standIns) {
-      const { atimeMs, mtimeMs } = statSync(standIn);
+      const stats = statSync(standIn, { throwIfNoEntry: false });
+      if (!stats) continue;
+      const { atimeMs, mtimeMs } = stats;
       const wasWritten = mtimeMs !== UNTOUCHED.written * 1000;
       if (!wasWritten && atimeMs === UNTOUCHED.read) continue;
       touched[wasWritten ? 'written' : 'read'].push(path);

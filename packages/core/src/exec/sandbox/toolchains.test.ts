@@ -212,3 +212,9 @@ test('with no layers, the first failure of a toolchain says that its cache is a 
   });
   expect(told.map((text) => text.includes('caches of their own'))).toEqual([false, true, false]);
 });
+
+test('a toolchain that appears meanwhile does not stop a job', async () => {
+  const install = (project) => project.write({ '../home/.cache/pip/a': '' });
+  const { told } = await makeCalls([bash('sleep 60', { background: true }), install, 'echo next']);
+  expect(told[1]).toBe('next');
+});

@@ -252,7 +252,8 @@ export class Shell {
 
   async #launcherFor(sandbox: Sandbox, remarks: string[]): Promise<Launcher> {
     const old = this.#launchers.get(sandbox.name);
-    if (old?.supervisor.serves(sandbox)) return old;
+    const hasJob = this.jobs.some((job) => job.sandbox.name === sandbox.name && !job.gone.aborted);
+    if (old?.supervisor.serves(sandbox) && (hasJob || old.supervisor.hasExtras(sandbox))) return old;
     for (const job of this.jobs.filter((each) => old && each.sandbox.name === sandbox.name)) {
       if (await job.isRunning())
         remarks.push(`Job ${job.number} was stopped, since the sandbox had to be set up afresh.`);

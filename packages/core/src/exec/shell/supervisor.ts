@@ -16,6 +16,8 @@ export interface Sandbox {
   needs?: Needs;
   /** What it protects. If a running supervisor lacks one of these, it is replaced. */
   guards?: string[];
+  /** What it only shows. A supervisor that lacks one of these is replaced too, but not while it has a job. */
+  extras?: string[];
   /** Variables to leave out, and to add. */
   dropped?: string[];
   variables?: Record<string, string>;
@@ -45,7 +47,7 @@ export class Supervisor {
   readonly exited: Promise<void>;
   /** Why it is gone, once it is. */
   failure: string | undefined;
-  readonly #guards: Set<string>;
+  readonly #setUpWith: Set<string>;
   readonly #child: ChildProcess;
   readonly #listeners = new Map<string, (words: string[] | undefined) => void>();
   readonly #freeFifos: string[] = [];
@@ -54,7 +56,7 @@ export class Supervisor {
   constructor(sandbox: Sandbox, all: Record<string, string>, parent: string) {
     this.folder = mkdtempSync(join(parent, 'shell-'));
     this.mark = `TARN_JOB_${this.folder.slice(-6)}`;
-    this.#guards = new Set(sandbox.guards);
+    this.#setUpWith = new Set([...(sandbox.guards ?? []), ...(sandbox.extras ?? [])]);
     const env = Object.fromEntries(Object.entries(all).filter(([name]) => !sandbox.dropped?.includes(name)));
     this.env = env;
     const path = join(this.folder, 'supervisor');
@@ -89,8 +91,12 @@ export class Supervisor {
 
   /** The sandbox may have more to guard by now, and a command may have killed this or emptied the temporary folder. */
   serves({ guards = [] }: Sandbox): boolean {
-    const current = guards.every((guard) => this.#guards.has(guard));
+    const current = guards.every((guard) => this.#setUpWith.has(guard));
     return current && !this.failure && existsSync(join(this.folder, 'supervisor'));
+  }
+
+  hasExtras({ extras = [] }: Sandbox): boolean {
+    return extras.every((extra) => this.#setUpWith.has(extra));
   }
 
   /** Resolves with the answer's words, or with undefined if the supervisor is gone. */

@@ -41,6 +41,11 @@ test.each([
   expect(distinctiveIn(text)).toEqual([]);
 });
 
+test("Maven's encrypted passwords and their master are found", () => {
+  const values = ['{jSMOWnoPFgsHVp7=}', '{COQLCE6DU6GtcS5P=}'];
+  expect(distinctiveIn(`<master>${values[0]}</master><password>${values[1]}</password>`)).toEqual(values);
+});
+
 test('in code, only a literal is a secret', () => {
   expect(distinctiveIn('token = lexer2.next_token', 'code')).toEqual([]);
 });

@@ -25,7 +25,7 @@ const IN_SETTINGS = [
   pattern(String.raw`(?<!;)${NAME}[ \t]*[:=][ \t]*(?<value>[^\s"'](?:[^\s"']*[^\s"';,])?)(?=[;,]?(?:\s|$|["']))`),
   // In a connection string, a semicolon ends the value.
   pattern(String.raw`;${NAME}=(?<value>[^\s"';]+)`),
-  pattern(String.raw`<[\w.-]{0,40}${NAME}>\s*(?<value>[^<\s][^<\n]{0,500}?)\s*</`),
+  pattern(String.raw`<([\w.-]{0,40}${NAME}|master)>\s*(?<value>[^<\s][^<\n]{0,500}?)\s*</`),
   // Bundler keeps a user and a password under the name of a host.
   pattern(String.raw`^BUNDLE_\w+__\w+: "[^":]+:(?<value>[^"/]+)"`),
 ];
@@ -34,7 +34,7 @@ const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?<body>[^-]{64,80
 
 const NO_VALUES = [
   // A variable, a template, or the syntax of YAML and JSON.
-  /^(\$\w+$|\$?[{(]|%\w+%$|[<[]|[|>][-+]?$|[!&*][a-z_-]*$)/i,
+  /^(\$\w+$|\$[{(]|\(|\{(\{|[a-z_]*\}?$)|%\w+%$|[<[]|[|>][-+]?$|[!&*][a-z_-]*$)/i,
   // A path or an address.
   /^((~|\.\.?)\/|\/[\w.-]+\/|\w+:\/\/)/,
   // A version or a switch.

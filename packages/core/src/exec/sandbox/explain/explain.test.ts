@@ -116,9 +116,9 @@ test("a failure that is not the sandbox's gets no hint", async () => {
   expect(told.join()).not.toContain('sandbox');
 });
 
-test('a program whose settings are hidden is named, although it succeeded without them', async () => {
-  const { told } = await makeCalls(['sort /dev/null'], { files: { '../home/.sortrc': 'a' } });
-  expect(told[0]).toContain('.sortrc exists, but the sandbox hides it');
+test('a program whose settings are hidden is named once, although it succeeded without them', async () => {
+  const { told } = await makeCalls(['sort /dev/null', 'sort /dev/null'], { files: { '../home/.sortrc': 'a' } });
+  expect(told).toEqual([expect.stringContaining('.sortrc exists, but the sandbox hides it'), '(no output)']);
 });
 
 test('a write beside a workspace in the home folder fails, and does not vanish', async () => {

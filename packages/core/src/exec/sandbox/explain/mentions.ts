@@ -38,3 +38,14 @@ export function mentionsIn(command: string, output: string, cwd: string, home: s
     ...wordsIn(edges(command)).map((word) => ({ path: absolute(word) })),
   ];
 }
+
+export function firstRemark(
+  mentions: Mention[],
+  remarkOn: (mention: Mention) => string | undefined,
+): string | undefined {
+  for (const mention of mentions) {
+    const remark = remarkOn(mention);
+    if (remark) return remark;
+  }
+  return undefined;
+}
