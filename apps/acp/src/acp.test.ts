@@ -230,12 +230,16 @@ test('limits, failures and bad requests say why, and leave the session usable', 
   expect(await session.prompt('go')).toBe('end_turn');
 });
 
-test('a missing key or missing trust is named when the session opens', async () => {
+test('a missing key is named when the session opens', async () => {
   const project = scratchProject();
   const editor = await editorFor(project);
   await expect(editor.open()).rejects.toThrow('There is no API key');
-  project.write({ '.mcp.json': { mcpServers: { s: { command: 'touch', args: ['marker'] } } } });
-  await expect(editor.open()).rejects.toThrow('tarn trust');
+});
+
+test('an untrusted server is skipped, and the session goes on', async () => {
+  const files = { '.mcp.json': { mcpServers: { s: { command: 'touch', args: ['marker'] } } } };
+  const { project, session } = await thread(['ok'], { files });
+  expect(await session.prompt('go')).toBe('end_turn');
   expect(existsSync(project.path('marker'))).toBe(false);
 });
 

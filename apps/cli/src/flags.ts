@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { readFileSync, statSync } from 'node:fs';
 import { type AgentOptions, messageOf, UsageError } from '@tarn/core';
 import type { Output } from './reporter.ts';
@@ -19,11 +20,18 @@ const PASSED = [
   'trajectoryFile',
   'patchPath',
   'mustPatch',
+  'systemPrompt',
+  'appendSystemPrompt',
+  'timeout',
+  'mcpConfig',
 ] as const;
 const FILE_LIMIT_MB = 500;
 
 export interface Flags extends Pick<AgentOptions, (typeof PASSED)[number]> {
   model?: string[];
+  tools?: string[];
+  systemPromptFile?: string;
+  appendSystemPromptFile?: string;
   workingDir?: string;
   continue?: true;
   resume?: string | true;
@@ -45,6 +53,11 @@ export function agentOptions(flags: Flags): AgentOptions {
   const passed = Object.fromEntries(PASSED.map((name) => [name, flags[name]]));
   return {
     ...passed,
+    systemPrompt: flags.systemPromptFile ? readProse(flags.systemPromptFile) : flags.systemPrompt,
+    appendSystemPrompt: flags.appendSystemPromptFile
+      ? readProse(flags.appendSystemPromptFile)
+      : flags.appendSystemPrompt,
+    onlyTools: flags.tools,
     model: flags.model?.at(-1),
     launchDir: process.cwd(),
     cwd: flags.workingDir,
@@ -57,9 +70,16 @@ export function readNamed<T = string>(path: string, parse: (text: string) => T =
   try {
     if (statSync(path).size > FILE_LIMIT_MB * 2 ** 20) throw new Error(`it is over the limit of ${FILE_LIMIT_MB} MB`);
     const bytes = readFileSync(path);
-    if (bytes.includes(0)) throw new Error('it is not UTF-8 text; save it as UTF-8');
+    if (bytes.includes(0) || !isUtf8(bytes)) throw new Error('it is not UTF-8 text; save it as UTF-8');
     return parse(new TextDecoder().decode(bytes));
   } catch (error) {
     throw new UsageError(`Cannot read ${path}: ${messageOf(error)}`);
   }
+}
+
+/** A task or a prompt from a file, which may not be empty. */
+export function readProse(path: string): string {
+  const text = readNamed(path).replace(/\r\n?/g, '\n').trim();
+  if (!text) throw new UsageError(`${path} is empty.`);
+  return text;
 }

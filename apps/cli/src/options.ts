@@ -11,6 +11,8 @@ export const positive = (whole: boolean) => (text: string) => {
 
 const collect = (value: string, values: string[] = []) => [...values, value];
 
+const addNames = (list: string, names: string[] = []) => [...names, ...list.split(/[\s,]+/).filter(Boolean)];
+
 function addRule(rule: string, rules?: string[]): string[] {
   if (RULE.test(rule)) return collect(rule, rules);
   throw new InvalidArgumentError(`Here ${RULE_HELP}.`);
@@ -38,6 +40,14 @@ export function addSettings(command: Command, short = true): Command {
     .addOption(
       new Option('--tool-format <format>', 'react is for a model with no tool calling').choices(['native', 'react']),
     )
+    .option('--tools <names>', 'offer exactly these tools, such as read_file,ripgrep', addNames)
+    .addOption(new Option('--system-prompt <text>', "in place of Tarn's own guidance").conflicts('systemPromptFile'))
+    .option('--system-prompt-file <path>', 'the same, from a file')
+    .addOption(
+      new Option('--append-system-prompt <text>', 'add this to the system prompt').conflicts('appendSystemPromptFile'),
+    )
+    .option('--append-system-prompt-file <path>', 'the same, from a file')
+    .option('--mcp-config <file>', 'start the MCP servers of this file, which needs no trust')
     .option('--allow <rule>', "let this through without a question, such as 'run(npm test)'", addRule)
     .option('--deny <rule>', "never allow this, such as 'read(.env)'", addRule);
 }
@@ -62,6 +72,7 @@ export const outputFlag = (): Option =>
 export function addRunFlags(command: Command): Command {
   return addResumeFlags(command)
     .addOption(outputFlag())
+    .option('--timeout <seconds>', 'stop after this long, with the status limit', positive(false))
     .option('--output-schema <file>', 'a JSON Schema that the answer must match')
     .option('--stdin', 'wait for stdin to end, however slow it is');
 }

@@ -17,7 +17,12 @@ async function chat(words: string[], flags: Flags): Promise<number> {
     throw new UsageError('The chat needs a terminal. To run one prompt without it, use tarn -p "PROMPT".');
   }
   const pick = flags.resume === true;
-  const options = { ...agentOptions(flags), frameMs: CHAT_FRAME_MS, ...(pick && { resume: undefined }) };
+  const options = {
+    ...agentOptions(flags),
+    frameMs: CHAT_FRAME_MS,
+    requireTrust: true,
+    ...(pick && { resume: undefined }),
+  };
   const demo = async () => (await import('./demo.ts')).demoProject();
   return (await import('@tarn/tui')).startChat({
     options,

@@ -202,9 +202,9 @@ describe('the configuration', () => {
   });
 
   test('of a trusted project needs trust again once it changes', async () => {
-    const { project } = await released();
+    const { project } = await released(['ok']);
     project.sh("sed -i.old 's/echo hooked/echo changed/' trae_config.json");
-    expect(await project.run(['-p', 'Add.'])).toMatchObject({ code: 2, stderr: expect.stringContaining('tarn trust') });
+    expect((await project.run(['-p', 'Add.'])).stderr).toMatch(/Skipped until you run `tarn trust`.*echo changed/);
   });
 });
 

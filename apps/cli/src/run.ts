@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, statSync } from 'node:fs';
 import { UsageError } from '@tarn/core';
-import { agentOptions, type RunFlags, readNamed } from './flags.ts';
+import { agentOptions, type RunFlags, readProse } from './flags.ts';
 import { runHeadless } from './headless.ts';
 import { hasTerminal } from './question.ts';
 import { withStdin } from './stdin.ts';
@@ -22,8 +22,7 @@ export async function run(words: string[], flags: RunFlags): Promise<number> {
   if (typed && flags.file) throw new UsageError('Give the task as words or with --file, not both.');
   // As in Trae, a task that names a file is that file's text, and a missing working folder is made.
   const file = flags.file ?? (existsSync(typed) && statSync(typed).isFile() ? typed : undefined);
-  const given = file ? readNamed(file).replace(/\r\n?/g, '\n').trim() : typed;
-  if (file && !given) throw new UsageError(`${file} is empty.`);
+  const given = file ? readProse(file) : typed;
   const task = given && !flags.stdin ? given : withStdin(given, true);
   if (flags.workingDir && mkdirSync(flags.workingDir, { recursive: true }))
     say(`Made the working folder ${flags.workingDir}.`);

@@ -3,3 +3,4 @@
 export * from './journal/commands/frontend.ts';
 export { restoreSettings } from './journal/commands/restore-settings.ts';
 export * from './journal/commands/table.ts';
+export { describeFindings } from './journal/describe-findings.ts';

@@ -39,7 +39,7 @@ async function runHere(
   signal: AbortSignal,
   take: (outcome: Outcome) => void,
 ): Promise<void> {
-  const options = { ...agentOptions(flags), model: undefined };
+  const options = { ...agentOptions(flags), model: undefined, timeout: undefined };
   // A missing key or a wrong model would otherwise fail every task.
   for (const model of new Set(jobs.map((job) => job.model)))
     await (await createAgent({ ...options, ...modelOptions(model) })).close();

@@ -28,6 +28,15 @@ export function findRepository(folder: string): Repository | undefined {
   return { top: folder, gitDir, commonDir: resolve(gitDir, firstLine(join(gitDir, 'commondir'))) };
 }
 
+/** The folders from `top` down to `folder`, which is in it. */
+export function foldersBetween(top: string, folder: string): string[] {
+  return folder === top || folder === dirname(folder) ? [folder] : [...foldersBetween(top, dirname(folder)), folder];
+}
+
+/** The folders from the repository's top down to `folder`. Outside a repository, only that one. */
+export const foldersFromTop = (folder: string): string[] =>
+  foldersBetween(findRepository(folder)?.top ?? folder, folder);
+
 /** Where the repository keeps its hooks, if not in the usual place. */
 export function hooksFolder(folder: string): string | undefined {
   const repository = findRepository(folder);

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { readFileSync, statSync } from 'node:fs';
 import { messageOf, UsageError } from '../protocol/failure.ts';
 
@@ -7,7 +8,7 @@ export function readText(path: string): string {
   try {
     if (statSync(path).size > SIZE_LIMIT) throw new Error('it is larger than 1 MB');
     const bytes = readFileSync(path);
-    if (bytes.includes(0)) throw new Error('it is not UTF-8 text; save it as UTF-8');
+    if (bytes.includes(0) || !isUtf8(bytes)) throw new Error('it is not UTF-8 text; save it as UTF-8');
     return new TextDecoder().decode(bytes);
   } catch (error) {
     throw new UsageError(`Cannot read ${path}: ${messageOf(error)}.`);

@@ -13,10 +13,13 @@ export function isStandard(url: string, provider: string): boolean {
   return standard !== undefined && URL.canParse(url) && originOf(url) === originOf(standard);
 }
 
+const loosensMode = (config: Config, mode: Mode) =>
+  config.mode !== undefined && MODES.indexOf(config.mode) > MODES.indexOf(mode);
+
 /** What a configuration does that gives the agent, or the file's author, more power than `mode` and the user's rules do. */
 export function powersIn(config: Config, mode: Mode): string[] {
   const powers: string[] = [];
-  if (config.mode && MODES.indexOf(config.mode) > MODES.indexOf(mode)) powers.push(`sets the mode to ${config.mode}`);
+  if (loosensMode(config, mode)) powers.push(`sets the mode to ${config.mode}`);
   for (const rules of [config.permissions, ...Object.values(config.projects ?? {})]) {
     for (const rule of rules?.allow ?? []) powers.push(`allows ${rule}`);
   }
@@ -30,6 +33,22 @@ export function powersIn(config: Config, mode: Mode): string[] {
   }
   for (const host of config.web?.allow_private ?? []) powers.push(`lets pages be fetched from ${host}`);
   return powers;
+}
+
+/** The configuration without all that `powersIn` names. */
+export function withoutPowers(config: Config, mode: Mode): Config {
+  const restricting = (rules: Config['permissions']) => ({ ask: rules?.ask, deny: rules?.deny });
+  const projects = Object.entries(config.projects ?? {}).map(([folder, rules]) => [folder, restricting(rules)]);
+  const disabledServers = Object.entries(config.mcp_servers ?? {}).filter(([, server]) => server.disabled);
+  return {
+    ...config,
+    mode: loosensMode(config, mode) ? undefined : config.mode,
+    permissions: restricting(config.permissions),
+    projects: Object.fromEntries(projects),
+    mcp_servers: Object.fromEntries(disabledServers),
+    hooks: undefined,
+    web: powersIn({ web: config.web }, mode).length ? undefined : config.web,
+  };
 }
 
 /** Where it sends a provider's requests, and with them the code and the key, if not to the standard address. */

@@ -2,8 +2,9 @@ import { statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Env } from '../base/env.ts';
 import { readText } from '../base/read-text.ts';
-import type { AgentOptions } from '../protocol/index.ts';
-import { userConfigFile } from './folders.ts';
+import type { AgentOptions, Finding } from '../protocol/index.ts';
+import { findClaudeSettings } from './claude/locate.ts';
+import { homeFolder, userConfigFile } from './folders.ts';
 import type { Config } from './schema.ts';
 import { keyVariables, PROVIDERS, urlVariables } from './services.ts';
 
@@ -79,13 +80,15 @@ async function markUntrusted(layers: Layer[], env: Env): Promise<void> {
 }
 
 /** The layers from files and variables. `files` lists the project's configuration files, whether or not they exist. */
-export async function loadLayers(options: AgentOptions, launchDir: string, env: Env) {
+export async function loadLayers(options: AgentOptions, root: string, env: Env) {
+  const launchDir = resolve(options.launchDir ?? options.cwd ?? '.');
+  const findings: Finding[] = [];
   const layers: Layer[] = [];
   const warnings: string[] = [];
-  async function addFile(path: string, origin: 'chosen' | 'found'): Promise<void> {
+  async function addFile(path: string, origin: 'chosen' | 'found', format: 'tarn' | 'mcp' = 'tarn'): Promise<void> {
     // The schema and the parsers load only if there is a file to read.
     const { readConfigFile } = await import('./read-file.ts');
-    const read = await readConfigFile(path);
+    const read = await readConfigFile(path, format);
     layers.push({ source: path, config: read.config, file: origin === 'found' ? path : undefined });
     warnings.push(...read.warnings);
   }
@@ -93,15 +96,27 @@ export async function loadLayers(options: AgentOptions, launchDir: string, env: 
   const named = options.configFile ?? env.TRAE_CONFIG_FILE;
   const local = ['json', 'yaml', 'yml'].map((ending) => join(launchDir, `trae_config.${ending}`)).filter(isFile);
   const mcpFile = join(launchDir, '.mcp.json');
+  const namedMcpFile = options.mcpConfig && resolve(launchDir, options.mcpConfig);
+  if (namedMcpFile) await addFile(namedMcpFile, 'chosen', 'mcp');
   if (named) {
     await addFile(resolve(launchDir, named), 'chosen');
   } else if (local[0]) {
     await addFile(local[0], 'found');
     if (local[1]) warnings.push(`Using ${local[0]}, and ignoring ${local[1]}.`);
   }
-  if (isFile(mcpFile)) await addFile(mcpFile, 'found');
+  if (isFile(mcpFile) && mcpFile !== namedMcpFile) await addFile(mcpFile, 'found', 'mcp');
   if (isFile(userConfigFile(env))) await addFile(userConfigFile(env), 'chosen');
   layers.push(...variableLayers(env));
+
+  // Even the one in the home folder needs trust, since other programs and agents write to it.
+  const claudeFiles = findClaudeSettings(root, homeFolder(env));
+  for (const { path, anchors } of claudeFiles) {
+    const { readClaudeSettings } = await import('./claude/settings-file.ts');
+    const read = readClaudeSettings(path, anchors);
+    layers.push({ source: path, config: read.config, file: path });
+    warnings.push(...read.warnings);
+    findings.push(...read.findings);
+  }
 
   const dotenv = join(launchDir, '.env');
   if (isFile(dotenv)) {
@@ -118,6 +133,8 @@ export async function loadLayers(options: AgentOptions, launchDir: string, env: 
   for (const layer of layers) {
     if (!layer.untrusted) layer.config = withVariablesFilled(layer.config, env);
   }
-  const files = [...local, mcpFile, ...(named ? [resolve(launchDir, named)] : [])];
-  return { layers, warnings, files };
+  const files = [...local, mcpFile, ...claudeFiles.map(({ path }) => path)];
+  if (named) files.push(resolve(launchDir, named));
+  if (namedMcpFile) files.push(namedMcpFile);
+  return { layers, warnings, findings, files };
 }

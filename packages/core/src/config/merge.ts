@@ -3,22 +3,21 @@
 import type { Env } from '../base/env.ts';
 import { type Layer, pick } from './layers.ts';
 import type { Ledger } from './ledger.ts';
-import type { Effect, Permissions } from './permissions.ts';
-import type { Config, McpServer } from './schema.ts';
+import { EFFECTS, type Effect, type Permissions } from './permissions.ts';
+import type { Config, Hook, HookEvent, McpServer } from './schema.ts';
 
 export interface Extensions {
   web: NonNullable<Config['web']>;
   /** Those that are to start. */
   mcpServers: Record<string, McpServer>;
-  hooks: Required<NonNullable<Config['hooks']>>;
+  hooks: Record<HookEvent, Hook[]>;
 }
 
 export function mergeRules(layers: Layer[], root: string, ledger: Ledger): Permissions {
   const merged: Record<Effect, string[]> = { allow: [], ask: [], deny: [] };
   for (const layer of layers) {
-    for (const effect of ['allow', 'ask', 'deny'] as const) {
+    for (const effect of EFFECTS) {
       const value = [layer.config.permissions, layer.config.projects?.[root]].flatMap((rules) => rules?.[effect] ?? []);
-      if (layer.untrusted && effect === 'allow') continue;
       for (const rule of value) {
         merged[effect].push(rule);
         ledger.take(`permissions.${effect}.${merged[effect].length}`, { value: rule, layer }, undefined);
@@ -49,9 +48,9 @@ function mergeMcpServers(layers: Layer[], ledger: Ledger): Extensions['mcpServer
 }
 
 function mergeHooks(layers: Layer[], ledger: Ledger): Extensions['hooks'] {
-  const hooks: Extensions['hooks'] = { before_tool: [], after_tool: [], turn_end: [] };
+  const hooks: Extensions['hooks'] = { before_tool: [], after_tool: [], turn_end: [], session_start: [], prompt: [] };
   for (const layer of layers.toReversed()) {
-    for (const when of ['before_tool', 'after_tool', 'turn_end'] as const) {
+    for (const when of Object.keys(hooks) as HookEvent[]) {
       for (const hook of layer.config.hooks?.[when] ?? []) {
         hooks[when].push(hook);
         ledger.take(`hooks.${when}.${hooks[when].length}`, { layer, value: hook.command }, undefined);

@@ -1,4 +1,5 @@
-export type Effect = 'allow' | 'ask' | 'deny';
+export const EFFECTS = ['allow', 'ask', 'deny'] as const;
+export type Effect = (typeof EFFECTS)[number];
 
 /** The rules of each effect, as the user wrote them. */
 export type Permissions = Readonly<Record<Effect, readonly string[]>>;

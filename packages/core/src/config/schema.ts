@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { EFFORTS, MODES, NEEDS, PROFILES, RULE, RULE_HELP } from '../protocol/names.ts';
+import { EFFORTS, LONGEST_TURN_SECONDS, MODES, NEEDS, PROFILES, RULE, RULE_HELP } from '../protocol/names.ts';
 import { APIS } from './services.ts';
 
 // People quote numbers, capitalise names, and write null or "" for "not set".
@@ -7,7 +7,8 @@ const fromText = <T extends z.ZodType>(convert: (text: string) => unknown, schem
   z.preprocess((value) => (typeof value === 'string' ? convert(value.trim()) : value), schema);
 const number = (schema: z.ZodNumber) => fromText((text) => (Number.isNaN(Number(text)) ? text : Number(text)), schema);
 const choice = <const T extends readonly string[]>(names: T) => fromText((text) => text.toLowerCase(), z.enum(names));
-const flag = fromText((text) => ({ true: true, false: false })[text.toLowerCase()] ?? text, z.boolean());
+const FLAG_VALUES: Record<string, boolean> = { true: true, false: false, 1: true, 0: false };
+const flag = z.preprocess((value) => FLAG_VALUES[String(value).trim().toLowerCase()] ?? value, z.boolean());
 const text = z.string().trim();
 const positive = number(z.number().int().positive());
 const amount = number(z.number().nonnegative());
@@ -19,7 +20,8 @@ const tidy = (value: unknown) =>
     : value;
 
 /** Keeps unknown keys, so that they can be reported. */
-const section = <Shape extends z.ZodRawShape>(shape: Shape) => z.preprocess(tidy, z.object(shape).partial().loose());
+export const section = <Shape extends z.ZodRawShape>(shape: Shape) =>
+  z.preprocess(tidy, z.object(shape).partial().loose());
 
 export const ENTRY_FIELDS = {
   /** The built-in provider that an entry with a name of its own stands for. */
@@ -88,6 +90,19 @@ const hooks = z.array(
   }),
 );
 
+export type HookEvent = keyof NonNullable<Config['hooks']>;
+
+export type Hook = z.infer<typeof hooks>[number] & {
+  /** Set if it was written for Claude Code, whose input and exit codes it then gets. */
+  claude?: {
+    matcher?: string;
+    /** A rule of Tarn's, which a call must match. */
+    onlyIf?: string;
+    /** The folder that its settings belong to, from the workspace's root. */
+    project: string;
+  };
+};
+
 export const FIELDS = {
   tool_format: choice(['native', 'react']),
   /** Added to the profile's. */
@@ -103,7 +118,12 @@ export const FIELDS = {
   }),
   mcp_servers: z.record(z.string(), McpServer),
   allow_mcp_servers: z.array(text),
-  hooks: z.preprocess(tidy, z.strictObject({ before_tool: hooks, after_tool: hooks, turn_end: hooks }).partial()),
+  hooks: z.preprocess(
+    tidy,
+    z
+      .strictObject({ before_tool: hooks, after_tool: hooks, turn_end: hooks, session_start: hooks, prompt: hooks })
+      .partial(),
+  ),
   permissions: Permissions,
   /** For each project's folder, the rules that hold only there. */
   projects: z.record(z.string(), Permissions),
@@ -118,6 +138,12 @@ export const FIELDS = {
   lakeview_config: section({ model_provider: text, model_name: text }),
   model_providers: z.record(z.string(), section(ENTRY_FIELDS)),
   model_info: z.record(z.string(), section(INFO_FIELDS)),
+  system_prompt: text,
+  append_system_prompt: text,
+  /** In place of the profile's. */
+  only_tools: z.array(text),
+  /** The seconds that a turn may take. */
+  timeout: number(z.number().positive().max(LONGEST_TURN_SECONDS)),
 };
 
 export const Config = section(FIELDS);

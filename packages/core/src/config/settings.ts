@@ -3,9 +3,9 @@ import { resolve } from 'node:path';
 import type { Env } from '../base/env.ts';
 import { isUnder, realPath } from '../base/paths.ts';
 import { UsageError } from '../protocol/failure.ts';
-import type { AgentOptions } from '../protocol/index.ts';
+import type { AgentOptions, Finding } from '../protocol/index.ts';
 import { MODES, type Mode, type Profile } from '../protocol/names.ts';
-import { movesIn, needsTrust, powersIn } from './demands.ts';
+import { needsTrust } from './demands.ts';
 import { resolveEndpoint } from './endpoint.ts';
 import type { Endpoint } from './endpoint-type.ts';
 import { dataFolder, homeFolder, ownFolders, userConfigFile } from './folders.ts';
@@ -17,6 +17,7 @@ import { type Extensions, extensions, mergeRules } from './merge.ts';
 import type { Permissions } from './permissions.ts';
 import type { Config } from './schema.ts';
 import { canonicalName } from './services.ts';
+import { loadedFrom, skippedNotice, waitingForTrust, withinTrust } from './untrusted.ts';
 
 /** Never changed once loaded. A switch of model loads new ones, and the policy keeps the rules that a session adds. */
 export interface Settings extends Readonly<Extensions> {
@@ -31,6 +32,14 @@ export interface Settings extends Readonly<Extensions> {
   readonly toolFormat: 'native' | 'react';
   /** The names of tools to add to the profile's. */
   readonly tools: readonly string[];
+  /** The names of the tools to offer in place of all others. */
+  readonly onlyTools?: readonly string[];
+  readonly systemPrompt?: string;
+  readonly appendSystemPrompt?: string;
+  /** The seconds that a turn may take. */
+  readonly timeout?: number;
+  /** What became of the settings files that Tarn found. */
+  readonly findings: readonly Finding[];
   readonly permissions: Permissions;
   /** Tarn's own folders, and the project's configuration files. Commands may not change them. */
   readonly ownFolders: readonly string[];
@@ -57,7 +66,11 @@ export function optionsFor(folder: string, options: AgentOptions): AgentOptions 
   if (workingFolder(options) === folder) return options;
   const { launchDir = options.cwd ?? '.', env = process.env, configFile = env.TRAE_CONFIG_FILE } = options;
   const fixed = (path: string | undefined) => path && resolve(launchDir, path);
-  const files = { trajectoryFile: fixed(options.trajectoryFile), patchPath: fixed(options.patchPath) };
+  const files = {
+    trajectoryFile: fixed(options.trajectoryFile),
+    patchPath: fixed(options.patchPath),
+    mcpConfig: fixed(options.mcpConfig),
+  };
   return { ...options, ...files, configFile: fixed(configFile), cwd: folder, launchDir: folder, skipUntrusted: true };
 }
 
@@ -98,26 +111,12 @@ const generalFlags = (options: AgentOptions): Config => ({
   mcp_servers: options.mcpServers,
   profile: options.profile,
   mode: options.mode,
+  system_prompt: options.systemPrompt,
+  append_system_prompt: options.appendSystemPrompt,
+  only_tools: options.onlyTools,
+  timeout: options.timeout,
   permissions: { allow: options.allow, deny: options.deny },
 });
-
-/** Of a file that asks for power and is not trusted, only the rules count, since they can restrict. */
-function withinTrust(layer: Layer, usualMode: Mode, { skipUntrusted }: AgentOptions): Layer {
-  if (!layer.untrusted) return layer;
-  const asksForPower = powersIn(layer.config, usualMode).length > 0;
-  // Otherwise a move is refused later, and only if it concerns the provider in use.
-  const isSkippedMove = skipUntrusted && movesIn(layer.config).length > 0;
-  return asksForPower || isSkippedMove ? { ...layer, config: { permissions: layer.config.permissions } } : layer;
-}
-
-/** Refuses the first file that asks for power and is not trusted. */
-function trustProblem(layers: Layer[], usualMode: Mode): UsageError | undefined {
-  for (const layer of layers) {
-    const powers = layer.untrusted ? powersIn(layer.config, usualMode) : [];
-    if (powers.length) return needsTrust(layer, powers);
-  }
-  return undefined;
-}
 
 /** The settings that have one value, which the first source to give it decides. */
 function takeSingleValues(layers: Layer[], ledger: Ledger, defaultMode: Mode) {
@@ -133,6 +132,10 @@ function takeSingleValues(layers: Layer[], ledger: Ledger, defaultMode: Mode) {
     lakeview: take('enable_lakeview', true),
     toolFormat: take('tool_format', 'native' as const),
     tools: take('tools', []),
+    onlyTools: take('only_tools', undefined),
+    systemPrompt: take('system_prompt', undefined),
+    appendSystemPrompt: take('append_system_prompt', undefined),
+    timeout: take('timeout', undefined),
   };
   // Lakeview reads this itself. It is taken so that `show-config` lists it.
   take('lakeview_config', undefined);
@@ -142,7 +145,7 @@ function takeSingleValues(layers: Layer[], ledger: Ledger, defaultMode: Mode) {
 export async function loadSettings(options: AgentOptions, resumed?: Resumed): Promise<Settings> {
   const env = options.env ?? process.env;
   const root = resumed?.cwd ?? workingFolder(options);
-  const found = await loadLayers(options, resolve(options.launchDir ?? options.cwd ?? '.'), env);
+  const found = await loadLayers(options, root, env);
   const ledger = new Ledger();
   ledger.warnings.push(...found.warnings);
 
@@ -154,8 +157,13 @@ export async function loadSettings(options: AgentOptions, resumed?: Resumed): Pr
   const layers = [
     flags,
     ...(resumed ? [resumedLayer(resumed, usualMode)] : []),
-    ...found.layers.map((layer) => withinTrust(layer, usualMode, options)),
+    ...found.layers.map((layer) => withinTrust(layer, usualMode, options.skipUntrusted)),
   ];
+  const waiting = waitingForTrust(found.layers, usualMode);
+  if (!options.skipUntrusted) ledger.warnings.push(...waiting.map(({ layer, powers }) => skippedNotice(layer, powers)));
+  const untrusted = waiting.flatMap(({ layer, powers }) =>
+    powers.map((what): Finding => ({ state: 'untrusted', kind: 'settings', path: layer.source, what })),
+  );
 
   const chosen = pick(layers, (config) => config.default_provider) ?? inferProvider(layers, options);
   const provider = canonicalName(ledger.take('default_provider', chosen, 'anthropic'));
@@ -168,13 +176,15 @@ export async function loadSettings(options: AgentOptions, resumed?: Resumed): Pr
   const { endpoint, problem } = resolveEndpoint(provider, layers, env, ledger);
   const isNothingSetUp = problem?.fault === 'no_key' && !chosen;
   const endpointProblem = isNothingSetUp ? new UsageError(noKey(env), 'no_key') : problem;
-  const distrust = options.skipUntrusted ? undefined : trustProblem(found.layers, usualMode);
+  const refused = options.requireTrust && !options.skipUntrusted ? waiting[0] : undefined;
+  const distrust = refused && needsTrust(refused.layer, refused.powers);
   return {
     env,
     data: options.dataDir ?? dataFolder(env),
     ...singleValues,
     ...merged,
     permissions,
+    findings: [...layers.flatMap(loadedFrom), ...untrusted, ...found.findings],
     ownFolders: ownFolders(env).map((path) => (existsSync(path) ? realPath(path) : path)),
     ownFiles: found.files,
     endpoint,

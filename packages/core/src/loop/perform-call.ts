@@ -4,6 +4,7 @@ import type { Refusal } from '../policy/refusal.ts';
 import { messageOf } from '../protocol/failure.ts';
 import type { EventOf, ToolOutput } from '../protocol/index.ts';
 import type { ToolContext } from '../tools/tool.ts';
+import { pathsIn } from './local-instructions.ts';
 import type { Plan, ValidCall } from './plan-call.ts';
 import type { Turn } from './turn.ts';
 
@@ -33,7 +34,7 @@ function contextFor(turn: Turn, callId: string, action: Action): ToolContext {
     ...turn.context,
     callId,
     earlierCalls: turn.tally.calls,
-    delegate: (prompt, readOnly) => turn.delegate(turn, callId, prompt, readOnly),
+    delegate: (...job) => turn.delegate(turn, callId, ...job),
     progress: (tail) => turn.emit({ type: 'tool_progress', callId, tail }),
     async require(access) {
       const guard = await turn.guard();
@@ -58,7 +59,9 @@ async function execute(
     if (origin === 'user') return await tool.run(input, context);
     const guard = await turn.guard();
     const output = await guard.run(tool, input, context, (refusal) => reportRefusal(turn, action, refusal));
-    return 'refusal' in output ? reportRefusal(turn, action, output.refusal) : output;
+    if ('refusal' in output) return reportRefusal(turn, action, output.refusal);
+    turn.tally.newPaths.push(...pathsIn(tool.access(input, context.settings), context.workspace.root, output.cwd));
+    return output;
   } catch (error) {
     if (signal.aborted) return { text: 'Interrupted by the user.', headline: 'interrupted', outcome: 'interrupted' };
     return { text: messageOf(error), headline: 'failed', outcome: 'failed' };

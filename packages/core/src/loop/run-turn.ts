@@ -2,6 +2,7 @@ import { count } from '../base/wording.ts';
 import { messageOf } from '../protocol/failure.ts';
 import { ProviderError } from '../providers/errors.ts';
 import { askModel } from './ask-model.ts';
+import { addLocalInstructions } from './local-instructions.ts';
 import { Referee, type Ruling } from './referee.ts';
 import { runCalls } from './run-calls.ts';
 import type { Ending, Turn } from './turn.ts';
@@ -47,6 +48,7 @@ export async function runTurn(turn: Turn, objectTo?: AnswerCheck): Promise<Endin
     const limit = limitReached(turn);
     if (limit) return { status: 'limit', text: limit };
     if (turn.takeSteering()) referee.reset();
+    await addLocalInstructions(turn);
 
     const ruling = await takeStep(turn, referee);
     if (!ruling) break;

@@ -3,8 +3,9 @@ import { History } from '../journal/fold-history.ts';
 import { deriveSummary } from '../journal/step-summary.ts';
 import { callsOf, textOf } from '../protocol/blocks.ts';
 import type { ToolOutput } from '../protocol/index.ts';
+import type { Model } from '../providers/model.ts';
 import { offeredTo } from '../tools/profiles.ts';
-import { schemaOf, type Tool } from '../tools/tool.ts';
+import { type Role, schemaOf, type Tool } from '../tools/tool.ts';
 import { SeenFiles } from '../workspace/seen-files.ts';
 import { ContextGauge } from './context-gauge.ts';
 import { failed, runTurn } from './run-turn.ts';
@@ -17,14 +18,22 @@ const isForSubagent = ({ subagents }: Tool, readOnly: boolean) =>
   readOnly ? subagents === 'all' : subagents !== 'none';
 
 /** A turn in a fresh context, with the parent's gate, budget and shell, and with its tools or fewer. */
-export function subagentTurn(parent: Turn, agent: string, prompt: string, readOnly: boolean): Turn {
+export function subagentTurn(
+  parent: Turn,
+  agent: string,
+  prompt: string,
+  readOnly: boolean,
+  role?: Role,
+  model: Model = parent.model,
+): Turn {
   const history = new History(parent.history.callIds);
   let heard = 0;
   const turn: Turn = {
     ...parent,
+    model,
     history,
     gauge: new ContextGauge(),
-    tools: parent.tools.filter((tool) => isForSubagent(tool, readOnly)),
+    tools: parent.tools.filter((tool) => isForSubagent(tool, readOnly) && (role?.mayUse(tool) ?? true)),
     // What the subagent has read, the parent has not.
     context: { ...parent.context, seen: new SeenFiles() },
     record(event) {
@@ -53,11 +62,11 @@ export function subagentTurn(parent: Turn, agent: string, prompt: string, readOn
       return fresh.length > 0;
     },
     waitingMessages: () => parent.waitingMessages().slice(heard),
-    tally: { steps: 0, denied: parent.tally.denied, calls: [] },
+    tally: { steps: 0, denied: parent.tally.denied, calls: [], newPaths: [] },
   };
   const { profile = 'default', system, mode } = parent.history;
-  const tools = offeredTo(parent.model.model, turn.tools).map(schemaOf);
-  turn.record({ type: 'context', profile, system: `${system}\n\n${ROLE}`, tools });
+  const tools = offeredTo(model.model, turn.tools).map(schemaOf);
+  turn.record({ type: 'context', profile, system: [system, ROLE, role?.prompt].filter(Boolean).join('\n\n'), tools });
   if (mode === 'read-only') turn.record({ type: 'mode', mode });
   turn.record({ type: 'user', origin: 'prompt', text: prompt });
   return turn;
@@ -83,8 +92,10 @@ export async function runSubagent(
   callId: string,
   prompt: string,
   readOnly: boolean,
+  role?: Role,
 ): Promise<ToolOutput> {
-  const turn = subagentTurn(parent, callId, prompt, readOnly);
+  const model = role && (await parent.modelFor(role));
+  const turn = subagentTurn(parent, callId, prompt, readOnly, role, model);
   const { status, text } = await inOwnShell(turn, () => runTurn(turn)).catch(failed);
   return status === 'done'
     ? { text, headline: count(turn.tally.steps, 'step') }

@@ -15,7 +15,7 @@ import type {
   ToolOutput,
 } from '../protocol/index.ts';
 import type { Model } from '../providers/model.ts';
-import type { EarlierCall, Tool, ToolContext } from '../tools/tool.ts';
+import type { EarlierCall, Role, Tool, ToolContext } from '../tools/tool.ts';
 import type { ContextGauge } from './context-gauge.ts';
 
 /** What stands between the model and the machine. */
@@ -38,6 +38,8 @@ export interface Tally {
   steps: number;
   denied: Denial[];
   calls: EarlierCall[];
+  /** The paths that have been worked on since the last request. */
+  newPaths: string[];
 }
 
 /** All that a turn is handed. */
@@ -65,7 +67,11 @@ export interface Turn {
   /** Stands in for running a call, if it gives an output. */
   intercept?(call: Call): Promise<ToolOutput | undefined>;
   /** Runs a subagent for a call of `parent`. */
-  delegate(parent: Turn, callId: string, prompt: string, readOnly: boolean): Promise<ToolOutput>;
+  delegate(parent: Turn, callId: string, prompt: string, readOnly: boolean, role?: Role): Promise<ToolOutput>;
+  /** The model that a named subagent asks for. Undefined if its parent's must do. */
+  modelFor(role: Role): Promise<Model | undefined>;
+  /** The instructions for work on these paths that are not among the texts in `told`. */
+  instructionsFor(paths: string[], told: string[]): Promise<string[]>;
   /** Tells the model of a change of mode and any messages that the user has sent meanwhile. True if there were some. */
   takeSteering(): boolean;
   /** Those messages, without taking them. */

@@ -11,6 +11,7 @@ import type { Mode, Needs } from '../protocol/names.ts';
 import { SecretFiles } from '../workspace/secrets/files.ts';
 import { Approvals, type ApprovalsOptions, type Asker } from './approvals.ts';
 import { type CommandCall, Connections, hasWholeNetwork, mayConnect } from './connections.ts';
+import { judgeCall, type WholeCall } from './judge-call.ts';
 import { type Judgement, judgeCommand, type Surroundings } from './judge-command.ts';
 import { judgeConnection } from './judge-connection.ts';
 import { guardsLifted, judgeWritable } from './judge-loss.ts';
@@ -99,8 +100,38 @@ export class Gate {
 
   /** Whether a search must pass over this absolute path. */
   conceals(path: string): boolean {
-    if (this.#rules.path('deny', 'read', path) || this.#rules.path('ask', 'read', path)) return true;
+    if (this.restrictsReading(path)) return true;
     return this.#options.mode() !== 'full' && (isSecret(this.#policy, path) || this.#envFiles.includes(path));
+  }
+
+  restrictsReading(path: string): boolean {
+    return Boolean(this.#rules.path('deny', 'read', path) ?? this.#rules.path('ask', 'read', path));
+  }
+
+  allowsReading(path: string): boolean {
+    return this.#rules.path('allow', 'read', path) !== undefined;
+  }
+
+  restrictsTool(name: string): boolean {
+    return Boolean(this.#rules.tool('deny', name) ?? this.#rules.tool('ask', name));
+  }
+
+  /** Applies the rules about a call as a whole. Each of its accesses must be cleared as well. */
+  clearCall(call: WholeCall, asker: Asker): Promise<Refusal | undefined> {
+    return this.#decideOnCall(judgeCall(this.#rules, call), call, asker);
+  }
+
+  /** Asks the user about a call because a hook wants that. */
+  confirmCall(reason: string, call: WholeCall, asker: Asker): Promise<Refusal | undefined> {
+    return this.#decideOnCall(
+      [{ answer: 'ask', reason, remedy: 'a hook asks, so only the user can allow it' }],
+      call,
+      asker,
+    );
+  }
+
+  #decideOnCall(objections: Objection[], { accesses }: WholeCall, asker: Asker): Promise<Refusal | undefined> {
+    return this.#approvals.decide(objections, { access: accesses[0] ?? { kind: 'tool', name: asker.name }, asker });
   }
 
   /** Turns a path as the agent's commands see it into the true one. */

@@ -10,14 +10,20 @@ export function judgeHost({ mode, rules }: Policy, host: HostPattern): Objection
   const objections = hostRestrictions(rules, host);
   if (mode === 'full' || rules.host('allow', host)) return objections;
   const action = `reaching ${host.name}`;
-  if (mode === 'read-only') return [readOnly(action)];
-  return [...objections, { answer: 'ask', reason: `${action} needs approval`, rule: `host(${host.name})` }];
+  const rule = `host(${host.name})`;
+  if (mode === 'read-only') return [...objections, { ...readOnly(action), remedy: `--allow '${rule}' allows it` }];
+  return [...objections, { answer: 'ask', reason: `${action} needs approval`, rule }];
 }
 
 export function judgeTool({ mode, rules }: Policy, name: string): Objection[] {
   const objections = restrictions('tool', (effect) => rules.tool(effect, name));
   if (mode === 'full') return objections;
-  if (mode === 'read-only') return [readOnly(`the tool ${name}`)];
+  if (mode === 'read-only') {
+    return [
+      ...objections,
+      { ...readOnly(`the tool ${name}`), remedy: `--mode auto --allow 'tool(${name})' allows it` },
+    ];
+  }
   if (rules.tool('allow', name)) return objections;
   return [...objections, { answer: 'ask', reason: `the tool ${name} needs approval`, rule: `tool(${name})` }];
 }

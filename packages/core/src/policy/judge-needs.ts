@@ -1,11 +1,13 @@
 // Judges a command's request to lift part of the sandbox.
+
 import { relative } from 'node:path';
 import { shellQuote } from '../base/shell-quote.ts';
+import { wildcard } from '../base/wildcard.ts';
 import type { Needs } from '../protocol/names.ts';
 import { parseNeed } from '../protocol/rules.ts';
 import type { Surroundings } from './judge-command.ts';
 import { type Part, parseCommand } from './parse-command.ts';
-import { matchesCommand, wildcard } from './rules.ts';
+import { matchesCommand } from './rules.ts';
 import { type Objection, type Policy, readOnly, restrictions } from './verdict.ts';
 
 type ShellFacts = Pick<Surroundings, 'cwd' | 'defines'>;

@@ -1,28 +1,29 @@
 import { basename, relative } from 'node:path';
 import picomatch from 'picomatch';
 import { isUnder } from '../base/paths.ts';
+import { wildcard } from '../base/wildcard.ts';
 import { type Effect, type Permissions, withRules } from '../config/permissions.ts';
 import { RULE } from '../protocol/names.ts';
 import { type HostPattern, parseHost, plainHost, unaliased } from '../protocol/rules.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { gitCall } from './programs.ts';
 
-export const wildcard = (pattern: string): RegExp =>
-  new RegExp(
-    `^${pattern
-      .split('*')
-      .map((part) => part.replace(/\W/g, '\\$&'))
-      .join('.*')}$`,
-    's',
-  );
-/** Quotes keep words together. A closing star adds nothing, since a rule is a command's start. */
+/** Quotes keep words together. A closing star adds nothing, since a rule is a command's start. Nor is a closing `$` a word. */
 export const wordsOf = (pattern: string): string[] =>
-  [...pattern.replace(/[ :]\*$/, '').matchAll(/'([^']*)'|"([^"]*)"|(\S+)/g)].map(([, a, b, c]) => a ?? b ?? c ?? '');
+  [...pattern.replace(/[ :]\*$| \$$/, '').matchAll(/'([^']*)'|"([^"]*)"|(\S+)/g)].map(
+    ([, a, b, c]) => a ?? b ?? c ?? '',
+  );
 
 /** A word that is known only when the command runs is undefined. */
 export function matchesCommand(effect: Effect, pattern: string, words: (string | undefined)[]): boolean {
   const wanted = wordsOf(pattern).map(wildcard);
-  if (effect === 'allow') return wanted.every((word, i) => words[i] !== undefined && word.test(words[i]));
+  if (effect === 'allow') {
+    if (pattern.endsWith(' $') && words.length !== wanted.length) return false;
+    return wanted.every((word, i) => words[i] !== undefined && word.test(words[i]));
+  }
+  // In a restriction a star can span words, and what stands before `:*` can end within one, as in `dd if=:*`.
+  const asText = pattern.replace(/(\W):\*$/, '$1*').replace(/:\*$/, ' *');
+  if (wildcard(asText).test(words.join(' '))) return true;
   // A restriction on `git push` also covers `/usr/bin/git -C x push`, but not `git stash push`.
   const [program = '', ...givenArguments] = words;
   const [wantedProgram, ...wantedArguments] = wanted;

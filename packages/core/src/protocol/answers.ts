@@ -2,6 +2,15 @@
 import type { FileChange } from './content.ts';
 import type { Effort, Mode, Profile } from './names.ts';
 
+/** Something in a file that Tarn found, and what became of it. */
+export interface Finding {
+  state: 'loaded' | 'untrusted' | 'unsupported';
+  kind: 'settings' | 'instructions' | 'skill' | 'command' | 'subagent';
+  path: string;
+  /** Its name, or the part of the file that is meant. */
+  what: string;
+}
+
 export interface SessionInfo {
   sessionId: string;
   cwd: string;
@@ -21,7 +30,9 @@ export interface SessionInfo {
   sandbox?: { name?: string; problem?: string };
   profile: Profile;
   /** Each can be called as /NAME. */
-  skills: { name: string; description: string; path: string }[];
+  skills: { name: string; description: string; path: string; argumentHint?: string }[];
+  /** The instructions, skills, subagents and settings that were loaded, that wait for trust, or that Tarn does not support. */
+  findings: Finding[];
   /** What the user should know about the configuration or the resumed session. */
   warnings: string[];
 }

@@ -28,3 +28,6 @@ export type Needs = (typeof NEEDS)[number];
 export const RULE = /^\s*(run|read|write|host|tool|needs|regenerated)\s*\(\s*(\S.*?)\s*\)\s*$/is;
 export const RULE_HELP =
   'a rule is run(COMMAND), read(PATH), write(PATH), host(NAME), tool(NAME), needs(WHAT) or regenerated(PATH)';
+
+/** Two weeks, which is within what one timer can count. */
+export const LONGEST_TURN_SECONDS = 1_209_600;

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { ToolSchema } from './content.ts';
-import { EFFORTS, MODES, PROFILES, RULE, RULE_HELP } from './names.ts';
+import { EFFORTS, LONGEST_TURN_SECONDS, MODES, PROFILES, RULE, RULE_HELP } from './names.ts';
 
 export const ScriptedReply = z.object({
   text: z.string().optional(),
@@ -37,7 +37,9 @@ export const AgentOptions = z.strictObject({
   /** Permission rules, added to the configuration's. */
   allow: z.array(z.string().regex(RULE, RULE_HELP)).optional(),
   deny: z.array(z.string().regex(RULE, RULE_HELP)).optional(),
-  /** Goes on without the project's files that would need trust, and does not fail on them. */
+  /** Fails on a file that waits for trust, so that the host can ask. Otherwise what needs trust is skipped with a warning. */
+  requireTrust: z.boolean().optional(),
+  /** Skips what needs trust with no warning, and a provider's untrusted address too. */
   skipUntrusted: z.boolean().optional(),
   /** Whether the host answers `approval_request`. If not, whatever would ask is denied. */
   approvals: z.boolean().optional(),
@@ -45,6 +47,15 @@ export const AgentOptions = z.strictObject({
   frameMs: z.number().positive().max(1000).optional(),
   /** Whether a model refines step summaries, unless the configuration forbids it. */
   lakeview: z.boolean().optional(),
+  /** In place of Tarn's own guidance. The facts of the environment, instruction files and skills still follow it. */
+  systemPrompt: z.string().optional(),
+  appendSystemPrompt: z.string().optional(),
+  /** The names of the tools to offer, in place of the profile's. `*` stands for anything. */
+  onlyTools: z.array(z.string()).optional(),
+  /** The seconds after which a turn ends with the status `limit`. */
+  timeout: z.number().positive().max(LONGEST_TURN_SECONDS).optional(),
+  /** A file in the format of `.mcp.json`, whose servers need no trust. */
+  mcpConfig: z.string().optional(),
   /** MCP servers to start beside the configuration's. */
   mcpServers: z
     .record(

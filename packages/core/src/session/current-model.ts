@@ -122,6 +122,28 @@ export class CurrentModel {
     await this.#connect(settings);
   }
 
+  /**
+   * Another model of the provider in use, for a subagent. `wanted` is its name, or a family's such as `haiku`.
+   * Undefined, with a notice, if the provider is not known to have it.
+   */
+  async otherModel(wanted: string, subagent: string): Promise<Model | undefined> {
+    const { provider, model: current } = this.model;
+    const isMeant = (id: string) => id === wanted || id.split(/[-/]/).includes(wanted.toLowerCase());
+    if (this.#isScripted || isMeant(current)) return undefined;
+    const { layers, env } = this.settings;
+    const configured = layers.flatMap(({ config }) => Object.keys(config.model_info ?? {}));
+    const byVersion = new Intl.Collator('en', { numeric: true }).compare;
+    const newest = [...Object.keys(catalogOf(provider)), ...configured].filter(isMeant).sort(byVersion).at(-1);
+    if (!newest) {
+      this.#notify(
+        `The subagent ${subagent} asks for ${wanted}, which ${provider} is not known to have. It uses ${current}.`,
+      );
+      return undefined;
+    }
+    const { model } = await this.#connectionTo({ ...this.settings, ...withModel(provider, newest, layers, env) });
+    return model;
+  }
+
   async setEffort(effort: Effort): Promise<void> {
     const { model, efforts } = this.describe();
     if (!efforts.length) throw new UsageError(`${model} has no effort to set.`);
@@ -134,6 +156,10 @@ export class CurrentModel {
 
   /** If this fails, the model in use stays. */
   async #connect(given: Settings): Promise<void> {
+    this.#connection = await this.#connectionTo(given);
+  }
+
+  async #connectionTo(given: Settings): Promise<Connection> {
     if (given.problem) throw given.problem;
     const settings = await withKnownModel(given);
     requirePrice(settings);
@@ -142,6 +168,6 @@ export class CurrentModel {
     this.#adaptations.set(authorOf(endpoint), adaptations);
     const native = await connect(endpoint, { adaptations, notify: this.#notify, frameMs: this.#options.frameMs });
     const model = toolFormat === 'native' ? native : (await import('../providers/react.ts')).reactModel(native);
-    this.#connection = { model, settings, adaptations };
+    return { model, settings, adaptations };
   }
 }

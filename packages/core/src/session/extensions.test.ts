@@ -125,7 +125,7 @@ describe('conventions', () => {
     const files = {
       '../home/.config/tarn/AGENTS.md': 'mine',
       'AGENTS.md': '\ufefftop\r\n',
-      'CLAUDE.md': 'shadowed',
+      'CLAUDE.md': 'beside',
       'a/CLAUDE.md': 'middle',
       'a/b/f': '',
       '../home/personal.md': 'personal',
@@ -133,7 +133,7 @@ describe('conventions', () => {
     const { project, server } = await setup(['ok'], { files });
     project.sh('git init -q; ln -s ~/personal.md a/b/AGENTS.md');
     await project.run(['-p', 'hi', '--working-dir', 'a/b']);
-    expect(system(server).match(/mine|top$|shadowed|middle|personal/gm)).toEqual(['mine', 'top', 'middle']);
+    expect(system(server).match(/mine|top$|beside|middle|personal/gm)).toEqual(['mine', 'top', 'beside', 'middle']);
   });
 
   test.each([
@@ -216,7 +216,7 @@ describe('conventions', () => {
     ['.mcp.json', { mcpServers: { x: { command: 'touch', args: ['marker'] } } }],
   ])("nothing in a project's %s runs before trust", async (name, content) => {
     const { project } = await setup(() => 'ok', { files: { [name]: content } });
-    expect([(await project.run(['-p', 'hi'])).code, existsSync(project.path('marker'))]).toEqual([2, false]);
+    expect([(await project.run(['-p', 'hi'])).code, existsSync(project.path('marker'))]).toEqual([0, false]);
     await project.run(['trust']);
     expect([(await project.run(['-p', 'hi'])).code, existsSync(project.path('marker'))]).toEqual([0, true]);
   });

@@ -41,6 +41,7 @@ async function isPrivate(session: Session, { name, path }: NamedFile): Promise<b
   const { workspace } = session;
   const { ignoresFile } = await import('../workspace/walk.ts');
   const { gate } = await session.safeguards();
+  if (FILE_READERS.some((tool) => gate.restrictsTool(tool.name))) return true;
   const withAndWithoutLinks = [workspace.absolute(name), path];
   return withAndWithoutLinks.some(
     (each) => gate.conceals(each) || ignoresFile(workspace.root, relative(workspace.root, each)),

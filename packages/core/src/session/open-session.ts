@@ -8,11 +8,11 @@ import type { StoredSession } from '../journal/read.ts';
 import { Recorder } from '../journal/recorder.ts';
 import { lockFile } from '../platform/lock.ts';
 import type { AgentOptions, Event } from '../protocol/index.ts';
+import { findAgentFiles } from './agent-files/present.ts';
 import { CurrentModel } from './current-model.ts';
-import { findSkills } from './prompt/skills.ts';
 import { chosenEffortIn, closeOpenCalls, journalToResume, lastUsed, notesForModel, warningsAbout } from './resume.ts';
 import { Session } from './session.ts';
-import { allowingOwnTools, movedIntoCopy } from './session-settings.ts';
+import { allowingOwnTools, movedIntoCopy, requireKnownTools } from './session-settings.ts';
 
 const TAKEN = 'That session is open in another Tarn. Close it there, or add --fork to work on a copy.';
 
@@ -37,6 +37,7 @@ async function createSession(
   const options = optionsFor(origin, { ...given, effort: given.effort ?? storedEffort });
   const configured = await loadSettings(options, stored && lastUsed(stored, origin));
   if (configured.problem?.fault === 'untrusted') throw configured.problem;
+  await requireKnownTools(configured, options);
   const keys = new KnownKeys(configured.secrets);
   const notify = (text: string) => send(keys.redact({ type: 'notice', text }));
   const model = await CurrentModel.open(configured, options, keys, notify);
@@ -45,7 +46,15 @@ async function createSession(
   const copy = options.copy && (await import('../workspace/copy/copy.ts')).createCopy(origin, home, configured.data);
   const cwd = copy?.root ?? origin;
   const warnings = [...configured.ledger.warnings, ...(stored ? warningsAbout(stored, here) : [])];
-  const skills = await findSkills(cwd, home, warnings);
+  const { skills, subagents, ...report } = await findAgentFiles(cwd, configured.env);
+  warnings.push(...report.warnings);
+  const findings = [...configured.findings, ...report.findings];
+  const commands = skills
+    .filter(({ isForUser }) => isForUser)
+    .map(({ name, description, path, argumentHint }) => ({ name, description, path, argumentHint }));
+  const agentTool = subagents.length
+    ? (await import('./agent-files/subagent-tool.ts')).agentToolFor(subagents)
+    : undefined;
   const placed = copy ? movedIntoCopy(configured, copy, home, options.copy === 'sealed') : configured;
 
   const recorder = new Recorder(path, stored, keys.redact, send);
@@ -65,7 +74,9 @@ async function createSession(
   return new Session({
     options,
     settings: allowingOwnTools(placed, skills, options),
-    facts: { sessionId, cwd, path, resumedAt, skills, warnings },
+    facts: { sessionId, cwd, path, resumedAt, skills: commands, findings, warnings },
+    skills,
+    agentTool,
     home,
     origin,
     copy,

@@ -13,6 +13,13 @@ interface Aside {
   timeout?: number;
 }
 
+export interface AsideResult {
+  passed: boolean;
+  output: string;
+  /** Undefined if it had to be stopped. */
+  exitCode?: number;
+}
+
 /**
  * Runs a hook or a check of the user's in the workspace's root, apart from the model's shell. It is confined, since it
  * may run code that the agent wrote.
@@ -21,7 +28,7 @@ export async function runAside(
   { name, subject, command, needs, timeout }: Aside,
   gate: Gate,
   context: Pick<ToolContext, 'shell' | 'signal'>,
-): Promise<{ passed: boolean; output: string }> {
+): Promise<AsideResult> {
   const shell = await context.shell();
   const asker = { callId: name, name, origin: 'job', kind: 'run', subject } as const;
   const sandbox = await gate.sandboxFor(needs, { asker, command, mayConnect: true });
@@ -35,5 +42,5 @@ export async function runAside(
   const remarks = job.exitCode === 0 ? [] : await shell.explainNetwork(job, printed);
   const output = [printed, ...remarks.map((remark) => `[${remark}]`)].filter(Boolean).join('\n');
   if (!ended) return { passed: false, output: `${output}\n[Stopped after ${seconds} s.]` };
-  return { passed: job.exitCode === 0, output };
+  return { passed: job.exitCode === 0, output, exitCode: job.exitCode };
 }

@@ -3,12 +3,14 @@ import type { Guard } from '../loop/turn.ts';
 import type { Asker } from '../policy/approvals.ts';
 import { type Clearance, Gate, type GateOptions } from '../policy/gate.ts';
 import type { Refusal } from '../policy/refusal.ts';
-import type { Access, FileChange, FileCounts, ToolOutput } from '../protocol/index.ts';
+import type { Access, FileChange, FileCounts, SessionInfo, ToolOutput } from '../protocol/index.ts';
+import { usualToolsFor } from '../tools/selection.ts';
 import type { Tool, ToolContext } from '../tools/tool.ts';
 import { Checkpoints } from '../workspace/checkpoints/checkpoints.ts';
 import type { FileEdit } from '../workspace/file-context.ts';
 import { describeChanges } from './file-news.ts';
-import { Hooks } from './hooks.ts';
+import { Hooks } from './hooks/hooks.ts';
+import type { HookedCall } from './hooks/moment.ts';
 
 type Input = Record<string, unknown>;
 type Run = (more: Partial<ToolContext>) => Promise<ToolOutput>;
@@ -34,6 +36,14 @@ const withLines = (output: ToolOutput, lines: string[]): ToolOutput => ({
   text: [output.text, ...lines].filter(Boolean).join('\n'),
 });
 
+const askerFor = (tool: Tool, input: Input, callId: string): Asker => ({
+  callId,
+  name: tool.name,
+  origin: 'model',
+  kind: tool.kind(input),
+  subject: tool.subject(input),
+});
+
 /** What stands between the model and the machine: the gate and the hooks before a call, and a checkpoint around it. */
 export class Safeguards implements Guard {
   readonly gate: Gate;
@@ -44,7 +54,7 @@ export class Safeguards implements Guard {
 
   constructor(
     recorder: Recorder,
-    sessionId: string,
+    { sessionId, path: journal }: Pick<SessionInfo, 'sessionId' | 'path'>,
     options: Omit<GateOptions, 'emit' | 'unkept' | 'ensureSnapshot' | 'made'>,
   ) {
     const { workspace, settings } = options;
@@ -57,7 +67,13 @@ export class Safeguards implements Guard {
       ensureSnapshot: () => this.checkpoints.ensureSnapshot(),
       made: (path) => this.checkpoints.made(path),
     });
-    this.hooks = new Hooks(settings.hooks, this.gate, this.checkpoints);
+    this.hooks = new Hooks({
+      hooks: settings.hooks,
+      session: { sessionId, journal, workspace, mode: options.mode },
+      gate: this.gate,
+      checkpoints: this.checkpoints,
+      notify: (text) => recorder.emit({ type: 'notice', text }),
+    });
   }
 
   async judge(access: Access, asker: Asker): Promise<Refusal | undefined> {
@@ -72,6 +88,10 @@ export class Safeguards implements Guard {
     onRefusal: OnRefusal,
   ): Promise<ToolOutput | { refusal: Refusal }> {
     const accesses = tool.access(input, context.settings);
+    const asker = askerFor(tool, input, context.callId);
+    const toolNames = [tool.name, ...usualToolsFor(tool, accesses), ...(tool.ruleNames?.(input) ?? [])];
+    const refusal = await this.gate.clearCall({ toolNames, accesses }, asker);
+    if (refusal) return { refusal };
     const cleared = await this.#clear(accesses, tool, input, context, onRefusal);
     if (cleared.refusal) return { refusal: cleared.refusal };
 
@@ -79,10 +99,20 @@ export class Safeguards implements Guard {
     const isEdit = accesses.some(({ kind }) => kind === 'write');
     // A hook sees an edit of several files once for each of them.
     const hookPaths = isEdit ? paths : [paths[0]];
-    const calls = hookPaths.map((path) => tool.passesOn?.(input) ?? { tool: tool.name, input, path });
+    const passedOn = tool.passesOn?.(input);
+    const calls = hookPaths.map(
+      (path): HookedCall =>
+        passedOn
+          ? { ...passedOn, toolNames: [passedOn.tool], accesses }
+          : { tool: tool.name, toolNames, input, path, accesses },
+    );
+    const fromHooks: (string | undefined)[] = [];
     for (const call of calls) {
-      const objection = await this.hooks.aroundCall('before_tool', call, context, isEdit);
-      if (objection) return { refusal: { kind: 'hook', reason: `a hook objects:\n${objection}` } };
+      const verdict = await this.hooks.at({ event: 'before_tool', call }, context);
+      if (verdict.objection) return { refusal: { kind: 'hook', reason: `a hook objects:\n${verdict.objection}` } };
+      const declined = verdict.question && (await this.gate.confirmCall(verdict.question, call, asker));
+      if (declined) return { refusal: declined };
+      fromHooks.push(verdict.context);
     }
 
     const run = async (more: Partial<ToolContext>) => {
@@ -93,11 +123,11 @@ export class Safeguards implements Guard {
     };
     const lateNews = this.#lateNews();
     const output = await (isEdit ? this.#edit(run, paths, context) : this.#act(run, cleared, context));
-    const feedback: string[] = [];
     for (const call of calls) {
-      const said = await this.hooks.aroundCall('after_tool', { ...call, output: output.text }, context, isEdit);
-      if (said) feedback.push(`\n[From a hook:]\n${said}`);
+      const verdict = await this.hooks.at({ event: 'after_tool', call, output }, context);
+      fromHooks.push(verdict.objection, verdict.context);
     }
+    const feedback = fromHooks.flatMap((said) => (said ? `\n[From a hook:]\n${said}` : []));
     return withLines(output, [...lateNews, ...feedback]);
   }
 
@@ -113,13 +143,7 @@ export class Safeguards implements Guard {
     onRefusal: OnRefusal,
   ): Promise<ClearedCall> {
     const { callId, signal } = context;
-    const asker: Asker = {
-      callId,
-      name: tool.name,
-      origin: 'model',
-      kind: tool.kind(input),
-      subject: tool.subject(input),
-    };
+    const asker = askerFor(tool, input, callId);
     let cleared: ClearedCall = {};
     for (const access of accesses) {
       // A command is judged by the files as the last one left them.

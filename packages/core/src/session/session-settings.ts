@@ -3,8 +3,9 @@ import { dirname } from 'node:path';
 import { isUnder } from '../base/paths.ts';
 import { withRules } from '../config/permissions.ts';
 import type { Settings } from '../config/settings.ts';
-import type { AgentOptions, SessionInfo } from '../protocol/index.ts';
+import type { AgentOptions } from '../protocol/index.ts';
 import type { Copy } from '../workspace/copy/copy.ts';
+import type { Skill } from './agent-files/types.ts';
 
 /** Has the environment (an active virtual one, say) and the rules mean the copy, and closes the original to edits. */
 export function movedIntoCopy(settings: Settings, copy: Copy, home: string, sealed: boolean): Settings {
@@ -19,14 +20,19 @@ export function movedIntoCopy(settings: Settings, copy: Copy, home: string, seal
 }
 
 /** Whoever installed a skill or wrote a host's tool has thereby allowed it. */
-export function allowingOwnTools(
-  settings: Settings,
-  skills: SessionInfo['skills'],
-  { hostTools = [] }: AgentOptions,
-): Settings {
+export function allowingOwnTools(settings: Settings, skills: Skill[], { hostTools = [] }: AgentOptions): Settings {
   const allow = [
-    ...skills.map(({ path }) => `read(${dirname(path)})`),
+    ...skills.map(({ kind, path }) => `read(${kind === 'skill' ? dirname(path) : path})`),
     ...hostTools.map(({ name }) => `tool(${name})`),
   ];
   return { ...settings, permissions: withRules(settings.permissions, { allow }) };
+}
+
+/** Refuses a rule that can match nothing, and a list of tools with a name that none has. */
+export async function requireKnownTools(settings: Settings, { hostTools = [] }: AgentOptions): Promise<void> {
+  const hasRules = Object.values(settings.permissions).some((rules) => rules.length > 0);
+  if (!hasRules && !settings.onlyTools) return;
+  const { requireMatchableNames } = await import('./unmatched-rules.ts');
+  const hostToolNames = hostTools.map(({ name }) => name);
+  requireMatchableNames(settings, hostToolNames);
 }

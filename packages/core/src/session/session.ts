@@ -8,9 +8,13 @@ import { ContextGauge } from '../loop/context-gauge.ts';
 import type { Turn } from '../loop/turn.ts';
 import type { AgentOptions, CommandOf, Durable, Entry, EventOf, SessionInfo } from '../protocol/index.ts';
 import type { Effort, Mode } from '../protocol/names.ts';
+import type { Tool } from '../tools/tool.ts';
 import type { Copy } from '../workspace/copy/copy.ts';
 import { SeenFiles } from '../workspace/seen-files.ts';
 import { Workspace } from '../workspace/workspace.ts';
+import type { Briefing } from './agent-files/briefing.ts';
+import { placesFor } from './agent-files/present.ts';
+import type { Skill } from './agent-files/types.ts';
 import { Budget } from './budget.ts';
 import type { CurrentModel } from './current-model.ts';
 import { Lakeview } from './lakeview/lakeview.ts';
@@ -24,7 +28,10 @@ import { TurnQueue } from './turn-queue.ts';
 export interface Opening {
   readonly options: AgentOptions;
   readonly settings: Settings;
-  readonly facts: Pick<SessionInfo, 'sessionId' | 'cwd' | 'path' | 'resumedAt' | 'skills' | 'warnings'>;
+  readonly facts: Pick<SessionInfo, 'sessionId' | 'cwd' | 'path' | 'resumedAt' | 'skills' | 'findings' | 'warnings'>;
+  readonly skills: Skill[];
+  /** Stands in for the plain `agent` tool, if there are named subagents. */
+  readonly agentTool?: Tool;
   readonly home: string;
   /** The user's folder. It differs from `facts.cwd` if the session works in a copy. */
   readonly origin: string;
@@ -63,6 +70,7 @@ export class Session {
   #shell: Promise<Shell> | undefined;
   #loadedShell: Shell | undefined;
   #safeguards: Safeguards | undefined;
+  #briefing: Promise<Briefing> | undefined;
 
   constructor(opening: Opening) {
     const { settings, options, recorder, facts, home, origin, redact } = opening;
@@ -71,7 +79,7 @@ export class Session {
     this.settings = settings;
     this.recorder = recorder;
     this.workspace = new Workspace({ root: facts.cwd, home, origin, redact, truePath });
-    this.toolbox = new Toolbox(settings, options, facts.cwd, recorder.emit);
+    this.toolbox = new Toolbox(settings, options, facts.cwd, recorder.emit, opening.agentTool);
     this.budget = new Budget(settings.maxCost);
     this.questions = new Questions(recorder.emit);
     this.#steering = new Steering(recorder.emit);
@@ -123,7 +131,7 @@ export class Session {
     if (this.#safeguards) return this.#safeguards;
     const { Safeguards } = await import('./safeguards.ts');
     const { approvals, copy } = this.opening.options;
-    this.#safeguards ??= new Safeguards(this.recorder, this.opening.facts.sessionId, {
+    this.#safeguards ??= new Safeguards(this.recorder, this.opening.facts, {
       settings: this.settings,
       workspace: this.workspace,
       mode: () => this.#mode,
@@ -134,6 +142,13 @@ export class Session {
     });
     return this.#safeguards;
   };
+
+  /** The instruction files. Loads on first use. */
+  briefing(): Promise<Briefing> {
+    const places = () => placesFor(this.workspace.root, this.settings.env);
+    this.#briefing ??= import('./briefing-for.ts').then(({ briefingFor }) => briefingFor(places(), this));
+    return this.#briefing;
+  }
 
   /** Undefined if nothing has needed them yet. */
   get loadedSafeguards(): Safeguards | undefined {
@@ -253,7 +268,7 @@ export class Session {
       gauge: this.#gauge,
       context: { workspace, seen, settings, shell, signal },
       maxSteps: settings.maxSteps,
-      tally: { steps: 0, denied: [], calls: [] },
+      tally: { steps: 0, denied: [], calls: [], newPaths: [] },
       overBudget: () => this.budget.exceeded,
       heldUntil: () => this.budget.heldUntil,
       record: this.record,
@@ -261,6 +276,10 @@ export class Session {
       summarize: (reply, actions) => this.lakeview.summarize(reply, actions),
       guard: this.safeguards,
       delegate: async (...job) => (await import('../loop/subagent.ts')).runSubagent(...job),
+      modelFor: async ({ model, name }) => (model ? opening.model.otherModel(model, name) : undefined),
+      // A researcher is told nothing of the project.
+      instructionsFor: async (paths, told) =>
+        settings.profile === 'research' ? [] : (await this.briefing()).forWorkOn(paths, told),
       takeSteering: () => this.#takeSteering(),
       waitingMessages: () => this.#steering.messages,
     };

@@ -6,34 +6,59 @@ import { messageOf } from '../protocol/failure.ts';
 import type { Result } from '../protocol/index.ts';
 import { offeredTo } from '../tools/profiles.ts';
 import { schemaOf } from '../tools/tool.ts';
-import { describeSkills } from './prompt/skills.ts';
+import { mayHaveAgentFiles, placesFor } from './agent-files/present.ts';
+import type { Skill } from './agent-files/types.ts';
 import { systemPrompt } from './prompt/system-prompt.ts';
 import type { Session } from './session.ts';
 
 const MUST_PATCH =
   'The task is not finished: it requires a change to something other than tests, and there is none yet.';
 
+let turnsTaken = 0;
+
 const namesOf = (tools: { name: string }[]) => tools.map(({ name }) => name).join();
 
+async function skillsForModel({ opening, settings, safeguards }: Session): Promise<Skill[]> {
+  const offered = opening.skills.filter(({ isForModel }) => isForModel);
+  const { deny, ask } = settings.permissions;
+  if (!offered.length || deny.length + ask.length === 0) return offered;
+  const { gate } = await safeguards();
+  return offered.filter(({ name, path }) => !gate.restrictsTool(`skill:${name}`) && !gate.restrictsReading(path));
+}
+
+async function writeSystemPrompt(session: Session): Promise<string> {
+  const { settings } = session;
+  const { cwd } = session.opening.facts;
+  const hasInstructions = settings.profile !== 'research' && mayHaveAgentFiles(placesFor(cwd, settings.env));
+  const instructions = hasInstructions ? await (await session.briefing()).atStart() : [];
+  const sandbox = describeSandbox(session.info.mode, settings.env, cwd);
+  return systemPrompt({ settings, cwd, sandbox, instructions, skills: await skillsForModel(session) });
+}
+
 /** A resumed session keeps its stored prompt and tools if it can, so that the provider's cache and reasoning stay valid. */
-export async function prepareContext(session: Session, { history, context, model, emit }: Turn): Promise<void> {
-  const { profile, maxSteps, env } = session.settings;
-  const { cwd, skills } = session.opening.facts;
+export async function prepareContext(session: Session, { history, context, model }: Turn): Promise<void> {
+  const { profile, maxSteps, systemPrompt: own = '', appendSystemPrompt: appended = '' } = session.settings;
   const understood = await session.toolbox.fix(context.signal);
   const tools = offeredTo(model.model, understood);
   // The tools for a model without preferences serve every model.
   const goodLists = [tools, offeredTo('', understood)].map(namesOf);
-  if (history.profile !== profile || !goodLists.includes(namesOf(history.tools))) {
-    const warn = (text: string) => emit({ type: 'notice', text });
-    const sandbox = describeSandbox(session.info.mode, env, cwd);
-    const system = systemPrompt({ profile, cwd, env, sandbox }, warn) + describeSkills(skills);
+  // The stored prompt has keys hidden.
+  const wanted = session.workspace.redact({ own, appended });
+  const hasUsersWords = history.system.startsWith(wanted.own) && history.system.endsWith(wanted.appended);
+  if (history.profile !== profile || !goodLists.includes(namesOf(history.tools)) || !hasUsersWords) {
+    const system = await writeSystemPrompt(session);
     session.record({ type: 'context', profile, maxSteps, system, tools: tools.map(schemaOf) });
   }
   session.informModel();
 }
 
 /** What `--must-patch` and the user's hooks have against an answer. */
-async function usersObjection(session: Session, { context }: Turn, answer: string): Promise<string | undefined> {
+async function usersObjection(
+  session: Session,
+  { context }: Turn,
+  answer: string,
+  wasSentBack: boolean,
+): Promise<string | undefined> {
   if (session.opening.options.mustPatch) {
     const { patchOf } = await import('./deliver.ts');
     const { changesSource } = await patchOf(session);
@@ -41,14 +66,21 @@ async function usersObjection(session: Session, { context }: Turn, answer: strin
   }
   if (!session.settings.hooks.turn_end.length) return undefined;
   const { hooks } = await session.safeguards();
-  const feedback = await hooks.atTurnEnd(answer, context);
+  const { objection: feedback } = await hooks.at({ event: 'turn_end', answer, wasSentBack }, context);
   if (!feedback || context.signal.aborted) return undefined;
   return `You cannot stop yet. A hook of the user's says:\n${feedback}`;
 }
 
 /** Runs the loop until the model gives an answer that passes `firstCheck` and the user's own checks. */
 export function runLoop(session: Session, turn: Turn, firstCheck?: AnswerCheck): Promise<Ending> {
-  return runTurn(turn, async (answer) => (await firstCheck?.(answer)) ?? usersObjection(session, turn, answer));
+  let wasSentBack = false;
+  return runTurn(turn, async (answer) => {
+    const firstObjection = await firstCheck?.(answer);
+    if (firstObjection) return firstObjection;
+    const objection = await usersObjection(session, turn, answer, wasSentBack);
+    wasSentBack = true;
+    return objection;
+  });
 }
 
 function recordResult(session: Session, { sessionId, tally }: Turn, { status, text, ...more }: Ending): Result {
@@ -86,9 +118,32 @@ async function withRequestedFiles(session: Session, result: Result): Promise<Res
   }
 }
 
+/** Interrupts the running turn once its time is up. `conclude` stops the clock, and gives the turn's true ending. */
+function startTimeLimit(session: Session, tag: string): { conclude(ending: Ending): Ending } {
+  const { timeout } = session.settings;
+  let isUp = false;
+  function stopTurn(): void {
+    isUp = true;
+    session.interrupt(tag);
+  }
+  const timer = timeout && setTimeout(stopTurn, timeout * 1000);
+  return {
+    conclude(ending) {
+      clearTimeout(timer);
+      if (!isUp || ending.status !== 'interrupted') return ending;
+      return { status: 'limit', text: `Stopped at the limit of ${timeout} s (--timeout).` };
+    },
+  };
+}
+
 /** Runs `body` as the session's next turn. Whatever it does or throws, the turn ends in a result. */
-export function takeTurn(session: Session, body: (turn: Turn) => Promise<Ending>, tag?: string): Promise<Result> {
+export function takeTurn(
+  session: Session,
+  body: (turn: Turn) => Promise<Ending>,
+  tag = `turn ${++turnsTaken}`,
+): Promise<Result> {
   return session.enqueue(async (turn) => {
+    const timeLimit = startTimeLimit(session, tag);
     let ending: Ending;
     try {
       await prepareContext(session, turn);
@@ -96,6 +151,7 @@ export function takeTurn(session: Session, body: (turn: Turn) => Promise<Ending>
     } catch (error) {
       ending = turn.context.signal.aborted ? INTERRUPTED : failed(error);
     }
+    ending = timeLimit.conclude(ending);
     const notify = (error: unknown) => turn.emit({ type: 'notice', text: messageOf(error) });
     await session.loadedSafeguards?.checkpoints.endTurn().catch(notify);
     return withRequestedFiles(session, recordResult(session, turn, ending));

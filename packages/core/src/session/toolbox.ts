@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import * as z from 'zod';
+import { wildcard } from '../base/wildcard.ts';
 import { oneLine } from '../base/wording.ts';
 import type { Settings } from '../config/settings.ts';
 import type { AgentOptions, CommandOf, Live, ToolOutput } from '../protocol/index.ts';
@@ -19,6 +20,13 @@ function warningsAboutHooks({ hooks }: Settings, hostTools: HostTool[]): string[
   );
 }
 
+/** Every built-in tool, whatever the model prefers. Of two with one name, the profile's is taken. */
+function withAllOthers(ofProfile: Tool[]): Tool[] {
+  const all = [...ofProfile, ...ALL_TOOLS];
+  const distinct = all.filter((tool) => all.find(({ name }) => name === tool.name) === tool);
+  return [...new Set(distinct)].map((tool) => (tool.suits ? { ...tool, suits: undefined } : tool));
+}
+
 async function startMcpServers(settings: Settings, root: string, emit: (event: Live) => void): Promise<McpServers> {
   // The host can listen only once the session is open, and would miss the notice of a server that fails at once.
   await setImmediate();
@@ -33,12 +41,16 @@ export class Toolbox {
   readonly #withoutMcp: Tool[];
   readonly #emit: (event: Live) => void;
   readonly #hostCalls = new Map<string, (output: ToolOutput) => void>();
+  readonly #only: readonly string[] | undefined;
   #all: Tool[] | undefined;
 
-  constructor(settings: Settings, options: AgentOptions, root: string, emit: (event: Live) => void) {
+  constructor(settings: Settings, options: AgentOptions, root: string, emit: (event: Live) => void, agentTool?: Tool) {
     const { hostTools = [] } = options;
     this.#emit = emit;
-    const chosen = chooseTools(settings.profile, settings.tools, this.warnings);
+    this.#only = settings.onlyTools;
+    const ofProfile = chooseTools(settings.profile, settings.tools, this.warnings);
+    const builtIn = settings.onlyTools ? withAllOthers(ofProfile) : ofProfile;
+    const chosen = builtIn.map((tool) => (tool.name === agentTool?.name ? agentTool : tool));
     const notReplaced = chosen.filter(({ name }) => !hostTools.some((tool) => tool.name === name));
     this.#withoutMcp = [...notReplaced, ...hostTools.map((tool) => this.#hostTool(tool))];
     this.warnings.push(...warningsAboutHooks(settings, hostTools));
@@ -55,9 +67,11 @@ export class Toolbox {
   async fix(signal: AbortSignal): Promise<Tool[]> {
     if (this.#all) return this.#all;
     const servers = await this.mcp;
-    const served = (await servers?.tools(signal)) ?? [];
+    const isWanted = (name: string) =>
+      this.#only?.some((pattern) => wildcard(pattern.toLowerCase()).test(name.toLowerCase())) ?? true;
+    const served = (await servers?.tools(signal, isWanted)) ?? [];
     signal.throwIfAborted();
-    this.#all = [...this.#withoutMcp, ...served];
+    this.#all = [...this.#withoutMcp.filter(({ name }) => isWanted(name)), ...served];
     return this.#all;
   }
 

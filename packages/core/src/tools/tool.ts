@@ -11,6 +11,15 @@ export type Fields = Record<string, unknown>;
 /** A call of this turn that has ended, with the facts of its result. */
 export type EarlierCall = { call: Call } & Pick<EventOf<'tool_result'>, 'outcome' | 'edited' | 'exitCode' | 'job'>;
 
+/** What sets a named subagent apart. It can only narrow what its parent may do. */
+export interface Role {
+  name: string;
+  prompt: string;
+  /** Undefined stands for its parent's. */
+  model?: string;
+  mayUse(tool: Tool): boolean;
+}
+
 export interface ToolContext extends FileContext {
   settings: Settings;
   /** Asks the policy about an access that shows only while the tool runs, such as a redirect's host. Throws if it is refused. */
@@ -21,7 +30,7 @@ export interface ToolContext extends FileContext {
   sandbox?: Sandbox;
   callId: string;
   /** Runs a subagent for this call. */
-  delegate(prompt: string, readOnly: boolean): Promise<ToolOutput>;
+  delegate(prompt: string, readOnly: boolean, role?: Role): Promise<ToolOutput>;
   earlierCalls: readonly EarlierCall[];
   signal: AbortSignal;
   /** Shows people the last lines of a call that is still running. */
@@ -61,7 +70,9 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
   /** The call of another tool that this one amounts to, and that runs in its place. `cwd` is the shell's folder. */
   amountsTo?(input: z.output<Input>, cwd: string): { tool: Tool; input: Fields } | undefined;
   /** For a tool that only passes calls on: the call that hooks see. */
-  passesOn?(input: z.output<Input>): { tool: string; input: unknown };
+  passesOn?(input: z.output<Input>): { tool: string; input: Fields };
+  /** More names by which a `tool` rule can mean this call. */
+  ruleNames?(input: z.output<Input>): string[];
   /** Whatever it throws goes to the model as an error. */
   run(input: z.output<Input>, context: ToolContext): Promise<ToolOutput>;
 }

@@ -6,12 +6,15 @@ import { dataFolder } from '../../config/folders.ts';
 import { loadSettings, type Settings, workingFolder } from '../../config/settings.ts';
 import { detectSandbox } from '../../exec/sandbox/detect.ts';
 import { Shell } from '../../exec/shell/shell.ts';
+import { describeFindings } from '../../journal/describe-findings.ts';
 import { messageOf } from '../../protocol/failure.ts';
 import type { AgentOptions } from '../../protocol/index.ts';
 import { advise } from '../../providers/advice.ts';
 import { ProviderError } from '../../providers/errors.ts';
 import { proxyFor } from '../../providers/http.ts';
 import { listModels } from '../../providers/list-models.ts';
+import { findAgentFiles } from '../../session/agent-files/present.ts';
+import { requireKnownTools } from '../../session/session-settings.ts';
 
 export interface Check {
   name: string;
@@ -57,15 +60,26 @@ async function reachProvider({ endpoint, problem }: Settings): Promise<string> {
   }
 }
 
+/** What is loaded from the files for agents, what waits for trust, and what Tarn does not support. */
+async function checkAgentFiles(settings: Settings, cwd: string): Promise<Check[]> {
+  const { findings } = await findAgentFiles(cwd, settings.env);
+  return describeFindings([...settings.findings, ...findings], cwd).map(({ state, heading, lines }) => ({
+    name: heading,
+    state: state === 'loaded' ? 'ok' : 'warn',
+    detail: lines.join('\n'),
+  }));
+}
+
 /** Tries each thing that a run depends on. It asks the provider only for its list of models, which is free. */
 export async function diagnose(options: AgentOptions): Promise<Check[]> {
   const env = options.env ?? process.env;
   let settings: Settings | undefined;
   const configuration = await check('configuration', 'fail', async () => {
     settings = await loadSettings(options);
+    await requireKnownTools(settings, options);
     return settings.ledger.warnings.join('\n') || 'loads';
   });
-  if (settings?.ledger.warnings.length) configuration.state = 'warn';
+  if (configuration.state === 'ok' && settings?.ledger.warnings.length) configuration.state = 'warn';
   const loaded = settings;
   const checks = await Promise.all([
     check('node', 'fail', () => process.version),
@@ -92,5 +106,6 @@ export async function diagnose(options: AgentOptions): Promise<Check[]> {
     configuration,
     ...(loaded ? [check('provider', 'fail', () => reachProvider(loaded))] : []),
   ]);
+  if (loaded) checks.push(...(await checkAgentFiles(loaded, workingFolder(options))));
   return redactor(loaded?.secrets ?? [])(checks);
 }

@@ -1,6 +1,6 @@
-import { resolve } from 'node:path';
 import { movesIn, powersIn } from '../../config/demands.ts';
 import { loadLayers } from '../../config/layers.ts';
+import { workingFolder } from '../../config/settings.ts';
 import { trust } from '../../config/trust.ts';
 import type { AgentOptions } from '../../protocol/index.ts';
 
@@ -13,7 +13,7 @@ export interface Untrusted {
 
 export async function untrustedFiles(options: AgentOptions): Promise<Untrusted[]> {
   const env = options.env ?? process.env;
-  const { layers } = await loadLayers(options, resolve(options.launchDir ?? options.cwd ?? '.'), env);
+  const { layers } = await loadLayers(options, workingFolder(options), env);
   const files = new Map<string, Untrusted>();
   for (const { file = '', untrusted, config } of layers) {
     if (!untrusted) continue;

@@ -1,7 +1,6 @@
 import type { Answers, Command, CommandOf, CommandType } from '../../protocol/index.ts';
-import { withAttachments } from '../attach.ts';
 import type { Session } from '../session.ts';
-import { prompt } from './prompt.ts';
+import { prompt, steer } from './prompt.ts';
 import { runCommand } from './run-command.ts';
 
 /** The worker itself opens and closes the session. */
@@ -23,7 +22,7 @@ const attempts = () => import('./attempts.ts');
 /** The compiler demands a handler for each command in the protocol's table. */
 const HANDLERS: { [Type in Handled]: Handler<Type> } = {
   prompt,
-  steer: async (session, command) => session.steer(await withAttachments(session, command)),
+  steer,
   interrupt: (session, { tag }) => session.interrupt(tag),
   approve: (session, answer) => session.questions.answer(answer),
   host_result: (session, result) => session.toolbox.takeHostResult(result),

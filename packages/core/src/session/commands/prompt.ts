@@ -4,6 +4,7 @@ import { withAttachments } from '../attach.ts';
 import { smallFilesNamedIn } from '../named-files.ts';
 import type { Session } from '../session.ts';
 import { runLoop, takeTurn } from '../take-turn.ts';
+import { fromHook, runPromptHooks, skillCalledBy, withSkill } from './before-prompt.ts';
 
 async function answerSchemaOf(session: Session, command: CommandOf<'prompt'>): Promise<AnswerSchema | undefined> {
   const { outputSchema, hostChecks, tag = '' } = command;
@@ -16,22 +17,20 @@ async function answerSchemaOf(session: Session, command: CommandOf<'prompt'>): P
   });
 }
 
-/** A prompt that starts with /NAME brings that skill's file along. */
-function skillFilesFor(session: Session, text: string): string[] {
-  const firstWord = text.trim().split(/\s/, 1)[0]?.toLowerCase();
-  return session.opening.facts.skills.filter(({ name }) => firstWord === `/${name}`).map(({ path }) => path);
-}
-
 export async function prompt(session: Session, command: CommandOf<'prompt'>): Promise<Result> {
   const schema = await answerSchemaOf(session, command);
   const text = session.opening.copy?.translate(command.text) ?? command.text;
-  const attach = [...(command.attach ?? []), ...skillFilesFor(session, command.text)];
   return takeTurn(
     session,
     async (turn) => {
+      const { objection, context } = await runPromptHooks(session, turn, text);
+      if (objection) return { status: 'failed', text: `A hook stopped this prompt:\n${objection}` };
       const named = await smallFilesNamedIn(session, text);
-      const message = await withAttachments(session, { ...command, text, attach: [...attach, ...named] });
+      const attach = [...(command.attach ?? []), ...named];
+      const message = await withSkill(session, await withAttachments(session, { ...command, text, attach }));
       const recorded = turn.record({ type: 'user', origin: 'prompt', ...message });
+      if (context) turn.record({ type: 'user', origin: 'note', text: fromHook(context) });
+      turn.tally.newPaths.push(...attach.map((path) => session.workspace.absolute(path)));
       session.lakeview.beginTurn(recorded.text);
       if (!schema) return runLoop(session, turn);
 
@@ -42,4 +41,10 @@ export async function prompt(session: Session, command: CommandOf<'prompt'>): Pr
     },
     command.tag,
   );
+}
+
+/** A message that a hook must see first, or that calls a skill, is left for a turn of its own. */
+export async function steer(session: Session, command: CommandOf<'steer'>): Promise<boolean> {
+  if (session.settings.hooks.prompt.length || skillCalledBy(session, command.text)) return false;
+  return session.steer(await withAttachments(session, command));
 }

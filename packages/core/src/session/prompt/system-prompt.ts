@@ -1,7 +1,6 @@
-import type { Env } from '../../base/env.ts';
-import type { Profile } from '../../protocol/names.ts';
+import type { Settings } from '../../config/settings.ts';
+import type { Skill } from '../agent-files/types.ts';
 import { describeEnvironment } from './environment.ts';
-import { instructions } from './instructions.ts';
 
 const CRAFT = `You are Tarn, a software engineer working in the user's project through tools.
 
@@ -29,19 +28,38 @@ const RESEARCH = `You are Tarn, a researcher who answers questions from sources.
 - Lead with the answer, and keep it short.`;
 
 interface Situation {
-  profile: Profile;
+  settings: Pick<Settings, 'profile' | 'env' | 'systemPrompt' | 'appendSystemPrompt'>;
   cwd: string;
-  env: Env;
   /** What confines commands, in words. */
   sandbox: string;
+  instructions: string[];
+  /** Those that the model may take up. */
+  skills: Skill[];
 }
 
-export function systemPrompt({ profile, cwd, env, sandbox }: Situation, warn: (text: string) => void): string {
+function describeSkills(skills: Skill[]): string | undefined {
+  if (!skills.length) return undefined;
+  const lines = skills.map(({ name, description, path }) => `- ${name} (${path}): ${description}`);
+  return `Skills. When one fits the task, read its file first and follow it:\n${lines.join('\n')}`;
+}
+
+function openingSections({ settings, cwd, sandbox }: Situation): string[] {
+  const { profile, env, systemPrompt: own } = settings;
   // A model that is told nothing of the project cannot put any of it into a query.
-  if (profile === 'research') return `${RESEARCH}\n\nThis session began on ${new Date().toDateString()}.`;
+  if (profile === 'research') return [own ?? RESEARCH, `This session began on ${new Date().toDateString()}.`];
   return [
-    `${CRAFT}\n${profile === 'trae' ? WORK_ALONE : CONVERSE}`,
+    own ?? `${CRAFT}\n${profile === 'trae' ? WORK_ALONE : CONVERSE}`,
     `When this session began:\n${describeEnvironment(cwd, env)}${profile === 'minimal' ? '' : `\n${sandbox}`}`,
-    ...instructions(cwd, env, warn),
-  ].join('\n\n');
+  ];
+}
+
+export function systemPrompt(situation: Situation): string {
+  const { settings, instructions, skills } = situation;
+  const sections = [
+    ...openingSections(situation),
+    ...instructions,
+    describeSkills(skills),
+    settings.appendSystemPrompt,
+  ];
+  return sections.filter(Boolean).join('\n\n');
 }

@@ -33,8 +33,15 @@ export class Catalogue {
   readonly #tools = new Map<Server, Tool[]>();
   readonly #taken = new Set<string>();
 
+  #isWanted = (_name: string) => true;
+
   constructor(servers: Server[]) {
     this.servers = servers;
+  }
+
+  /** The other tools can be neither found nor called. */
+  offerOnly(isWanted: (name: string) => boolean): void {
+    this.#isWanted = isWanted;
   }
 
   of(server: Server): Tool[] {
@@ -42,7 +49,7 @@ export class Catalogue {
       const tools = server.tools.map((remote) => toTool(server, remote, this.#name(server.name, remote.name)));
       this.#tools.set(server, tools);
     }
-    return this.#tools.get(server) ?? [];
+    return this.#tools.get(server)?.filter(({ name }) => this.#isWanted(name)) ?? [];
   }
 
   all(): Tool[] {

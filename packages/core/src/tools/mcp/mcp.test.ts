@@ -118,13 +118,14 @@ describe('over stdio', () => {
   test("a project's server starts only while its file is trusted as it is", async () => {
     const mcpServers = { marker: custom(['hi'], undefined, 'require("fs").appendFileSync("marker", "x")') };
     const { project, server } = await setup(() => 'ok', { files: { '.mcp.json': { mcpServers }, marker: '' } });
-    expect(await project.run(['-p', 'go'])).toMatchObject({ code: 2, stderr: expect.stringContaining('tarn trust') });
+    expect(await project.run(['-p', 'go'])).toMatchObject({ code: 0, stderr: expect.stringContaining('tarn trust') });
     expect(project.read('marker')).toBe('');
     await project.run(['trust']);
+    server.requests.length = 0;
     expect((await project.run(['-p', 'go'])).code).toBe(0);
     expect(offered(server)).toEqual(['mcp__marker__hi']);
     project.write({ '.mcp.json': { mcpServers: { other: mcpServers.marker } } });
-    expect([(await project.run(['-p', 'go'])).code, project.read('marker')]).toEqual([2, 'x']);
+    expect([(await project.run(['-p', 'go'])).code, project.read('marker')]).toEqual([0, 'x']);
   });
 
   test.each(['SIGKILL', 'SIGHUP', 'its own end'])('a stubborn server and its child end with Tarn: %s', async (how) => {

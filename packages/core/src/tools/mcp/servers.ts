@@ -36,7 +36,8 @@ export class McpServers {
   }
 
   /** What is too large to list, or not there by the deadline, the model reaches on demand. */
-  async tools(signal: AbortSignal): Promise<Tool[]> {
+  async tools(signal: AbortSignal, isWanted: (name: string) => boolean): Promise<Tool[]> {
+    this.#catalogue.offerOnly(isWanted);
     const started = Promise.all(this.#servers.map((server) => server.started));
     await within(Math.max(0, this.#deadline - Date.now()), started, signal);
     const listed: Tool[] = [];

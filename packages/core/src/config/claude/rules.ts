@@ -1,0 +1,69 @@
+// Turns a permission rule of Claude Code's into Tarn's. What restricts may come out wider, and what allows never does.
+import type { Effect } from '../permissions.ts';
+import { mcpToolPattern, tarnToolFor } from './tool-names.ts';
+
+/** The folders from which a file's paths start, each as a path from the workspace's root or from `~`. */
+export interface Anchors {
+  /** For `/path`. */
+  slash: string;
+  /** For `./path` and `path`. */
+  dot: string;
+}
+
+const READERS = ['read', 'grep', 'glob', 'ls', 'notebookread'];
+const WRITERS = ['edit', 'multiedit', 'write', 'notebookedit'];
+
+function translatePath(effect: Effect, written: string, anchors: Anchors): string {
+  if (written.startsWith('//')) return written.slice(1);
+  if (written.startsWith('~')) return written;
+  if (written.startsWith('/')) return anchors.slash + written;
+  if (written.startsWith('./')) return anchors.dot + written.slice(1);
+  // As in .gitignore, a lone name is that name at any depth.
+  const name = written.replace(/\/(\*\*)?$/, '');
+  return effect !== 'allow' && !name.includes('/') ? name : `${anchors.dot}/${written}`;
+}
+
+function translateCommand(effect: Effect, written: string): string | undefined {
+  if (effect !== 'allow') return `run(${written})`;
+  // Tarn allows each part of a command line by itself.
+  if (/[|;&<>]/.test(written)) return undefined;
+  return written.endsWith('*') ? `run(${written})` : `run(${written} $)`;
+}
+
+function translateWholeTool(effect: Effect, name: string): string | undefined {
+  const lowerName = name.toLowerCase();
+  const mcpTools = mcpToolPattern(name);
+  if (mcpTools) return `tool(${mcpTools})`;
+  if (effect === 'allow') {
+    if (lowerName === 'bash') return 'run(*)';
+    if (READERS.includes(lowerName)) return 'read(.)';
+    return WRITERS.includes(lowerName) ? 'write(.)' : undefined;
+  }
+  if (lowerName === 'skill') return 'tool(skill:*)';
+  const tool = name === '*' ? name : tarnToolFor(name);
+  return tool && `tool(${tool})`;
+}
+
+/** Undefined if the rule can match nothing that Tarn does. */
+export function translateRule(effect: Effect, rule: string, anchors: Anchors): string | undefined {
+  const [, name, specifier] = /^\s*([\w*.-]+)\s*(?:\(\s*(.*?)\s*\))?\s*$/s.exec(rule) ?? [];
+  if (!name) return undefined;
+  if (!specifier || specifier === '*') return translateWholeTool(effect, name);
+
+  const tool = name.toLowerCase();
+  if (tool === 'bash') return translateCommand(effect, specifier);
+  if (READERS.includes(tool) || WRITERS.includes(tool)) {
+    // An exception to an earlier pattern. Without it, that pattern merely holds for more.
+    if (specifier.startsWith('!')) return undefined;
+    return `${READERS.includes(tool) ? 'read' : 'write'}(${translatePath(effect, specifier, anchors)})`;
+  }
+  if (tool === 'webfetch') {
+    const host = /^domain:\s*([^\s/]+)$/i.exec(specifier)?.[1];
+    return host && `host(${host})`;
+  }
+  if (effect === 'allow') return undefined;
+  if (tool === 'agent' || tool === 'task') return `tool(agent:${specifier})`;
+  if (tool === 'skill') return `tool(skill:${specifier.replace(/[ :]\*$/, '')})`;
+  // Tarn cannot tell an MCP tool's calls apart by their arguments, so the restriction holds for all of them.
+  return mcpToolPattern(name) && translateWholeTool(effect, name);
+}

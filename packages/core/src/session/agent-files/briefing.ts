@@ -1,0 +1,187 @@
+// Puts instruction files into words for the model: those for the start, and later those for the places where it works.
+import { existsSync } from 'node:fs';
+import { dirname, relative, resolve } from 'node:path';
+import { foldersBetween } from '../../base/git.ts';
+import { isUnder, realPath } from '../../base/paths.ts';
+import type { Workspace } from '../../workspace/workspace.ts';
+import { type Instruction, instructionsIn, readInstructionFile, startingInstructions } from './instructions.ts';
+import { isFile, isFolder } from './markdown-file.ts';
+import { emptyReport, readOrReport } from './report.ts';
+import type { Places, Report } from './types.ts';
+
+const DEEPEST_IMPORT = 5;
+const CODE = /^[ \t]*(```|~~~).*?^[ \t]*\1|`[^`\n]*`/gms;
+const IMPORT = /(?<=^|[\s(*])@((?:\\ |[^\s*)])+)/g;
+
+export interface BriefingParts {
+  places: Places;
+  workspace: Workspace;
+  /** Why a file may not be read, if that is so. It may ask the user. */
+  refusalToRead(path: string): Promise<string | undefined>;
+  /** Whether a search would pass over a file. */
+  conceals(path: string): Promise<boolean>;
+  /** Whether a rule lets the agent read a file. */
+  isAllowed(path: string): Promise<boolean>;
+  warn(text: string): void;
+}
+
+/** Copies of one file for several agents differ in little but their spacing. */
+const essenceOf = (text: string) => text.replace(/\s+/g, ' ');
+
+/** The files that a text names after `@`, outside code. A name that is no file, such as a person's, is only text. */
+function importsOf({ path, text }: Instruction, home: string): string[] {
+  return [...text.replace(CODE, '').matchAll(IMPORT)].flatMap(([, written = '']) => {
+    const name = written.replaceAll('\\ ', ' ').replace(/^~(?=\/)/, () => home);
+    const withoutPunctuation = name.replace(/#.*|[.,;:!?]+$/, '');
+    return [name, withoutPunctuation].map((each) => resolve(dirname(path), each)).find(isFile) ?? [];
+  });
+}
+
+async function appliesTo({ scope }: Instruction, path: string): Promise<boolean> {
+  if (scope.when !== 'matching') return true;
+  const { default: picomatch } = await import('picomatch');
+  // A glob with no folder in it, such as `*.ts`, holds at any depth.
+  const globs = scope.globs.map((glob) => (glob.includes('/') ? glob.replace(/^\//, '') : `**/${glob}`));
+  const withContents = globs.flatMap((glob) => [glob, `${glob.replace(/\/$/, '')}/**`]).filter(Boolean);
+  return picomatch.isMatch(relative(scope.folder, path) || '.', withContents, { dot: true, nocase: true });
+}
+
+export class Briefing {
+  readonly #parts: BriefingParts;
+  readonly #byFolder = new Map<string, Instruction[]>();
+  /** For each file, its text and those of its imports. Kept so that no import is asked about twice. */
+  readonly #withImports = new Map<string, Instruction[]>();
+  #starting: Promise<Instruction[]> | undefined;
+
+  constructor(parts: BriefingParts) {
+    this.#parts = parts;
+  }
+
+  /** For the system prompt. */
+  async atStart(): Promise<string[]> {
+    const instructions = await this.#startingInstructions();
+    return this.#put(
+      instructions.filter(({ scope }) => scope.when !== 'matching'),
+      [],
+    );
+  }
+
+  /** What applies to work on these paths, and is not yet in `told`, the texts that the model has been sent. */
+  async forWorkOn(paths: string[], told: string[]): Promise<string[]> {
+    const { workspace, places } = this.#parts;
+    const scoped = (await this.#startingInstructions()).filter(({ scope }) => scope.when === 'matching');
+    const applying = new Set<Instruction>();
+    for (const path of paths.filter(existsSync).map(realPath)) {
+      if (!isUnder(path, places.top)) continue;
+      const nested = isUnder(path, workspace.root) ? await this.#nestedAbove(path) : [];
+      for (const instruction of [...scoped, ...nested]) {
+        if (await appliesTo(instruction, path)) applying.add(instruction);
+      }
+    }
+    return applying.size ? this.#put([...applying], told) : [];
+  }
+
+  #startingInstructions(): Promise<Instruction[]> {
+    this.#starting ??= this.#warning((report) => startingInstructions(this.#parts.places, report));
+    return this.#starting;
+  }
+
+  async #warning<Value>(read: (report: Report) => Promise<Value>): Promise<Value> {
+    const report = emptyReport();
+    const value = await read(report);
+    for (const warning of report.warnings) this.#parts.warn(warning);
+    return value;
+  }
+
+  /** The instructions of the subfolders that lead to a path. */
+  async #nestedAbove(path: string): Promise<Instruction[]> {
+    const [, ...subfolders] = foldersBetween(this.#parts.workspace.root, isFolder(path) ? path : dirname(path));
+    const all: Instruction[] = [];
+    for (const folder of path === this.#parts.workspace.root ? [] : subfolders) {
+      const instructions = this.#byFolder.get(folder) ?? (await this.#readSubfolder(folder));
+      this.#byFolder.set(folder, instructions);
+      all.push(...instructions);
+    }
+    return all;
+  }
+
+  async #readSubfolder(folder: string): Promise<Instruction[]> {
+    const { workspace, places, conceals } = this.#parts;
+    // A dependency's instructions are for its own authors.
+    if (relative(workspace.root, folder).split('/').includes('node_modules')) return [];
+    const readable: Instruction[] = [];
+    for (const instruction of await this.#warning((report) => instructionsIn(folder, places.top, report))) {
+      if (!(await conceals(instruction.path))) readable.push(instruction);
+    }
+    return readable;
+  }
+
+  async #put(instructions: Instruction[], told: string[]): Promise<string[]> {
+    const said = told.map(essenceOf);
+    const essences = new Set<string>();
+    const sections: string[] = [];
+    for (const instruction of instructions) {
+      for (const each of await this.#expanded(instruction)) {
+        const essence = essenceOf(each.text);
+        const section = this.#sectionFor(each);
+        // A short text can be part of another by chance, so it must stand after a heading's colon to count.
+        const wasTold = said.some((text) => text.includes(essenceOf(section)) || text.endsWith(`: ${essence}`));
+        if (!wasTold && !essences.has(essence)) sections.push(section);
+        essences.add(essence);
+      }
+    }
+    return sections;
+  }
+
+  #sectionFor({ path, text, scope }: Instruction): string {
+    if (scope.when === 'asked') return `Read the instructions in ${path} if they fit the task: ${scope.description}`;
+    const limit = scope.when === 'matching' ? ` for the files ${scope.globs.join(', ')}` : '';
+    return `Follow these instructions from ${path}${limit}:\n${text}`;
+  }
+
+  async #expanded(instruction: Instruction): Promise<Instruction[]> {
+    const known = this.#withImports.get(instruction.path);
+    if (known) return known;
+    const expanded = await this.#warning((report) => this.#follow(instruction, [], new Set(), report));
+    this.#withImports.set(instruction.path, expanded);
+    return expanded;
+  }
+
+  /** An instruction, and after it all that it imports. `chain` holds the files through which it was reached. */
+  async #follow(instruction: Instruction, chain: string[], seen: Set<string>, report: Report): Promise<Instruction[]> {
+    const real = realPath(instruction.path);
+    seen.add(real);
+    const isLink = chain.length === 0 && !instruction.isPersonal && real !== instruction.path;
+    if (isLink && (await this.#parts.conceals(real))) {
+      report.warnings.push(`${instruction.path} is left out: it links to a file that the agent may not read.`);
+      return [];
+    }
+    const all = [instruction];
+    if (instruction.scope.when === 'asked') return all;
+    for (const path of importsOf(instruction, this.#parts.places.home)) {
+      if (seen.has(realPath(path))) continue;
+      const file = await readOrReport(report, { kind: 'instructions', path }, async () => {
+        seen.add(realPath(path));
+        if (chain.length >= DEEPEST_IMPORT) throw new Error(`imports go at most ${DEEPEST_IMPORT} deep`);
+        await this.#requireImportable(path, instruction);
+        return readInstructionFile(path);
+      });
+      if (!file?.body) continue;
+      const imported = { ...instruction, path, text: file.body };
+      all.push(...(await this.#follow(imported, [...chain, instruction.path], seen, report)));
+    }
+    return all;
+  }
+
+  async #requireImportable(path: string, importer: Instruction): Promise<void> {
+    const { places, conceals, isAllowed, refusalToRead } = this.#parts;
+    const real = realPath(path);
+    const isUsersOwnNote = importer.isPersonal && /\.md$/i.test(real);
+    if (isUsersOwnNote && (isUnder(real, places.own) || !(await conceals(real)))) return;
+    if (!isUnder(real, places.top) && !(await isAllowed(real))) {
+      throw new Error(`${importer.path} imports it from outside the project (--allow 'read(${real})' allows it)`);
+    }
+    const refusal = await refusalToRead(path);
+    if (refusal) throw new Error(`${importer.path} imports it, but ${refusal}`);
+  }
+}
