@@ -171,6 +171,14 @@ describe('a path that is too large to keep', () => {
     expect(statSync(project.path('big')).size).toBe(900_004);
   });
 
+  test('is no loss if the turn that made it also deleted it', async () => {
+    const script = [bash('head -c 900000 /dev/zero > big'), bash('gzip big'), 'ok'];
+    const { agent, project } = await keeping(500, script, { files: { a: '1' } });
+    await agent.prompt('go');
+    await agent.send({ type: 'undo' });
+    expect(readdirSync(project.cwd)).toEqual(['a']);
+  });
+
   test('is undone and redone under each of its hard links', async () => {
     const script = [bash('head -c 900000 /dev/zero > a; ln a c'), 'ok'];
     const { agent, project } = await keeping(500, script, { files: { a: '1' }, before: 'ln a b' });

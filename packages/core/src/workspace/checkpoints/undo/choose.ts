@@ -6,7 +6,7 @@ import { isIncidental } from '../label.ts';
 import type { Log } from '../log.ts';
 import type { Operation, Rescue } from '../operation.ts';
 import { isWithin } from '../paths.ts';
-import { type Change, fingerprint, isFolder, isMadeByTools, isUnkept, type Version } from '../version.ts';
+import { type Change, fingerprint, isFolder, isMadeByTools, isUnkept, type Unkept, type Version } from '../version.ts';
 import type { Step } from './trace.ts';
 
 export interface Request {
@@ -69,12 +69,15 @@ function checkpointsFor(log: Log, request: Request): Checkpoint[] {
   return standing.filter(({ prompt }) => prompt.id === last?.prompt.id);
 }
 
-function destroysUnkept(changes: Change[]): boolean {
+const unkeptIds = (changes: Change[], side: 'before' | 'after') =>
+  new Set(changes.map((change) => change[side]).flatMap((version) => (isUnkept(version) ? version.id : [])));
+
+/** Whether a step deleted something for good. What the turn had itself made too large to keep is no loss. */
+function destroysUnkept(changes: Change[], madeByTurn: Set<string>): boolean {
   const arrived = new Set(changes.flatMap(({ after }) => (isUnkept(after) ? fingerprint(after) : [])));
-  return changes.some(
-    ({ before, after, gitDir }) =>
-      isUnkept(before) && !isMadeByTools(before) && !gitDir && !after && !arrived.has(fingerprint(before)),
-  );
+  const isLost = (version: Unkept) =>
+    !isMadeByTools(version) && !madeByTurn.has(version.id) && !arrived.has(fingerprint(version));
+  return changes.some(({ before, after, gitDir }) => isUnkept(before) && !after && !gitDir && isLost(before));
 }
 
 /** Where a redo was forced over other work, undoing it again goes back to that work. */
@@ -89,14 +92,16 @@ function putForcedRedosInPlace(log: Log, selection: Selection): void {
 export function select(log: Log, request: Request): Selection {
   const checkpoints = checkpointsFor(log, request);
   const selection: Selection = { checkpoints, files: new Map(), refs: new Map(), remarks: [], rescues: [] };
+  const madeByTurn = new Set<string>();
   for (const checkpoint of checkpoints) {
     // Pruning does not spare these, and a turn can be undone without them.
     if (checkpoint.incidental && !log.store.adopt(checkpoint.ref)) continue;
     const whole = log.inForce(checkpoint);
     const { changes, refs, remarks = [], rescues = [] } = partAsked(whole, request);
     const unsure = checkpoint.by === 'unsure';
-    const destroys = destroysUnkept(whole.changes);
-    const moved = new Set(whole.changes.flatMap(({ before }) => (isUnkept(before) ? before.id : [])));
+    const destroys = destroysUnkept(whole.changes, madeByTurn);
+    const moved = unkeptIds(whole.changes, 'before');
+    for (const id of unkeptIds(whole.changes, 'after')) if (!moved.has(id)) madeByTurn.add(id);
     for (const change of changes) {
       const { before, after } = change;
       const isNewFile = !before && (after?.type === 'file' || (after?.type === 'large' && !moved.has(after.id)));

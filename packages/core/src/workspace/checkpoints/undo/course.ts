@@ -28,11 +28,13 @@ export interface Planning {
 }
 
 /** A plan in the making. */
-export interface Draft extends Pick<UndoReport, 'lost' | 'remarks'> {
+export interface Draft extends Pick<UndoReport, 'lost'> {
   changes: Map<string, Change>;
   conflicts: Set<string>;
   /** The installations and build folders that the turn made, and that stay. */
   builds: string[];
+  /** The new files that stay, since they may be all that is left of something. */
+  onlyCopies: string[];
 }
 
 function indexComparison(gitDir: string, { log, disk, git, root }: Planning): typeof same {

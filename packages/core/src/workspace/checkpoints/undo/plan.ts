@@ -31,8 +31,7 @@ function planFile(course: Course, draft: Draft, isForced: boolean): void {
   );
   if (conflict && !concernsOnlyTools) draft.conflicts.add(path);
   if (same(current, target)) return;
-  if (!target && !isForced && steps[0]?.mayBeOnlyCopy)
-    draft.remarks.push(`${path} is kept, since it may be the only copy of something.`);
+  if (!target && !isForced && steps[0]?.mayBeOnlyCopy) draft.onlyCopies.push(path);
   else draft.changes.set(path, changeFor(course));
 }
 
@@ -76,7 +75,7 @@ function spareNewBuilds(draft: Draft): Map<string, Change> {
 
 /** A folder goes only if all that is in it goes. What tools have made in it is set aside. */
 function keepOccupiedFolders(draft: Draft, spared: Map<string, Change>, { disk, request }: Planning): void {
-  const explained = new Set([...draft.conflicts].flatMap((path) => [...ancestorsOf(path)]));
+  const explained = new Set([...draft.conflicts, ...draft.onlyCopies].flatMap((path) => [...ancestorsOf(path)]));
   const going = [...draft.changes.values()].filter(
     ({ before, after }) => before?.type === 'folder' && after?.type !== 'folder',
   );
@@ -103,7 +102,7 @@ function keepOccupiedFolders(draft: Draft, spared: Map<string, Change>, { disk, 
 export function makePlan(selection: Selection, planning: Planning): Plan {
   const { log, disk, isForced } = planning;
   const remarks = selection.remarks.slice(0, 1).map((remark) => `Git's refs are left as they are: ${remark}.`);
-  const draft: Draft = { changes: new Map(), conflicts: new Set(), lost: [], remarks, builds: [] };
+  const draft: Draft = { changes: new Map(), conflicts: new Set(), lost: [], builds: [], onlyCopies: [] };
   const rescued = new Set(selection.rescues.map(({ path }) => path));
   const courses = [...selection.files]
     .filter(([path]) => !rescued.has(path))
@@ -124,10 +123,11 @@ export function makePlan(selection: Selection, planning: Planning): Plan {
 
   for (const { path, before } of spared.values())
     if (!draft.changes.has(path) && isUnkept(before) && before.reason !== 'bytecode') draft.builds.push(path);
+  for (const path of draft.onlyCopies) remarks.push(`${path} is kept, since it may be the only copy of something.`);
   if (draft.builds.length) remarks.push(`Not taken back, since tools make them: ${clip(draft.builds.join(', '), 300)}`);
 
   const changes = [...draft.changes.values()];
   const refs = refChangesIn(log.store, changes, (path) => disk.look(path));
   if (refs.length) changes.push(...missingObjects(selection.checkpoints, draft.changes, planning));
-  return { changes, refs, conflicts: [...draft.conflicts].sort(), lost: draft.lost, remarks: draft.remarks };
+  return { changes, refs, conflicts: [...draft.conflicts].sort(), lost: draft.lost, remarks };
 }
