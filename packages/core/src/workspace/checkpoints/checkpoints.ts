@@ -140,11 +140,14 @@ export class Checkpoints {
     };
   }
 
-  /** The same for a tool that names the files that it changes, wherever they are. It needs no walk. */
+  /** The same for a tool that names the files that it changes, wherever they are. It seldom needs a walk. */
   aroundEdit(callId: string, files: string[], signal: AbortSignal): Promise<() => Promise<void>> {
     return this.#inTurn(async () => {
-      if (!this.openStore()) await this.#catchUp(signal);
-      const paths = [...new Set(files.flatMap(withMissingFolders))];
+      // A file's other hard links change with it, and only a walk can find them.
+      const linked = files.flatMap((file) => statOf(file) ?? []).filter((stats) => stats.isFile() && stats.nlink > 1);
+      if (!this.openStore() || linked.length) await this.#catchUp(signal);
+      const otherLinks = linked.flatMap((stats) => this.tracker.linksTo(stats));
+      const paths = [...new Set([...files.flatMap(withMissingFolders), ...otherLinks])];
       const look = () => paths.map((path) => this.#look(path));
       const before = look();
       const unsafe = before.find(({ version }) => version?.type === 'large');

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, type Stats } from 'node:fs';
 import { dirname } from 'node:path';
 import { TrackedPaths } from '../../base/ask-git.ts';
 import { findRepository } from '../../base/git.ts';
@@ -146,6 +146,12 @@ export class Tracker {
       tree.distrust(dirname(path));
       if (after?.type === 'file') this.#store.adopt(after.ref);
     }
+  }
+
+  /** The absolute paths in the tree that name this very file. */
+  linksTo({ ino, dev }: Stats): string[] {
+    const alike = [...(this.tree?.entries() ?? [])].filter(([, { inode }]) => inode === ino);
+    return alike.map(([path]) => absolutePath(this.#workspace.root, path)).filter((path) => statOf(path)?.dev === dev);
   }
 
   /** What it takes to bring back any of git's objects. */

@@ -189,6 +189,14 @@ test('a file is restored in place, so that its hard links and its watchers keep 
   expect([project.sh('ls -i'), project.sh('cat a b ../elsewhere')]).toEqual([inodes, '111']);
 });
 
+test("a file tool's edit is undone under the file's other hard links too", async () => {
+  const script = [bash('ln a made'), write('a', '2'), 'ok'];
+  const { agent, project } = await start(script, { files: { a: '1' }, before: 'ln a b' });
+  await agent.prompt('go');
+  expect(await agent.send({ type: 'undo' })).toMatchObject(CLEAN);
+  expect(project.sh('ls; cat a b')).toBe('a\nb\n11');
+});
+
 test('ignored files get their own dates back, and sources a new one', async () => {
   const { agent, project } = await start([bash('rm main.c main.o'), 'ok'], {
     files: { '.gitignore': '*.o', 'main.c': '1', 'main.o': '2' },
