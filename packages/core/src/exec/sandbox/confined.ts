@@ -46,10 +46,10 @@ function hasFolder(views: View[], folder: string): boolean {
 }
 
 function concluding(ground: Ground, planned: Planned, call: Call): NonNullable<Sandbox['conclude']> {
-  const { workspace, settings, standIns, toldOf } = ground;
+  const { workspace, settings, standIns, store, toldOf } = ground;
   const { plan, secretFiles, absentRedirections } = planned;
   const startedAt = Date.now() - CLOCK_TICK_MS;
-  const known = { ...call, workspace, env: settings.env, views: plan.views, secretFiles, startedAt, toldOf };
+  const known = { ...call, workspace, env: settings.env, views: plan.views, secretFiles, startedAt, store, toldOf };
   let isFirstLook = true;
   return (output, failed) => {
     const run = { ...known, output, failed, touched: standIns.takeTouched() };

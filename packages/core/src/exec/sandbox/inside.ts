@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
-import { dirname, relative, resolve } from 'node:path';
-import { findRepository, type Repository } from '../../base/git.ts';
+import { basename, dirname, relative, resolve } from 'node:path';
+import { findRepository, hooksFolder, type Repository } from '../../base/git.ts';
 import { isUnder } from '../../base/paths.ts';
 import { CREDENTIALS } from '../../workspace/secrets/names.ts';
 import { existing, isUnderAny } from './existing.ts';
@@ -102,9 +102,38 @@ export class Inside {
       paths.filter((path) => isUnderAny(path, folders)).map((path): View => ({ path, sight: 'read-only', explain })),
     );
     const writable = folders.filter((folder) => !isUnderAny(folder, unkept));
-    return [...viewsOf('writable', writable), ...protectedViews];
+    const protectedPaths = protectedViews.map(({ path }) => path);
+    const pinned = this.#foldersAroundGuarded(found)
+      .filter((path) => !isUnderAny(path, protectedPaths) && !isUnderAny(path, found.unreadable))
+      .map((path): View => ({ path, sight: 'writable', explain: explainPinned }));
+    return [...pinned, ...viewsOf('writable', writable), ...protectedViews];
+  }
+
+  /** What is guarded for its place loses that guard if a folder around it is renamed. A mount cannot be. */
+  #foldersAroundGuarded({ unreadable, unwritable }: Survey): string[] {
+    const { workspace, settings, denied } = this.#ground;
+    const { root } = workspace;
+    const deniedForPlace = (kind: 'read' | 'write', paths: string[]) => {
+      const denies = paths.length ? denied(kind) : () => false;
+      // A rule for a bare name holds wherever the file goes.
+      return paths.filter((path) => !denies(`${root}/elsewhere/${basename(path)}`));
+    };
+    const guarded = [
+      ...existing([...settings.ownFiles, hooksFolder(root) ?? '']),
+      ...deniedForPlace('read', unreadable),
+      ...deniedForPlace('write', unwritable),
+    ];
+    const folders = new Set<string>();
+    for (const path of guarded) {
+      for (let folder = dirname(path); folder !== root && isUnder(folder, root); folder = dirname(folder))
+        folders.add(folder);
+    }
+    return [...folders];
   }
 }
+
+const explainPinned = (shown: string) =>
+  `${shown} holds a file that the sandbox guards, so it cannot be renamed, and nothing can be renamed into or out of it. Plain mv copies instead, and works.`;
 
 const explainPlanMode = () =>
   'In read-only mode a command cannot write in the workspace. It can write in $TMPDIR, and work on a copy there.';

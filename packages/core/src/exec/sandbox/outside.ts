@@ -37,8 +37,9 @@ export class Outside {
     this.#fixed = this.#fixedViews();
   }
 
+  /** As of the last refresh. It must not start one: that reads the user's rules, whose paths are resolved by these views. */
   get latest(): OutsideViews {
-    return this.#known?.found ?? this.refresh();
+    return this.#known?.found ?? { views: this.#fixed, toLayer: [], settings: [] };
   }
 
   /** Toolchains are looked for afresh only if a folder in which toolchains or their log-ins appear has changed. */

@@ -41,6 +41,7 @@ async function profileFor(grants = {}, files = {}) {
     },
     seatbelt,
   );
+  planner.redactSettings();
   const { plan, variables } = await planner.plan({
     network: false,
     secrets: false,

@@ -222,3 +222,12 @@ test.each(['', '/.config'])('in the workspace ~%s, the best-known credentials ar
   await project.run(['-p', 'go', '--working-dir', project.home + folder, '--allow', 'run(sh)']);
   expect(server.toolResults).toEqual([expect.stringMatching(/^ran\n.*hosts.yml exists, but the sandbox hides it/s)]);
 });
+
+test('rules that deny a path hold in the workspace and among the toolchains', async () => {
+  const { told } = await makeCalls(['sh -c "cat config/keys/a ~/.m2/a ~/.npm/a"'], {
+    files: { 'config/keys/a': MARK, '../home/.m2/a': MARK, '../home/.npm/a': 'seen' },
+    options: { deny: ['read(config/keys)', 'read(~/.m2)'] },
+  });
+  expect(told[0]).toContain('seen');
+  expect(told[0]).not.toContain(MARK);
+});

@@ -96,6 +96,18 @@ describe.each(USERS)('as %s', (user) => {
     expect(told.map((text) => text.startsWith('Denied'))).toEqual([false, false, true, true, true, true]);
   });
 
+  test('a path that a rule guards cannot be moved away with its folder', async () => {
+    const { told, project } = await makeCalls(['mv config x', 'git mv f config/f', 'mv f config && mv data moved'], {
+      user,
+      files: { f: '', 'config/keys/a': '', 'data/a.sqlite': '' },
+      before: 'git init -q; git add f',
+      options: { deny: ['read(config/keys/**)', 'read(*.sqlite)'] },
+    });
+    const pinned = expect.stringContaining('config holds a file that the sandbox guards');
+    expect(told.slice(0, 2)).toEqual([pinned, pinned]);
+    expect(project.sh('ls . config')).toBe('.:\nconfig\nmoved\n\nconfig:\nf\nkeys');
+  });
+
   test('moving or removing a submodule is not started', async () => {
     const add = 'git -c protocol.file.allow=always submodule -q add ../library vendor/library; git commit -qm two';
     const { told, project } = await makeCalls(

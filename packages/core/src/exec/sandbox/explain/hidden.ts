@@ -70,7 +70,7 @@ function aboutPartlyHidden({ workspace }: Run, path: string, { line }: Mention):
 }
 
 export function aboutHiddenPath(run: Run, mention: Mention): string | undefined {
-  const { views, failed, touched } = run;
+  const { views, failed, touched, store } = run;
   // Following every word costs time, which a command that succeeded is spared.
   const path = failed && !isHidden(run, mention.path) ? followed(mention.path) : mention.path;
   const view = viewOf(views, path);
@@ -79,7 +79,8 @@ export function aboutHiddenPath(run: Run, mention: Mention): string | undefined 
     return failed && !wasOpened ? describeHidden(run, path) : undefined;
   }
   if (failed && view.sight === 'read-only' && isSocket(path)) return describeHidden(run, path);
-  if (!hides(view)) return undefined;
+  // The sandbox's own processes name the store in their arguments.
+  if (!hides(view) || isUnder(path, store)) return undefined;
 
   const isWholeFolder = path === view.path && (view.sight === 'private' || mention.line !== undefined);
   if (isWholeFolder || holdsOtherViews(views, path)) return aboutPartlyHidden(run, path, mention);

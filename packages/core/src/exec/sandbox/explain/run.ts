@@ -15,6 +15,8 @@ export interface Run {
   workspace: Workspace;
   env: Env;
   views: View[];
+  /** Where the project's private home and layers are kept. */
+  store: string;
   /** The project's secret files that were hidden, and the variables that were withheld. */
   secretFiles: string[];
   withheld: string[];

@@ -13,6 +13,7 @@ import { ASK_UNSANDBOXED, type Run } from './run.ts';
 const READ_ONLY_ERROR = /read-only file ?system|EROFS|os error 30\b/i;
 /** What replacing a mounted file gives on Linux, and any refusal on macOS. */
 const OTHER_REFUSAL = /resource busy|EBUSY|os error 16\b|Operation not permitted/i;
+const CROSSES_MOUNTS = /cross-device|EXDEV/i;
 /** Stack traces name files in these, which says nothing of a write. */
 const PROGRAM_FOLDERS = ['/usr', '/bin', '/sbin', '/lib', '/lib64', '/opt', '/nix', '/snap', '/proc', '/sys', '/dev'];
 const STACK_FRAME = /:\d+|, line \d+/;
@@ -41,9 +42,17 @@ function aboutReadOnlyPath(run: Run, mention: Mention): string | undefined {
   return `${shown} is read-only in the sandbox. If the command must write there, run it again with needs: "unsandboxed", which asks the user.`;
 }
 
+/** A writable folder has something to explain only if it is a mount of its own, which gets in the way of renaming. */
+function aboutRenaming({ views, workspace, output }: Run, { path }: Mention): string | undefined {
+  const view = viewOf(views, path);
+  if (view.sight !== 'writable' || !view.explain) return undefined;
+  const isRefused = CROSSES_MOUNTS.test(output) || (path === view.path && OTHER_REFUSAL.test(output));
+  return isRefused ? view.explain(workspace.display(view.path)) : undefined;
+}
+
 export function aboutRefusedWrites(run: Run, mentions: Mention[]): string | undefined {
   const { views, workspace, failed, output } = run;
-  const named = firstRemark(mentions, (mention) => aboutReadOnlyPath(run, mention));
+  const named = firstRemark(mentions, (mention) => aboutRenaming(run, mention) ?? aboutReadOnlyPath(run, mention));
   if (named) return named;
   const isRefused = READ_ONLY_ERROR.test(output);
   const explainWorkspace = viewOf(views, workspace.root).explain;
