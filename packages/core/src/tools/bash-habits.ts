@@ -10,7 +10,7 @@ const WORD = String.raw`'[^']*'|"[^"$\`\\]*"|[\w@%+=:,./~-]+`;
 const ENTER = String.raw`cd (?:-- )?(${WORD}) *&&\s*`;
 /** The whole command is `apply_patch` with a here-document or one quoted word, perhaps after `cd`. */
 const PATCH_COMMAND = new RegExp(
-  String.raw`^\s*(?:${ENTER})?apply_?patch\s*(?:<<-?\s*(['"]?)(\w+)\2[ \t]*\r?\n(.*?)\n\3|'((?:[^']|'\\'')*)')\s*$`,
+  String.raw`^\s*(?:${ENTER})?apply_?patch\s*(?:<<-?\s*(['"]?)(\w+)\2[ \t]*\r?\n((?:(?!\n\3\n).)*?)\n\3|'((?:[^']|'\\'')*)')\s*$`,
   's',
 );
 const STARTS_AS_PATCH = new RegExp(String.raw`^\s*(?:${ENTER})?apply_?patch\s*<<`);
@@ -26,6 +26,12 @@ function commandOf(words: string[]): string {
 function inFolder(command: string, folder: string): string {
   const enter = `cd -- ${folder.startsWith('~/') ? `~/${shellQuote(folder.slice(2))}` : shellQuote(folder)}`;
   return /^\s*apply_?patch\b/.test(command) ? `${enter} && ${command}` : `(${enter} && { ${command}\n})`;
+}
+
+/** Bash would drop these backslashes, and the agents that have this command keep them. */
+function hasUnclearEscapes(command: string): boolean {
+  const [, , quote, , document = ''] = PATCH_COMMAND.exec(command) ?? [];
+  return !quote && /\\[$`\\]/.test(document);
 }
 
 export function translate(given: Fields): Fields {
@@ -45,6 +51,11 @@ export function translate(given: Fields): Fields {
   const command = workdir && workdir !== '.' ? inFolder(fields.command, workdir) : fields.command;
   if (STARTS_AS_PATCH.test(command) && !PATCH_COMMAND.test(command)) {
     throw new Error('apply_patch must be the whole command. Send what follows it in another call.');
+  }
+  if (hasUnclearEscapes(command)) {
+    throw new Error(
+      "in an unquoted here-document it is unclear whether a backslash is meant for the file. Use <<'EOF'.",
+    );
   }
   return { ...fields, command };
 }

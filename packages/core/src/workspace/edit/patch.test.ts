@@ -1,5 +1,5 @@
 import { existsSync, statSync } from 'node:fs';
-import { bash, call, start } from '@tarn/testkit/vitest';
+import { bash, call, makeCalls, start } from '@tarn/testkit/vitest';
 import { structuredPatch } from 'diff';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
@@ -172,5 +172,21 @@ describe('in a session', () => {
     expect(project.sh('grep -r . a | sort')).toBe("a/1:it's $HOME\na/b/2:it's $HOME\na/b/3:it's $HOME");
     expect(events.filter(({ type }) => type === 'tool_call')[1]).toMatchObject({ kind: 'edit' });
     expect(server.toolResults.at(-1)).toContain('apply_patch must be the whole command');
+  });
+
+  test('a second here-document is not taken for a part of the patch', async () => {
+    const command = `apply_patch <<'EOF'\n${patchOf('*** Add File: a\n+a')}\nEOF\ncat > b <<'EOF'\nb\nEOF`;
+    const { told } = await makeCalls([command]);
+    expect(told[0]).toContain('apply_patch must be the whole command');
+  });
+
+  test('an escape in an unquoted here-document is refused, and one in a quoted one is kept', async () => {
+    const patch = patchOf('*** Add File: a\n+echo \\$HOME');
+    const { told, project } = await makeCalls([
+      `apply_patch <<EOF\n${patch}\nEOF`,
+      `apply_patch <<'EOF'\n${patch}\nEOF`,
+    ]);
+    expect(told).toEqual([expect.stringContaining("Use <<'EOF'"), 'Created a (+1 -0).']);
+    expect(project.read('a')).toBe('echo \\$HOME\n');
   });
 });

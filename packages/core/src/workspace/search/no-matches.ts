@@ -37,7 +37,9 @@ async function remarksOn(area: Area, { workspace, countArgs, isConcealed, signal
   const secrets = [...visible, ...ignored].filter((file) => area.wants(file) && isConcealed(file));
   if (secrets.length) {
     const what = count(secrets.length, 'protected file');
-    remarks.push(`Not searched: ${what}, ${inShort(secrets)}. Giving one as path needs the user's permission.`);
+    remarks.push(
+      `Not searched: ${what}, ${inShort(secrets)}. Giving one as path asks the user, unless a rule forbids it.`,
+    );
   }
   return remarks;
 }
