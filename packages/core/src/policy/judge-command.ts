@@ -1,4 +1,5 @@
 import { realPath } from '../base/paths.ts';
+import { HIDDEN_KEY } from '../base/redact.ts';
 import type { SandboxFacts } from '../exec/sandbox/facts.ts';
 import { CommandLine, type ShellFacts } from './command-line.ts';
 import { halfDone } from './half-done.ts';
@@ -30,6 +31,11 @@ export interface Judgement {
   /** The true paths that it may read, by a rule or once its objections are overruled. */
   readable?: string[];
 }
+
+const WOULD_WRITE_MARKER: Objection = {
+  answer: 'invalid',
+  reason: `${HIDDEN_KEY} stands for a key that is hidden from you, and writing it would lose the true one. Edit only the other lines`,
+};
 
 /** The words of the rule that allows a part. */
 const allowedWords = ({ rules }: Policy, part: Part) => wordsOf(rules.command('allow', valuesOf(part)) ?? '');
@@ -97,6 +103,7 @@ export async function judgeCommand(
   const line = new CommandLine(command, around, workspace);
   const effect = effectOf(line);
   const objections = judgeRestrictions(policy, line, around.isBehindProxy);
+  if (effect !== 'reads' && command.includes(HIDDEN_KEY)) objections.push(WOULD_WRITE_MARKER);
   if (mode === 'full') return { objections, effect };
   if (mode === 'read-only' && effect !== 'reads' && !around.sandbox)
     return { objections: [mayWriteUnconfined(line)], effect };

@@ -76,7 +76,8 @@ function questionAbout(policy: Policy, kind: Kind, written: string, path: string
 
   if (!isAllowedByName(policy, kind, path)) {
     if (kind === 'write' && controlsGitOrTarn(policy, path)) return ask(`${shown} controls git or Tarn`, shown);
-    const holdsSecrets = existsSync(path) && (isSecret(policy, path) || isSecretFile(written));
+    const isLinkWithSecretName = written !== path && isSecretFile(written);
+    const holdsSecrets = existsSync(path) && (isSecret(policy, path) || isLinkWithSecretName);
     if (holdsSecrets) return { ...ask(`${shown} is likely to hold secrets`, shown), secret: true };
   }
   if (rules.path('allow', kind, path)) return undefined;

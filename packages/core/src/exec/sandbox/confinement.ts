@@ -40,6 +40,7 @@ interface Prepared extends Detected {
   ground: Ground;
   planner: Planner;
   secretVariables: string[];
+  secretsInVariables: Secret[];
 }
 
 const grantsSecrets = (needs: Needs | undefined) => Boolean(needs?.includes('secrets'));
@@ -109,6 +110,7 @@ export class Confinement {
     const prepared = await this.#ready();
     const { cwd } = await this.#parts.shell();
     prepared.planner.redactSettings();
+    if (grantsSecrets(request.needs) || request.needs === 'unsandboxed') this.#redactGrantedSecrets(prepared);
     if (!prepared.mechanism) return withoutSandbox(prepared, request);
     if (request.needs === 'unsandboxed') return lifted(prepared, request, cwd);
     return sandboxed(prepared, prepared.mechanism, request, cwd);
@@ -116,6 +118,13 @@ export class Confinement {
 
   async close(): Promise<void> {
     await this.#prepared?.ground.standIns.remove();
+  }
+
+  /** They are granted to a program, not to the model. It may print them, or leave them in the shell's variables. */
+  #redactGrantedSecrets({ planner: { inside }, secretsInVariables }: Prepared): void {
+    const { secretFiles, redactFromNowOn } = this.#parts;
+    for (const file of inside.secretsAmong(inside.survey())) secretFiles.redactSecretsOf(file);
+    redactFromNowOn(secretsInVariables);
   }
 
   #ready(): Promise<Prepared> {
@@ -143,7 +152,13 @@ export class Confinement {
       toldOf: new Set<string>(),
     };
     const planner = new Planner(ground, detected.mechanism);
-    this.#prepared = { ...detected, ground, planner, secretVariables: variables.names };
+    this.#prepared = {
+      ...detected,
+      ground,
+      planner,
+      secretVariables: variables.names,
+      secretsInVariables: variables.withheld,
+    };
     return this.#prepared;
   }
 }

@@ -1,3 +1,4 @@
+// Settings that keep git away from the files that the sandbox hides.
 import { writeFileSync } from 'node:fs';
 import type { Env } from '../../base/env.ts';
 import { findRepository } from '../../base/git.ts';
@@ -5,13 +6,34 @@ import { isUnder } from '../../base/paths.ts';
 import { smallText } from '../../base/read-text.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 
+const RUNS_GIT = /\bgit\b/;
 const TAKES_UNTRACKED_FILES = /\bgit\b.*\b(add|stash|clean)\b/s;
 
-function usersExcludes(workspace: Workspace): string {
-  const config = smallText(`${workspace.home}/.gitconfig`);
-  const named = /^\s*excludesfile\s*=\s*"?([^"\n]+)/im.exec(config)?.[1]?.trim();
-  return smallText(workspace.absolute(named ?? '~/.config/git/ignore'));
+/** A file of patterns that git reads from the user's home folder, and that a setting can move. */
+interface PatternFile {
+  setting: string;
+  usualName: string;
+  linesFor(pattern: string): string[];
 }
+
+/** Otherwise git would commit the stand-ins, and a later checkout would overwrite the true files. */
+const EXCLUDES: PatternFile = { setting: 'excludesFile', usualName: 'ignore', linesFor: (pattern) => [pattern] };
+
+/** Otherwise a diff would show a hidden file's committed content, as lines that were deleted. */
+const ATTRIBUTES: PatternFile = {
+  setting: 'attributesFile',
+  usualName: 'attributes',
+  linesFor: (pattern) => [`${pattern} -diff`, `${pattern}/** -diff`],
+};
+
+function usersOwnLines(workspace: Workspace, { setting, usualName }: PatternFile): string {
+  const config = smallText(`${workspace.home}/.gitconfig`);
+  const named = new RegExp(String.raw`^\s*${setting}\s*=\s*"?([^"\n]+)`, 'im').exec(config)?.[1]?.trim();
+  return smallText(workspace.absolute(named ?? `~/.config/git/${usualName}`));
+}
+
+/** In a file of attributes, even an escaped space ends the pattern. */
+const asPattern = (path: string) => path.replace(/[*?[\\]/g, '\\$&').replaceAll(' ', '[[:space:]]');
 
 interface Exclusion {
   command: string;
@@ -21,10 +43,7 @@ interface Exclusion {
   scratch: string;
 }
 
-/**
- * Variables that make git pass over the hidden files. Otherwise it would commit their stand-ins, and a later checkout
- * would overwrite the true files. Other commands go without, so that `git status` shows what the user sees.
- */
+/** Variables that make git pass over the hidden files. `git status` still lists them, as it does for the user. */
 export function excludingVariables({
   command,
   hiddenFiles,
@@ -32,19 +51,19 @@ export function excludingVariables({
   env,
   scratch,
 }: Exclusion): Record<string, string> {
-  if (!TAKES_UNTRACKED_FILES.test(command)) return {};
+  if (!RUNS_GIT.test(command)) return {};
   const top = findRepository(workspace.root)?.top ?? workspace.root;
-  const patterns = hiddenFiles
-    .filter((path) => isUnder(path, top))
-    .map((path) => path.slice(top.length).replace(/[*?[\\ ]/g, '\\$&'));
+  const patterns = hiddenFiles.filter((path) => isUnder(path, top)).map((path) => asPattern(path.slice(top.length)));
   if (!patterns.length) return {};
 
-  const file = `${scratch}/excludes`;
-  writeFileSync(file, [usersExcludes(workspace), ...patterns].join('\n'));
-  const count = Number(env.GIT_CONFIG_COUNT ?? 0);
-  return {
-    GIT_CONFIG_COUNT: `${count + 1}`,
-    [`GIT_CONFIG_KEY_${count}`]: 'core.excludesFile',
-    [`GIT_CONFIG_VALUE_${count}`]: file,
-  };
+  const variables: Record<string, string> = {};
+  let count = Number(env.GIT_CONFIG_COUNT ?? 0);
+  for (const file of TAKES_UNTRACKED_FILES.test(command) ? [ATTRIBUTES, EXCLUDES] : [ATTRIBUTES]) {
+    const path = `${scratch}/git-${file.usualName}`;
+    writeFileSync(path, [usersOwnLines(workspace, file), ...patterns.flatMap(file.linesFor)].join('\n'));
+    variables[`GIT_CONFIG_KEY_${count}`] = `core.${file.setting}`;
+    variables[`GIT_CONFIG_VALUE_${count}`] = path;
+    count++;
+  }
+  return { ...variables, GIT_CONFIG_COUNT: `${count}` };
 }

@@ -231,3 +231,67 @@ test('rules that deny a path hold in the workspace and among the toolchains', as
   expect(told[0]).toContain('seen');
   expect(told[0]).not.toContain(MARK);
 });
+
+test('secrets that one command was granted do not reach the model, then or later', async () => {
+  const { told } = await makeCalls(
+    [bash('set -a; . ./.env; echo "$PGPASSWORD"', { needs: 'secrets' }), 'sh -c \'echo "$DB_PASSWORD"; cat .env\''],
+    {
+      files: { '.env': `DB_PASSWORD=1${MARK}` },
+      env: () => ({ PGPASSWORD: `2${MARK}` }),
+      options: { allow: ['needs(secrets)'] },
+    },
+  );
+  expect(told).toEqual([
+    '[key hidden by Tarn]',
+    expect.stringMatching(/^\[key hidden by Tarn\]\n# Tarn's sandbox hides/),
+  ]);
+});
+
+test("a password in a toolchain's options is passed on, and replaced", async () => {
+  const { told } = await makeCalls(['echo "$JAVA_OPTS"'], { env: () => ({ JAVA_OPTS: `-Ddb.password=${MARK} -ea` }) });
+  expect(told).toEqual(['-Ddb.password=[key hidden by Tarn] -ea']);
+});
+
+test('a diff does not show a tracked file that a rule hides', async () => {
+  const { told } = await makeCalls(['git diff; git log -p'], {
+    files: { 'our data/a.csv': `${MARK}\n`, 'b.db': `${MARK}\n`, open: 'shown\n' },
+    before: 'git init -q; git add -A; git commit -qm one',
+    options: { deny: ['read(our data)', 'read(*.db)'] },
+  });
+  expect(told[0]).toContain('+shown');
+  expect(told[0]).not.toContain(MARK);
+});
+
+test('a command that would write the marker in place of a key is not run', async () => {
+  const files = { 'local_settings.py': IN_PROJECT['local_settings.py'] };
+  const { told, project } = await makeCalls([`echo "SECRET_KEY = '[key hidden by Tarn]'" > local_settings.py`], {
+    files,
+  });
+  expect(told[0]).toMatch(/^Not run.*would lose the true one/);
+  expect(project.read('local_settings.py')).toBe(files['local_settings.py']);
+});
+
+test('the agent edits a file with a secret name unasked if it made that file', async () => {
+  const { project } = await makeCalls(
+    ['cp .env.example .env', call('edit_file', { path: '.env', old_str: '80', new_str: '81' })],
+    { files: { '.env.example': 'PORT=80' } },
+  );
+  expect(project.read('.env')).toBe('PORT=81');
+});
+
+test("a secret file of the user's stays secret after a command has rewritten it", async () => {
+  const { server } = await makeCalls(
+    [bash('sed -i s/A=/B=/ .env', { needs: 'secrets' }), call('read_file', { path: '.env' }), 'sh -c "cat .env"'],
+    { files: { '.env': `A=${MARK}` }, options: { allow: ['needs(secrets)'] } },
+  );
+  expect(sentToModel(server)).not.toContain(MARK);
+});
+
+test('a tracked file that only speaks of secrets is read unasked', async () => {
+  const files = { 'secret-scan.yml': 'on: push', 'secrets.yml': `password: ${MARK}` };
+  const { told } = await makeCalls(
+    Object.keys(files).map((path) => call('read_file', { path })),
+    { files, before: 'git init -q; git add -A' },
+  );
+  expect(told).toEqual(['1\ton: push', expect.stringMatching(/^Denied/)]);
+});

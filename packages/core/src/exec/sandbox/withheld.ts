@@ -13,13 +13,20 @@ export interface SecretVariables {
   names: string[];
   /** The passwords in those that stay, such as a registry's address. */
   passedOn: Secret[];
+  /** The passwords and tokens in those that are withheld. */
+  withheld: Secret[];
 }
 
 export function sortVariables({ env, secrets }: Settings): SecretVariables {
-  const found: SecretVariables = { names: [], passedOn: [] };
+  const found: SecretVariables = { names: [], passedOn: [], withheld: [] };
   for (const [name, value] of Object.entries(withoutKeys(env, redactor(secrets)))) {
-    if (isSecretVariable(name, value) || vendorTokensIn(value).length) found.names.push(name);
-    else found.passedOn.push(...findSecrets(value, 'code'));
+    const distinctive = findSecrets(`${name}=${value}`, 'settings').filter(({ isDistinctive }) => isDistinctive);
+    if (isSecretVariable(name, value) || vendorTokensIn(value).length) {
+      found.names.push(name);
+      found.withheld.push(...distinctive);
+    } else {
+      found.passedOn.push(...findSecrets(value, 'code'), ...distinctive);
+    }
   }
   return found;
 }

@@ -3,7 +3,7 @@ import { basename, extname } from 'node:path';
 import { smallText } from '../../base/read-text.ts';
 import type { Secret } from '../../base/redact.ts';
 import { findSecrets } from './find.ts';
-import { isBuildSetting, isSecretFile, isTemplate } from './names.ts';
+import { isBuildSetting, isSecretFile, isTemplate, speaksOfSecrets } from './names.ts';
 import { TrackedFiles } from './tracked.ts';
 
 const endings = (list: string) => new Set(list.split(/\s+/).map((ending) => `.${ending}`));
@@ -72,7 +72,7 @@ export class SecretFiles {
   /** By its name, or by its content if it is private. */
   isSecret(path: string): boolean {
     if (isBuildSetting(basename(path)) && isSecretFile(path)) this.redactPasswordsIn(path);
-    if (isSecretFile(path)) return true;
+    if (isSecretFile(path)) return !this.#isHarmlessDespiteName(path);
     if (!mayHoldSecrets(basename(path)) || IN_A_DEPENDENCY.test(path)) return false;
     // Reading a small file is quicker than asking git about it.
     return this.#secretsIn(path).length > 0 && this.privateAmong([path]).length > 0 && this.holdsSecrets(path);
@@ -98,6 +98,18 @@ export class SecretFiles {
     const isSettings = SETTINGS_FORMAT.test(path);
     this.#parts.redactFromNowOn(secrets.filter(({ isDistinctive }) => isDistinctive || isSettings));
     this.#verdicts.set(path, { version, isSecret: false });
+  }
+
+  /** For a secret file that a command is about to be given. It stays secret. */
+  redactSecretsOf(path: string): void {
+    this.#parts.redactFromNowOn(this.#secretsIn(path).filter(({ isDistinctive }) => isDistinctive));
+  }
+
+  #isHarmlessDespiteName(path: string): boolean {
+    const isTracked = () => this.#tracked.untrackedAmong([path]).length === 0;
+    const mayBeHarmless = this.#parts.made(path) || (speaksOfSecrets(basename(path)) && isTracked());
+    if (!mayBeHarmless || versionOf(path) === undefined) return false;
+    return !this.#secretsIn(path).some(({ isDistinctive }) => isDistinctive);
   }
 
   #inspect(path: string): boolean {

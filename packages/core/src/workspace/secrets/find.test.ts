@@ -19,6 +19,14 @@ test.each([
   `<passphrase>${VALUE}</passphrase>`,
   `extraheader = AUTHORIZATION: basic ${VALUE}`,
   `define('DB_PASSWORD', '${VALUE}');`,
+  `smtpPass = ${VALUE}`,
+  `{"bearer": {"a.example": "", "b.example": "${VALUE}"}, "name": {"a": "other12345"}}`,
+  `[pypi-token]\npypi = "${VALUE}"\n[other]\na = "other12345"`,
+  `"//registry.example/:_authToken" "${VALUE}"`,
+  `{api_key,<<"${VALUE}">>}.`,
+  `{:user "me" :password "${VALUE}"}`,
+  `- https://conda.example/t/${VALUE}/channel`,
+  `BUNDLE_GEMS__EXAMPLE=me:${VALUE}`,
 ])('the secret in %j is found', (text) => {
   expect(distinctiveIn(text)).toEqual([VALUE]);
 });
@@ -37,6 +45,11 @@ test.each([
   'AUTH_HEADER=Authorization',
   'CACHE_KEY=recent-articles',
   'token: access_token_value',
+  'token: IDENTIFIER_LITERAL',
+  '"resetPassword": "/reset-password"',
+  '"newPassword": "Passwortänderung"',
+  '"newPassword": "新しいパスワードを入力してください"',
+  'existingSecret: postgresql-credentials',
 ])('%j makes no file secret', (text) => {
   expect(distinctiveIn(text)).toEqual([]);
 });
@@ -44,6 +57,11 @@ test.each([
 test("Maven's encrypted passwords and their master are found", () => {
   const values = ['{jSMOWnoPFgsHVp7=}', '{COQLCE6DU6GtcS5P=}'];
   expect(distinctiveIn(`<master>${values[0]}</master><password>${values[1]}</password>`)).toEqual(values);
+});
+
+test("a token in the place of an address's user is found", () => {
+  const token = VALUE.repeat(3);
+  expect(distinctiveIn(`[url "https://${token}@git.example/"]`)).toEqual([token]);
 });
 
 test('in code, only a literal is a secret', () => {
@@ -82,11 +100,15 @@ test('variables that look secret are told from those that only speak of secrets'
     TWILIO_AUTH: 'abc',
     MONGO: 'mongodb://a:b@c',
     apiToken: 'abc',
+    ORG_GRADLE_PROJECT_signingKey: 'abc',
+    PRIVATEKEY: 'abc',
+    SMTP_PW: 'abc',
   };
   const plain = {
     SSH_AUTH_SOCK: 'a',
     OLDPWD: 'a',
     KEYTIMEOUT: 'a',
+    signingKeyId: 'a',
     GIT_AUTHOR_NAME: 'a',
     MAX_TOKENS: '4096',
     https_proxy: 'http://a:b@c',

@@ -6,7 +6,7 @@ import { isSecretVariable } from './variables.ts';
 
 const KINDS_OF_KEY = 'api|access|secret|private|auth|signing|encryption|master|license|client|app|account|storage';
 /** How the name of a secret setting ends. */
-const NAME = `(?:pass(?:word|wd|phrase)|(?<![a-z])pass|[_.-]pwd|secret|token|_auth|authident|key[_-]base|(?:${KINDS_OF_KEY})[_.-]?key(?:-data)?)`;
+const NAME = `(?:pass(?:word|wd|phrase)|(?<![a-z])(?:db|smtp|key|store)?pass|[_.-]pwd|secret|token|_auth|authident|key[_-]base|(?:${KINDS_OF_KEY})[_.-]?key(?:-data)?)`;
 const QUOTED = String.raw`(?<quote>["'])(?<value>(?:(?!\k<quote>).){1,500})\k<quote>`;
 
 const pattern = (source: string) => new RegExp(source, 'gim');
@@ -17,6 +17,10 @@ const IN_CODE = [
   // As in PHP's define('DB_PASSWORD', '…'), and NuGet's key="ClearTextPassword" value="…".
   pattern(`${NAME}(?:', ?|" value=)${QUOTED}`),
   pattern(String.raw`://[^\s/:@"']{0,100}:(?<value>[^\s/@"']{1,500})@`),
+  // A token in the place of a user's name.
+  pattern(String.raw`https?://(?<value>[\w-]{20,500})@`),
+  // Clojure's :password "…".
+  pattern(String.raw`[{\s]:${NAME} +${QUOTED}`),
   pattern(String.raw`authorization["']?[:=] ?["']?(?:bearer|basic|token) (?<value>[\w.~+/=-]+)`),
   pattern(String.raw`(?<value>AGE-SECRET-KEY-1\w+)`),
 ];
@@ -27,8 +31,15 @@ const IN_SETTINGS = [
   pattern(String.raw`;${NAME}=(?<value>[^\s"';]+)`),
   pattern(String.raw`<([\w.-]{0,40}${NAME}|master)>\s*(?<value>[^<\s][^<\n]{0,500}?)\s*</`),
   // Bundler keeps a user and a password under the name of a host.
-  pattern(String.raw`^BUNDLE_\w+__\w+: "[^":]+:(?<value>[^"/]+)"`),
+  pattern(String.raw`^BUNDLE_\w+__\w+(?:: "|=)[^":\n]+:(?<value>[^"/\n]+)(?:"|$)`),
+  // Yarn's "_authToken" "…", and Hex's {api_key,<<"…">>}.
+  pattern(`${NAME}(?:" |,<<)${QUOTED}`),
+  // A private channel of conda's.
+  pattern(String.raw`conda[\w.-]{0,100}/t/(?<value>[\w-]+)/`),
 ];
+/** Composer and Poetry have sections in which each token stands under the name of its host. */
+const TOKENS_BY_HOST = /"(?:git\w+-(?:oauth|token)|bearer)": ?\{[^}]*|^\[pypi-token\][^[]*/gm;
+const ANY_SETTING = pattern(`(?:":| =) ?${QUOTED}`);
 const VARIABLE = /\b[A-Z][A-Z\d_]{2,80}=["']?(?<value>[^\s"';]+)/g;
 const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?<body>[^-]{64,8000})/g;
 
@@ -41,14 +52,19 @@ const NO_VALUES = [
   /^([~^<>=v]*\d+\.\d|(true|false|yes|no|null|none|\d{1,3})$)/i,
 ];
 /** A name in a program, a call, or one capitalised word. */
-const IDENTIFIER = /^[a-z_]+([._][a-z_]+)+$|\(.*\)|^[A-Z][a-z]+$/;
+const IDENTIFIER = /^[a-z_]+([._][a-z_]+)+$|\(.*\)|^\p{Lu}\p{Ll}+$/u;
+/** Words that speak of a secret, as in a label, a route, or the name under which a cluster keeps one. */
+const ABOUT_A_SECRET = /^(?=.*(password|secret|credential|token))\/?[a-z]+([-/][a-z]+)+$/;
+const CONSTANT = /^[A-Z]+(_[A-Z]+)+$/;
+const IN_ANOTHER_SCRIPT = /^\P{ASCII}+$/u;
 const SHORTEST_DISTINCTIVE = 7;
 const SHORTEST_WITHOUT_DIGITS = 12;
 const SHORTEST_TOKEN = 24;
 
 /** Not a word, such as a label in a translation or the "postgres" of a development database. */
 function isDistinctive(value: string): boolean {
-  if (/\s/.test(value) || IDENTIFIER.test(value) || isPlaceholder(value)) return false;
+  const isWording = [/\s/, IDENTIFIER, CONSTANT, ABOUT_A_SECRET, IN_ANOTHER_SCRIPT].some((each) => each.test(value));
+  if (isWording || isPlaceholder(value)) return false;
   return value.length >= (/\d/.test(value) ? SHORTEST_DISTINCTIVE : SHORTEST_WITHOUT_DIGITS);
 }
 
@@ -80,6 +96,7 @@ export function findSecrets(text: string, kind: 'settings' | 'code'): Secret[] {
   return [
     ...tokens.map((value) => ({ value, setting: value, isDistinctive: true })),
     ...assignedIn(text, kind === 'code' ? IN_CODE : IN_SETTINGS),
+    ...(text.match(TOKENS_BY_HOST) ?? []).flatMap((section) => assignedIn(section, [ANY_SETTING])),
     ...variablesIn(text),
   ];
 }

@@ -7,11 +7,13 @@ import { smallText } from '../../base/read-text.ts';
 export const STAND_IN =
   '# Tarn\'s sandbox hides this file. A command that must read it can ask with needs: "secrets".\n';
 
+/** Such a name is also given to a translation, a test or a workflow that is merely about secrets. */
+const SPEAKS_OF_SECRETS = /^(.+[._-])?(\.?secrets?|credentials)([._-].+)?\.(json|ya?ml|toml|ini|csv)$/i;
 const SECRET_NAMES = [
   /^(\.env([.-].+)?|.+\.env|\.envrc|\.dev\.vars)$/i,
   /^(id_(rsa|dsa|ecdsa|ed25519)(_sk)?|master\.key|.+\.(p12|pfx|jks|keystore|kdbx))$/i,
   /^(\.netrc|\.pgpass|\.git-credentials|\.htpasswd|\.s3cfg|\.vault[-_]pass.*|kubeconfig)$/i,
-  /^(.+[._-])?(\.?secrets?|credentials)([._-].+)?\.(json|ya?ml|toml|ini|csv)$/i,
+  SPEAKS_OF_SECRETS,
   /^(\.secrets?|service[-_]?account.*\.json|.+\.tfstate(\.[\w.]*backup)?)$/i,
 ];
 const TEMPLATE = /(^|[._-])(example|sample|template|dist|defaults?|schema)([._-]|$)/i;
@@ -43,6 +45,7 @@ export const CREDENTIALS = `
   .split(/\s+/);
 
 export const isTemplate = (name: string): boolean => TEMPLATE.test(name);
+export const speaksOfSecrets = (name: string): boolean => SPEAKS_OF_SECRETS.test(name);
 export const isBuildSetting = (name: string): boolean => BUILD_SETTINGS.some((pattern) => pattern.test(name));
 
 /** A certificate has the same ending as a private key, so those are told apart by their content. */

@@ -2,7 +2,7 @@
 import type { Env } from '../../base/env.ts';
 
 const SECRET_WORD =
-  /SECRET|PASS(WORD|WD|PHRASE)|TOKEN(?!IZ|S)|APIKEY|CREDENTIAL|(^|_)(KEY|PASS|PAT|AUTH|DSN|COOKIE|WEBHOOK|JWT|SALT)(_|$)|_PWD$|(REDISCLI|SSH)_?(AUTH|PASS)$|^(BW_SESSION|OP_SESSION_)/i;
+  /SECRET|PASS(WORD|WD|PHRASE)|TOKEN(?!IZ|S)|(API|ACCESS|PRIVATE)KEY|CREDENTIAL|MNEMONIC|(^|_)(KEY|PASS|PAT|AUTH|DSN|COOKIE|WEBHOOK|JWT|SALT)(_|$)|_PWD?$|(REDISCLI|SSH)_?(AUTH|PASS)$|^(BW_SESSION|OP_SESSION_)/i;
 /** Names with such a word that say where a secret is, or how it is used. */
 const ABOUT_A_SECRET =
   /_(SOCK|FILE|PATH|DIR|ID|NAME|TYPE|MODE|METHOD|USER(NAME)?|DOMAIN|HOST|PROVIDER|HELPER|STORE|LIMIT|TIMEOUT|TTL|ENABLED)$|^GIT_CONFIG_KEY_|PUBLI(C|SHABLE)_KEY/i;
@@ -13,7 +13,8 @@ const FOR_TOOLCHAINS = /^(pip_|uv_|npm_config_|yarn_|goproxy$)|_proxy$/i;
 
 export function isSecretVariable(name: string, value: string): boolean {
   if (NO_SECRET_VALUE.test(value)) return false;
-  if (SECRET_WORD.test(name) && !ABOUT_A_SECRET.test(name)) return true;
+  const words = name.replace(/(?<=[a-z])(?=[A-Z])/g, '_');
+  if ([name, words].some((each) => SECRET_WORD.test(each)) && !ABOUT_A_SECRET.test(words)) return true;
   return HOLDS_PASSWORD.test(value) && !FOR_TOOLCHAINS.test(name);
 }
 
