@@ -1,4 +1,12 @@
-import { type Agent, type AgentOptions, bareResult, createAgent, type Result } from '@tarn/core';
+import {
+  type Agent,
+  type AgentOptions,
+  bareResult,
+  createAgent,
+  describeMissing,
+  mentionsIn,
+  type Result,
+} from '@tarn/core';
 import { EXIT_CODES } from './exit-codes.ts';
 import { type Flags, readNamed } from './flags.ts';
 import { hasTerminal } from './question.ts';
@@ -52,11 +60,12 @@ export async function withAgent(
   }
 }
 
-/** Runs one turn without the UI. */
+/** Runs one turn without the UI. The files that `typed` names with @ are attached, and those in piped text are not. */
 export async function runHeadless(
   prompt: string | Promise<string>,
   options: AgentOptions,
   flags: Pick<Flags, 'output' | 'outputSchema'>,
+  typed = '',
 ): Promise<number> {
   const signal = stopSignal();
   const outputSchema = flags.outputSchema
@@ -66,5 +75,9 @@ export async function runHeadless(
     prompt,
     new Promise<string>((resolve) => signal.addEventListener('abort', () => resolve(''))),
   ]);
-  return withAgent(options, flags.output, signal, (agent) => agent.prompt(text, { outputSchema }));
+  return withAgent(options, flags.output, signal, (agent) => {
+    const { paths, missing } = mentionsIn(typed, agent.info.cwd);
+    if (missing.length) say(describeMissing(missing));
+    return agent.prompt(text, { outputSchema, attach: paths });
+  });
 }

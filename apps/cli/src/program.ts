@@ -59,7 +59,7 @@ export function buildProgram(setExitCode: (code: number) => void): Command {
     if (flags.listProfiles) return print(PROFILES.join('\n'));
     if (flags.print === undefined) return chat(words, flags);
     const typed = [flags.print === true ? [] : flags.print, words].flat().join(' ');
-    return runHeadless(withStdin(typed, flags.stdin), agentOptions(flags), flags);
+    return runHeadless(withStdin(typed, flags.stdin), agentOptions(flags), flags, typed);
   });
   // After -p every word is the prompt, even one that names a command.
   program.on('option:print', () => Object.assign(program, { commands: [] }));

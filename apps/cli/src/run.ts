@@ -34,7 +34,7 @@ export async function run(words: string[], flags: RunFlags): Promise<number> {
   };
   if (!flags.attempts && !flags.verify) {
     if (!hasTerminal()) await (await import('@tarn/core/inspect')).requireCommands(options);
-    return runHeadless(task, options, flags);
+    return runHeadless(task, options, flags, typed);
   }
   if (flags.outputSchema) throw new UsageError('--output-schema does not go with --attempts or --verify.');
   return (await import('./attempts.ts')).attempts(await task, options, flags);

@@ -3,6 +3,7 @@
 export { dataFolder } from './config/folders.ts';
 export { type Agent, createAgent } from './host/agent.ts';
 export { defineTool, type HostTool } from './host/host-tools.ts';
+export { describeMissing, isFile, mentionsIn } from './host/mentions.ts';
 export { prestart } from './host/thread.ts';
 export { whyUnsupported } from './platform/supported.ts';
 export * from './views.ts';

@@ -2,10 +2,12 @@
 
 export { printable, spelledOut } from './base/printable.ts';
 export { clip, count, dollars, duration, oneLine, percent, tokens } from './base/wording.ts';
+export { tellingLines } from './exec/shell/telling.ts';
 export { currentBranch } from './journal/branch.ts';
 export * from './journal/describe.ts';
 export { History, type Message } from './journal/fold-history.ts';
 export { durationOf, type Step, Steps, stateOf } from './journal/fold-steps.ts';
+export { type Deed, deedsOf, describeDeed } from './journal/step-deeds.ts';
 export * from './journal/view/activity.ts';
 export { type CallRecord, Past } from './journal/view/past.ts';
 export { SessionView } from './journal/view/session-view.ts';
@@ -24,3 +26,4 @@ export {
   type Tag,
 } from './protocol/names.ts';
 export { addTotals, NO_TOTALS, promptTokens, type Totals } from './protocol/totals.ts';
+export { describeChanges } from './session/file-news.ts';

@@ -3,11 +3,15 @@ import { statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { findRepository, type Repository } from './git.ts';
 
-function runGit(git: string, cwd: string, args: string[], indexFile?: string): string {
+/** Git with no environment but `more`, no file monitor and no network. */
+export function spawnGit(git: string, cwd: string, args: string[], more: NodeJS.ProcessEnv, input?: string) {
   const safely = ['-c', 'core.fsmonitor=false', '-c', 'safe.directory=*', '--literal-pathspecs'];
-  const env = { GIT_NO_LAZY_FETCH: '1', GIT_ALLOW_PROTOCOL: 'none', GIT_INDEX_FILE: indexFile };
-  const options = { cwd, env, encoding: 'utf8', timeout: 10_000, maxBuffer: 2 ** 28 } as const;
-  return spawnSync(git, [...safely, ...args], options).stdout ?? '';
+  const env = { GIT_NO_LAZY_FETCH: '1', GIT_ALLOW_PROTOCOL: 'none', ...more };
+  return spawnSync(git, [...safely, ...args], { cwd, env, input, timeout: 10_000, maxBuffer: 2 ** 28 });
+}
+
+function runGit(git: string, cwd: string, args: string[], indexFile?: string): string {
+  return spawnGit(git, cwd, args, { GIT_INDEX_FILE: indexFile }).stdout?.toString() ?? '';
 }
 
 /** Runs a git command that reads the index or trees, with nothing that the repository could make it run. */

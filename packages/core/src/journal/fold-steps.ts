@@ -10,8 +10,14 @@ export interface Step {
   number: number;
   reply: Entry & EventOf<'reply'>;
   /** `steps` are those of the subagent that a call started. */
-  calls: { call: Call; result?: EventOf<'tool_result'>; steps?: Steps }[];
-  summary?: StepSummary;
+  calls: {
+    call: Call;
+    start?: EventOf<'tool_call'>;
+    result?: EventOf<'tool_result'>;
+    checkpoint?: EventOf<'checkpoint'>;
+    steps?: Steps;
+  }[];
+  summary?: StepSummary & { refined?: boolean };
 }
 
 export function stateOf({ reply, calls }: Step): 'running' | 'done' | 'error' | 'interrupted' {
@@ -66,10 +72,12 @@ export class Steps {
       if (step) step.summary = entry;
       return step;
     }
-    if (entry.type !== 'tool_result') return undefined;
-    const slot = this.#latestCall(entry.callId);
+    if (entry.type !== 'tool_call' && entry.type !== 'tool_result' && entry.type !== 'checkpoint') return undefined;
+    const slot = this.#latestCall(entry.callId ?? '');
     if (!slot) return undefined;
-    slot.result = entry;
+    if (entry.type === 'tool_call') slot.start = entry;
+    else if (entry.type === 'checkpoint') slot.checkpoint = entry;
+    else slot.result = entry;
     return this.all.at(-1);
   }
 

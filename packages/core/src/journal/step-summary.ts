@@ -17,7 +17,8 @@ const LOOKS =
   /^(cd [^&;]+(&&|;) *)?(cat|ls|find|grep|rg|head|tail|wc|tree|pwd|which|sed -n|git (log|show|diff|status|blame|grep))\b/;
 const CHECKS = /test|spec|check|lint|repro|build|\b(tsc|make|tox|jest|mocha|mypy|ruff|node|python3?|cargo|go|mvn)\b/;
 
-const MARKDOWN_MARKS = /^#+ |\*\*|`|\[(.*?)\]\(\S*\)/gm;
+const NOT_PROSE = /^ *```[\s\S]*?(^ *```|$(?![\s\S]))|^ *(\|.*|[-=_*]{3,})$/gm;
+const MARKDOWN_MARKS = /^(?:#+|[-*>]) |\*\*|`|\[(.*?)\]\(\S*\)/gm;
 
 function labelCommand(command: string, codeChanged: boolean): Label {
   if (INSTALLS.test(command)) return { tag: 'OUTLIER', task: 'Installing dependencies' };
@@ -50,10 +51,15 @@ function labelAction({ name, kind, subject }: Action, codeChanged: boolean): Lab
   }
 }
 
+/** The prose at the start of some Markdown, without its tables, its code and its marks. */
+export function gistOf(markdown: string): string {
+  const prose = markdown.slice(0, 4000).replace(NOT_PROSE, '');
+  return oneLine(prose.trimStart().slice(0, 640).replace(MARKDOWN_MARKS, '$1'), 160);
+}
+
 function summarizeText(text: string): StepSummary {
   if (!text.trim()) return { tags: ['THINK'], task: 'Thinking it through', details: '' };
-  const plain = text.slice(0, 640).replace(MARKDOWN_MARKS, '$1');
-  return { tags: ['REPORT'], task: 'Reporting back', details: oneLine(plain, 160) };
+  return { tags: ['REPORT'], task: 'Reporting back', details: gistOf(text) };
 }
 
 /** A step's summary from its calls alone. `codeChanged` says whether the turn has changed the code before it. */

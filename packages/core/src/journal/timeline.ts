@@ -1,7 +1,14 @@
 import { addTo } from '../base/lists.ts';
 import type { Entry, EventOf } from '../protocol/index.ts';
 
-export type Checkpoint = Entry & EventOf<'checkpoint'> & { prompt: { id: number; text: string } };
+/** What began a turn: a prompt, or the user's revert of a change. */
+interface Prompt {
+  id: number;
+  text: string;
+  isRevert?: boolean;
+}
+
+export type Checkpoint = Entry & EventOf<'checkpoint'> & { prompt: Prompt };
 
 /** Whether an undo or a redo reaches this path. */
 function reaches({ paths }: Checkpoint, path: string): boolean {
@@ -14,7 +21,7 @@ export class Timeline {
   /** Each with the number of checkpoints before it. */
   readonly snapshots: { ref: string; from: number }[] = [];
   /** The latest prompt. */
-  prompt = { id: 0, text: '' };
+  prompt: Prompt = { id: 0, text: '' };
   /** Whether the model has made a call since the last turn ended. In a stored session, Tarn was then killed. */
   unfinished = false;
   /** An undo or a redo that has begun, and has not ended. */
@@ -25,6 +32,10 @@ export class Timeline {
   apply(entry: Entry): void {
     if (entry.agent !== 'main') return;
     if (entry.type === 'user' && entry.origin === 'prompt') this.prompt = { id: entry.id, text: entry.text };
+    if (entry.type === 'revert') {
+      const text = `revert ${entry.part === 'hunk' ? 'a hunk of ' : ''}${entry.path}`;
+      this.prompt = { id: entry.id, text, isRevert: true };
+    }
     if (entry.type === 'snapshot') this.snapshots.push({ ref: entry.ref, from: this.all.length });
     if (entry.type === 'tool_call' && entry.origin === 'model') this.unfinished = true;
     if (entry.type === 'result') this.unfinished = false;

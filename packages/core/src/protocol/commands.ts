@@ -25,6 +25,14 @@ const messageFields = () => ({
   attach: z.array(z.string()).optional(),
 });
 
+/** Which changes a command is about. With neither, all that the session has made. */
+const scopeFields = () => ({
+  /** Only those of a turn: the id of its prompt, or the last that changed a file. */
+  turn: z.union([z.int(), z.literal('last')]).optional(),
+  /** How the workspace differs from the last commit, whoever changed it. */
+  uncommitted: z.boolean().optional(),
+});
+
 /** Every command, with its fields and its answer. Building a schema takes time, so each is built when it is first used. */
 const COMMANDS = {
   open: {
@@ -110,6 +118,21 @@ const COMMANDS = {
     }),
     answer: answeredWith<UndoReport>(),
   },
+  /** Takes back the change to a file, and tells the model. It counts as a turn, so `undo` takes it back in its turn. */
+  revert: {
+    fields: () => ({
+      ...scopeFields(),
+      path: z.string(),
+      /** Only this hunk, with its header, as `diff` gave it. */
+      hunk: z.string().optional(),
+    }),
+    answer: answeredWith<undefined>(),
+  },
+  /** Has a read-only subagent look for faults in the changes. It runs as a call. Gives its report, if it finished. */
+  review: {
+    fields: () => ({ ...scopeFields(), focus: z.string().optional() }),
+    answer: answeredWith<string | undefined>(),
+  },
   /** Takes the conversation back to just before the prompt with this id. */
   rewind: {
     fields: () => ({ to: z.int() }),
@@ -139,14 +162,15 @@ const COMMANDS = {
     fields: () => ({
       /** Only those of this call. */
       callId: z.string().optional(),
-      /** Only those of a turn: the id of its prompt, or the last that changed a file. */
-      turn: z.union([z.int(), z.literal('last')]).optional(),
+      ...scopeFields(),
       /** Only these files. */
       paths: z.array(z.string()).optional(),
       /** The files that git ignores, in place of the others. */
       ignored: z.boolean().optional(),
       /** False gives the list at once, with no diffs and no counts. */
       lines: z.boolean().optional(),
+      /** No diff is cut at 100,000 characters. */
+      whole: z.boolean().optional(),
     }),
     answer: answeredWith<FileChange[]>(),
   },

@@ -185,6 +185,8 @@ export const Durable = z.discriminatedUnion('type', [
       .object({ count: z.number(), files: z.array(FileCounts), unlisted: z.array(z.string()).optional() })
       .optional(),
   }),
+  /** The user takes back a change. The checkpoint that follows is a turn of its own. */
+  event('revert', { path: z.string(), part: z.enum(['file', 'hunk']) }),
   /** An undo or a redo is about to change files. If its checkpoint does not follow, the next one finishes it. */
   event('undo_start', {
     by: z.enum(['undo', 'redo']),

@@ -72,7 +72,7 @@ function commandBlock([type, schema]) {
   const table = sourceOf('commands');
   const own = definitionAt(`\n  ${type}: {\n`, table);
   const answer = /answeredWith<(.*)>\(\)/.exec(own)[1];
-  const source = own.includes('messageFields') ? own + table : own;
+  const source = /messageFields|scopeFields/.test(own) ? own + table : own;
   return block({ title: `${type} → ${answer}`, schema, about: commentBefore(`${type}: \\{`, table), source });
 }
 

@@ -25,6 +25,10 @@ export interface Preview<Value> {
   changes: FileChange[];
   /** The ways to go ahead. The first is what the user asked for, and the safest. */
   options: [Option<Value>, ...Option<Value>[]];
+  /** For a frontend that lets the user leave files out: every file, also those with no lines to show. */
+  files: FileChange[];
+  /** Turns an option's value into one that goes ahead without these files. */
+  without(value: Value, leftOut: FileChange[]): Value;
 }
 
 export interface AttemptsRequest {
@@ -35,6 +39,8 @@ export interface AttemptsRequest {
 
 /** All that a command needs of a frontend. Each question resolves to undefined if the user backs out. */
 export interface Frontend {
+  /** It shows the result of a call that the user started, so a command need not repeat it. */
+  drawsUsersCalls?: boolean;
   send<C extends Command>(command: C): Promise<Answers[C['type']]>;
   /** Attempts are agents of their own, so the process that has the session's agent must start them. */
   runAttempts(request: AttemptsRequest): Promise<Result>;

@@ -2,12 +2,14 @@
 
 import { count, oneLine } from '../../base/wording.ts';
 import { UsageError } from '../../protocol/failure.ts';
-import type { CommandOf, UndoReport } from '../../protocol/index.ts';
+import type { CommandOf, FileChange, UndoReport } from '../../protocol/index.ts';
 import { describeUndo } from '../describe.ts';
 import { Past } from '../view/past.ts';
 import type { Frontend, Option } from './frontend.ts';
 
 type Reversal = Pick<CommandOf<'undo'>, 'redo' | 'from' | 'paths'>;
+
+type Answer = Pick<CommandOf<'undo'>, 'force' | 'paths'>;
 
 const WAYS_BACK = [
   { label: 'Code and conversation', value: { code: true, conversation: true } },
@@ -15,12 +17,23 @@ const WAYS_BACK = [
   { label: 'Only the code', value: { code: true, conversation: false } },
 ];
 
+/** All that the undo would touch, git's own state included, apart from these files. */
+function pathsWithout({ restored, conflicts, git }: UndoReport, leftOut: FileChange[]): string[] {
+  const kept = restored.filter((file) => !leftOut.includes(file));
+  const files = kept.flatMap(({ path, from }) => (from ? [path, from] : path));
+  const isLeftOut = (path: string) => leftOut.some((file) => file.path === path || file.path.startsWith(`${path}/`));
+  const paths = [...files, ...conflicts.filter((path) => !isLeftOut(path)), ...git.map(({ gitDir }) => gitDir)];
+  // An undo with no paths is an undo of everything.
+  if (!paths.length) throw new UsageError('Every file was left out, so nothing was changed.');
+  return [...new Set(paths)];
+}
+
 /** Shows what would change, and does it if the user agrees. Undefined if the user backs out. */
 async function reverseFiles(frontend: Frontend, reversal: Reversal): Promise<UndoReport | undefined> {
   const preview = await frontend.send({ type: 'undo', ...reversal, preview: true });
   const { conflicts, lost, pushed, restored } = preview;
   const [title = '', ...lines] = describeUndo(preview, reversal.redo, true);
-  const plainly: Option<{ force: boolean }> = { label: 'Yes', value: { force: false } };
+  const plainly: Option<Answer> = { label: 'Yes', value: { force: false } };
   const byForce = {
     label: `Yes, and overwrite the other changes in ${count(conflicts.length, 'file')}`,
     value: { force: true },
@@ -31,9 +44,11 @@ async function reverseFiles(frontend: Frontend, reversal: Reversal): Promise<Und
     warns: conflicts.length + lost.length + pushed.length > 0,
     changes: restored.filter(({ diff }) => diff),
     options: conflicts.length ? [plainly, byForce] : [plainly],
+    files: restored,
+    without: (value, leftOut) => ({ ...value, paths: pathsWithout(preview, leftOut) }),
   });
   if (!answer) return undefined;
-  return frontend.send({ type: 'undo', ...reversal, force: answer.force });
+  return frontend.send({ type: 'undo', ...reversal, ...answer });
 }
 
 function sayUndone(frontend: Frontend, report: UndoReport): void {

@@ -11,6 +11,8 @@ export interface UserCommand<Context = Frontend> {
   argument?: string;
   /** It must not run during a turn, and no turn may start until it ends. */
   waitsForIdle?: boolean;
+  /** Many projects have a skill of this name, which is then what the name calls. */
+  yieldsToSkill?: boolean;
   run(context: Context, argument: string): unknown;
 }
 
@@ -74,6 +76,19 @@ export const USER_COMMANDS: UserCommand[] = [
     },
   },
   {
+    name: 'review',
+    summary: 'have a subagent look for faults in the changes',
+    argument: 'FOCUS',
+    waitsForIdle: true,
+    yieldsToSkill: true,
+    async run(frontend, focus) {
+      frontend.showBusy('Reviewing');
+      const ownChanges = await frontend.send({ type: 'diff', lines: false });
+      const report = await frontend.send({ type: 'review', uncommitted: !ownChanges.length, focus });
+      if (!frontend.drawsUsersCalls) frontend.say(report ?? 'The review did not finish.');
+    },
+  },
+  {
     name: 'jobs',
     summary: 'see and stop background commands',
     run: async (frontend) => (await import('./jobs.ts')).jobs(frontend),
@@ -108,6 +123,7 @@ export function findCommand<Context>(
   const name = typedName.toLowerCase();
   const command = commands.find((each) => each.name === name);
   const isSkill = skills.some((skill) => skill.name === name);
+  if (isSkill && command?.yieldsToSkill) return undefined;
   if (!command && (argument || isSkill)) return undefined;
   return {
     name,

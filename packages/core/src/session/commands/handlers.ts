@@ -16,7 +16,6 @@ type Handler<Type extends Handled> = (
 // A run of one prompt needs none of these, so they load on first use.
 const reports = () => import('./reports.ts');
 const conversation = () => import('./conversation.ts');
-const changes = () => import('./changes.ts');
 const attempts = () => import('./attempts.ts');
 
 /** The compiler demands a handler for each command in the protocol's table. */
@@ -33,14 +32,16 @@ const HANDLERS: { [Type in Handled]: Handler<Type> } = {
   set_effort: (session, { effort }) => session.setEffort(effort),
   rename: async (session, command) => (await conversation()).rename(session, command),
   compact: async (session, command) => (await conversation()).compactNow(session, command),
-  undo: async (session, command) => (await changes()).undoChanges(session, command),
+  undo: async (session, command) => (await import('./changes.ts')).undoChanges(session, command),
+  revert: async (session, command) => (await import('./revert.ts')).revert(session, command),
+  review: async (session, command) => (await import('./review.ts')).review(session, command),
   rewind: async (session, command) => (await conversation()).rewind(session, command),
 
   info: (session) => session.infoWithSandbox(),
   models: async (session) => (await import('../model-choices.ts')).modelChoices(session.opening.model.settings),
   entries: async (session) => (await conversation()).entriesOf(session),
   context: async (session) => (await reports()).measureContext(session),
-  diff: async (session, command) => (await changes()).diff(session, command),
+  diff: async (session, command) => (await import('./diff.ts')).diff(session, command),
   jobs: async (session, command) => (await reports()).jobs(session, command),
   mcp: async (session) => (await reports()).mcpStatus(session),
   sessions: async (session, command) => (await conversation()).storedSessions(session, command),

@@ -92,7 +92,7 @@ export class Account {
 }
 
 /** Its bytes as characters. Undefined if it has no lines to compare. */
-function textOf(store: Store, version: Version | undefined): string | undefined {
+export function textOf(store: Store, version: Version | undefined): string | undefined {
   if (!version || isFolder(version)) return '';
   if (version.type === 'link') return `-> ${version.target}\n`;
   if (version.type !== 'file' || lengthOf(version.ref) > LARGEST_DIFFED_BYTES) return undefined;
@@ -127,12 +127,12 @@ export function outline(change: NetChange): FileChange {
   };
 }
 
-export function describe(store: Store, change: NetChange): FileChange {
+export function describe(store: Store, change: NetChange, whole = false): FileChange {
   const summary = outline(change);
   const key = contentKey(change.before);
   if (key && key === contentKey(change.after) && change.before?.type === 'file') return summary;
   const before = textOf(store, change.before);
   const after = textOf(store, change.after);
   if (before === undefined || after === undefined) return { ...summary, binary: true };
-  return before === after ? summary : { ...summary, ...describeChange(summary.path, before, after) };
+  return before === after ? summary : { ...summary, ...describeChange(summary.path, before, after, whole) };
 }

@@ -26,8 +26,8 @@ export function hunksBetween(before: string, after: string, effort: number): Str
   return structuredPatch('', '', before, after, '', '', { context: CONTEXT }).hunks;
 }
 
-/** The difference between two versions of a file's bytes. Only the part that changed is compared line by line. */
-export function describeChange(path: string, before: string, after: string): FileChange {
+/** Only the part that changed is compared line by line. */
+function compare(before: string, after: string): { header: string; lines: string[] }[] {
   const shorter = Math.min(before.length, after.length);
   const head = sharedLength(before, after, shorter, false);
   let start = lineStart(before, head);
@@ -39,14 +39,26 @@ export function describeChange(path: string, before: string, after: string): Fil
   const hunks = hunksBetween(old, next, 1000);
   const skipped = (lineNumbers(before, [start])[0] ?? 1) - 1;
   const range = (first: number, lines: number) => `${first + skipped - (lines ? 0 : 1)},${lines}`;
+  return hunks.map(({ oldStart, oldLines, newStart, newLines, lines }) => ({
+    header: `@@ -${range(oldStart, oldLines)} +${range(newStart, newLines)} @@`,
+    lines,
+  }));
+}
+
+const hunkText = ({ header, lines }: { header: string; lines: string[] }) => `${header}\n${lines.join('\n')}`;
+
+/** The unified hunks between two versions of a file's bytes, each as bytes. */
+export const hunksOf = (before: string, after: string): string[] => compare(before, after).map(hunkText);
+
+/** The difference between two versions of a file's bytes. A very long one is cut, unless it is wanted `whole`. */
+export function describeChange(path: string, before: string, after: string, whole = false): FileChange {
+  const hunks = compare(before, after);
   const lines = hunks.flatMap((hunk) => hunk.lines);
-  const diff = hunks
-    .map((h) => `@@ -${range(h.oldStart, h.oldLines)} +${range(h.newStart, h.newLines)} @@\n${h.lines.join('\n')}`)
-    .join('\n');
+  const diff = hunks.map(hunkText).join('\n');
   return {
     path,
     added: lines.filter((line) => line[0] === '+').length,
     removed: lines.filter((line) => line[0] === '-').length,
-    diff: clip(toText(diff.slice(0, 4 * DIFF_CHARS)), DIFF_CHARS),
+    diff: whole ? toText(diff) : clip(toText(diff.slice(0, 4 * DIFF_CHARS)), DIFF_CHARS),
   };
 }
