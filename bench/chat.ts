@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ctrl, KEYS, type Project, TerminalApp } from '@tarn/testkit';
+import { bash, ctrl, KEYS, type Project, TerminalApp } from '@tarn/testkit';
 import { longSession, mb, median, memoryOf, ms, newProject, type Suite, serve } from './measure.ts';
 import { tree } from './tools.ts';
 
@@ -92,8 +92,47 @@ async function* startAndStream(): ReturnType<Suite> {
   project.remove();
 }
 
+/** The chat after a turn whose one command has made these changes. */
+async function afterCommand(project: Project, command: string) {
+  const server = await serve(project, [bash(command), 'All changed.']);
+  const { app } = await open(project);
+  await app.type(KEYS.enter);
+  await app.see(/All changed.*Ask for anything/s, 60_000);
+  await sleep(1000);
+  const close = async () => {
+    await leave(app);
+    server.close();
+    project.remove();
+  };
+  return { app, close };
+}
+
+async function* review(): ReturnType<Suite> {
+  const source = (n: number) => `export const value${n} = compute(${n}, 'old');\n`;
+  const files = Object.fromEntries(Array.from({ length: 1000 }, (_, n) => [`src/file${n}.ts`, source(n)]));
+  const many = await afterCommand(newProject(files), 'sed -i s/old/new/ src/*.ts');
+  const opening = [
+    ms(await timed(many.app, ctrl('x'), '› 1 - export')),
+    await repeated(9, (n) => timed(many.app, 'l', `file ${n + 2} of 1000`)),
+  ];
+  yield ['Review of 1,000 changed files: open, next file', opening.join(', ')];
+  await many.close();
+
+  const lines = Array.from({ length: 10_000 }, (_, n) => source(n)).join('');
+  const long = await afterCommand(newProject({ 'long.ts': lines }), 'sed -i s/old/new/ long.ts');
+  const scrolling = [
+    ms(await timed(long.app, ctrl('x'), '1 - export const value0 ')),
+    await repeated(19, () => timed(long.app, KEYS.down)),
+    ms(await timed(long.app, '\x1b[F', 'value9999')),
+    await repeated(19, () => timed(long.app, KEYS.pageUp)),
+  ];
+  yield ['Review of a 20,000-line diff: open, a line, to the end, a page', scrolling.join(', ')];
+  await long.close();
+}
+
 export const chat: Suite = async function* () {
   yield* startAndStream();
+  yield* review();
   for (const steps of [10, 1000, 10_000]) {
     const project = newProject();
     await longSession(project, steps);

@@ -1,40 +1,70 @@
-// Renders the README's picture from a real run of the chat against the scripted model: npm run picture
+// Renders the README's pictures from a real run of the chat against the scripted model: npm run picture
 import { writeFileSync } from 'node:fs';
-import { FAILING_TEST, type Reply, TerminalApp } from '@tarn/testkit';
+import { bash, call, ctrl, type Reply, TerminalApp } from '@tarn/testkit';
 import { newProject, serve } from './measure.ts';
+import { svgOf } from './svg.ts';
 
-const [COLUMNS, ROWS, WIDTH, HEIGHT] = [118, 39, 8.4, 18];
 const PALETTE = ['#1b1f27', '#f07178', '#a5d68a', '#e6c384', '#82aaff', '#c792ea', '#7fd4e0', '#d5dae3'];
 
-const project = newProject(FAILING_TEST.files);
+const FILES = {
+  'package.json': { type: 'module', scripts: { test: 'node --test --test-reporter=spec' } },
+  'src/csv.js': `/** The fields of one row. */
+export function splitRow(row, sep = ',') {
+  const fields = [];
+  const parts = row.split(sep);
+  for (let i = 0; i < parts.length - 1; i++) {
+    fields.push(parts[i].trim());
+  }
+  return fields;
+}
+
+export function parse(text) {
+  const lines = text.split('\\n').filter(Boolean);
+  return lines.map((line) => splitRow(line));
+}
+
+/** The reverse of splitRow. */
+export function joinRow(fields, sep = ',') {
+  return fields.join(sep);
+}
+`,
+  'README.md': '# csv\n\n`splitRow(row, sep)` gives the fields of a row.\n',
+  'csv.test.js': `import assert from 'node:assert';
+import { test } from 'node:test';
+import { splitRow } from './src/csv.js';
+test('keeps the last field', () => assert.equal(splitRow('a,b').length, 2));
+`,
+};
+
+const REPLIES: Reply[] = [
+  { text: 'I will run the test first.', ...bash('npm test') },
+  call('ripgrep', { pattern: 'splitRow' }),
+  {
+    text: 'The loop stops one short.',
+    ...call('edit_file', { path: 'src/csv.js', old_str: 'parts.length - 1;', new_str: 'parts.length;' }),
+  },
+  bash("sed -i 's/\\bsep\\b/separator/g' src/csv.js README.md"),
+  bash('npm test'),
+  { text: 'Fixed: `splitRow` now keeps the last field, and `sep` is `separator`.' },
+];
+
+const project = newProject(FILES);
 project.sh('git init -qb main');
-const replies = FAILING_TEST.script as (Reply | string)[];
 const server = await serve(project, (n) => ({
-  ...(typeof replies[n] === 'string' ? { text: replies[n] } : replies[n]),
+  ...REPLIES[n],
   usage: { input: 240, output: 90, cacheRead: 2200 + 400 * n },
 }));
-const app = new TerminalApp(project, ['fix the failing test'], { columns: COLUMNS, rows: ROWS });
-await app.see(/subtracted.*Ask for.*sandboxed.*\$0\.01/s);
+project.configure({ enable_lakeview: false });
+const app = new TerminalApp(project, ['the last field is lost; fix it, and spell out sep'], { columns: 136, rows: 58 });
+await app.see(/now keeps.*Ask for.*sandboxed.*\$0\.01/s);
+writeFileSync('docs/chat.svg', svgOf(app, 'Tarn fixing a failing test', PALETTE));
 
-const shapes = app.lines.flatMap((_, y) =>
-  Array.from({ length: COLUMNS }, (_, x) => app.emulator.buffer.active.getLine(y)?.getCell(x))
-    .reduce<{ style: string; xs: string[]; text: string }[]>((runs, cell, x) => {
-      if (!cell?.getChars().trim()) return runs;
-      const style = `fill="${PALETTE[cell.isFgDefault() ? 7 : cell.getFgColor()]}"${cell.isBold() ? ' font-weight="bold"' : ''}${cell.isDim() ? ' opacity=".6"' : ''}`;
-      if (runs.at(-1)?.style !== style) runs.push({ style, xs: [], text: '' });
-      const run = runs.at(-1) as (typeof runs)[number];
-      run.xs.push((12 + x * WIDTH).toFixed(1));
-      run.text += cell.getChars().replace(/[<>&]/, (c) => `&#${c.charCodeAt(0)};`);
-      return runs;
-    }, [])
-    .map(({ style, xs, text }) => `<text x="${xs.join(' ')}" y="${24 + y * HEIGHT}" ${style}>${text}</text>`),
-);
-const size = `viewBox="0 0 ${Math.round(COLUMNS * WIDTH + 24)} ${ROWS * HEIGHT + 20}"`;
-const font = 'font-family="Menlo, Consolas, DejaVu Sans Mono, monospace" font-size="14"';
-writeFileSync(
-  'docs/chat.svg',
-  `<svg xmlns="http://www.w3.org/2000/svg" ${size} ${font}>\n<title>Tarn fixing a failing test</title>\n<rect width="100%" height="100%" rx="8" fill="${PALETTE[0]}"/>\n${shapes.join('\n')}\n</svg>\n`,
-);
+app.resize(136, 28);
+await app.type(ctrl('x'), 'l', 'jc');
+await app.see('Comment on');
+await app.send('Add a test with a tab as the separator.');
+await app.see('s send 1 comment');
+writeFileSync('docs/review.svg', svgOf(app, "Tarn's review screen", PALETTE));
 await app.kill();
 server.close();
 project.remove();

@@ -1,9 +1,7 @@
 import { describeAccess, describeAlways, type EventOf, oneLine, spelledOut } from '@tarn/core';
 import type { Chat } from './chat.ts';
-import type { Display } from './display.ts';
-import { diffRows } from './text/diff.ts';
-import { BLANK, wrap } from './text/rows.ts';
-import { BOLD } from './text/style.ts';
+import type { Display } from './display.tsx';
+import { requestItem } from './transcript/items.tsx';
 
 type Request = EventOf<'approval_request'>;
 
@@ -14,13 +12,13 @@ export async function askApproval(chat: Chat, display: Display, request: Request
   const { transcript, viewport } = chat.conversation;
   const item = transcript.calls.get(callId);
   const text = describeAccess(request);
-  const question = (width: number) => [
-    ...wrap({ text, style: BOLD }, width, { lead: { text: '  ' }, hard: true }),
-    ...diffRows(spelledOut(change?.diff.replaceAll('\r\n', '\n') ?? ''), width),
-  ];
+  const inFull = {
+    text,
+    change: change && { path: change.path, diff: spelledOut(change.diff.replaceAll('\r\n', '\n')) },
+  };
   // A job's question has no call to stand under.
-  if (item) item.showQuestion(question);
-  else if (request.origin === 'job') chat.show({ text, draw: (width) => [BLANK, ...question(width)] });
+  if (item) item.update({ request: inFull });
+  else if (request.origin === 'job') chat.show(requestItem(inFull));
   viewport.top = undefined;
   chat.pages.length = 0;
   chat.terminal.write('\x07');
@@ -30,12 +28,13 @@ export async function askApproval(chat: Chat, display: Display, request: Request
     ...(always ? [{ label: `Yes, and always allow ${describeAlways(always)}`, value: 'always' }] : []),
     { label: 'No, and say why', value: 'no' },
   ];
-  const lines = question(display.area.width).length;
-  const scroll = lines > display.area.height - 6 ? ` It takes ${lines} lines: pgup shows them all.` : '';
+  const { width, height } = display.areas.body;
+  const lines = requestItem(inFull).draw(width, true).length - 1;
+  const scroll = lines > height - 6 ? ` It takes ${lines} lines: pgup shows them all.` : '';
   const title = `Allow ${name}: ${oneLine(text.split('\n')[0] ?? '', 60)}?`;
   const choice = await chat.ask({ title, detail: `${spelledOut(reason)}.${scroll}`, options, guarded: true }, closed);
   const why = choice === 'no' ? await chat.ask({ title: 'What should the model do instead?' }, closed) : undefined;
-  item?.hideQuestion(question);
+  item?.closeRequest(inFull);
   if (closed.aborted) return;
 
   // Backing out interrupts the turn. The question is refused as well, since an attachment's or a job's needs no turn.

@@ -2,7 +2,8 @@ export interface Message {
   /** Counts the messages in the order in which the user sent them. */
   number: number;
   text: string;
-  attach: string[];
+  /** The part of the text whose mentions of files count. */
+  mentionedIn: string;
 }
 
 /** The messages that wait for the chat to be idle. Those that wait for a turn's next step are the core's. */

@@ -55,7 +55,7 @@ describe('a task', () => {
     await idle(app, 'ok');
     expect(app.screen).not.toContain('Lakeview');
     await app.type(ctrl('l'));
-    await app.see(/^Lakeview\n 1 EXAMINE_CODE Looking around\n {3}ls/);
+    await app.see(/^Lakeview\n 1 EXAMINE_CODE ls: ok\n 2 REPORT ok/);
   });
 
   test('typing steers the next step, and Esc interrupts and gives a waiting message back', async () => {

@@ -8,8 +8,11 @@ import {
   createAgent,
   dataFolder,
   describeActivity,
+  describeMissing,
   type Event,
+  isFile,
   type Mode,
+  mentionsIn,
   messageOf,
   type SessionInfo,
   SessionView,
@@ -18,12 +21,12 @@ import { findCommand, type Invocation, type Option, type UserCommand } from '@ta
 import { Backlog, type Message } from './backlog.ts';
 import { Composer } from './composer/composer.ts';
 import { History } from './composer/history.ts';
-import { Conversation, readAhead } from './conversation.ts';
+import { Conversation, readAhead, type Surroundings } from './conversation.ts';
 import type { Question } from './dialog.ts';
 import { Dialogs } from './dialogs.ts';
 import type { Terminal } from './terminal/terminal.ts';
 import { RED, YELLOW } from './text/style.ts';
-import { note } from './transcript/items.ts';
+import { note } from './transcript/items.tsx';
 import type { Item } from './transcript/viewport.ts';
 import type { Page } from './views/page.ts';
 
@@ -87,7 +90,9 @@ export class Chat extends EventEmitter<ChatEvents> {
     commands: () => this.#menuOptions(),
     history: this.history,
     findFiles: (query) => this.send({ type: 'complete_path', query }),
-    submit: (text, attach) => void this.submit(text, attach),
+    isFile: (path) => isFile(path, this.#cwd),
+    // What a large paste mentions is not attached.
+    submit: (text, typed) => void this.submit(text, { mentionedIn: typed }),
     changed: () => this.changed(),
   });
   readonly dialogs = new Dialogs({
@@ -95,7 +100,15 @@ export class Chat extends EventEmitter<ChatEvents> {
     changed: () => this.changed(),
   });
   readonly pages: Page[] = [];
-  conversation = new Conversation(new SessionView(), this.pages);
+  readonly #surroundings: Surroundings = {
+    pages: this.pages,
+    // Without its diffs, as when they have been pruned, a call still shows which files it changed.
+    fetchDiffs: (callId, paths) =>
+      this.send({ type: 'diff', callId, paths })
+        .catch(() => [])
+        .finally(() => this.repaint()),
+  };
+  conversation = new Conversation(new SessionView(), this.#surroundings);
   options: AgentOptions;
   /** The provider that `options` led to. */
   firstProvider = '';
@@ -127,6 +140,10 @@ export class Chat extends EventEmitter<ChatEvents> {
 
   get info(): SessionInfo | undefined {
     return this.agent?.info;
+  }
+
+  get #cwd(): string {
+    return this.info?.cwd ?? this.options.cwd ?? process.cwd();
   }
 
   get page(): Page | undefined {
@@ -173,6 +190,12 @@ export class Chat extends EventEmitter<ChatEvents> {
     this.repaint();
   }
 
+  /** Shows what a command has to say. */
+  say(text: string): void {
+    this.conversation.addRemark(note(text));
+    this.repaint();
+  }
+
   ask<T = string>(question: Question<T>, signal?: AbortSignal): Promise<T | undefined> {
     return this.dialogs.ask(question, signal);
   }
@@ -189,7 +212,7 @@ export class Chat extends EventEmitter<ChatEvents> {
 
   /** Puts another session in place of the current one, which stays if the new one cannot open. */
   async open(more: AgentOptions = {}, opening = createAgent({ ...this.options, ...more })): Promise<void> {
-    const reading = more.resume ? readAhead(this.options, more.resume, this.pages) : undefined;
+    const reading = more.resume ? readAhead(this.options, more.resume, this.#surroundings) : undefined;
     const [agent, early] = await Promise.all([opening, reading]);
     await this.agent?.removeAllListeners().close();
     this.agent = agent;
@@ -200,7 +223,7 @@ export class Chat extends EventEmitter<ChatEvents> {
       this.#present(early);
     } else {
       const entries = more.resume ? await agent.send({ type: 'entries' }) : [];
-      this.#present(new Conversation(SessionView.of(entries), this.pages, cwd));
+      this.#present(new Conversation(SessionView.of(entries), this.#surroundings, cwd));
     }
     agent.on('event', (event) => this.#receive(event));
     this.#markOpened();
@@ -212,9 +235,10 @@ export class Chat extends EventEmitter<ChatEvents> {
     await this.send({ type: 'set_mode', mode }).catch((error) => this.#report(error));
   }
 
-  async submit(text: string, attach: string[] = []): Promise<void> {
+  /** The files that `mentionedIn` names with @ are attached. */
+  async submit(text: string, { mentionedIn = text } = {}): Promise<void> {
     this.conversation.viewport.top = undefined;
-    const message = { number: ++this.#messageCount, text, attach };
+    const message = { number: ++this.#messageCount, text, mentionedIn };
     const command = this.#findCommand(text);
     const isShellLine = SHELL_LINE.test(text);
     if (command && !command.waitsForIdle) return command.run(this).catch((error) => this.#report(error));
@@ -238,7 +262,7 @@ export class Chat extends EventEmitter<ChatEvents> {
 
     const held = this.#backlog.takeAll();
     if (goesOn) {
-      for (const { text, attach } of held) void this.submit(text, attach);
+      for (const { text, mentionedIn } of held) void this.submit(text, { mentionedIn });
     } else if (held.length) {
       this.composer.restore(held.map(({ text }) => text).join('\n'));
     }
@@ -255,8 +279,13 @@ export class Chat extends EventEmitter<ChatEvents> {
   }
 
   #menuOptions(): Option[] {
-    const skills = (this.info?.skills ?? []).map(({ name, description }) => ({ name, summary: description }));
-    return [...this.commands, ...skills].map(({ name, summary }) => ({
+    const skills = (this.info?.skills ?? []).map(({ name, description, argumentHint }) => ({
+      name,
+      summary: argumentHint ? `${argumentHint}  ${description}` : description,
+    }));
+    const isShadowed = ({ name, yieldsToSkill }: ChatCommand) =>
+      yieldsToSkill && skills.some((skill) => skill.name === name);
+    return [...this.commands.filter((command) => !isShadowed(command)), ...skills].map(({ name, summary }) => ({
       label: `/${name}`,
       hint: summary,
       value: `/${name}`,
@@ -290,7 +319,7 @@ export class Chat extends EventEmitter<ChatEvents> {
 
   async #prompt(message: Message): Promise<boolean> {
     const work = this.#work as Work;
-    const turn = (this.agent as Agent).prompt(message.text, { attach: message.attach });
+    const turn = (this.agent as Agent).prompt(message.text, this.#attachmentsOf(message));
     work.steerable = true;
     const result = await turn.catch((error) => this.#report(error));
     work.steerable = false;
@@ -304,6 +333,12 @@ export class Chat extends EventEmitter<ChatEvents> {
     return true;
   }
 
+  #attachmentsOf({ text, mentionedIn }: Message) {
+    const { paths, missing } = mentionsIn(mentionedIn, this.#cwd);
+    if (missing.length) this.toast(describeMissing(missing));
+    return { attach: paths, images: this.composer.imagesIn(text) };
+  }
+
   async #offerPlan(): Promise<void> {
     const mode = await this.ask(PLAN_OFFER);
     if (!mode) return;
@@ -312,7 +347,7 @@ export class Chat extends EventEmitter<ChatEvents> {
   }
 
   #enqueue(message: Message, steers: boolean): void {
-    if (steers) this.#backlog.offer(message, (this.agent as Agent).steer(message.text, { attach: message.attach }));
+    if (steers) this.#backlog.offer(message, (this.agent as Agent).steer(message.text, this.#attachmentsOf(message)));
     else this.#backlog.hold(message);
     this.changed();
   }
@@ -338,10 +373,13 @@ export class Chat extends EventEmitter<ChatEvents> {
 
   #receive(event: Event): void {
     const step = this.view.apply(event);
-    if (event.type === 'rewind') this.#present(new Conversation(this.view, this.pages, this.info?.cwd));
-    else this.conversation.draw(event, step);
+    if (event.type === 'rewind') {
+      this.#present(new Conversation(this.view, this.#surroundings, this.info?.cwd, this.conversation.remarks));
+    } else {
+      this.conversation.draw(event, step);
+    }
     this.#saveToHistory(event);
-    if (event.type === 'info' || event.type === 'waiting') this.changed();
+    if (event.type === 'info' || event.type === 'waiting' || event.type === 'jobs') this.changed();
     if (event.type === 'reply' || event.type === 'side_call' || event.type === 'result') this.#updateFooterSoon();
     this.emit('view');
     this.repaint();
@@ -349,7 +387,8 @@ export class Chat extends EventEmitter<ChatEvents> {
 
   /** What the core sends back has keys hidden, so that is what is kept. */
   #saveToHistory(event: Event): void {
-    if (event.type === 'tool_call' && event.origin === 'user') this.history.save(`!${event.subject}`);
+    if (event.type === 'tool_call' && event.origin === 'user' && event.kind === 'run')
+      this.history.save(`!${event.subject}`);
     if (event.type !== 'user' || event.agent !== 'main') return;
     if (event.origin === 'prompt' || event.origin === 'steer') this.history.save(event.text);
   }

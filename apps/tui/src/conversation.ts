@@ -1,12 +1,10 @@
 import { type AgentOptions, type Event, SessionView, type Step } from '@tarn/core';
-import { line } from './text/rows.ts';
-import { BOLD } from './text/style.ts';
-import { facts } from './transcript/items.ts';
+import { lakeviewItem, lakeviewPage } from './panel/lakeview.tsx';
+import { type FetchDiffs, facts } from './transcript/items.tsx';
 import { Transcript } from './transcript/transcript.ts';
-import { touch, Viewport } from './transcript/viewport.ts';
-import { lakeviewItem } from './views/lakeview.ts';
+import { type Item, touch, Viewport } from './transcript/viewport.ts';
 import type { Page } from './views/page.ts';
-import { Trajectory } from './views/trajectory.ts';
+import { Trajectory } from './views/trajectory.tsx';
 
 const greeting = (cwd: string) =>
   facts('Tarn', [
@@ -14,26 +12,45 @@ const greeting = (cwd: string) =>
     ['help', '/help lists the commands and keys'],
   ]);
 
+export interface Surroundings {
+  /** A step opens on top of these. */
+  pages: Page[];
+  fetchDiffs: FetchDiffs;
+}
+
+/** Something that a command has said. It is in no journal, so it is placed by the id of the entry before it. */
+interface Remark {
+  after: number;
+  item: Item;
+}
+
 /** The three drawings of a session's view: the transcript, Lakeview and the trajectory. A rewind needs new ones. */
 export class Conversation {
   readonly view: SessionView;
-  readonly transcript = new Transcript();
-  readonly viewport = new Viewport(this.transcript.items);
+  readonly transcript: Transcript;
+  readonly viewport: Viewport;
   readonly trajectory: Trajectory;
-  readonly lakeview: Page = {
-    heading: (width) => [line([{ text: 'Lakeview', style: BOLD }], width)],
-    hint: '↑↓ scroll · esc back',
-    viewport: new Viewport([]),
-  };
+  /** Lakeview as it stands in the side panel, and as a page. */
+  readonly panelSteps = new Viewport([]);
+  readonly lakeview = lakeviewPage(this.panelSteps.items);
+  readonly remarks: Remark[];
   /** Until the model has used a tool, Lakeview has too little to say to stand beside the transcript. */
   usedTools = false;
 
-  /** Starts with a greeting, if there is a session, and what the view already holds. A step opens on top of `pages`. */
-  constructor(view: SessionView, pages: Page[], cwd?: string) {
+  /** Starts with a greeting, if there is a session, and what the view already holds. */
+  constructor(view: SessionView, { pages, fetchDiffs }: Surroundings, cwd?: string, remarks: Remark[] = []) {
     this.view = view;
+    this.remarks = remarks;
+    this.transcript = new Transcript(fetchDiffs, view.activity.jobs);
+    this.viewport = new Viewport(this.transcript.items);
     this.trajectory = new Trajectory(view.past.steps, (page) => pages.push(page));
     if (cwd) this.transcript.add(greeting(cwd));
-    for (const entry of view.past.entries) this.transcript.apply(entry);
+    const unplaced = [...remarks];
+    for (const entry of view.past.entries) {
+      while (unplaced[0] && unplaced[0].after < entry.id) this.transcript.add((unplaced.shift() as Remark).item);
+      this.transcript.apply(entry);
+    }
+    for (const { item } of unplaced) this.transcript.add(item);
     for (const step of view.past.steps.all) this.#drawStep(step);
   }
 
@@ -43,10 +60,16 @@ export class Conversation {
     if (step) this.#drawStep(step);
   }
 
+  /** A rewind keeps it, since what a command has done to the files stays done. */
+  addRemark(item: Item): void {
+    this.remarks.push({ after: this.view.lastId, item });
+    this.transcript.add(item);
+  }
+
   #drawStep(step: Step): void {
     this.usedTools ||= step.calls.length > 0;
     this.trajectory.update(step);
-    const { items } = this.lakeview.viewport;
+    const { items } = this.panelSteps;
     items[step.number - 1] ??= lakeviewItem(step);
     touch(items[step.number - 1]);
   }
@@ -56,12 +79,12 @@ export class Conversation {
 export async function readAhead(
   options: AgentOptions,
   resume: string | true,
-  pages: Page[],
+  around: Surroundings,
 ): Promise<Conversation | undefined> {
   const { readSession } = await import('@tarn/core/sessions');
   try {
     const view = SessionView.of(readSession(options, resume === true ? undefined : resume));
-    return new Conversation(view, pages, view.past.header?.cwd);
+    return new Conversation(view, around, view.past.header?.cwd);
   } catch {
     // The core says what is wrong.
     return undefined;

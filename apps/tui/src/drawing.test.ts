@@ -4,7 +4,8 @@ import { expect, test } from 'vitest';
 import { Screen } from './terminal/screen.ts';
 import { widthOf } from './text/measure.ts';
 import { textIn, wrap } from './text/rows.ts';
-import { markdownItem, Prose } from './transcript/prose.ts';
+import { markdownItem } from './transcript/items.tsx';
+import { Prose } from './transcript/prose.ts';
 
 const plain = (items, width = 30) =>
   items.flatMap((item) => item.draw(width)).map(({ lead, spans }) => textIn([...lead, ...spans]).trimEnd());

@@ -1,6 +1,6 @@
 import type { EventOf } from '@tarn/core';
 import type { Chat } from './chat.ts';
-import type { Display } from './display.ts';
+import type { Display } from './display.tsx';
 
 /** Keeps a dialog open for each open question of the view. */
 export function followApprovals(chat: Chat, display: Display): void {

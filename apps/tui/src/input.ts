@@ -1,7 +1,10 @@
 import { count, type Mode, messageOf } from '@tarn/core';
 import type { Chat } from './chat.ts';
+import type { Area } from './components/layout.tsx';
 import { editElsewhere } from './composer/editor.ts';
-import type { Display } from './display.ts';
+import { clipboardImage, droppedImages } from './composer/images.ts';
+import type { Display } from './display.tsx';
+import { openReview } from './review/open.ts';
 import { search } from './search.ts';
 import type { Key, MouseEvent } from './terminal/keys.ts';
 import type { Page } from './views/page.ts';
@@ -11,6 +14,10 @@ const PASTE_LIMIT_MB = 10;
 const WHEEL_ROWS = 3;
 /** `full` is never reached by a slip of the finger: it takes /mode or a flag. */
 const NEXT_MODE = { auto: 'read-only', 'read-only': 'ask', ask: 'auto', full: 'auto' } as const;
+
+function isIn(area: Area | undefined, { x, y }: MouseEvent): boolean {
+  return area !== undefined && x >= area.x && x <= area.x + area.width && y >= area.y && y < area.y + area.height;
+}
 
 /** Decides who gets each key and mouse event. */
 export class Input {
@@ -34,7 +41,10 @@ export class Input {
     const chat = this.#chat;
     if (!chat.terminal.active) return chat.terminal.enter();
     try {
-      this.#route(key);
+      // Keys that come fast arrive as one text, and on a page each of them is a command.
+      const isBurst = key.name === 'text' && chat.page && !chat.dialogs.shown;
+      for (const each of isBurst ? [...(key.text ?? '')].map((text) => ({ name: text, text })) : [key])
+        this.#route(each);
     } catch (error) {
       chat.toast(messageOf(error));
     }
@@ -43,17 +53,20 @@ export class Input {
   }
 
   readonly point = (event: MouseEvent): void => {
-    const { terminal, page } = this.#chat;
-    const { area } = this.#display;
-    const { x, kind } = event;
+    const { terminal, page, conversation } = this.#chat;
+    const { body: area, panel, list } = this.#display.areas;
+    const { kind } = event;
     const viewport = this.#viewport;
-    const y = event.y - area.top;
+    const x = event.x - area.x;
+    const y = event.y - area.y;
     if (kind === 'wheel-up' || kind === 'wheel-down') {
-      (x > area.width ? this.#chat.conversation.lakeview.viewport : viewport).scroll(
-        kind === 'wheel-up' ? -WHEEL_ROWS : WHEEL_ROWS,
-      );
+      const aside = (isIn(panel, event) && conversation.panelSteps) || (isIn(list, event) && page?.list?.viewport);
+      (aside || viewport).scroll(kind === 'wheel-up' ? -WHEEL_ROWS : WHEEL_ROWS);
+    } else if (kind === 'press' && list && isIn(list, event)) {
+      const index = page?.list?.viewport.itemAt(event.y - list.y);
+      if (index !== undefined) page?.list?.click(index);
     } else if (kind === 'press') {
-      this.#pressed = y >= 0 && y < area.height && x <= area.width ? event : undefined;
+      this.#pressed = isIn(area, event) ? event : undefined;
       if (this.#pressed) viewport.select(x, y, true);
     } else if (this.#pressed && kind === 'drag') {
       if (y <= 0 || y >= area.height) viewport.scroll(y <= 0 ? -1 : 1);
@@ -79,7 +92,7 @@ export class Input {
       throw new Error(`That paste is over the limit of ${PASTE_LIMIT_MB} MB. Save it and name the file with @.`);
     if ((!dialog && page?.press?.(key)) || this.#scroll(key) || this.#global(key)) return;
     if (!dialog) {
-      if (!this.#shortcut(key) && !page) composer.press(key);
+      if (!this.#shortcut(key) && !page) this.#compose(key);
     } else if (!dialog.question.guarded) {
       dialog.press(key);
     } else if (key.name === 'escape' || key.name === 'ctrl+c') {
@@ -90,9 +103,28 @@ export class Input {
     }
   }
 
+  #compose(key: Key): void {
+    const { composer } = this.#chat;
+    const isShellLine = composer.draft.text.startsWith('!');
+    const images = key.text && key.text.length > 1 && !isShellLine ? droppedImages(key.text) : [];
+    for (const image of images) composer.addImage(image);
+    // Some terminals send an empty paste when the clipboard holds an image.
+    if (key.name === 'ctrl+v' || (key.name === 'paste' && !key.text)) void this.#pasteImage();
+    else if (!images.length) composer.press(key);
+  }
+
+  async #pasteImage(): Promise<void> {
+    try {
+      this.#chat.composer.addImage(await clipboardImage());
+      this.#chat.changed();
+    } catch (error) {
+      this.#chat.toast(messageOf(error));
+    }
+  }
+
   #scroll({ name }: Key): boolean {
     const { page, dialogs } = this.#chat;
-    const screenful = Math.max(1, this.#display.area.height - 2);
+    const screenful = Math.max(1, this.#display.areas.body.height - 2);
     const anywhere = { pageup: -screenful, pagedown: screenful, 'shift+up': -1, 'shift+down': 1 };
     const plain = page && !dialogs.shown;
     const rows = new Map(
@@ -138,6 +170,7 @@ export class Input {
     else if (name === 'ctrl+d' && empty && !chat.busy) chat.quit();
     else if (name === 'shift+tab') void this.#nextMode();
     else if (name === 'ctrl+t') toggle(conversation.trajectory);
+    else if (name === 'ctrl+x') openReview(chat, 'turn');
     else if (name === 'ctrl+l' && display.isWide && !page) display.paneWanted = !display.paneWanted;
     else if (name === 'ctrl+l') toggle(conversation.lakeview);
     else if (

@@ -2,7 +2,7 @@
 import type { AgentOptions } from '@tarn/core';
 import { Chat, type Host } from './chat.ts';
 import { COMMANDS } from './commands/table.ts';
-import { Display } from './display.ts';
+import { Display } from './display.tsx';
 import { mountDock } from './dock/dock.tsx';
 import { followApprovals } from './follow-approvals.ts';
 import { Input } from './input.ts';

@@ -5,7 +5,7 @@ import { dataFolder } from '@tarn/core';
 import { detectSandbox } from '@tarn/core/inspect';
 import type { Chat } from './chat.ts';
 import { RED, YELLOW } from './text/style.ts';
-import { note } from './transcript/items.ts';
+import { note } from './transcript/items.tsx';
 
 const ANSWERS = [
   { label: 'Not now', value: 'later' },

@@ -2,7 +2,7 @@
 import { type AgentOptions, createAgent, spelledOut } from '@tarn/core';
 import type { Chat } from './chat.ts';
 import { YELLOW } from './text/style.ts';
-import { facts, note } from './transcript/items.ts';
+import { facts, note } from './transcript/items.tsx';
 
 export type Demo = () => Promise<{ options: AgentOptions; prompt: string; label: string }>;
 

@@ -2,7 +2,7 @@ import { type AgentOptions, messageOf } from '@tarn/core';
 import { checkProvider, describeProviders, type ProviderChoice, saveProvider } from '@tarn/core/inspect';
 import type { Chat } from './chat.ts';
 import { BOLD, RED } from './text/style.ts';
-import { note } from './transcript/items.ts';
+import { note } from './transcript/items.tsx';
 
 type Row = ReturnType<typeof describeProviders>[number];
 

@@ -10,7 +10,7 @@ function expectRestored({ emulator, output }) {
   expect(emulator.buffer.active.type).toBe('normal');
   expect(emulator.modes).toMatchObject({ bracketedPasteMode: false, mouseTrackingMode: 'none', wraparoundMode: true });
   expect(output.lastIndexOf('\x1b[?25h')).toBeGreaterThan(output.lastIndexOf('\x1b[?25l'));
-  expect(output.split('\x1b[<u')).toHaveLength(output.split('\x1b[>1u').length);
+  expect(output.split('\x1b[<u')).toHaveLength(output.split('\x1b[>5u').length);
 }
 
 test('the view holds still while text streams, and nothing clears the screen', async () => {

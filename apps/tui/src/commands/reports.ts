@@ -1,7 +1,8 @@
 // Commands that only show something.
 import { count, dollars, percent, promptTokens, tokens } from '@tarn/core';
+import { describeFindings } from '@tarn/core/commands';
 import type { Chat } from '../chat.ts';
-import { facts, note } from '../transcript/items.ts';
+import { facts, note } from '../transcript/items.tsx';
 
 const KEYS = [
   ['enter', 'send; during a turn, steer the next step'],
@@ -11,6 +12,8 @@ const KEYS = [
   ['↑ ctrl+r', 'earlier messages; search them'],
   ['ctrl+g', 'write in $EDITOR'],
   ['ctrl+o', 'expand output and reasoning; a click expands one'],
+  ['ctrl+v', 'paste an image; or drag one in'],
+  ['ctrl+x', "review the last turn's changes"],
   ['ctrl+t ctrl+l', 'trajectory; Lakeview'],
   ['pgup pgdn', 'scroll; ctrl+home and ctrl+end go to the ends'],
   ['ctrl+f', 'search the transcript'],
@@ -45,6 +48,14 @@ export async function status(chat: Chat): Promise<void> {
   });
   const known = pairs.filter((pair): pair is [string, string] => Boolean(pair[1]));
   chat.show(facts('Status', known));
+  for (const { heading, lines } of describeFindings(info.findings, info.cwd)) {
+    chat.show(
+      facts(
+        heading,
+        lines.map((line) => ['', line]),
+      ),
+    );
+  }
 }
 
 export function cost(chat: Chat): void {

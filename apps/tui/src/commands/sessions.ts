@@ -2,7 +2,7 @@
 import { type AgentOptions, count, oneLine } from '@tarn/core';
 import { restoreSettings } from '@tarn/core/commands';
 import type { Chat } from '../chat.ts';
-import { note } from '../transcript/items.ts';
+import { note } from '../transcript/items.tsx';
 
 async function agreesToStopJobs(chat: Chat): Promise<boolean> {
   const running = chat.view.activity.jobs.filter(({ state }) => state === 'running');

@@ -1,5 +1,6 @@
 import { USER_COMMANDS, type UserCommand } from '@tarn/core/commands';
 import type { ChatCommand } from '../chat.ts';
+import { openReview } from '../review/open.ts';
 import { search } from '../search.ts';
 
 const INIT =
@@ -42,7 +43,14 @@ export const COMMANDS: ChatCommand[] = [
     run: async (chat) => (await import('./copy.ts')).copy(chat),
   },
   { name: 'search', summary: 'find text in the transcript', argument: 'TEXT', run: search },
-  ...USER_COMMANDS.map(inChat),
+  // The review screen fetches lines only as they come into sight, so it takes the place of the shared command.
+  {
+    name: 'diff',
+    summary: 'review the changes: revert, comment, edit',
+    argument: 'turn, session or uncommitted',
+    run: openReview,
+  },
+  ...USER_COMMANDS.filter(({ name }) => name !== 'diff').map(inChat),
   {
     name: 'resume',
     summary: 'open an earlier session',

@@ -1,37 +1,35 @@
+import { type Image, oneLine, printable } from '@tarn/core';
 import type { Option } from '@tarn/core/commands';
 import type { Key } from '../terminal/keys.ts';
 import { Draft } from './draft.ts';
 import type { History } from './history.ts';
+import type { NamedImage } from './images.ts';
 import { moveRow } from './layout.ts';
 
 interface Surroundings {
   commands(): Option[];
   history: History;
   findFiles(query: string): Promise<string[]>;
-  submit(text: string, attach: string[]): void;
+  /** Whether this is the whole name of a file. */
+  isFile(path: string): boolean;
+  /** `typed` is the text without its large pastes. */
+  submit(text: string, typed: string): void;
   changed(): void;
 }
-
-const MENTION = /(?<=^|\s)@(?:"([^"\n]+)"|(\S+))/g;
-
-/** The paths that a message names with @. Each counts with and without its punctuation or line number. */
-const mentions = (text: string): string[] =>
-  [...text.matchAll(MENTION)]
-    .slice(0, 50)
-    .flatMap(
-      ([, quoted, bare = '']) => quoted ?? [bare, bare.replace(/(:\d+([:-]\d+)?)?[.,;:!?)]*$/, '')].filter(Boolean),
-    );
 
 /** The message box: a draft, with its history and its menu of commands or files. */
 export class Composer {
   readonly draft = new Draft();
-  menu: { options: Option[]; index: number; from: number } | undefined;
+  /** `isChosen` once the user has moved in it. */
+  menu: { options: Option[]; index: number; from: number; isChosen?: boolean } | undefined;
   /** The cells that a row of text can take. */
   width = 78;
   readonly #around: Surroundings;
   #recalled = -1;
   /** The draft as it was left at each place in the history; -1 is the new message. */
   readonly #edits = new Map<number, string>();
+  /** By the token that stands for each. A message that comes back to the draft thus still has its images. */
+  readonly #images = new Map<string, Image>();
 
   constructor(around: Surroundings) {
     this.#around = around;
@@ -43,6 +41,17 @@ export class Composer {
     this.draft.set('');
     this.draft.paste(text);
     if (typed) this.draft.insert(`\n${typed}`);
+  }
+
+  addImage({ name, image }: NamedImage): void {
+    const token = `[image ${this.#images.size + 1}: ${oneLine(printable(name), 40)}]`;
+    this.#images.set(token, image);
+    this.draft.insertToken(token);
+    this.menu = undefined;
+  }
+
+  imagesIn(text: string): Image[] {
+    return [...this.#images].filter(([token]) => text.includes(token)).map(([, image]) => image);
   }
 
   clear(): string {
@@ -65,23 +74,26 @@ export class Composer {
     } else if (draft.text[draft.caret - 1] === '\\') {
       draft.replace(draft.caret - 1, draft.caret, '\n');
     } else if (draft.value.trim()) {
-      // What a large paste mentions is not attached.
-      const attach = mentions(draft.text);
-      this.#around.submit(
-        this.clear()
-          .replace(/^\s*\n/, '')
-          .trimEnd(),
-        attach,
-      );
+      const typed = draft.text;
+      const text = this.clear().replace(/^\s*\n/, '');
+      this.#around.submit(text.trimEnd(), typed);
     }
   }
 
   #pressMenu(menu: NonNullable<Composer['menu']>, { name }: Key, by: number | undefined): boolean {
     const { length } = menu.options;
-    if (typeof by === 'number') menu.index = (menu.index + by + length) % length;
-    if (name !== 'tab' && name !== 'enter') return typeof by === 'number';
+    if (typeof by === 'number') {
+      menu.index = (menu.index + by + length) % length;
+      menu.isChosen = true;
+      return true;
+    }
+    if (name !== 'tab' && name !== 'enter') return false;
     const { value } = menu.options[menu.index] as Option;
-    const complete = this.draft.text.slice(menu.from, this.draft.caret) === value;
+    const typed = this.draft.text.slice(menu.from, this.draft.caret);
+    // The menu may be of an earlier key, and it lists no ignored file, so it cannot say whether a name is whole.
+    if (name === 'enter' && !menu.isChosen && typed.startsWith('@') && this.#around.isFile(typed.slice(1)))
+      return false;
+    const complete = typed === value;
     this.draft.replace(menu.from, this.draft.caret, `${value} `);
     this.menu = undefined;
     // Enter goes on to send what was typed in full, or a command about which there is no doubt.
@@ -111,8 +123,9 @@ export class Composer {
         0,
       );
     }
-    const files = await this.#around.findFiles(query).catch(() => []);
+    const found = await this.#around.findFiles(query).catch(() => []);
     if (this.draft.text !== text || this.draft.caret !== caret) return;
+    const files = this.#around.isFile(query) ? [...new Set([query, ...found])] : found;
     show(
       files
         .filter((file) => !/[\0-\x1f\x7f-\x9f"]/.test(file))

@@ -14,6 +14,8 @@ export class Draft {
   text = '';
   caret = 0;
   readonly #pastes = new Map<string, string>();
+  /** The chips that are shown as their text, such as an image's. */
+  readonly #tokens = new Set<string>();
   readonly #past: [string, number][] = [];
   #killed = '';
 
@@ -25,6 +27,7 @@ export class Draft {
   /** What is shown for a grapheme that stands for a paste. */
   label(grapheme: string): string | undefined {
     const paste = this.#pastes.get(grapheme);
+    if (this.#tokens.has(grapheme)) return paste;
     const lines = paste?.trimEnd().split('\n').length ?? 0;
     return paste && `[pasted ${lines > 1 ? count(lines, 'line') : count(paste.length, 'character')}]`;
   }
@@ -45,15 +48,27 @@ export class Draft {
 
   paste(raw: string): void {
     const text = printable(raw.replace(/\r\n?/g, '\n'));
-    const chip = String.fromCodePoint(0x10f000 + (this.#pastes.size % 4000));
     const large = text.length > CHIP_FROM.chars || text.split('\n').length > CHIP_FROM.lines;
-    if (large) this.#pastes.set(chip, text);
-    this.insert(large ? chip : text);
+    this.insert(large ? this.#newChip(text) : text);
+  }
+
+  /** Inserts text that moves and deletes as one. */
+  insertToken(text: string): void {
+    const chip = this.#newChip(text);
+    this.#tokens.add(chip);
+    this.insert(`${chip} `);
+  }
+
+  #newChip(text: string): string {
+    const chip = String.fromCodePoint(0x10f000 + (this.#pastes.size % 4000));
+    this.#pastes.set(chip, text);
+    return chip;
   }
 
   /** The paste just before the caret, if there is one. */
   get chip(): string | undefined {
-    return this.#pastes.get(this.text.slice(this.#left(), this.caret));
+    const grapheme = this.text.slice(this.#left(), this.caret);
+    return this.#tokens.has(grapheme) ? undefined : this.#pastes.get(grapheme);
   }
 
   /** False if the key does not edit. */

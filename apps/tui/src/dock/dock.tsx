@@ -1,16 +1,17 @@
 // The bottom of the screen, which is Ink's: input, dialogs, the composer and the footer.
 import { EventEmitter } from 'node:events';
-import { dollars, percent, promptTokens, type SessionInfo } from '@tarn/core';
-import { Box, render, useInput, usePaste } from 'ink';
+import { count, dollars, percent, promptTokens, type SessionInfo } from '@tarn/core';
+import { Box, render, Text, useInput, usePaste } from 'ink';
 import { useCallback, useSyncExternalStore } from 'react';
 import type { Chat } from '../chat.ts';
-import type { Display } from '../display.ts';
+import { Line, Words } from '../components/basics.tsx';
+import type { Display } from '../display.tsx';
 import type { Input as KeyRouter } from '../input.ts';
 import { keyboard } from '../terminal/keyboard.ts';
 import { keysOf, mouseEvents } from '../terminal/keys.ts';
 import { truncate } from '../text/measure.ts';
-import { CYAN, DIM, RED, YELLOW } from '../text/style.ts';
-import { DialogBox, Footer, Input, Line, Options } from './parts.tsx';
+import { CYAN, DIM, paint, RED, YELLOW } from '../text/style.ts';
+import { DialogBox, Footer, Input, Options } from './parts.tsx';
 
 interface Parts {
   chat: Chat;
@@ -30,6 +31,7 @@ function footerParts({ info, view }: Chat) {
   const context = info.contextWindow
     ? percent(contextTokens, info.contextWindow)
     : `${Math.round(contextTokens / 1000)}k`;
+  const jobs = view.activity.jobs.filter(({ state }) => state === 'running').length;
   const confined = !info.sandbox ? '' : info.sandbox.name && info.mode !== 'full' ? ', sandboxed' : ', no sandbox';
   return [
     {
@@ -42,9 +44,12 @@ function footerParts({ info, view }: Chat) {
     { text: `context ${context}`, short: `ctx ${context}` },
     { text: `cache ${percent(usage.cacheRead, promptTokens(usage))}` },
     { text: dollars(costUsd), short: costUsd === null ? '$?' : undefined },
+    { text: jobs ? count(jobs, 'job') : '', style: CYAN },
     { text: 'ctrl+t trajectory', short: '' },
   ];
 }
+
+const hintParts = (hints: string[]) => hints.map((text, at) => ({ text, short: at < hints.length - 1 ? '' : text }));
 
 function Dock({ chat, display, input }: Parts) {
   const subscribe = useCallback(
@@ -70,16 +75,18 @@ function Dock({ chat, display, input }: Parts) {
   return (
     <Box flexDirection="column">
       {typing &&
-        queued
-          .slice(-2)
-          .map(({ key, text }) => <Line key={key} width={width} spans={[{ text: `queued: ${text}`, style: DIM }]} />)}
-      <Line width={width} spans={[{ text: '─'.repeat(width), style: DIM }]} />
+        queued.slice(-2).map(({ key, text }) => (
+          <Line key={key}>
+            <Words style={DIM}>queued: {text}</Words>
+          </Line>
+        ))}
+      <Text>{paint('─'.repeat(width), DIM)}</Text>
       {dialog && <DialogBox dialog={dialog} width={width} height={room} />}
       {typing && (!dialog || composer.draft.text) && (
         <Input draft={composer.draft} width={width} height={dialog ? 1 : room} placeholder={placeholder} />
       )}
       {typing && !dialog && composer.menu && <Options {...composer.menu} width={width} height={Math.min(room, 8)} />}
-      <Footer parts={page && !dialog ? [{ text: page.hint }] : footerParts(chat)} width={width} />
+      <Footer parts={page && !dialog ? hintParts(page.hints) : footerParts(chat)} width={width} />
     </Box>
   );
 }

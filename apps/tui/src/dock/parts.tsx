@@ -1,16 +1,13 @@
 import { oneLine } from '@tarn/core';
 import type { Option } from '@tarn/core/commands';
 import { Box, Text } from 'ink';
+import { Line, Words } from '../components/basics.tsx';
 import type { Draft } from '../composer/draft.ts';
 import { draftLines } from '../composer/layout.ts';
 import type { Dialog } from '../dialog.ts';
 import { pad, widthOf } from '../text/measure.ts';
-import { line, painted, textIn, wrap } from '../text/rows.ts';
+import { line, painted, paintedRow, textIn, wrap } from '../text/rows.ts';
 import { BOLD, CYAN, DIM, INVERSE, mix, paint, type Span } from '../text/style.ts';
-
-export const Line = ({ spans, width }: { spans: Span[]; width: number }) => (
-  <Text>{painted(line(spans, width).spans)}</Text>
-);
 
 interface Size {
   width: number;
@@ -30,27 +27,44 @@ export function Input({
   return <Text>{paint('> ', mix(BOLD, CYAN)) + text}</Text>;
 }
 
-export function Options({ options, index, width, height }: Size & { options: Option<unknown>[]; index: number }) {
+interface OptionsProps extends Size {
+  options: Option<unknown>[];
+  index: number;
+  /** No label is cut, since the user must know all that they agree to. */
+  inFull?: boolean;
+}
+
+export function Options({ options, index, width, height, inFull }: OptionsProps) {
+  if (!options.length) return <Words style={DIM}>{'  Nothing matches.'}</Words>;
   const top = Math.max(0, Math.min(index - (height >> 1), options.length - height));
-  const shown = options.slice(top, top + height).map((option) => ({ ...option, label: oneLine(option.label, 300) }));
-  const column = Math.min(width >> 1, Math.max(...shown.map(({ label }) => widthOf(label))));
-  const rows = shown.map(({ label, hint }, at) => {
-    const chosen = top + at === index;
-    const name = {
-      text: `${chosen ? '›' : ' '} ${hint ? pad(label, column) : label}`,
-      style: chosen ? mix(BOLD, CYAN) : undefined,
-    };
-    const place =
-      at === shown.length - 1 && options.length > height
-        ? [{ text: `${index + 1}/${options.length}`, style: DIM }]
-        : [];
-    return painted(line([name, { text: hint ? `  ${hint}` : '', style: DIM }], width, place).spans);
+  const shown = options.slice(top, top + height).map(({ label, hint }, at) => {
+    return { label: inFull ? label : oneLine(label, 300), hint, number: top + at };
   });
-  return <Text>{rows.join('\n') || paint('  Nothing matches.', DIM)}</Text>;
+  const column = Math.min(width >> 1, Math.max(...shown.map(({ label }) => widthOf(label))));
+  const rows = shown.map(({ label, hint, number }) => {
+    const style = number === index ? mix(BOLD, CYAN) : undefined;
+    const mark = number === index ? '› ' : '  ';
+    if (inFull && !hint) {
+      const wrapped = wrap({ text: label, style }, width, { lead: { text: mark, style } });
+      return <Text key={number}>{wrapped.map(paintedRow).join('\n')}</Text>;
+    }
+    const showsPlace = options.length > height && number === top + height - 1;
+    return (
+      <Line key={number} right={showsPlace && <Words style={DIM}>{`${index + 1}/${options.length}`}</Words>}>
+        <Words style={style}>{mark + (hint ? pad(label, column) : label)}</Words>
+        {hint && <Words style={DIM}>{`  ${hint}`}</Words>}
+      </Line>
+    );
+  });
+  return (
+    <Box flexDirection="column" width={width}>
+      {rows}
+    </Box>
+  );
 }
 
 export function DialogBox({ dialog, width, height }: Size & { dialog: Dialog }) {
-  const { title, detail, options, secret } = dialog.question;
+  const { title, detail, options, secret, guarded } = dialog.question;
   const rows = [
     ...wrap(
       [
@@ -77,6 +91,7 @@ export function DialogBox({ dialog, width, height }: Size & { dialog: Dialog }) 
         <Options
           options={dialog.options}
           index={dialog.index}
+          inFull={guarded}
           width={width}
           height={Math.max(4, height - rows.length)}
         />
@@ -93,13 +108,9 @@ export function Footer({ parts, width }: { parts: (Span & { short?: string })[];
     shown = shown.flatMap((part, at) =>
       at !== i ? part : part.short === '' ? [] : { ...part, text: part.short ?? part.text },
     );
-  return (
-    <Line
-      width={width}
-      spans={shown.flatMap(({ text, style = DIM }, at) => [
-        { text: at ? ' · ' : '', style: DIM },
-        { text, style },
-      ])}
-    />
-  );
+  const spans = shown.flatMap(({ text, style = DIM }, at) => [
+    { text: at ? ' · ' : '', style: DIM },
+    { text, style },
+  ]);
+  return <Text>{paintedRow(line(spans, width))}</Text>;
 }

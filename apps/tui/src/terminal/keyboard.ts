@@ -1,4 +1,5 @@
 import { Transform } from 'node:stream';
+import { withPlainerKeys } from './kitty.ts';
 
 const [START, END] = ['\x1b[200~', '\x1b[201~'];
 /** No key ends so, however long the rest takes to come. */
@@ -21,7 +22,7 @@ export function keyboard(): NodeJS.ReadStream {
       if (pasting ? opened : UNFINISHED.test(text)) return done();
       const whole = held;
       held = '';
-      done(null, whole);
+      done(null, withPlainerKeys(whole));
     },
   });
   // `Terminal` sets the modes.

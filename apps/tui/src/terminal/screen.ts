@@ -3,7 +3,8 @@ export interface Frame {
   rows: string[];
   /** How many rows from the top can scroll together. */
   scrolling: number;
-  pane?: { x: number; rows: string[] };
+  /** Where it has no row, the one in `rows` has the whole width. */
+  pane?: { x: number; rows: (string | undefined)[] };
   cursor?: { x: number; y: number };
 }
 

@@ -34,8 +34,9 @@ export class Terminal {
     if (this.active || this.#closed) return;
     this.active = true;
     stdin.setRawMode(true);
-    // No wrapping at the edge, so a row that the terminal measures differently cannot spill. Kitty's keys tell Shift+Enter.
-    this.write(`${this.#modes.map((mode) => `\x1b[?${mode}h`).join('')}\x1b[?7l\x1b[>1u`);
+    // No wrapping at the edge, so a row that the terminal measures differently cannot spill.
+    // Kitty's keyboard protocol tells Shift+Enter from Enter, and where a key is on a layout without Latin letters.
+    this.write(`${this.#modes.map((mode) => `\x1b[?${mode}h`).join('')}\x1b[?7l\x1b[>5u`);
     this.onEnter();
   }
 

@@ -165,6 +165,12 @@ function blocks(tokens: Token[], width: number, spaced: boolean): Row[] {
   return drawn.flatMap((rows, index) => (index && spaced ? [BLANK, ...rows] : rows));
 }
 
+/** Each block comes after a blank row. */
+export const markdownRows = (source: string, width: number): Row[] =>
+  lex(source).flatMap((token) =>
+    partsOf(token).flatMap(({ draw }, index) => [...(index ? [] : [BLANK]), ...draw(width)]),
+  );
+
 export function codeBlocks(source: string): string[] {
   const within = (tokens: Token[]): string[] =>
     (tokens as MarkedToken[]).flatMap((token) => {

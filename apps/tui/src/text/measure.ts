@@ -42,3 +42,13 @@ export const truncate = (text: string, width: number): string =>
   fitting(text, width) === text.length ? text : `${text.slice(0, fitting(text, width - 1))}…`;
 
 export const pad = (text: string, width: number): string => text + ' '.repeat(Math.max(0, width - widthOf(text)));
+
+/** Cuts the start of a path, since its end tells more. */
+export function shortPath(path: string, width: number): string {
+  const parts = path.split('/');
+  let shown = path;
+  for (let dropped = 1; widthOf(shown) > width && dropped < parts.length; dropped++) {
+    shown = `…/${parts.slice(dropped).join('/')}`;
+  }
+  return shown;
+}

@@ -1,4 +1,5 @@
 import { printable } from '@tarn/core';
+import { asLink, withLinks } from './links.ts';
 import { fitting, TAB, truncate, widthOf } from './measure.ts';
 import { INVERSE, mix, paint, type Span } from './style.ts';
 
@@ -13,26 +14,36 @@ export interface Row {
 
 export const BLANK: Row = { lead: [], spans: [], joint: '\n' };
 export const textIn = (spans: Span[]): string => spans.map(({ text }) => text).join('');
-export const painted = (spans: Span[]): string =>
-  spans.map(({ text, style }) => paint(text.replaceAll('\t', TAB), style)).join('');
+
+function paintedSpan({ text, style, link }: Span): string {
+  const shown = paint(text.replaceAll('\t', TAB), style);
+  return link ? asLink(shown, link) : shown;
+}
+
+export const painted = (spans: Span[]): string => spans.map(paintedSpan).join('');
+export const paintedRow = ({ lead, spans }: Row): string => painted([...lead, ...spans]);
+
+/** Text for a single row, of which no screen shows more than this. */
+export const flattened = (text: string): string => printable(text.slice(0, 500)).replace(/[\n\t]/g, ' ');
 
 function slice(spans: Span[], from: number, to = Number.POSITIVE_INFINITY, first = 0): Span[] {
   const parts: Span[] = [];
   for (let [index, at] = [first, 0]; index < spans.length && at < to; index++) {
-    const { text, style } = spans[index] as Span;
-    if (at + text.length > from) parts.push({ text: text.slice(Math.max(0, from - at), to - at), style });
+    const { text, style, link } = spans[index] as Span;
+    if (at + text.length > from) parts.push({ text: text.slice(Math.max(0, from - at), to - at), style, link });
     at += text.length;
   }
   return parts;
 }
 
-export const marked = (spans: Span[], from: number, to: number): Span[] => [
+/** Shows a stretch in inverse video, in its own colours or else in this one. */
+export const marked = (spans: Span[], from: number, to: number, colour?: string): Span[] => [
   ...slice(spans, 0, from),
-  ...slice(spans, from, to).map(({ text, style }) => ({ text, style: mix(style, INVERSE) })),
+  ...slice(spans, from, to).map((span) => ({ ...span, style: mix(colour ?? span.style, INVERSE) })),
   ...slice(spans, to),
 ];
 
-interface WrapOptions {
+export interface WrapOptions {
   /** Goes before the first row. */
   lead?: Span;
   /** Goes before the others. Default: as many spaces. */
@@ -41,9 +52,9 @@ interface WrapOptions {
   hard?: boolean;
 }
 
-/** All text reaches the screen through here or through `line`, and so loses its control characters. */
+/** All text reaches the screen through here or through `flattened`, and so loses its control characters. */
 export function wrap(content: Span | Span[], width: number, { lead, hang, hard }: WrapOptions = {}): Row[] {
-  const spans = [content].flat().map(({ text, style }) => ({ text: printable(text), style }));
+  const spans = [content].flat().flatMap(({ text, style }) => withLinks({ text: printable(text), style }));
   const indent = widthOf(lead?.text ?? '');
   const room = Math.max(4, width - indent);
   const rows: Row[] = [];
@@ -72,21 +83,12 @@ export function wrap(content: Span | Span[], width: number, { lead, hang, hard }
   return rows;
 }
 
-/** Exactly one row, cut to fit, with `right` against the far edge. */
-export function line(left: Span[], width: number, right: Span[] = []): Row {
-  const fit = (spans: Span[], room: number) => {
-    const clean = spans.map(({ text, style }) => ({
-      text: printable(text.slice(0, 2000)).replace(/[\n\t]/g, ' '),
-      style,
-    }));
-    const [whole, kept] = [textIn(clean), truncate(textIn(clean), room)];
-    return kept === whole ? clean : [...slice(clean, 0, kept.length - 1), { text: '…' }];
-  };
-  if (!right.length) return { ...BLANK, spans: fit(left, width) };
-  const end = fit(right, Math.floor(width * 0.7));
-  const room = width - widthOf(textIn(end));
-  const start = fit(left, room - 2);
-  return { ...BLANK, spans: [...start, { text: ' '.repeat(Math.max(1, room - widthOf(textIn(start)))) }, ...end] };
+/** Exactly one row, cut to fit. A link that is cut still leads to its whole address. */
+export function line(content: Span[], width: number): Row {
+  const spans = content.flatMap(({ text, style }) => withLinks({ text: flattened(text), style }));
+  const whole = textIn(spans);
+  const kept = truncate(whole, width);
+  return { ...BLANK, spans: kept === whole ? spans : [...slice(spans, 0, kept.length - 1), { text: '…' }] };
 }
 
 export const indented = (rows: Row[], lead: Span, hang = { text: ' '.repeat(widthOf(lead.text)) }): Row[] =>

@@ -2,7 +2,7 @@
 
 /** Text in which each code unit is a grapheme. */
 const SIMPLE =
-  /^[\t\n\x1b -~\xa0-\u02af\u0391-\u0482\u2010-\u2027\u2190-\u2193\u2500-\u259f●✗›\u2800-\u28ff\u3000-\u3029\u3041-\u3096\u30a1-\u30ff\u4e00-\u9fff\uac00-\ud7a3\uff01-\uff60]*$/;
+  /^[\t\n\x1b -~\xa0-\u02af\u0391-\u0482\u2010-\u2027\u2190-\u2193\u2500-\u259f●✗›■\u2800-\u28ff\u3000-\u3029\u3041-\u3096\u30a1-\u30ff\u4e00-\u9fff\uac00-\ud7a3\uff01-\uff60]*$/;
 
 type Segment = Pick<Intl.SegmentData, 'segment' | 'index'>;
 

@@ -42,12 +42,3 @@ export class Prose {
     });
   }
 }
-
-/** Finished text as one item, which is not parsed until it is seen. */
-export const markdownItem = (text: string): Item => ({
-  text,
-  draw: (width) =>
-    lex(text).flatMap((token) =>
-      partsOf(token).flatMap(({ draw }, index) => [...(index ? [] : [BLANK]), ...draw(width)]),
-    ),
-});

@@ -1,7 +1,27 @@
-import { describeCompaction, duration, type Entry, type Event, type EventOf, oneLine, textOf } from '@tarn/core';
+import {
+  describeCompaction,
+  duration,
+  type Entry,
+  type Event,
+  type EventOf,
+  type Job,
+  oneLine,
+  textOf,
+} from '@tarn/core';
 import { RED, YELLOW } from '../text/style.ts';
-import { AttemptsItem, CallItem, folded, note, Reasoning, userItem } from './items.ts';
-import { markdownItem, Prose } from './prose.ts';
+import {
+  AttemptsItem,
+  CallItem,
+  type FetchDiffs,
+  folded,
+  jobEndItem,
+  markdownItem,
+  note,
+  ReasoningItem,
+  userItem,
+} from './items.tsx';
+import { Prose } from './prose.ts';
+import { hasBody } from './tool-call.tsx';
 import { type Item, touch } from './viewport.ts';
 
 /** Turns events, live or stored, into the items that the screen draws. */
@@ -12,9 +32,18 @@ export class Transcript {
   #streamed: Item[] = [];
   /** The text that is streaming, and the stretch of `items` that shows it. */
   #prose: { text: Prose; start: number; shown: Item[] } | undefined;
-  #reasoning: Reasoning | undefined;
+  #reasoning: ReasoningItem | undefined;
   /** The table of the attempts that are under way. */
   #attempts: AttemptsItem | undefined;
+  /** The ids of the jobs whose end has been shown. */
+  readonly #endedJobs = new Set<number>();
+  readonly #fetchDiffs: FetchDiffs;
+
+  /** `jobs` are those that the session has had so far. */
+  constructor(fetchDiffs: FetchDiffs, jobs: Job[]) {
+    this.#fetchDiffs = fetchDiffs;
+    for (const { id, state } of jobs) if (state !== 'running') this.#endedJobs.add(id);
+  }
 
   add(item: Item): void {
     this.items.push(item);
@@ -51,16 +80,21 @@ export class Transcript {
         return;
       case 'tool_call': {
         const before = this.items.at(-1);
-        const item = new CallItem(event, !(before instanceof CallItem) || before.hasBody);
-        if (event.origin === 'user') item.open = true;
+        const item = new CallItem(event, !(before instanceof CallItem) || hasBody(before.state), this.#fetchDiffs);
+        if (event.origin === 'user' && event.kind === 'run') item.open = true;
         this.calls.set(event.callId, item);
         return this.add(item);
       }
       case 'tool_progress':
+        return this.calls.get(event.callId)?.update({ tail: event.tail });
       case 'tool_result':
-        return this.#report(event);
+        return this.#finishCall(event);
       case 'checkpoint':
-        return this.#showChanges(event);
+        return this.calls.get(event.callId ?? '')?.update({ checkpoint: event, diffs: undefined });
+      case 'revert':
+        return this.add(note(`You reverted ${event.part === 'hunk' ? 'a hunk of ' : ''}${event.path}.`));
+      case 'jobs':
+        return this.#showEndedJobs(event);
       case 'attempts':
         return this.#showAttempts(event);
       case 'compaction':
@@ -82,19 +116,19 @@ export class Transcript {
 
   /** A subagent's calls stand under the call that started it. */
   #nest(event: Entry): void {
+    if (event.type === 'tool_result') this.#finishCall(event);
     const parent = this.calls.get(event.agent);
-    touch(parent);
-    if (event.type === 'tool_result') this.#report(event);
     if (event.type !== 'tool_call' || !parent) return;
-    const item = new CallItem(event, false);
-    parent.children.push(item);
+    const item = new CallItem(event, false, this.#fetchDiffs);
+    item.parent = parent;
+    parent.update({ children: [...parent.state.children, item.state] });
     this.calls.set(event.callId, item);
   }
 
   #think(text: string): void {
     if (!this.#reasoning) {
       this.#endBlock();
-      this.#reasoning = Object.assign(new Reasoning(''), { live: true });
+      this.#reasoning = Object.assign(new ReasoningItem(''), { live: true });
       this.#streamed.push(this.#reasoning);
       this.add(this.#reasoning);
     }
@@ -104,7 +138,7 @@ export class Transcript {
   #reply({ blocks }: EventOf<'reply'>): void {
     this.#endBlock();
     const [reasoning, text] = [textOf(blocks, 'reasoning').trim(), textOf(blocks).trim()];
-    if (!this.#streamed.length && reasoning) this.add(new Reasoning(reasoning));
+    if (!this.#streamed.length && reasoning) this.add(new ReasoningItem(reasoning));
     if (!this.#streamed.length && text) this.add(markdownItem(text));
     this.#streamed = [];
   }
@@ -126,18 +160,16 @@ export class Transcript {
     touch(this.#attempts);
   }
 
-  #showChanges(checkpoint: EventOf<'checkpoint'>): void {
-    const item = this.calls.get(checkpoint.callId ?? '');
-    if (!item) return;
-    item.changed = checkpoint;
-    touch(item);
+  #finishCall(result: EventOf<'tool_result'>): void {
+    this.calls.get(result.callId)?.update({ result, request: undefined });
   }
 
-  #report(event: EventOf<'tool_progress' | 'tool_result'>): void {
-    const item = this.calls.get(event.callId);
-    if (!item) return;
-    touch(item);
-    Object.assign(item, event.type === 'tool_progress' ? { tail: event.tail } : { result: event, question: undefined });
+  #showEndedJobs({ jobs }: EventOf<'jobs'>): void {
+    for (const job of jobs) {
+      if (job.state === 'running' || this.#endedJobs.has(job.id)) continue;
+      this.#endedJobs.add(job.id);
+      this.add(jobEndItem(job));
+    }
   }
 
   #endBlock(): void {

@@ -35,6 +35,7 @@ export class Viewport {
   #visible: Place[] = [];
   #selection: [Point, Point] | undefined;
   #match: Place | undefined;
+  #runToReveal: [first: number, last: number] | undefined;
   #drawn = new Map<Item, Drawn>();
   #drawnBefore = new Map<Item, Drawn>();
 
@@ -46,6 +47,7 @@ export class Viewport {
   lines(width: number, height: number): string[] {
     [this.#width, this.#height] = [width, height];
     [this.#drawnBefore, this.#drawn] = [this.#drawn, new Map()];
+    for (const item of this.#runToReveal?.toReversed() ?? []) this.reveal(item);
     let place: Place | undefined = this.#first();
     this.#visible = [];
     for (; place && this.#visible.length < height; place = this.#step(place, 1)) this.#visible.push(place);
@@ -67,10 +69,22 @@ export class Viewport {
 
   /** Scrolls no further than it must to show the item. */
   reveal(item: number): void {
-    const [first = { item: 0, row: 0 }, last = first] = [this.#visible[0], this.#visible.at(-1)];
+    this.#runToReveal = undefined;
+    const first = this.#first() ?? { item: 0, row: 0 };
+    const withItAtBottom = this.#walk({ item, row: this.#rows(item).length - 1 }, 1 - this.#height);
     if (item <= first.item) this.top = { item, row: 0 };
-    else if (item >= last.item) this.top = this.#walk({ item, row: this.#rows(item).length - 1 }, 1 - this.#height);
-    else this.top = first;
+    else this.top = compare(withItAtBottom, first) > 0 ? withItAtBottom : first;
+  }
+
+  /** Shows as much of a run of items as fits, from its start. It waits until the window's size is known. */
+  revealRun(first: number, last: number): void {
+    this.#runToReveal = [first, last];
+  }
+
+  /** The item itself if it is in sight, and otherwise the one at the nearer edge. */
+  nearestInSight(item: number): number {
+    const first = this.#runToReveal ? undefined : this.#first();
+    return first ? Math.max(first.item, Math.min(item, this.#walk(first, this.#height - 1).item)) : item;
   }
 
   /** Moves to the next row that holds the query, going round at the ends. With `stay`, the current one counts. Gives its item. */
