@@ -79,10 +79,12 @@ async function riskingUnkept(policy: Policy, line: CommandLine, { unkept }: Surr
 function unapproved(policy: Policy, line: CommandLine, { unconfined }: Surroundings): Objection[] {
   const reason =
     policy.mode === 'ask' ? 'ask mode needs approval for commands' : `commands need approval, since ${unconfined}`;
+  const withoutRule: Objection = { answer: 'ask', reason, remedy: unconfined ? undefined : '--mode auto allows it' };
   const isAllowed = (part: Part) => !line.isFunction(part) && policy.rules.command('allow', valuesOf(part));
   const objections = line.acting
     .filter((part) => !isAllowed(part))
-    .map(({ words }): Objection => ({ answer: 'ask', reason, rule: ruleFor(words) }));
+    .map(({ words }) => ruleFor(words))
+    .map((rule): Objection => (rule ? { answer: 'ask', reason, rule } : withoutRule));
 
   const asInAskMode: Policy = { ...policy, mode: 'ask' };
   const isAllowedTarget = (word: Word) =>
@@ -90,7 +92,7 @@ function unapproved(policy: Policy, line: CommandLine, { unconfined }: Surroundi
     !word.glob &&
     line.pathsOf(word).every((path) => !judgePath(asInAskMode, 'write', path).length);
   const noRuleCovers = line.isOpaque || line.readsUnknown || !line.writes.every(isAllowedTarget);
-  return noRuleCovers ? [...objections, { answer: 'ask', reason }] : objections;
+  return noRuleCovers ? [...objections, withoutRule] : objections;
 }
 
 /** Judges one command line, part by part. `readable` are the hidden paths that the call asks to be shown. */

@@ -133,7 +133,7 @@ export class Inside {
 }
 
 const explainPinned = (shown: string) =>
-  `${shown} holds a file that the sandbox guards, so it cannot be renamed, and nothing can be renamed into or out of it. Plain mv copies instead, and works.`;
+  `${shown} holds a file that the sandbox guards, so the folder itself cannot be moved. To move a file into or out of it, use plain mv.`;
 
 const explainPlanMode = () =>
   'In read-only mode a command cannot write in the workspace. It can write in $TMPDIR, and work on a copy there.';

@@ -24,6 +24,7 @@ const IN_HOME = {
   '.gradle/daemon/8/daemon.out.log': `env={PLAIN=${MARK}}`,
   '.config/pip/pip.conf': `index-url = https://me:${MARK}@127.0.0.1/simple`,
   '.bundle/config': `BUNDLE_GEMS__EXAMPLE__COM: "me:${MARK}"`,
+  '.lein/profiles.clj': `{:auth {:password "4${MARK}"}}`,
   '.nuget/NuGet/NuGet.Config': `<add key="ClearTextPassword" value="${MARK}" />`,
 };
 const IN_PROJECT = {

@@ -16,7 +16,7 @@ const PROSE = endings('md mdx rst log out sh bash zsh');
 const NO_TEXT =
   endings(`png jpg jpeg gif webp ico svg pdf mp3 mp4 wav woff woff2 ttf zip gz tgz xz zst jar whl class pyc o a
   so dylib dll exe wasm map db sqlite sqlite3 parquet npy pt bin pack idx tsbuildinfo`);
-const SUGGESTS_SETTINGS = /^\.|conf|setting|local|secret|env|cred|key|token|auth|pass|prod/i;
+const SUGGESTS_SETTINGS = /^\.|conf|setting|local|secret|env|cred|key|token|auth|pass|prod|^profiles\./i;
 const SETTINGS_FORMAT = /(\.(properties|xml|conf|cfg|ini|toml|ya?ml|json)|rc|config)$/i;
 const IN_A_DEPENDENCY = /\/(node_modules|site-packages)\//;
 const SHELL_PROFILE = /^\.?(bashrc|bash_profile|profile|zshrc|zshenv|zprofile)$/;

@@ -172,3 +172,17 @@ test('a program that is installed for the user is said to be private', async () 
   });
   expect(told[0]).toContain('.cargo/bin is there for later commands in this project, but the user does not see it');
 });
+
+test('a write to what a rule hides is put down to the rule, with no offer to lift the sandbox', async () => {
+  const { told } = await makeCalls(['git reset --hard'], {
+    files: { 'private/a': 'a' },
+    before: REPOSITORY,
+    options: { deny: ['read(private)'] },
+  });
+  expect(told[0]).toMatch(/\[A rule of the user's hides private\/a\.\]$/);
+});
+
+test('in ask mode, a command that no rule can cover names the mode that keeps the sandbox', async () => {
+  const { told } = await makeCalls(['sh -c "$SCRIPT"'], { options: { mode: 'ask' } });
+  expect(told[0]).toContain('--mode auto allows it');
+});

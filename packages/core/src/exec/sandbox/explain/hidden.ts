@@ -30,7 +30,7 @@ function isHidden({ views }: Run, path: string): boolean {
 export const leadsToHidden = (run: Run, path: string): boolean => isHidden(run, followed(path));
 
 /** Says that a path is hidden, and the least that would show it. */
-function describeHidden({ workspace, secretFiles, onlyReads }: Run, path: string): string {
+export function describeHidden({ workspace, secretFiles, onlyReads }: Run, path: string): string {
   const shown = workspace.display(path);
   if (secretFiles.includes(path)) return `The sandbox hides ${shown}. ${ASK_SECRETS}`;
   const fact = `${shown} exists, but the sandbox hides it.`;

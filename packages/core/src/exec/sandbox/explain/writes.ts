@@ -5,7 +5,7 @@ import { isUnder } from '../../../base/paths.ts';
 import { isUnderAny } from '../existing.ts';
 import { holdsOtherViews, privatePath, viewOf } from '../plan.ts';
 import { holdsCommandsOwn } from '../private-files.ts';
-import { leadsToHidden } from './hidden.ts';
+import { describeHidden, leadsToHidden } from './hidden.ts';
 import { firstRemark, type Mention } from './mentions.ts';
 import { ASK_UNSANDBOXED, type Run } from './run.ts';
 
@@ -39,6 +39,7 @@ function aboutReadOnlyPath(run: Run, mention: Mention): string | undefined {
     return isBlamed ? view.explain(shown) : undefined;
   }
   if (!isRefused && !mayHaveTriedToWrite(run, mention)) return undefined;
+  if (isUnder(path, run.workspace.root) && leadsToHidden(run, path)) return describeHidden(run, path);
   return `${shown} is read-only in the sandbox. If the command must write there, run it again with needs: "unsandboxed", which asks the user.`;
 }
 
