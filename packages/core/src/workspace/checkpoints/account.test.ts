@@ -76,6 +76,34 @@ test('a patch with renames, binaries and a name that is not UTF-8 applies to the
   ]);
 });
 
+describe('a patch and the list of changes go by what git ignores in the end', () => {
+  const before = `git init -q; mkdir dist out; echo 1 | tee dist/committed out/built; echo out > .gitignore
+    git add -A; git commit -qm one`;
+
+  test.each([
+    ['a file that is added by force later', ['echo 1 > out/new', 'git add -f out/new'], ['out/new']],
+    ['a file whose rule goes later', ['echo 1 > out/new', ': > .gitignore'], ['.gitignore', 'out/new']],
+    ['a file whose rule comes later', ['echo 1 > run.log', 'echo run.log >> .gitignore'], ['.gitignore']],
+    ['a deleted file whose rule goes later', ['rm -r out', ': > .gitignore'], ['.gitignore']],
+    [
+      'a committed file that is ignored and removed',
+      ['echo dist >> .gitignore; git rm -rq dist'],
+      ['.gitignore', 'dist/committed'],
+    ],
+    [
+      'a committed file that is untracked and removed later',
+      ['echo dist >> .gitignore; git rm -rq --cached dist', 'rm -r dist'],
+      ['.gitignore', 'dist/committed'],
+    ],
+  ])('%s', async (_, commands, paths) => {
+    const { agent } = await start([...commands.map((command) => bash(command)), 'ok'], { before });
+    await agent.prompt('go');
+    const { text } = await agent.send({ type: 'patch' });
+    expect(text.match(/(?<=^diff --git a\/)\S+/gm)).toEqual(paths);
+    expect((await agent.send({ type: 'diff' })).map(({ path }) => path)).toEqual(paths);
+  });
+});
+
 test('a patch of a large binary takes no room on the heap', async () => {
   const { project } = await setup([bash('echo >> big'), 'ok'], { files: { big: randomBytes(6 * 2 ** 20) } });
   const env = { NODE_OPTIONS: '--max-old-space-size=40' };

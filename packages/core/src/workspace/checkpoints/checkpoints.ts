@@ -66,7 +66,6 @@ export class Checkpoints {
     this.#options = options;
     this.workspace = workspace;
     this.store = new Store(join(settings.data, 'checkpoints', projectName(workspace.origin)));
-    this.log = new Log(this.store, recorder);
     this.git = findProgram('git', settings.env, workspace.origin);
     this.tracker = new Tracker(workspace, this.store, {
       limits: limitsFrom(settings.env),
@@ -74,6 +73,7 @@ export class Checkpoints {
       ownFolders: settings.ownFolders,
       regeneratedTest,
     });
+    this.log = new Log(this.store, recorder, this.tracker);
     this.#neighbours = new Neighbours(this.store.folder, sessionId, workspace.root);
     this.#own = new AgentsOwn(workspace.root);
     this.#newestTurn = new NewestTurn(this.store, workspace.origin);

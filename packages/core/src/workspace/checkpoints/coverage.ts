@@ -18,6 +18,8 @@ export interface CoverageFacts {
   root: string;
   limits: Limits;
   tracked: TrackedPaths;
+  /** The program, if there is one. */
+  git: string | undefined;
   /** The folders of the workspace's repository, as paths of the tree. Others are known by the name `.git`. */
   gitRoots: string[];
   /** Tarn's own folders. */
@@ -31,6 +33,7 @@ export class Coverage {
   readonly root: string;
   readonly limits: Limits;
   readonly gitRoots: string[];
+  readonly git: string | undefined;
   readonly #facts: CoverageFacts;
   readonly #matchesIgnoreRules: (path: string) => boolean;
   readonly #matchesUsersWord: (absolute: string) => boolean;
@@ -41,6 +44,7 @@ export class Coverage {
     this.root = facts.root;
     this.limits = facts.limits;
     this.gitRoots = facts.gitRoots;
+    this.git = facts.git;
     this.#facts = facts;
     this.#matchesIgnoreRules = ignoreTest(facts.root);
     this.#matchesUsersWord = facts.regeneratedTest();

@@ -5,6 +5,7 @@ import type { EventOf, FileCounts } from '../../protocol/index.ts';
 import { Account, describe, type NetChange, outline } from './account.ts';
 import { type Operation, PrunedError, readOperation } from './operation.ts';
 import type { Store } from './store/store.ts';
+import type { Tracker } from './tracker.ts';
 import { type Change, same } from './version.ts';
 
 /** A checkpoint in the journal gives the counts of this many files. */
@@ -16,12 +17,14 @@ export type Heading = Pick<Event, 'by' | 'callId' | 'reverses' | 'paths' | 'inci
 export class Log {
   readonly store: Store;
   readonly #recorder: Recorder;
+  readonly #tracker: Tracker;
   /** What the agent's changes that are in force add up to. Undefined until it is needed, and after an undo. */
   #session: Account | undefined;
 
-  constructor(store: Store, recorder: Recorder) {
+  constructor(store: Store, recorder: Recorder, tracker: Tracker) {
     this.store = store;
     this.#recorder = recorder;
+    this.#tracker = tracker;
   }
 
   get timeline(): Timeline {
@@ -43,10 +46,10 @@ export class Log {
     };
   }
 
-  /** What is in force of those of the agent's steps that pass the test. */
+  /** What is in force of those of the agent's steps that pass the test, labelled by what git ignores now. */
   agentsSteps(isWanted: (checkpoint: Checkpoint) => boolean = () => true): Change[][] {
     const steps = this.timeline.standing.filter((checkpoint) => checkpoint.by === 'agent' && isWanted(checkpoint));
-    return steps.map((checkpoint) => this.inForce(checkpoint).changes);
+    return this.#tracker.relabel(steps.map((checkpoint) => this.inForce(checkpoint).changes));
   }
 
   /** All that the agent's changes add up to. Only the first few have their lines counted. */

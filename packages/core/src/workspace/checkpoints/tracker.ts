@@ -5,7 +5,7 @@ import { findRepository } from '../../base/git.ts';
 import { isUnder, realPath } from '../../base/paths.ts';
 import type { Workspace } from '../workspace.ts';
 import { Coverage, type CoverageFacts } from './coverage.ts';
-import { labelled } from './label.ts';
+import { labelled, relabelled } from './label.ts';
 import type { Limits } from './limits.ts';
 import { PrunedError } from './operation.ts';
 import { absolutePath, isOutside, outerFirst, statOf } from './paths.ts';
@@ -19,7 +19,7 @@ import { type WalkOptions, walkTree } from './walk-tree.ts';
 
 const ENTRIES_PER_MS = 300;
 
-type TrackerOptions = Pick<CoverageFacts, 'limits' | 'ownFolders' | 'regeneratedTest'> & { git: string | undefined };
+type TrackerOptions = Pick<CoverageFacts, 'limits' | 'git' | 'ownFolders' | 'regeneratedTest'>;
 
 function repositoryOf(workspace: Workspace): GitPlaces | undefined {
   const found = findRepository(workspace.root);
@@ -125,6 +125,10 @@ export class Tracker {
 
   label(changes: Change[]): Change[] {
     return labelled(changes, this.#store, this.#coverage(), this.tree);
+  }
+
+  relabel(steps: Change[][]): Change[][] {
+    return relabelled(steps, this.#store, this.#coverage());
   }
 
   /** Takes in a version that was read apart from a walk. Gives the change, if walks cover that path. */

@@ -59,19 +59,28 @@ export function sameIndex(store: Store, a: Version | undefined, b: Version | und
   return Boolean(first && second?.equals(first));
 }
 
-/** The same for an index that is split over two files, between which a refresh moves entries. Only git can read that. */
+/** What `git ls-files` says of a stored version of the index. Empty if the store does not have it. */
+export function listIndex(
+  store: Store,
+  git: string | undefined,
+  gitDir: string,
+  index: Version | undefined,
+  flags: string[],
+): string {
+  const copy = join(store.folder, 'packs', randomUUID().slice(0, 8));
+  if (index?.type !== 'file' || !store.copyTo(index.ref, copy)) return '';
+  const listing = askRepository(git, gitDir, ['ls-files', ...flags], copy);
+  rmSync(copy);
+  return listing;
+}
+
+/** Like `sameIndex`, for an index that is split over two files. A refresh moves entries between them. */
 export function sameSplitIndex(
   store: Store,
   git: string | undefined,
   gitDir: string,
   versions: (Version | undefined)[],
 ): boolean {
-  const [first, second] = versions.map((version) => {
-    const copy = join(store.folder, 'packs', randomUUID().slice(0, 8));
-    if (version?.type !== 'file' || !store.copyTo(version.ref, copy)) return '';
-    const staged = askRepository(git, gitDir, ['ls-files', '--stage', '-v'], copy);
-    rmSync(copy);
-    return staged;
-  });
+  const [first, second] = versions.map((version) => listIndex(store, git, gitDir, version, ['--stage', '-v']));
   return Boolean(first) && first === second;
 }
