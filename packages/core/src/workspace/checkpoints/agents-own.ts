@@ -24,7 +24,8 @@ export class AgentsOwn {
     const unkeptBefore = new Set(changes.flatMap(({ before }) => (isUnkept(before) ? before.id : [])));
     for (const { path, gitDir, before, after, contested } of changes) {
       if (path === gitDir && !before) this.#inThisTurn.add(path);
-      if (isUnkept(after) && !unkeptBefore.has(after.id) && !contested) this.#inThisTurn.add(after.id);
+      const isNewlyUnkept = isUnkept(after) && !unkeptBefore.has(after.id) && !contested;
+      if (isNewlyUnkept && (before || !this.#predatesStep(path))) this.#inThisTurn.add(after.id);
       if (gitDir && basename(path) !== '.git') continue;
 
       const absolute = absolutePath(this.#root, path);
@@ -51,5 +52,11 @@ export class AgentsOwn {
 
   endTurn(): void {
     this.#inThisTurn.clear();
+  }
+
+  /** What is older than the step in which it appeared was moved here, as by the user while a command ran. */
+  #predatesStep(path: string): boolean {
+    const born = statOf(absolutePath(this.#root, path))?.birthtimeMs ?? 0;
+    return born > 0 && born < this.#stepBegan - CLOCK_LAG_MS;
   }
 }

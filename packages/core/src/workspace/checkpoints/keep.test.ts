@@ -1,7 +1,7 @@
 // What is kept, what is left to the tools that make it, and what is read-only since it is neither.
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { bash, call, embed, filesOf, setup, start, USERS } from '@tarn/testkit/vitest';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { fewestGuards } from './guarded.ts';
 
 const KB = 1024;
@@ -177,6 +177,17 @@ describe('a path that is too large to keep', () => {
     await agent.prompt('go');
     await agent.send({ type: 'undo' });
     expect(readdirSync(project.cwd)).toEqual(['a']);
+  });
+
+  test('is read-only if the user has moved it in while a command ran', async () => {
+    const script = [bash('touch started; until [ -e big ]; do sleep 0.02; done'), bash('rm big'), 'ok'];
+    const before = 'head -c 900000 /dev/zero > ../big; sleep 0.05';
+    const { agent, project } = await keeping(500, script, { files: { a: '1' }, before });
+    const turn = agent.prompt('go');
+    await vi.waitFor(() => expect(existsSync(project.path('started'))).toBe(true), 10_000);
+    project.sh('mv ../big .');
+    await turn;
+    expect(statSync(project.path('big')).size).toBe(900_000);
   });
 
   test('is undone and redone under each of its hard links', async () => {
