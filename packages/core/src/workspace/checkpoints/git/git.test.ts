@@ -200,6 +200,26 @@ test('a turn that only refreshes the index is not one to undo', async () => {
   expect((await parts.agent.send({ type: 'undo' })).prompt).toBe('touch new');
 });
 
+test.each([
+  ['removes its own scratch file', ['echo 1 > scratch', 'rm scratch']],
+  ['stashes and pops', ['git stash -q', 'git stash pop -q']],
+  ['visits another branch', ['git stash -q; git checkout -q topic', 'git checkout -q main; git stash pop -q']],
+  ['fetches', ['git fetch -q origin']],
+])('undo passes over a turn that only %s', async (_, commands) => {
+  const parts = await inRepository({ before: 'git remote add origin .' });
+  await nextTurn(parts, 'echo 2 > widget.txt');
+  await nextTurn(parts, ...commands);
+  expect(await parts.agent.send({ type: 'undo' })).toMatchObject({ ...CLEAN, restored: [{ path: 'widget.txt' }] });
+});
+
+test('a turn that only empties the reflogs is one to undo', async () => {
+  const parts = await inRepository();
+  const reflog = parts.project.sh('git reflog');
+  await nextTurn(parts, 'git reflog expire --expire=now HEAD');
+  await parts.agent.send({ type: 'undo' });
+  expect(parts.project.sh('git reflog')).toBe(reflog);
+});
+
 test('a commit that is made in another worktree during a command stays', async () => {
   const parts = await inRepository({ before: 'git worktree add -q -b side ../linked' });
   const turn = nextTurn(

@@ -7,6 +7,8 @@ import type { Log } from '../log.ts';
 import type { Operation, Rescue } from '../operation.ts';
 import { isWithin } from '../paths.ts';
 import { type Change, fingerprint, isFolder, isMadeByTools, isUnkept, type Unkept, type Version } from '../version.ts';
+import { withBothNames } from './both-names.ts';
+import { hasNetEffect } from './net-effect.ts';
 import type { Step } from './trace.ts';
 
 export interface Request {
@@ -25,6 +27,8 @@ export interface FileStep extends Change, Step<Version> {
 export type RefStep = RefChange & Step<string>;
 
 export interface Selection {
+  /** What was asked, with both names of each rename among its paths. */
+  request: Request;
   checkpoints: Checkpoint[];
   /** For each path, its changes in order. */
   files: Map<string, FileStep[]>;
@@ -60,13 +64,29 @@ function matters(log: Log, checkpoint: Checkpoint, request: Request): boolean {
   return [...changes.filter(counts), ...rescues].some(({ path }) => isAsked(request, path));
 }
 
+/** The changes of each of these checkpoints that are in force. */
+function stepsOf(log: Log, checkpoints: Checkpoint[]): Change[][] {
+  return checkpoints.flatMap((checkpoint) => (checkpoint.incidental ? [] : [log.inForce(checkpoint).changes]));
+}
+
+function isWorthUndoing(log: Log, turn: Checkpoint[], request: Request): boolean {
+  if (!turn.some((checkpoint) => matters(log, checkpoint, request))) return false;
+  const asked = stepsOf(log, turn).flatMap((changes) => changes.filter(({ path }) => isAsked(request, path)));
+  const hasRescues = (checkpoint: Checkpoint) => !checkpoint.incidental && log.read(checkpoint).rescues?.length;
+  return hasNetEffect(asked, log.store) || turn.some(hasRescues);
+}
+
 function checkpointsFor(log: Log, request: Request): Checkpoint[] {
   const { timeline } = log;
   if (request.redo) return [timeline.undos.findLast((undo) => matters(log, undo, request)) ?? []].flat();
   if (request.from !== undefined) return timeline.toReverse({ from: request.from });
   const { standing } = timeline;
-  const last = standing.findLast((checkpoint) => matters(log, checkpoint, request));
-  return standing.filter(({ prompt }) => prompt.id === last?.prompt.id);
+  const newestFirst = new Set(standing.toReversed().flatMap(({ prompt, incidental }) => (incidental ? [] : prompt.id)));
+  for (const promptId of newestFirst) {
+    const turn = standing.filter(({ prompt }) => prompt.id === promptId);
+    if (isWorthUndoing(log, turn, request)) return turn;
+  }
+  return [];
 }
 
 const unkeptIds = (changes: Change[], side: 'before' | 'after') =>
@@ -89,9 +109,10 @@ function putForcedRedosInPlace(log: Log, selection: Selection): void {
   }
 }
 
-export function select(log: Log, request: Request): Selection {
-  const checkpoints = checkpointsFor(log, request);
-  const selection: Selection = { checkpoints, files: new Map(), refs: new Map(), remarks: [], rescues: [] };
+export function select(log: Log, asked: Request): Selection {
+  const checkpoints = checkpointsFor(log, asked);
+  const request = { ...asked, paths: asked.paths && withBothNames(asked.paths, stepsOf(log, checkpoints)) };
+  const selection: Selection = { request, checkpoints, files: new Map(), refs: new Map(), remarks: [], rescues: [] };
   const madeByTurn = new Set<string>();
   for (const checkpoint of checkpoints) {
     // Pruning does not spare these, and a turn can be undone without them.

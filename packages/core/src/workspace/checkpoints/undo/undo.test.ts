@@ -257,6 +257,23 @@ describe('undoing some paths', () => {
     expect(filesOf(project)).toEqual(before);
   });
 
+  test.each([
+    ['mv a c', 'c'],
+    ['mv a c', 'a'],
+    ['mv docs manual', 'manual'],
+    ['mkdir new; mv docs/one new', 'new'],
+  ])('takes back `%s` whole when it is asked for %s', async (rename, path) => {
+    const files = { a: 'a', 'docs/one': '1', 'docs/two': '2', 'docs/empty': '' };
+    const { agent, project } = await start([bash(`${rename}; touch other`), 'ok'], { files });
+    const before = filesOf(project);
+    await agent.prompt('go');
+    const after = filesOf(project);
+    expect(await agent.send({ type: 'undo', paths: [path] })).toMatchObject(CLEAN);
+    expect(filesOf(project)).toEqual([...before, expect.stringMatching(/^\.\/other /)]);
+    expect(await agent.send({ type: 'undo', paths: [path], redo: true })).toMatchObject(CLEAN);
+    expect(filesOf(project)).toEqual(after);
+  });
+
   test('works in the chat, with a path in quotes', async () => {
     const { app, project } = await chat([bash("touch 'a b' c"), 'Made them.']);
     await app.send('go');

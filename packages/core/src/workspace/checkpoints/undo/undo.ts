@@ -116,8 +116,8 @@ export async function undo(checkpoints: Checkpoints, command: Command): Promise<
     return takeUp(checkpoints, interrupted, command);
   }
 
-  const request = requestOf(checkpoints, command);
-  const selection = select(log, request);
+  const selection = select(log, requestOf(checkpoints, command));
+  const { request } = selection;
   const [first] = selection.checkpoints;
   if (!first) throw nothingToReverse(request);
   // The user's own commits may be about to lose their branch, and git could then prune them before a redo.
