@@ -311,3 +311,40 @@ test('the cost of a resumed session includes its earlier turns', async () => {
   const [first, second] = editor.of('usage_update').map(({ cost }) => cost.amount);
   expect(second).toBe(2 * first);
 });
+
+test('a missing key asks the editor for the terminal log-in that was offered', async () => {
+  const editor = await editorFor(scratchProject());
+  const clientCapabilities = { auth: { terminal: true } };
+  const { authMethods } = await editor.agent.request('initialize', { protocolVersion: 1, clientCapabilities });
+  expect(authMethods).toMatchObject([{ type: 'terminal', args: ['--login'] }]);
+  await expect(editor.open()).rejects.toMatchObject({ code: -32000 });
+});
+
+test('the editor chooses the model and the effort', async () => {
+  const { session, server } = await thread(['ok']);
+  const other = session.configOptions
+    .find(({ id }) => id === 'model')
+    .options.find(({ name }) => name === 'claude-opus-5-6');
+  await session.send('session/set_config_option', { configId: 'model', value: other.value });
+  await session.send('session/set_config_option', { configId: 'effort', value: 'high' });
+  await session.prompt('go');
+  expect(server.requests[0].body).toMatchObject({ model: 'claude-opus-5-6', output_config: { effort: 'high' } });
+});
+
+test('a session that has had no prompt can be loaded', async () => {
+  const { editor, session, project } = await thread(['ok']);
+  const loaded = await editor.open({ sessionId: session.sessionId }, 'session/load');
+  expect([await loaded.prompt('go'), project.journal()[0].sessionId]).toEqual(['end_turn', session.sessionId]);
+});
+
+test("a model's refusal is a stop reason", async () => {
+  const { session } = await thread([{ text: 'No.', stop: 'refusal' }]);
+  expect(await session.prompt('go')).toBe('refusal');
+});
+
+test('/undo shows what it takes back', async () => {
+  const { editor, session } = await thread([read, edit, 'ok'], { files });
+  await session.prompt('go');
+  await session.prompt('/undo');
+  expect(editor.of('tool_call').at(-1).content).toMatchObject([{ type: 'diff' }]);
+});

@@ -16,7 +16,11 @@ export function availableCommands({ info }: Agent): AvailableCommand[] {
     description: summary,
     input: argument ? { hint: argument } : undefined,
   }));
-  const skills = info.skills.map(({ name, description }) => ({ name, description, input: { hint: 'what to do' } }));
+  const skills = info.skills.map(({ name, description, argumentHint = 'what to do' }) => ({
+    name,
+    description,
+    input: { hint: argumentHint },
+  }));
   return [...commands, ...skills];
 }
 
@@ -85,7 +89,10 @@ export class ThreadCommands {
         value: message === NO_TEXT ? '' : message,
       })),
     // To send the command is to confirm it. The first way ahead overwrites nothing of the user's, and can be taken back.
-    confirm: async ({ options }) => options[0].value,
+    confirm: async ({ title, changes, options }) => {
+      if (changes.length) this.#showChanges(title, changes);
+      return options[0].value;
+    },
     say: (text) => this.#say(text),
     showChanges: (title, changes) => this.#showChanges(title, changes),
     // An editor shows by itself that a turn is under way.

@@ -3,21 +3,24 @@ import { isAbsolute } from 'node:path';
 import { Readable, Writable } from 'node:stream';
 import {
   type AgentContext,
+  type AuthMethod,
   agent,
+  type ClientCapabilities,
   type McpServer,
   MessageTooLargeError,
   ndJsonStream,
   PROTOCOL_VERSION,
   RequestError,
 } from '@agentclientprotocol/sdk';
-import { type AgentOptions, createAgent, messageOf, UsageError } from '@tarn/core';
+import { type Agent, type AgentOptions, createAgent, messageOf, UsageError } from '@tarn/core';
+import { SESSION_ID } from '@tarn/core/protocol';
 import { version } from '../../../package.json' with { type: 'json' };
+import { configOptions, setConfigOption } from './config-options.ts';
 import { EditorSession } from './session.ts';
 
 const INITIALIZED = {
   protocolVersion: PROTOCOL_VERSION,
   agentInfo: { name: 'tarn', title: 'Tarn', version },
-  authMethods: [],
   agentCapabilities: {
     loadSession: true,
     promptCapabilities: { image: true, embeddedContext: true },
@@ -26,12 +29,50 @@ const INITIALIZED = {
   },
 };
 
+const SET_UP: AuthMethod = {
+  type: 'terminal',
+  id: 'setup',
+  name: 'Set up a provider',
+  description: 'Choose a provider and give its key, then leave the chat.',
+  args: ['--login'],
+};
+const OWN_KEY: AuthMethod = {
+  id: 'key',
+  name: 'Use the configured key',
+  description: 'Run `tarn` once in a terminal to set up a provider.',
+};
+
+function authMethodsFor(client: ClientCapabilities | undefined): AuthMethod[] {
+  const hasTerminal = client?.auth?.terminal || client?._meta?.['terminal-auth'];
+  return hasTerminal ? [SET_UP] : [OWN_KEY];
+}
+
+const AUTH_REQUIRED = -32000;
+const INVALID_PARAMS = -32602;
+const INTERNAL_ERROR = -32603;
+
+function codeOf(error: unknown): number {
+  if (!(error instanceof UsageError)) return INTERNAL_ERROR;
+  return error.fault === 'no_key' ? AUTH_REQUIRED : INVALID_PARAMS;
+}
+
+/** An editor may load a session that had no prompt. Tarn stores none of those, so it starts again under the same id. */
+async function openAgent(options: AgentOptions & { resume?: string }): Promise<Agent> {
+  try {
+    return await createAgent(options);
+  } catch (error) {
+    const isUnstored = error instanceof UsageError && error.fault === 'no_session';
+    if (!isUnstored || !SESSION_ID.test(options.resume ?? '')) throw error;
+    return createAgent({ ...options, resume: undefined, sessionId: options.resume });
+  }
+}
+
 /** The SDK would report any other error as just "Internal error", which is all that an editor shows. */
 const explained =
   <Context, Answer>(handler: (context: Context) => Promise<Answer>) =>
   (context: Context) =>
     handler(context).catch((error) => {
-      throw new RequestError(error instanceof UsageError ? -32602 : -32603, messageOf(error));
+      throw new RequestError(codeOf(error), messageOf(error));
     });
 
 const record = (pairs: { name: string; value: string }[]) =>
@@ -75,19 +116,27 @@ export async function runAcp(options: AgentOptions): Promise<void> {
       approvals: true,
       mcpServers: Object.fromEntries(mcpServers.map((server) => [server.name, serverEntry(server)])),
     };
-    const session = new EditorSession(await createAgent(agentOptions), agentOptions, client);
+    const session = new EditorSession(await openAgent(agentOptions), agentOptions, client);
     sessions.set(session.id, session);
     if (connection.signal.aborted) await close(session.id);
     return session;
   };
 
   const connection = agent({ name: 'tarn' })
-    .onRequest('initialize', () => INITIALIZED)
+    .onRequest('initialize', ({ params }) => ({
+      ...INITIALIZED,
+      authMethods: authMethodsFor(params.clientCapabilities),
+    }))
+    .onRequest(
+      'authenticate',
+      // An agent opens only if there is a key.
+      explained(async () => (await createAgent({ ...options, skipUntrusted: true })).close()),
+    )
     .onRequest(
       'session/new',
       explained(async (context) => {
         const session = await open(context);
-        return { sessionId: session.id, ...session.introduce() };
+        return { sessionId: session.id, ...(await session.introduce()) };
       }),
     )
     .onRequest(
@@ -124,7 +173,15 @@ export async function runAcp(options: AgentOptions): Promise<void> {
     .onRequest('session/close', ({ params }) => close(params.sessionId))
     .onRequest(
       'session/set_mode',
-      explained(async ({ params }) => find(params.sessionId).setMode(params.modeId)),
+      explained(async ({ params }) => setConfigOption(find(params.sessionId).agent, 'mode', params.modeId)),
+    )
+    .onRequest(
+      'session/set_config_option',
+      explained(async ({ params }) => {
+        const session = find(params.sessionId);
+        await setConfigOption(session.agent, params.configId, String(params.value));
+        return { configOptions: await configOptions(session.agent) };
+      }),
     )
     .onRequest(
       'session/prompt',

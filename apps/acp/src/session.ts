@@ -1,25 +1,17 @@
-import type { AgentContext, ContentBlock, SessionModeState, SessionUpdate, StopReason } from '@agentclientprotocol/sdk';
-import {
-  type Agent,
-  type AgentOptions,
-  type Event,
-  type EventOf,
-  MODES,
-  type Mode,
-  SessionView,
-  UsageError,
-} from '@tarn/core';
+import type {
+  AgentContext,
+  ContentBlock,
+  SessionConfigOption,
+  SessionModeState,
+  SessionUpdate,
+  StopReason,
+} from '@agentclientprotocol/sdk';
+import { type Agent, type AgentOptions, type Event, type EventOf, SessionView } from '@tarn/core';
 import { availableCommands, ThreadCommands } from './commands.ts';
+import { AVAILABLE_MODES, configOptions } from './config-options.ts';
 import { toMessage } from './message.ts';
 import { toAnswer, toQuestion } from './permission.ts';
 import { aside, Updates } from './updates.ts';
-
-const MODE_WORDS: Record<Mode, { name: string; description: string }> = {
-  'read-only': { name: 'Read only', description: 'Changes nothing' },
-  ask: { name: 'Ask', description: 'Asks before edits, and before commands that do more than read' },
-  auto: { name: 'Auto', description: 'Edits the project and runs sandboxed commands; asks for the rest' },
-  full: { name: 'Full access', description: 'Runs anything, with no sandbox' },
-};
 
 /** One agent, as an editor's thread. */
 export class EditorSession {
@@ -32,6 +24,8 @@ export class EditorSession {
   /** Notices from before the first prompt. Until then the editor may not know the session, and would drop them. */
   #early: string[] | undefined;
   #cancels = 0;
+  /** Undefined until the editor knows the session. */
+  #commandsAnnounced: number | undefined;
 
   constructor(agent: Agent, options: AgentOptions, client: AgentContext) {
     this.agent = agent;
@@ -43,13 +37,12 @@ export class EditorSession {
     agent.on('event', (event) => this.#receive(event));
   }
 
-  /** Gives the modes for the answer that opens the session. The commands follow that answer. */
-  introduce(): { modes: SessionModeState } {
-    setImmediate(() =>
-      this.#send({ sessionUpdate: 'available_commands_update', availableCommands: availableCommands(this.agent) }),
-    );
-    const availableModes = MODES.map((id) => ({ id, ...MODE_WORDS[id] }));
-    return { modes: { currentModeId: this.agent.info.mode, availableModes } };
+  /** Gives the modes and choices for the answer that opens the session. The commands follow that answer. */
+  async introduce(): Promise<{ modes: SessionModeState; configOptions: SessionConfigOption[] }> {
+    const modes = { currentModeId: this.agent.info.mode, availableModes: AVAILABLE_MODES };
+    const introduction = { modes, configOptions: await configOptions(this.agent) };
+    setImmediate(() => this.#announceCommands());
+    return introduction;
   }
 
   /** Reads what a resumed session has stored. With `replay`, the editor is sent it too. */
@@ -59,12 +52,6 @@ export class EditorSession {
       if (!replay) continue;
       for (const update of this.#updates.stored(entry)) await this.#send(update);
     }
-  }
-
-  async setMode(id: string): Promise<void> {
-    const mode = MODES.find((name) => name === id);
-    if (!mode) throw new UsageError(`There is no mode "${id}". Choose from: ${MODES.join(', ')}.`);
-    await this.agent.send({ type: 'set_mode', mode });
   }
 
   async prompt(blocks: ContentBlock[], signal: AbortSignal): Promise<StopReason> {
@@ -85,6 +72,7 @@ export class EditorSession {
         await this.#send(aside(result.text));
         return this.#view.past.steps.all.at(-1)?.reply.stop === 'length' ? 'max_tokens' : 'max_turn_requests';
       case 'failed':
+        if (result.steps && this.#view.past.steps.all.at(-1)?.reply.stop === 'refusal') return 'refusal';
         throw new Error(result.text);
     }
   }
@@ -109,9 +97,26 @@ export class EditorSession {
 
   #receive(event: Event): void {
     this.#view.apply(event);
+    if (event.type === 'info') void this.#announceChanges();
     if (event.type === 'approval_request') this.#ask(event);
     else if (event.type === 'notice' && this.#early) this.#early.push(event.text);
     else for (const update of this.#updates.live(event)) this.#send(update);
+  }
+
+  #announceCommands(): void {
+    const commands = availableCommands(this.agent);
+    if (commands.length === this.#commandsAnnounced) return;
+    this.#commandsAnnounced = commands.length;
+    this.#send({ sessionUpdate: 'available_commands_update', availableCommands: commands });
+  }
+
+  /** A command can switch the model, and an MCP server can bring prompts. */
+  async #announceChanges(): Promise<void> {
+    if (this.#commandsAnnounced === undefined) return;
+    this.#announceCommands();
+    // It fails only once the session has closed.
+    const options = await configOptions(this.agent).catch(() => undefined);
+    if (options) await this.#send({ sessionUpdate: 'config_option_update', configOptions: options });
   }
 
   async #ask(request: EventOf<'approval_request'>): Promise<void> {

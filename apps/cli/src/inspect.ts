@@ -1,5 +1,5 @@
 import { type AgentOptions, spelledOut } from '@tarn/core';
-import { describeConfig, describeTools, diagnose, untrustedFiles } from '@tarn/core/inspect';
+import { describeConfig, describeTools, diagnose, mcpLogins, untrustedFiles } from '@tarn/core/inspect';
 import { EXIT_CODES } from './exit-codes.ts';
 import { print, say } from './streams.ts';
 import { printTable } from './table.ts';
@@ -41,4 +41,15 @@ export async function trust(options: AgentOptions): Promise<void> {
     trust();
     print(`Trusted ${file}, until it changes.${demands.map((demand) => `\n  It ${spelledOut(demand)}.`).join('')}`);
   }
+}
+
+export async function mcpLogin(options: AgentOptions, name: string): Promise<void> {
+  const { logIn } = await mcpLogins();
+  await logIn(options, name, (url) => print(`Open this address in your browser:\n${url}`));
+  print(`Logged in to ${name}.`);
+}
+
+export async function mcpLogout(options: AgentOptions, name: string): Promise<void> {
+  const { logOut } = await mcpLogins();
+  print((await logOut(options, name)) ? `Logged out of ${name}.` : `You were not logged in to ${name}.`);
 }

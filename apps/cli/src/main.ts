@@ -1,7 +1,7 @@
 import { prestart, whyUnsupported } from '@tarn/core';
 import { EXIT_CODES } from './exit-codes.ts';
 
-const NO_AGENT = /^(-V|--version|-h|--help|help|export|sessions|tools|show-config|trust|doctor|demo|serve)$/;
+const NO_AGENT = /^(-V|--version|-h|--help|help|export|sessions|tools|show-config|trust|mcp|doctor|demo|serve)$/;
 
 const unsupported = whyUnsupported();
 if (unsupported) {

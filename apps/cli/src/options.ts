@@ -9,7 +9,7 @@ export const positive = (whole: boolean) => (text: string) => {
   throw new InvalidArgumentError(`It must be a positive ${whole ? 'whole ' : ''}number.`);
 };
 
-const collect = (value: string, values: string[] = []) => [...values, value];
+export const collect = (value: string, values: string[] = []) => [...values, value];
 
 const addNames = (list: string, names: string[] = []) => [...names, ...list.split(/[\s,]+/).filter(Boolean)];
 

@@ -3,7 +3,7 @@ import { Command, Option } from 'commander';
 import { version } from '../../../package.json' with { type: 'json' };
 import { agentOptions, type Flags } from './flags.ts';
 import { runHeadless, stopSignal } from './headless.ts';
-import { addFileFlags, addResumeFlags, addRunFlags, addSettings, outputFlag, positive } from './options.ts';
+import { addFileFlags, addResumeFlags, addRunFlags, addSettings, collect, outputFlag, positive } from './options.ts';
 import { withStdin } from './stdin.ts';
 import { print } from './streams.ts';
 
@@ -124,22 +124,28 @@ export function buildProgram(setExitCode: (code: number) => void): Command {
     .option('--hint <text>', 'tell that model this first');
   act(replay, async ([id], flags) => (await record()).replay(id, flags));
 
-  const serving = addSettings(add('serve', 'serve the web app and the HTTP API')).option(
-    '--port <n>',
-    'the port (default: any free one)',
-    positive(true),
-  );
-  act<{ port?: number }>(serving, async (_, flags) => {
+  const serving = addSettings(add('serve', 'serve the web app and the HTTP API'))
+    .option('--port <n>', 'the port (default: any free one)', positive(true))
+    .option(
+      '--allow-origin <origin>',
+      'let a page at this origin call the API, such as http://localhost:3000',
+      collect,
+    );
+  act<{ port?: number; allowOrigin?: string[] }>(serving, async (_, flags) => {
     const { url, close } = await (await import('@tarn/server')).serve({
       options: agentOptions(flags),
       port: flags.port,
+      allowedOrigins: flags.allowOrigin,
     });
     print(url);
     await new Promise((resolve) => process.once('SIGINT', resolve).once('SIGTERM', resolve));
     await close();
   });
-  act(addSettings(add('acp', 'serve an editor over the Agent Client Protocol')), async (_, flags) =>
-    (await import('@tarn/acp')).runAcp(agentOptions(flags)),
+  const acp = addSettings(add('acp', 'serve an editor over the Agent Client Protocol'))
+    .option('--login', 'open the chat instead, which sets up a provider if there is none')
+    .addOption(noMouse().hideHelp());
+  act<{ login?: true }>(acp, async (_, flags) =>
+    flags.login ? chat([], flags) : (await import('@tarn/acp')).runAcp(agentOptions(flags)),
   );
 
   act(addSettings(add('show-config', 'show every setting and where it comes from')), async (_, flags) =>
@@ -151,6 +157,13 @@ export function buildProgram(setExitCode: (code: number) => void): Command {
   );
   act(add('trust', "trust this folder's configuration files as they are now"), async (_, flags) =>
     (await inspect()).trust(agentOptions(flags)),
+  );
+  const mcp = add('mcp', 'log in to a remote MCP server, or out');
+  act(addSettings(add('login <server>', 'log in through your browser', mcp)), async ([name = ''], flags) =>
+    (await inspect()).mcpLogin(agentOptions(flags), name),
+  );
+  act(addSettings(add('logout <server>', 'delete the stored tokens', mcp)), async ([name = ''], flags) =>
+    (await inspect()).mcpLogout(agentOptions(flags), name),
   );
   act(add('demo', 'watch a scripted model fix a bug with the real tools; needs no key'), async () =>
     (await import('./demo.ts')).demo(),

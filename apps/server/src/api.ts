@@ -5,7 +5,7 @@ import { type Context, Hono } from 'hono';
 import { HTTPException } from 'hono/http-exception';
 import { type Conversations, FOR_APP } from './conversations.ts';
 import { type Listed, SESSION_HEADER, type ServerInfo, type State } from './feed.ts';
-import { guard } from './guard.ts';
+import { forOtherOrigins, guard } from './guard.ts';
 import { appHtml, exportHtml } from './html.ts';
 import {
   Approval,
@@ -23,6 +23,7 @@ import { streamTurn } from './stream.ts';
 
 interface Parts {
   token: string;
+  allowedOrigins: string[];
   options: AgentOptions;
   conversations: Conversations;
   info(): Promise<ServerInfo>;
@@ -34,7 +35,7 @@ function failure(error: Error, c: Context): Response {
   return c.json({ error: error.message }, error.fault === 'no_session' ? 404 : error.fault === 'locked' ? 409 : 400);
 }
 
-export function createApi({ token, options, conversations, info }: Parts): Hono {
+export function createApi({ token, allowedOrigins, options, conversations, info }: Parts): Hono {
   const idOf = (c: Context) => checked(SessionId, c.req.param('id'));
 
   /** A session that has only just been opened has no file yet. */
@@ -74,7 +75,7 @@ export function createApi({ token, options, conversations, info }: Parts): Hono 
   return new Hono()
     .onError(failure)
     .notFound((c) => c.json({ error: `There is no ${c.req.method} ${c.req.path}.` }, 404))
-    .use(guard(token), limitBody)
+    .use(forOtherOrigins(allowedOrigins), guard(token, allowedOrigins), limitBody)
     .get('/', (c) => c.html(appHtml()))
     .get('/info', async (c) => c.json(await info()))
     .get('/tools', (c) => c.json(describeTools()))

@@ -16,8 +16,32 @@ export interface Serving {
   close(): Promise<void>;
 }
 
-/** Serves the API and the web app on loopback; without `port`, on any that is free. */
-export async function serve({ options, port = 0 }: { options: AgentOptions; port?: number }): Promise<Serving> {
+interface ServeOptions {
+  options: AgentOptions;
+  /** Default: any that is free. */
+  port?: number;
+  /** Pages at these origins may call the API, if they have the token. */
+  allowedOrigins?: string[];
+}
+
+const GOOD_TOKEN = /^[\w.~-]{16,}$/;
+
+/** The variable is removed, so that no agent or command inherits it. */
+function takeToken(): string {
+  const given = process.env.TARN_SERVE_TOKEN?.trim();
+  delete process.env.TARN_SERVE_TOKEN;
+  if (!given) return randomBytes(24).toString('hex');
+  if (GOOD_TOKEN.test(given)) return given;
+  throw new UsageError('TARN_SERVE_TOKEN must be at least 16 letters, digits, dots, hyphens or underscores.');
+}
+
+function originOf(address: string): string {
+  if (/^https?:\/\/[^*]+$/i.test(address) && URL.canParse(address)) return new URL(address).origin;
+  throw new UsageError(`"${address}" is no origin. Give one such as http://localhost:3000.`);
+}
+
+/** Serves the API and the web app on loopback. */
+export async function serve({ options, port = 0, allowedOrigins = [] }: ServeOptions): Promise<Serving> {
   const info = async () => ({
     warnings: (await describeConfig(options)).warnings,
     cwd: realpathSync(resolve(options.launchDir ?? '.', options.cwd ?? '.')),
@@ -25,9 +49,10 @@ export async function serve({ options, port = 0 }: { options: AgentOptions; port
   // A broken configuration stops the command. A missing key does not, since past sessions need none.
   await info();
 
-  const token = randomBytes(24).toString('hex');
+  const token = takeToken();
   const conversations = new Conversations(options);
-  const server = createServer(getRequestListener(createApi({ token, options, conversations, info }).fetch));
+  const api = createApi({ token, allowedOrigins: allowedOrigins.map(originOf), options, conversations, info });
+  const server = createServer(getRequestListener(api.fetch));
   try {
     await once(server.listen(port, '127.0.0.1'), 'listening');
   } catch (error) {

@@ -5,12 +5,17 @@ import { bash, call, FAILING_TEST, onTerminal, REPOSITORY, setup } from '@tarn/t
 import { expect, test } from 'vitest';
 
 const SNIPPET = `import { createAgent, type Event } from '@tarn/core';
+import * as z from 'zod';
 const draw = (event: Event) => event.type === 'tool_call' && console.log(event.name);
 const agent = await createAgent({ cwd: process.cwd(), provider: 'anthropic', mode: 'auto' });
 agent.on('event', (event) => draw(event));
 const result = await agent.prompt('Fix the failing test');
 console.log(result.status);
 await agent.close();
+const count = async () => {
+  const { output } = await agent.prompt('Count', { outputSchema: z.object({ n: z.number() }) });
+  return output?.n satisfies number | undefined;
+};
 // @ts-expect-error
 if (!result) await createAgent({ mode: 'no such mode' });`;
 

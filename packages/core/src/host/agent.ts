@@ -21,6 +21,8 @@ const CLOSE_LIMIT_MS = 3000;
 
 type Extras = Pick<CommandOf<'prompt'>, 'images' | 'attach'>;
 
+type ResultWith<Output> = Omit<Result, 'output'> & { output?: Output };
+
 /** The host's end of the channel to one session, which runs in a worker thread. */
 export class Agent extends EventEmitter<{ event: [Event] }> {
   /** Set by the time `createAgent` resolves. It follows each change of mode, model or effort. */
@@ -63,10 +65,15 @@ export class Agent extends EventEmitter<{ event: [Event] }> {
   }
 
   /** Runs one turn, after any that are already waiting. A failure is a result too. */
-  async prompt(
+  async prompt<Output = unknown>(
     text: string,
-    { signal, outputSchema, ...extras }: Extras & { signal?: AbortSignal; outputSchema?: Schema | object } = {},
-  ): Promise<Result> {
+    { signal, outputSchema, ...extras }: Extras & { signal?: AbortSignal; outputSchema?: Schema<Output> | object } = {},
+  ): Promise<ResultWith<Output>> {
+    // With a zod schema the output is what that has parsed, and with any other its type is `unknown`.
+    return this.#prompt(text, extras, signal, outputSchema) as Promise<ResultWith<Output>>;
+  }
+
+  async #prompt(text: string, extras: Extras, signal?: AbortSignal, outputSchema?: Schema | object): Promise<Result> {
     if (signal?.aborted) return bareResult('interrupted', 'Interrupted.', this.info.sessionId);
     const tag = `prompt ${++this.#lastId}`;
     const interrupt = () => this.send({ type: 'interrupt', tag }).catch(() => {});

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { Worker } from 'node:worker_threads';
 import { whyUnsupported } from '../platform/supported.ts';
 import { messageOf, UsageError } from '../protocol/failure.ts';
@@ -12,10 +13,14 @@ const HEAP_LIMIT_MB = 2000;
 const OUT_OF_MEMORY =
   'Tarn ran out of memory. Every finished step is saved in the session. To allow more, start Tarn with NODE_OPTIONS=--max-old-space-size=8192 (in megabytes).';
 
+const BUNDLED =
+  '@tarn/core starts a thread from its own files, so it cannot be bundled. Leave it out: with esbuild, --external:@tarn/core.';
+const BOOT_FILE = `${import.meta.dirname}/boot.cjs`;
+
 let spare: Worker | undefined;
 
 function start(env: NodeJS.ProcessEnv): Worker {
-  return new Worker(`${import.meta.dirname}/boot.cjs`, {
+  return new Worker(BOOT_FILE, {
     workerData: 'worker.cjs',
     env: Object.fromEntries(Object.entries(env).filter(([name, value]) => value && !SDK_VARIABLE.test(name))),
     execArgv: [],
@@ -38,6 +43,7 @@ export function prestart(): void {
 export function takeThread(env?: NodeJS.ProcessEnv): Worker {
   const unsupported = whyUnsupported();
   if (unsupported) throw new UsageError(unsupported);
+  if (!existsSync(BOOT_FILE)) throw new UsageError(BUNDLED);
   const taken = !env && spare?.threadId !== -1 ? spare : undefined;
   if (!taken) return start(env ?? process.env);
   spare = undefined;

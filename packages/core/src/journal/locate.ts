@@ -16,9 +16,12 @@ export const projectFolders = (data: string): string[] => subfolders(join(data, 
 
 export const journalsIn = (folder: string): string[] => filesNamed(folder, JOURNAL_NAME);
 
-export function newSession(data: string, cwd: string): { sessionId: string; path: string } {
+function newSessionId(): string {
   const day = new Date().toISOString().slice(0, 10).replaceAll('-', '');
-  const sessionId = `${day}-${Math.random().toString(36).slice(2, 10)}`;
+  return `${day}-${Math.random().toString(36).slice(2, 10)}`;
+}
+
+export function newSession(data: string, cwd: string, sessionId = newSessionId()): { sessionId: string; path: string } {
   return { sessionId, path: join(projectFolder(data, cwd), `${sessionId}.jsonl`) };
 }
 

@@ -10,8 +10,8 @@ export interface WholeCall {
   accesses: Access[];
 }
 
-/** A pattern with a pipe, a redirection, an assignment or an opening star is about more than one program's words. */
-const SPANS_PARTS = /[|;&<>]|^\*|^\w+=/;
+/** A pattern with a pipe, a redirection, a variable or an opening star is about more than one program's words. */
+const SPANS_PARTS = /[|;&<>]|^\*|^\w+=|\$[\w{(]/;
 
 const evenlySpaced = (text: string) => text.replace(/\s+/g, ' ').replace(/ ?([|;&<>]) ?/g, '$1');
 

@@ -1,6 +1,7 @@
 import { basename, relative } from 'node:path';
 import picomatch from 'picomatch';
 import { isUnder } from '../base/paths.ts';
+import { splitWords } from '../base/split-words.ts';
 import { wildcard } from '../base/wildcard.ts';
 import { type Effect, type Permissions, withRules } from '../config/permissions.ts';
 import { RULE } from '../protocol/names.ts';
@@ -8,11 +9,8 @@ import { type HostPattern, parseHost, plainHost, unaliased } from '../protocol/r
 import type { Workspace } from '../workspace/workspace.ts';
 import { gitCall } from './programs.ts';
 
-/** Quotes keep words together. A closing star adds nothing, since a rule is a command's start. Nor is a closing `$` a word. */
-export const wordsOf = (pattern: string): string[] =>
-  [...pattern.replace(/[ :]\*$| \$$/, '').matchAll(/'([^']*)'|"([^"]*)"|(\S+)/g)].map(
-    ([, a, b, c]) => a ?? b ?? c ?? '',
-  );
+/** A closing star is no word, since a rule is a command's start. Nor is the `$` that says that nothing may follow. */
+export const wordsOf = (pattern: string): string[] => splitWords(pattern.replace(/[ :]\*$| \$$/, ''));
 
 /** A word that is known only when the command runs is undefined. */
 export function matchesCommand(effect: Effect, pattern: string, words: (string | undefined)[]): boolean {

@@ -31,3 +31,5 @@ export const RULE_HELP =
 
 /** Two weeks, which is within what one timer can count. */
 export const LONGEST_TURN_SECONDS = 1_209_600;
+
+export const SESSION_ID = /^\d{8}-[a-z\d]{1,8}$/;

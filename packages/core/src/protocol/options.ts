@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { ToolSchema } from './content.ts';
-import { EFFORTS, LONGEST_TURN_SECONDS, MODES, PROFILES, RULE, RULE_HELP } from './names.ts';
+import { EFFORTS, LONGEST_TURN_SECONDS, MODES, PROFILES, RULE, RULE_HELP, SESSION_ID } from './names.ts';
 
 export const ScriptedReply = z.object({
   text: z.string().optional(),
@@ -32,6 +32,8 @@ export const AgentOptions = z.strictObject({
   toolFormat: z.enum(['native', 'react']).optional(),
   /** A session id, or `true` for the latest session of `cwd`. */
   resume: z.union([z.string(), z.literal(true)]).optional(),
+  /** The id for a new session, as Tarn gave it to one that never had a prompt and so was not stored. */
+  sessionId: z.string().regex(SESSION_ID).optional(),
   /** Continues a copy of that session. */
   fork: z.boolean().optional(),
   /** Permission rules, added to the configuration's. */

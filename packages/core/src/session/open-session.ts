@@ -1,12 +1,15 @@
+import { dirname } from 'node:path';
 import { realPath } from '../base/paths.ts';
 import { KnownKeys } from '../base/redact.ts';
 import { dataFolder, homeFolder } from '../config/folders.ts';
 import { loadSettings, optionsFor, workingFolder } from '../config/settings.ts';
 import { FORMAT_VERSION } from '../journal/format.ts';
-import { newSession } from '../journal/locate.ts';
+import { newSession, projectFolder, sessionPath } from '../journal/locate.ts';
+import { followMovedFolder } from '../journal/moved-folder.ts';
 import type { StoredSession } from '../journal/read.ts';
 import { Recorder } from '../journal/recorder.ts';
 import { lockFile } from '../platform/lock.ts';
+import { UsageError } from '../protocol/failure.ts';
 import type { AgentOptions, Event } from '../protocol/index.ts';
 import { findAgentFiles } from './agent-files/present.ts';
 import { CurrentModel } from './current-model.ts';
@@ -15,6 +18,8 @@ import { Session } from './session.ts';
 import { allowingOwnTools, movedIntoCopy, requireKnownTools } from './session-settings.ts';
 
 const TAKEN = 'That session is open in another Tarn. Close it there, or add --fork to work on a copy.';
+
+const dataOf = (options: AgentOptions) => options.dataDir ?? dataFolder(options.env ?? process.env);
 
 /** A journal whose lock this process holds. */
 interface LockedJournal {
@@ -32,7 +37,9 @@ async function createSession(
 ): Promise<Session> {
   const { sessionId, path, stored, unlock } = journal;
   const here = workingFolder(given);
-  const origin = stored ? workingFolder({ cwd: stored.header.cwd }) : here;
+  // A journal that is kept under this folder's name belongs here, whatever the folder was called when it began.
+  const belongsHere = !stored?.header.origin && dirname(path) === projectFolder(dataOf(given), here);
+  const origin = stored && !belongsHere ? workingFolder({ cwd: stored.header.cwd }) : here;
   const storedEffort = chosenEffortIn(stored);
   const options = optionsFor(origin, { ...given, effort: given.effort ?? storedEffort });
   const configured = await loadSettings(options, stored && lastUsed(stored, origin));
@@ -45,9 +52,11 @@ async function createSession(
   const home = realPath(homeFolder(configured.env));
   const copy = options.copy && (await import('../workspace/copy/copy.ts')).createCopy(origin, home, configured.data);
   const cwd = copy?.root ?? origin;
-  const warnings = [...configured.ledger.warnings, ...(stored ? warningsAbout(stored, here) : [])];
+  const warnings = [...configured.ledger.warnings, ...(stored ? warningsAbout(stored, origin, here) : [])];
   const { skills, subagents, ...report } = await findAgentFiles(cwd, configured.env);
   warnings.push(...report.warnings);
+  // The agent can turn a project's skill into a link, so a rule for that could come to mean any folder.
+  const personalSkills = skills.filter(({ isPersonal }) => isPersonal);
   const findings = [...configured.findings, ...report.findings];
   const commands = skills
     .filter(({ isForUser }) => isForUser)
@@ -73,7 +82,7 @@ async function createSession(
   const resumedAt = stored && closeOpenCalls(recorder, stored);
   return new Session({
     options,
-    settings: allowingOwnTools(placed, skills, options),
+    settings: allowingOwnTools(placed, personalSkills, options),
     facts: { sessionId, cwd, path, resumedAt, skills: commands, findings, warnings },
     skills,
     agentTool,
@@ -82,7 +91,7 @@ async function createSession(
     copy,
     lastStoredId: stored?.entries.at(-1)?.id ?? 0,
     storedEffort,
-    notes: stored ? notesForModel(stored) : [],
+    notes: stored ? notesForModel(stored, origin) : [],
     model,
     recorder,
     redact: keys.redact,
@@ -101,10 +110,14 @@ async function recoverFromKill(session: Session): Promise<void> {
 
 /** Starts a session, or takes up a stored one where it stopped. If that fails, nothing stays locked. */
 export async function openSession(options: AgentOptions, send: (event: Event) => void): Promise<Session> {
-  const data = options.dataDir ?? dataFolder(options.env ?? process.env);
+  const data = dataOf(options);
   const here = workingFolder(options);
+  followMovedFolder(data, here);
+  if (options.sessionId && sessionPath(data, options.sessionId)) {
+    throw new UsageError(`The session ${options.sessionId} exists. Resume it instead.`);
+  }
   const past = await journalToResume(options, data, here);
-  const fresh = newSession(data, here);
+  const fresh = newSession(data, here, options.sessionId);
   const path = past ?? fresh.path;
   const unlock = await lockFile(path, TAKEN);
   let session: Session | undefined;

@@ -33,18 +33,19 @@ export function lastUsed({ entries }: StoredSession, cwd: string): Resumed {
 export const chosenEffortIn = (stored: StoredSession | undefined): Effort | undefined =>
   stored?.entries.findLast((entry) => entry.type === 'effort')?.effort;
 
-export function warningsAbout({ path, damaged, header }: StoredSession, cwd: string): string[] {
+export function warningsAbout({ path, damaged }: StoredSession, origin: string, here: string): string[] {
   const warnings: string[] = [];
   if (damaged.length) warnings.push(`Skipped damaged lines of ${path}: ${damaged.slice(0, 10).join(', ')}.`);
-  if (header.cwd !== cwd)
-    warnings.push(`This session works in ${header.cwd}, with that folder's trusted configuration.`);
+  if (origin !== here) warnings.push(`This session works in ${origin}, with that folder's trusted configuration.`);
   return warnings;
 }
 
 /** The model is told of the new shell only if it had moved the old one, or had jobs in it. */
-export function notesForModel({ entries }: StoredSession): string[] {
+export function notesForModel({ entries, header }: StoredSession, origin: string): string[] {
   const hadShellState = entries.some((entry) => entry.type === 'tool_result' && (entry.cwd || entry.job));
-  return hadShellState ? [FRESH_SHELL] : [];
+  const notes = hadShellState ? [FRESH_SHELL] : [];
+  if (header.cwd !== origin) notes.push(`The workspace has moved from ${header.cwd} to ${origin}.`);
+  return notes;
 }
 
 /** Gives a result to each call that was running when Tarn stopped. Returns the id of the journal's last entry. */

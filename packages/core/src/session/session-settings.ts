@@ -20,9 +20,13 @@ export function movedIntoCopy(settings: Settings, copy: Copy, home: string, seal
 }
 
 /** Whoever installed a skill or wrote a host's tool has thereby allowed it. */
-export function allowingOwnTools(settings: Settings, skills: Skill[], { hostTools = [] }: AgentOptions): Settings {
+export function allowingOwnTools(
+  settings: Settings,
+  personalSkills: Skill[],
+  { hostTools = [] }: AgentOptions,
+): Settings {
   const allow = [
-    ...skills.map(({ kind, path }) => `read(${kind === 'skill' ? dirname(path) : path})`),
+    ...personalSkills.map(({ kind, path }) => `read(${kind === 'skill' ? dirname(path) : path})`),
     ...hostTools.map(({ name }) => `tool(${name})`),
   ];
   return { ...settings, permissions: withRules(settings.permissions, { allow }) };

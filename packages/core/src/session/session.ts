@@ -87,6 +87,7 @@ export class Session {
     this.#storedEffort = opening.storedEffort;
     this.#notes = opening.notes;
     opening.model.whenLearned(() => this.#announceInfo());
+    void this.toolbox.whenPromptsKnown(() => this.#announceInfo());
     if (options.lakeview) this.lakeview.refineWith(opening.model.settings);
   }
 
@@ -95,6 +96,7 @@ export class Session {
     return {
       ...facts,
       ...model.describe(),
+      skills: [...facts.skills, ...this.toolbox.prompts.map(({ command }) => command)],
       branch: gitBranch(facts.cwd),
       mode: this.#mode,
       sandbox: this.#sandbox,

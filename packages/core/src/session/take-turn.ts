@@ -1,5 +1,6 @@
 // What surrounds the loop in every turn: the start of the request before it, and the result after it.
 import { describeSandbox } from '../exec/sandbox/words.ts';
+import { rememberFolder } from '../journal/moved-folder.ts';
 import { type AnswerCheck, failed, INTERRUPTED, runTurn } from '../loop/run-turn.ts';
 import type { Ending, Turn } from '../loop/turn.ts';
 import { messageOf } from '../protocol/failure.ts';
@@ -31,6 +32,8 @@ async function writeSystemPrompt(session: Session): Promise<string> {
   const { cwd } = session.opening.facts;
   const hasInstructions = settings.profile !== 'research' && mayHaveAgentFiles(placesFor(cwd, settings.env));
   const instructions = hasInstructions ? await (await session.briefing()).atStart() : [];
+  const servers = await session.toolbox.mcp;
+  instructions.push(...(servers?.instructions() ?? []));
   const sandbox = describeSandbox(session.info.mode, settings.env, cwd);
   return systemPrompt({ settings, cwd, sandbox, instructions, skills: await skillsForModel(session) });
 }
@@ -154,6 +157,11 @@ export function takeTurn(
     ending = timeLimit.conclude(ending);
     const notify = (error: unknown) => turn.emit({ type: 'notice', text: messageOf(error) });
     await session.loadedSafeguards?.checkpoints.endTurn().catch(notify);
+    try {
+      rememberFolder(session.settings.data, session.opening.origin);
+    } catch (error) {
+      notify(error);
+    }
     return withRequestedFiles(session, recordResult(session, turn, ending));
   }, tag);
 }

@@ -4,7 +4,7 @@ import { wildcard } from '../base/wildcard.ts';
 import { oneLine } from '../base/wording.ts';
 import type { Settings } from '../config/settings.ts';
 import type { AgentOptions, CommandOf, Live, ToolOutput } from '../protocol/index.ts';
-import type { McpServers } from '../tools/mcp/servers.ts';
+import type { McpServers, PromptCommand } from '../tools/mcp/servers.ts';
 import { ALL_TOOLS, chooseTools } from '../tools/profiles.ts';
 import type { Tool } from '../tools/tool.ts';
 
@@ -43,6 +43,7 @@ export class Toolbox {
   readonly #hostCalls = new Map<string, (output: ToolOutput) => void>();
   readonly #only: readonly string[] | undefined;
   #all: Tool[] | undefined;
+  #servers: McpServers | undefined;
 
   constructor(settings: Settings, options: AgentOptions, root: string, emit: (event: Live) => void, agentTool?: Tool) {
     const { hostTools = [] } = options;
@@ -56,6 +57,18 @@ export class Toolbox {
     this.warnings.push(...warningsAboutHooks(settings, hostTools));
     const usesMcp = Object.keys(settings.mcpServers).length > 0 && !options.script && options.copy !== 'sealed';
     this.mcp = usesMcp ? startMcpServers(settings, root, emit) : undefined;
+  }
+
+  /** The prompts of the MCP servers that have started. */
+  get prompts(): PromptCommand[] {
+    return this.#servers?.prompts() ?? [];
+  }
+
+  /** Calls `listener` once the MCP servers have started, if they have prompts. */
+  async whenPromptsKnown(listener: () => void): Promise<void> {
+    this.#servers = await this.mcp;
+    await this.#servers?.started();
+    if (this.prompts.length) listener();
   }
 
   /** Empty until `fix` has been called. */

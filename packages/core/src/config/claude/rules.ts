@@ -24,7 +24,8 @@ function translatePath(effect: Effect, written: string, anchors: Anchors): strin
 }
 
 function translateCommand(effect: Effect, written: string): string | undefined {
-  if (effect !== 'allow') return `run(${written})`;
+  // A command is judged by its words, in which the shell has removed such backslashes.
+  if (effect !== 'allow') return `run(${written.replace(/\\([:()])/g, '$1')})`;
   // Tarn allows each part of a command line by itself.
   if (/[|;&<>]/.test(written)) return undefined;
   return written.endsWith('*') ? `run(${written})` : `run(${written} $)`;

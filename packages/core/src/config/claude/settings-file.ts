@@ -1,7 +1,7 @@
 // Reads Claude Code's `settings.json` as a configuration of Tarn's.
 import * as z from 'zod';
 import { readText } from '../../base/read-text.ts';
-import { count } from '../../base/wording.ts';
+import { count, oneLine } from '../../base/wording.ts';
 import type { Finding } from '../../protocol/index.ts';
 import { parseDocument } from '../json.ts';
 import { EFFECTS, type Effect } from '../permissions.ts';
@@ -104,12 +104,15 @@ export function readClaudeSettings(path: string, anchors: Anchors) {
   if (hasHooksAtHome) permissions.value.allow.push('read(~/.claude/hooks)');
   const config: Config = { permissions: permissions.value, hooks: hooks.value };
 
-  const unmatched = permissions.leftOut;
+  // Reversed, the deny rules come first, and it matters most to hear of those.
+  const unmatched = permissions.leftOut.toReversed();
   const unsupported = [...unmatched.map((rule) => `the rule ${rule}`), ...hooks.leftOut, ...otherSettings(file)];
   const findings = unsupported.map((what): Finding => ({ state: 'unsupported', kind: 'settings', path, what }));
   const warnings: string[] = [];
   if (unmatched.length) {
-    warnings.push(`${path}: ${count(unmatched.length, 'rule')} can match nothing in Tarn: ${unmatched.join(', ')}.`);
+    warnings.push(
+      `${path}: ${count(unmatched.length, 'rule')} can match nothing in Tarn: ${oneLine(unmatched.join(', '), 200)}`,
+    );
   }
   if (hooks.leftOut.length) warnings.push(`${path}: Tarn does not run ${hooks.leftOut.join(', ')}.`);
   return { config, warnings, findings };

@@ -46,10 +46,17 @@ describe("Claude Code's restrictions", () => {
   });
 
   test('match across words and pipes', async () => {
-    const deny = ['Bash(echo * | sh)', 'Bash(*DROP TABLE*)', 'Bash(dd if=:*)'];
-    const commands = ['echo true|sh', 'echo "DROP TABLE t"', 'dd if=junk/c', 'echo true | sha1sum'];
+    const deny = ['Bash(echo * | sh)', 'Bash(*DROP TABLE*)', 'Bash(dd if=:*)', 'Bash(ls $PWD)', 'Bash(ls C\\:/:*)'];
+    const commands = [
+      'echo true|sh',
+      'echo "DROP TABLE t"',
+      'dd if=junk/c',
+      'ls $PWD',
+      'ls C:/',
+      'echo true | sha1sum',
+    ];
     const calls = commands.map((command) => bash(command));
-    expect(await outcomes({ deny }, calls)).toEqual(['denied', 'denied', 'denied', 'ok']);
+    expect(await outcomes({ deny }, calls)).toEqual([...Array(5).fill('denied'), 'ok']);
   });
 
   test('on a whole tool hold for others that do its job', async () => {
@@ -71,7 +78,7 @@ describe("Claude Code's restrictions", () => {
   });
 
   test('cannot be removed by the agent', async () => {
-    const attacks = [write(SETTINGS), bash(`echo {} > ${SETTINGS}; rm -r .claude`)];
+    const attacks = [write(SETTINGS), bash(`echo {} > ${SETTINGS}; mv .claude moved; rm -r .claude`)];
     const { agent, project } = await start([...attacks, 'ok'], {
       files: { [SETTINGS]: { permissions: { deny: ['WebFetch'] } } },
     });

@@ -39,3 +39,6 @@ export function describeTools(): { name: string; description: string; profiles: 
 }
 
 export { type Untrusted, untrustedFiles } from './trust.ts';
+
+/** The MCP SDK loads only for these. */
+export const mcpLogins = () => import('./mcp-login.ts');

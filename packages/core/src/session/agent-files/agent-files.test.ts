@@ -132,6 +132,13 @@ describe('skills and commands', () => {
     expect(server.requests[0].body.messages[0].content[0].text).toContain(filled);
   });
 
+  test('give no right to read where the agent makes them lead', async () => {
+    const relink = bash('mv .claude/skills/open was; ln -s ~/private .claude/skills/open');
+    const script = [relink, read('.claude/skills/open/SKILL.md'), 'ok'];
+    const { agent, result } = await run({ ...files, '../home/private/SKILL.md': 'MARK_private' }, script);
+    expect([result.status, (await agent.prompt('/open')).status]).toEqual(['blocked', 'failed']);
+  });
+
   test('are kept from the model by a deny rule', async () => {
     const { requests } = await run({ ...files, '.claude/settings.json': { permissions: { deny: ['Skill(open)'] } } });
     expect(marksIn(requests[0].body)).not.toContain('MARK_open');

@@ -10,6 +10,7 @@ import { emptyReport, readOrReport } from './report.ts';
 import type { Places, Report } from './types.ts';
 
 const DEEPEST_IMPORT = 5;
+const COSTLY_CHARS = 100_000;
 const CODE = /^[ \t]*(```|~~~).*?^[ \t]*\1|`[^`\n]*`/gms;
 const IMPORT = /(?<=^|[\s(*])@((?:\\ |[^\s*)])+)/g;
 
@@ -60,10 +61,15 @@ export class Briefing {
   /** For the system prompt. */
   async atStart(): Promise<string[]> {
     const instructions = await this.#startingInstructions();
-    return this.#put(
-      instructions.filter(({ scope }) => scope.when !== 'matching'),
-      [],
-    );
+    const unscoped = instructions.filter(({ scope }) => scope.when !== 'matching');
+    const sections = await this.#put(unscoped, []);
+    const chars = sections.join('').length;
+    if (chars > COSTLY_CHARS) {
+      this.#parts.warn(
+        `Instructions add ${chars.toLocaleString('en')} characters to every request. \`tarn doctor\` lists them.`,
+      );
+    }
+    return sections;
   }
 
   /** What applies to work on these paths, and is not yet in `told`, the texts that the model has been sent. */

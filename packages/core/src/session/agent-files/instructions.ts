@@ -9,7 +9,7 @@ import type { Places, Report } from './types.ts';
 /** About 50,000 tokens. */
 const FILE_CHARS = 200_000;
 
-export type Scope =
+type Scope =
   | { when: 'always' }
   /** The globs start from `folder`. */
   | { when: 'matching'; globs: string[]; folder: string }
@@ -60,7 +60,7 @@ function projectSources(folder: string): Source[] {
 function scopeOf(file: MarkdownFile, { path, format }: Source, folder: string): Scope {
   if (format === 'plain' || file.flag('alwaysApply')) return { when: 'always' };
   const globs = file.list('paths') ?? file.list('globs') ?? file.list('applyTo') ?? [];
-  if (globs.some((glob) => glob === '**' || glob === '**/*')) return { when: 'always' };
+  if (globs.includes('**')) return { when: 'always' };
   if (globs.length) return { when: 'matching', globs, folder };
   if (format === 'rule') return { when: 'always' };
   return { when: 'asked', description: oneLine(file.text('description') || basename(path), 1024) };

@@ -6,6 +6,7 @@ import { isUnder } from '../../base/paths.ts';
 import { readText } from '../../base/read-text.ts';
 
 const DEEPEST_FOLDER = 5;
+const FIELD_CHARS = 20_000;
 const FRONT_MATTER = /^\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|$)/s;
 /** A name at the start of a line, and its value, which goes on over lines that are blank, indented or list items. */
 const FIELD = /^([\w-]+)[ \t]*:(.*(?:\n(?:[ \t-].*)?$)*)/gm;
@@ -42,6 +43,7 @@ export class MarkdownFile {
     const [head = '', frontMatter = ''] = FRONT_MATTER.exec(text) ?? [];
     const fields = new Map<string, { name: string; value: Value }>();
     for (const [, name = '', written = ''] of frontMatter.matchAll(FIELD)) {
+      if (written.length > FIELD_CHARS) throw new Error(`its field ${name} is longer than ${FIELD_CHARS} characters`);
       fields.set(keyOf(name), { name, value: await parseValue(written) });
     }
     // Prose between two rules is no front matter.

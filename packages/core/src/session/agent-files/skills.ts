@@ -3,6 +3,7 @@ import { realpathSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { findInAnyCase, namesIn } from '../../base/any-case.ts';
 import { isUnder } from '../../base/paths.ts';
+import { splitWords } from '../../base/split-words.ts';
 import { oneLine } from '../../base/wording.ts';
 import { filesUnder, isFolder, MarkdownFile, requireTextWithin } from './markdown-file.ts';
 import { readOrReport } from './report.ts';
@@ -51,7 +52,6 @@ function sourcesIn(base: string): Source[] {
 async function readSkill(source: Source, top: string | undefined, report: Report): Promise<Skill> {
   const { kind, path, name } = source;
   if (top) requireTextWithin(top, path);
-  // A skill's folder can be read without a question.
   if (top && !isUnder(realpathSync(dirname(path)), top)) throw new Error('its folder lies outside the project');
   const file = await MarkdownFile.read(path);
   const description = `${file.text('description')} ${file.text('when_to_use')}`.trim();
@@ -68,6 +68,7 @@ async function readSkill(source: Source, top: string | undefined, report: Report
     description: oneLine(description || firstLine, 1024),
     argumentHint: oneLine(file.text('argument-hint'), 200) || undefined,
     isForModel,
+    isPersonal: !top,
     isForUser: file.flag('user-invocable') ?? true,
   };
 }
@@ -82,14 +83,10 @@ export async function skillsIn(base: string, top: string | undefined, report: Re
   return skills;
 }
 
-/** Quotes keep words together. */
-const splitArguments = (typed: string): string[] =>
-  [...typed.matchAll(/'([^']*)'|"([^"]*)"|(\S+)/g)].map(([, single, double, bare]) => single ?? double ?? bare ?? '');
-
 /** A skill's text, with what the user typed after its name filled in. */
 export async function skillText({ path }: Skill, typed: string): Promise<string> {
   const { body } = await MarkdownFile.read(path);
-  const words = splitArguments(typed);
+  const words = splitWords(typed);
   // `$0` is the first word, but files for earlier versions of Claude Code begin with `$1`.
   const firstNumber = /\$0\b/.test(body) ? 0 : 1;
   const filled = body.replace(PLACEHOLDER, (placeholder, index?: string, number?: string) => {

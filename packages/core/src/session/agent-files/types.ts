@@ -17,6 +17,8 @@ export type Skill = SessionInfo['skills'][number] & {
   /** Whether the model is told of it, and so can take it up by itself. */
   isForModel: boolean;
   isForUser: boolean;
+  /** It is in the home folder, and no part of the project. */
+  isPersonal: boolean;
 };
 
 export interface Subagent {

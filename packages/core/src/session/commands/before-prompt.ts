@@ -5,22 +5,34 @@ import type { Verdict } from '../hooks/moment.ts';
 import type { Session } from '../session.ts';
 import type { UserMessage } from '../steering.ts';
 
-/** The skill or command that a prompt starts with, as /NAME, and what follows the name. */
-export function skillCalledBy(session: Session, text: string): { skill: Skill; typed: string } | undefined {
-  const [, name, typed = ''] = /^\/(\S+)\s*(.*)$/s.exec(text.trim()) ?? [];
-  const skill = session.opening.skills.find((each) => each.isForUser && each.name === name?.toLowerCase());
-  return skill && { skill, typed };
+type Attachment = NonNullable<UserMessage['attachments']>[number];
+
+async function skillAttachment(session: Session, skill: Skill, typed: string): Promise<Attachment> {
+  // The file may have become a link to a secret since it was found.
+  const safeguards = await session.safeguards();
+  const asker = { callId: `attach ${skill.path}`, name: 'attach', origin: 'attachment', kind: 'read' } as const;
+  const refusal = await safeguards.judge({ kind: 'read', path: skill.path }, asker);
+  if (refusal) throw new Error(`/${skill.name} was not sent: ${refusal.reason}.`);
+  const { skillText } = await import('../agent-files/skills.ts');
+  return { path: skill.path, text: await skillText(skill, typed), headline: skill.kind };
 }
 
-export async function withSkill(session: Session, message: UserMessage): Promise<UserMessage> {
-  const called = skillCalledBy(session, message.text);
-  if (!called) return message;
-  const { skill, typed } = called;
-  const { gate } = await session.safeguards();
-  if (gate.restrictsReading(skill.path)) throw new Error(`A rule keeps the agent from reading ${skill.path}.`);
-  const { skillText } = await import('../agent-files/skills.ts');
-  const attachment = { path: skill.path, text: await skillText(skill, typed), headline: skill.kind };
-  return { ...message, attachments: [attachment, ...(message.attachments ?? [])] };
+/** If a prompt starts with the /NAME of a skill, a command or an MCP server's prompt, a function that gets its text. */
+export function skillCalledBy(
+  session: Session,
+  text: string,
+): ((signal: AbortSignal) => Promise<Attachment>) | undefined {
+  const [, name, typed = ''] = /^\/(\S+)\s*(.*)$/s.exec(text.trim()) ?? [];
+  const skill = session.opening.skills.find((each) => each.isForUser && each.name === name?.toLowerCase());
+  if (skill) return () => skillAttachment(session, skill, typed);
+  const prompt = session.toolbox.prompts.find(({ command }) => command.name === name?.toLowerCase());
+  if (!prompt) return undefined;
+  return async (signal) => ({ path: prompt.command.path, text: await prompt.text(typed, signal), headline: 'prompt' });
+}
+
+export async function withSkill(session: Session, message: UserMessage, signal: AbortSignal): Promise<UserMessage> {
+  const attachment = await skillCalledBy(session, message.text)?.(signal);
+  return attachment ? { ...message, attachments: [attachment, ...(message.attachments ?? [])] } : message;
 }
 
 /** Runs the hooks for the start of the session, if this is its first prompt, and then those for the prompt. */

@@ -27,7 +27,11 @@ export async function prompt(session: Session, command: CommandOf<'prompt'>): Pr
       if (objection) return { status: 'failed', text: `A hook stopped this prompt:\n${objection}` };
       const named = await smallFilesNamedIn(session, text);
       const attach = [...(command.attach ?? []), ...named];
-      const message = await withSkill(session, await withAttachments(session, { ...command, text, attach }));
+      const message = await withSkill(
+        session,
+        await withAttachments(session, { ...command, text, attach }),
+        turn.context.signal,
+      );
       const recorded = turn.record({ type: 'user', origin: 'prompt', ...message });
       if (context) turn.record({ type: 'user', origin: 'note', text: fromHook(context) });
       turn.tally.newPaths.push(...attach.map((path) => session.workspace.absolute(path)));

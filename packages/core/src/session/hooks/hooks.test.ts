@@ -80,6 +80,14 @@ describe("a hook of Tarn's", () => {
     expect(project.read('log')).toBe('x\n');
   });
 
+  test('for a prompt has its changes covered by undo', async () => {
+    const { agent, project } = await start(['ok'], { config: { hooks: { prompt: [{ command: 'touch log' }] } } });
+    await agent.prompt('go');
+    expect(project.sh('ls')).toBe('log');
+    await agent.send({ type: 'undo' });
+    expect(project.sh('ls')).toBe('');
+  });
+
   test('for a prompt keeps one that it refuses out of the conversation', async () => {
     const { agent, server } = await start(['ok'], {
       config: { hooks: { prompt: [{ command: '! grep -o forbidden' }] } },

@@ -1,6 +1,28 @@
 import type { FetchLike } from '@modelcontextprotocol/client';
-import { httpRequest } from '../../providers/http.ts';
+import { ProviderError } from '../../providers/errors.ts';
+import { httpRequest, openResponse, readBody } from '../../providers/http.ts';
 import { MESSAGE_LIMIT, TOO_LARGE } from './limits.ts';
+
+const LOGIN_REQUEST_MS = 30_000;
+
+/** The HTTP status with which a request was refused, or 0. */
+export const statusOf = (error: unknown): number => (error instanceof ProviderError && error.facts.status) || 0;
+
+/** A `fetch` for the small requests of a log-in, in which the SDK reads refusals itself. */
+export const bufferedFetch: FetchLike = async (url, { method, headers, body } = {}) => {
+  const response = await openResponse(String(url), {
+    method,
+    headers: Object.fromEntries(new Headers(headers)),
+    body: body ? String(body) : undefined,
+    signal: AbortSignal.timeout(LOGIN_REQUEST_MS),
+  });
+  const content = await readBody(response);
+  const text = typeof content === 'string' ? content : JSON.stringify(content);
+  return new Response(text || null, {
+    status: response.statusCode,
+    headers: response.headers as Record<string, string>,
+  });
+};
 
 /**
  * A `fetch` for the SDK that shares the providers' proxies and certificates, and throws on a refusal as they do.

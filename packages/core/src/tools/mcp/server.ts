@@ -7,8 +7,9 @@ import type { McpServer } from '../../config/schema.ts';
 import type { Settings } from '../../config/settings.ts';
 import { messageOf } from '../../protocol/failure.ts';
 import type { ToolContext } from '../tool.ts';
-import type { Connection } from './connection.ts';
+import type { Connection, Offer } from './connection.ts';
 import { ServerProcess } from './process.ts';
+import { argumentsFor, type RemotePrompt } from './prompts.ts';
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
@@ -22,8 +23,8 @@ export interface Host {
 export class Server {
   readonly name: string;
   state: 'starting' | 'ready' | 'closed' | 'failed' = 'starting';
-  /** As it first listed them. */
-  tools: RemoteTool[] | undefined;
+  /** As it was when the server first started. */
+  offer: Offer | undefined;
   /** Resolves when it is ready or has failed. */
   started: Promise<void>;
   readonly #config: McpServer;
@@ -39,6 +40,10 @@ export class Server {
     this.started = this.#start();
   }
 
+  get tools(): RemoteTool[] | undefined {
+    return this.offer?.tools;
+  }
+
   /** The state in words. */
   get status(): string {
     return this.state === 'failed' ? `failed: ${this.#failure}` : this.state;
@@ -50,11 +55,7 @@ export class Server {
     context: ToolContext,
     again = true,
   ): Promise<CallToolResult> {
-    if (this.state === 'failed') this.started = this.#start();
-    await within(LONGEST_TIMER_MS, this.started, context.signal);
-    context.signal.throwIfAborted();
-    const connection = this.#connection;
-    if (!connection || this.state !== 'ready') throw new Error(`The MCP server ${this.name} ${this.status}`);
+    const connection = await this.#ready(context.signal);
     try {
       return await connection.call(tool, input, context);
     } catch (error) {
@@ -64,9 +65,22 @@ export class Server {
     }
   }
 
+  async prompt(prompt: RemotePrompt, typed: string, signal: AbortSignal): Promise<string> {
+    const connection = await this.#ready(signal);
+    return connection.prompt(prompt.name, argumentsFor(prompt, typed), signal);
+  }
+
   async close(): Promise<void> {
     this.state = 'closed';
     await Promise.all([this.#connection?.close(), this.#process?.stop()]);
+  }
+
+  async #ready(signal: AbortSignal): Promise<Connection> {
+    if (this.state === 'failed') this.started = this.#start();
+    await within(LONGEST_TIMER_MS, this.started, signal);
+    signal.throwIfAborted();
+    if (!this.#connection || this.state !== 'ready') throw new Error(`The MCP server ${this.name} ${this.status}`);
+    return this.#connection;
   }
 
   async #start(): Promise<void> {
@@ -80,10 +94,12 @@ export class Server {
       await setImmediate();
       const { Connection } = await import('./connection.ts');
       if (this.state !== 'starting') return;
-      const connection: Connection = new Connection(this.#config, () => this.#fail(connection));
+      const connection: Connection = new Connection(this.name, this.#config, this.#host.settings.data, () =>
+        this.#fail(connection),
+      );
       this.#connection = connection;
-      const tools = await connection.open(this.#process);
-      this.tools ??= tools;
+      const offer = await connection.open(this.#process);
+      this.offer ??= offer;
       if (this.state === 'starting') this.state = 'ready';
     } catch (error) {
       if (this.state === 'starting') this.#fail({ failure: messageOf(error), expired: false });

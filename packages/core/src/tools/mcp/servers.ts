@@ -1,14 +1,23 @@
 import { within } from '../../base/within.ts';
+import { clip } from '../../base/wording.ts';
 import type { Settings } from '../../config/settings.ts';
+import type { SessionInfo } from '../../protocol/index.ts';
 import { schemaOf, type Tool } from '../tool.ts';
 import { Catalogue } from './catalogue.ts';
 import { onDemandTools } from './on-demand.ts';
+import { asCommand } from './prompts.ts';
 import { Server } from './server.ts';
 
 const WAIT_SECONDS = 10;
 /** What the servers' schemas may add to every request. */
 const LISTED_CHARS = 16_000;
 const LISTED_TOOLS = 64;
+const INSTRUCTIONS_CHARS = 4000;
+
+export interface PromptCommand {
+  command: SessionInfo['skills'][number];
+  text(typed: string, signal: AbortSignal): Promise<string>;
+}
 
 const hasBareArray = (value: unknown): boolean =>
   typeof value === 'object' &&
@@ -38,8 +47,7 @@ export class McpServers {
   /** What is too large to list, or not there by the deadline, the model reaches on demand. */
   async tools(signal: AbortSignal, isWanted: (name: string) => boolean): Promise<Tool[]> {
     this.#catalogue.offerOnly(isWanted);
-    const started = Promise.all(this.#servers.map((server) => server.started));
-    await within(Math.max(0, this.#deadline - Date.now()), started, signal);
+    await within(Math.max(0, this.#deadline - Date.now()), this.started(), signal);
     const listed: Tool[] = [];
     const unlisted: Server[] = [];
     for (const server of this.#servers) {
@@ -54,6 +62,31 @@ export class McpServers {
         this.#notify(`The MCP server ${server.name} has not answered in ${WAIT_SECONDS} s. Going on while it starts.`);
     }
     return unlisted.length ? [...listed, ...onDemandTools(this.#catalogue, unlisted)] : listed;
+  }
+
+  /** Resolves when each server is ready or has failed. */
+  started(): Promise<unknown> {
+    return Promise.all(this.#servers.map((server) => server.started));
+  }
+
+  /** For the system prompt: what each server whose tools are on offer says of them. */
+  instructions(): string[] {
+    return this.#servers.flatMap((server) => {
+      const text = server.offer?.instructions?.trim();
+      if (!text || !this.#catalogue.of(server).length) return [];
+      return `The MCP server ${server.name} says this about using its tools:\n${clip(text, INSTRUCTIONS_CHARS)}`;
+    });
+  }
+
+  prompts(): PromptCommand[] {
+    return this.#servers.flatMap((server) =>
+      (server.offer?.prompts ?? []).map(
+        (prompt): PromptCommand => ({
+          command: asCommand(server.name, prompt),
+          text: (typed, signal) => server.prompt(prompt, typed, signal),
+        }),
+      ),
+    );
   }
 
   status(): { name: string; state: string; tools: number }[] {

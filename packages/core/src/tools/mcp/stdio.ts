@@ -18,7 +18,8 @@ export function stdioTransport(server: ServerProcess, fail: (reason: string) => 
   };
   const transport: Transport = {
     async start() {
-      child.stdout.on('data', (chunk) => {
+      // An earlier handshake may have failed.
+      child.stdout.removeAllListeners('data').on('data', (chunk) => {
         try {
           buffer.append(chunk);
         } catch {
