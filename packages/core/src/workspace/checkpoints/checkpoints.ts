@@ -19,6 +19,7 @@ import { readVersion } from './read-version.ts';
 import { NewestTurn } from './store/newest-turn.ts';
 import { isPruneOverdue, prune } from './store/prune.ts';
 import { Store } from './store/store.ts';
+import { Strays } from './strays.ts';
 import { Tracker } from './tracker.ts';
 import { type Change, isMadeByTools, same } from './version.ts';
 
@@ -51,6 +52,7 @@ export class Checkpoints {
   readonly #options: CheckpointsOptions;
   readonly #neighbours: Neighbours;
   readonly #own: AgentsOwn;
+  readonly #strays: Strays;
   readonly #newestTurn: NewestTurn;
   /** For each call, the length of the log when its command began. The hooks before it have the same id. */
   readonly #loggedBefore = new Map<string, number>();
@@ -76,6 +78,7 @@ export class Checkpoints {
     this.log = new Log(this.store, recorder, this.tracker);
     this.#neighbours = new Neighbours(this.store.folder, sessionId, workspace.root);
     this.#own = new AgentsOwn(workspace.root);
+    this.#strays = new Strays(workspace.root);
     this.#newestTurn = new NewestTurn(this.store, workspace.origin);
     this.writer = new LogWriter({
       workspace,
@@ -98,11 +101,11 @@ export class Checkpoints {
   unkept(): string[] {
     const { root, isHomeOrRoot } = this.workspace;
     if (isHomeOrRoot) return [root];
-    const precious = [...(this.tracker.tree?.unkept ?? [])].flatMap(([path, version]) =>
-      isMadeByTools(version) || this.#own.isFromThisTurn(version.id) ? [] : path,
-    );
+    const unkept = [...(this.tracker.tree?.unkept ?? [])];
+    const precious = unkept.filter(([, version]) => !isMadeByTools(version) && !this.#own.isFromThisTurn(version.id));
+    const atRisk = [...precious.map(([path]) => path), ...this.#strays.find(unkept, precious), ...this.tracker.blind];
     const isSaidRegenerated = this.#options.regeneratedTest();
-    const paths = [...precious, ...this.tracker.blind].filter((path) => !isSaidRegenerated(absolutePath(root, path)));
+    const paths = atRisk.filter((path) => !isSaidRegenerated(absolutePath(root, path)));
     const key = paths.join('\0');
     if (key !== this.#guards.key)
       this.#guards = { key, paths: fewestGuards(paths).map((path) => absolutePath(root, path)) };

@@ -190,6 +190,14 @@ describe('a path that is too large to keep', () => {
     expect(statSync(project.path('big')).size).toBe(900_000);
   });
 
+  test('stays read-only when its folder is moved into a regenerated one', async () => {
+    const commands = ['mv out target/', 'mv target/out target/old', 'rm -rf target'];
+    const files = { 'out/model.bin': USER_DATA['out/model.bin'], 'target/CACHEDIR.TAG': CACHE_TAG };
+    const { agent, project } = await keeping(500, [...commands.map((command) => bash(command)), 'ok'], { files });
+    await agent.prompt('go');
+    expect(statSync(project.path('target/old/model.bin')).size).toBe(1500 * KB);
+  });
+
   test('is undone and redone under each of its hard links', async () => {
     const script = [bash('head -c 900000 /dev/zero > a; ln a c'), 'ok'];
     const { agent, project } = await keeping(500, script, { files: { a: '1' }, before: 'ln a b' });
