@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { relative } from 'node:path';
 import { findInAnyCase } from '../../base/any-case.ts';
 import { foldersFromTop } from '../../base/git.ts';
@@ -14,6 +15,6 @@ export function findClaudeSettings(root: string, home: string): { path: string; 
     const fromRoot = relative(root, folder) || '.';
     const anchors = folder === realHome ? { slash: '~/.claude', dot: '.' } : { slash: fromRoot, dot: fromRoot };
     const paths = ['settings.local.json', 'settings.json'].flatMap((name) => findInAnyCase(claudeFolder, name) ?? []);
-    return paths.map((path) => ({ path, anchors }));
+    return paths.filter((path) => statSync(path).isFile()).map((path) => ({ path, anchors }));
   });
 }

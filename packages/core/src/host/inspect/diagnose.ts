@@ -1,8 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { accessSync, constants, mkdirSync } from 'node:fs';
 import type { Env } from '../../base/env.ts';
+import { isUnder, realPath } from '../../base/paths.ts';
 import { redactor } from '../../base/redact.ts';
-import { dataFolder } from '../../config/folders.ts';
+import { dataFolder, homeFolder } from '../../config/folders.ts';
 import { loadSettings, type Settings, workingFolder } from '../../config/settings.ts';
 import { detectSandbox } from '../../exec/sandbox/detect.ts';
 import { Shell } from '../../exec/shell/shell.ts';
@@ -15,6 +16,7 @@ import { proxyFor } from '../../providers/http.ts';
 import { listModels } from '../../providers/list-models.ts';
 import { findAgentFiles } from '../../session/agent-files/present.ts';
 import { requireKnownTools } from '../../session/session-settings.ts';
+import { nestedFindings } from './nested-files.ts';
 
 export interface Check {
   name: string;
@@ -63,7 +65,12 @@ async function reachProvider({ endpoint, problem }: Settings): Promise<string> {
 /** What is loaded from the files for agents, what waits for trust, and what Tarn does not support. */
 async function checkAgentFiles(settings: Settings, cwd: string): Promise<Check[]> {
   const { findings } = await findAgentFiles(cwd, settings.env);
-  return describeFindings([...settings.findings, ...findings], cwd).map(({ state, heading, lines }) => ({
+  const known = [...settings.findings, ...findings];
+  // A whole home folder is too large to walk.
+  const nested = isUnder(realPath(homeFolder(settings.env)), cwd)
+    ? []
+    : await nestedFindings(cwd, known).catch(() => []);
+  return describeFindings([...known, ...nested], cwd).map(({ state, heading, lines }) => ({
     name: heading,
     state: state === 'loaded' ? 'ok' : 'warn',
     detail: lines.join('\n'),

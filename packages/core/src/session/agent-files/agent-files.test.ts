@@ -1,4 +1,4 @@
-import { bash, call, embed, setup, start } from '@tarn/testkit/vitest';
+import { bash, call, chat, embed, setup, start } from '@tarn/testkit/vitest';
 import { describe, expect, test } from 'vitest';
 
 const read = (path) => call('read_file', { path });
@@ -193,4 +193,16 @@ test('doctor lists what is loaded, what waits for trust and what is not supporte
   expect(stdout).toMatch(
     /loaded.*CLAUDE\.md.*\/a\b.*needs trust.*make.*unsupported.*statusline.*allowed-tools.*prompts/is,
   );
+});
+
+test('doctor lists the files of subfolders too', async () => {
+  const { project } = await setup([], { files: { 'pkg/AGENTS.md': 'x', 'pkg/.claude/skills/s/SKILL.md': 'x' } });
+  const { stdout } = await project.run(['doctor']);
+  expect(stdout).toMatch(/loaded.*pkg\/AGENTS\.md.*unsupported.*pkg\/\.claude\/skills/s);
+});
+
+test('/status lists what was found', async () => {
+  const { app } = await chat([], { files: { '.claude/commands/ship.md': 'Ship it.' }, rows: 50 });
+  await app.send('/status');
+  await app.see(/loaded.*commands\/ship\.md/s);
 });

@@ -5,7 +5,7 @@ import { findInAnyCase, namesIn } from '../../base/any-case.ts';
 import { isUnder } from '../../base/paths.ts';
 import { splitWords } from '../../base/split-words.ts';
 import { oneLine } from '../../base/wording.ts';
-import { filesUnder, isFolder, MarkdownFile, requireTextWithin } from './markdown-file.ts';
+import { filesUnder, isFile, isFolder, MarkdownFile, requireTextWithin } from './markdown-file.ts';
 import { readOrReport } from './report.ts';
 import type { Report, Skill } from './types.ts';
 
@@ -32,7 +32,8 @@ function skillFiles(folder: string, mayDescend = true): string[] {
   const subfolders = namesIn(folder).map((name) => join(folder, name));
   return subfolders
     .filter(isFolder)
-    .flatMap((each) => findInAnyCase(each, 'SKILL.md') ?? (mayDescend ? skillFiles(each, false) : []));
+    .flatMap((each) => findInAnyCase(each, 'SKILL.md') ?? (mayDescend ? skillFiles(each, false) : []))
+    .filter(isFile);
 }
 
 /** Commands come first, so that a skill of the same name replaces one. */

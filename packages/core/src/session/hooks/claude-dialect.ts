@@ -1,11 +1,13 @@
 // A hook for Claude Code objects with exit code 2 and a message on stderr, or with JSON on stdout.
 import { randomUUID } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import { shellQuote } from '../../base/shell-quote.ts';
 import { oneLine } from '../../base/wording.ts';
 import { claudeNamesFor } from '../../config/claude/tool-names.ts';
 import type { HookEvent } from '../../config/schema.ts';
 import type { Mode } from '../../protocol/names.ts';
+import type { Fields } from '../../tools/tool.ts';
 import type { Dialect, HookedCall, Moment, Verdict } from './moment.ts';
 
 const BLOCKING_EXIT_CODE = 2;
@@ -38,7 +40,7 @@ const Reply = z.object({
       permissionDecision: text,
       permissionDecisionReason: text,
       additionalContext: text,
-      updatedInput: z.unknown().optional(),
+      updatedInput: z.record(z.string(), z.unknown()).optional().catch(undefined),
     })
     .optional()
     .catch(undefined),
@@ -67,7 +69,7 @@ function matches(matcher: string | undefined, names: string[]): boolean {
 }
 
 /** The call's arguments, with the names that Claude Code's tools give them. */
-function toolInput({ tool, toolNames, input, path, accesses }: HookedCall): object {
+function toolInput({ tool, toolNames, input, path, accesses }: HookedCall): Fields {
   if (tool.startsWith('mcp__')) return input;
   if (toolNames.includes('agent')) return { ...input, subagent_type: input.name };
   if (!path) return input;
@@ -105,8 +107,16 @@ function parseReply(stdout: string): Reply | undefined {
   }
 }
 
+/** Some hooks hand back the input as it was. */
+function changesInput(updated: Fields | undefined, moment: Moment): boolean {
+  if (!updated || moment.event !== 'before_tool') return false;
+  const given = toolInput(moment.call);
+  return Object.entries(updated).some(([field, value]) => !isDeepStrictEqual(value, given[field]));
+}
+
 /** A hook's "allow" is not honoured: only rules and the user grant anything. */
-function verdictIn(reply: Reply, event: HookEvent, command: string): Verdict {
+function verdictIn(reply: Reply, moment: Moment, command: string): Verdict {
+  const { event } = moment;
   const { permissionDecision, permissionDecisionReason, additionalContext, updatedInput } =
     reply.hookSpecificOutput ?? {};
   const reason = permissionDecisionReason || reply.reason || reply.stopReason || `${command} says no.`;
@@ -115,7 +125,8 @@ function verdictIn(reply: Reply, event: HookEvent, command: string): Verdict {
   if (reply.continue === false) return event === 'turn_end' ? said : { ...said, objection: reason };
   if (permissionDecision === 'deny' || reply.decision === 'block') return { ...said, objection: reason };
   if (permissionDecision === 'ask') return { ...said, question: reason };
-  if (updatedInput) return { ...said, objection: `Make the call with this input: ${JSON.stringify(updatedInput)}` };
+  if (changesInput(updatedInput, moment))
+    return { ...said, objection: `Make the call with this input: ${JSON.stringify(updatedInput)}` };
   return said;
 }
 
@@ -144,10 +155,11 @@ export const claudeDialect: Dialect = {
       'exit $hook_code',
     ].join('; '),
 
-  verdict({ command }, { event }, { exitCode, output }) {
+  verdict({ command }, moment, { exitCode, output }) {
+    const { event } = moment;
     const [stdout = '', stderr = ''] = output.split(STDERR_FOLLOWS).map((part) => part.trim());
     const reply = parseReply(stdout);
-    const verdict = reply && verdictIn(reply, event, command);
+    const verdict = reply && verdictIn(reply, moment, command);
     const objection =
       exitCode === BLOCKING_EXIT_CODE ? stderr || verdict?.objection || `${command} says no.` : undefined;
     if (objection && event !== 'session_start') return { ...verdict, objection };

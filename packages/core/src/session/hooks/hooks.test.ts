@@ -51,6 +51,12 @@ describe('a hook for Claude Code', () => {
     expect([project.sh('ls'), result.denied]).toMatchObject(['c', [{ kind: 'unattended' }]]);
   });
 
+  test('that rewrites a call lets it run once it is made that way', async () => {
+    const hooks = { PreToolUse: group(printing({ hookSpecificOutput: { updatedInput: { command: 'touch b' } } })) };
+    const { project } = await trusted(hooks, [bash('touch a'), bash('touch b'), 'ok']);
+    expect(project.sh('ls')).toBe('b');
+  });
+
   test('at Stop is told that it has already sent the model back', async () => {
     const command = `grep -q '"stop_hook_active":true' || ${printing({ decision: 'block', reason: 'test first' })}`;
     const { result, server } = await trusted({ Stop: group(command) }, ['first', 'second']);
