@@ -16,7 +16,7 @@ export function rememberFolder(data: string, folder: string): void {
   const note = noteFor(data, folder);
   if (!note || smallText(note) === folder) return;
   mkdirSync(dirname(note), { recursive: true, mode: 0o700 });
-  writeFileSync(note, folder);
+  writeFileSync(note, folder, { mode: 0o600 });
 }
 
 /** If this folder was last seen at a path that no longer exists, what Tarn kept for that path becomes this one's. */

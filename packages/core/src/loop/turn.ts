@@ -34,7 +34,7 @@ export interface Guard {
 }
 
 /** What has happened in a turn. It is filled in as the turn goes, so that it is right even if the turn throws. */
-export interface Tally {
+interface Tally {
   steps: number;
   denied: Denial[];
   calls: EarlierCall[];
