@@ -12,10 +12,7 @@ export async function askApproval(chat: Chat, display: Display, request: Request
   const { transcript, viewport } = chat.conversation;
   const item = transcript.calls.get(callId);
   const text = describeAccess(request);
-  const inFull = {
-    text,
-    change: change && { path: change.path, diff: spelledOut(change.diff.replaceAll('\r\n', '\n')) },
-  };
+  const inFull = { text, change };
   // A job's question has no call to stand under.
   if (item) item.update({ request: inFull });
   else if (request.origin === 'job') chat.show(requestItem(inFull));

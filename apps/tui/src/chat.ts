@@ -378,6 +378,7 @@ export class Chat extends EventEmitter<ChatEvents> {
     } else {
       this.conversation.draw(event, step);
     }
+    for (const page of this.pages) page.followSession?.();
     this.#saveToHistory(event);
     if (event.type === 'info' || event.type === 'waiting' || event.type === 'jobs') this.changed();
     if (event.type === 'reply' || event.type === 'side_call' || event.type === 'result') this.#updateFooterSoon();

@@ -12,6 +12,7 @@ import { Answer, UserMessage } from '../transcript/messages.tsx';
 import { ToolCall } from '../transcript/tool-call.tsx';
 import { CallInFull } from '../views/step-page.tsx';
 import { TrajectoryRow } from '../views/trajectory.tsx';
+import { Diff } from './diff.tsx';
 import { drawComponent } from './draw.tsx';
 import { Layout } from './layout.tsx';
 import { StatusRow } from './status-row.tsx';
@@ -135,6 +136,11 @@ test('a diff has syntax colours, and marks the words that changed', async () => 
     diff.rows(line, 80)[0].spans.flatMap((span) => (span.style?.split(';').includes(style) ? span.text : []));
   expect([textsWith(0, INVERSE), textsWith(1, INVERSE)]).toEqual([['n'], ['size']]);
   await vi.waitFor(() => expect(textsWith(1, MAGENTA)).toEqual(['const']), 20_000);
+});
+
+test('a diff shows a change of line ending, and characters that could hide code', () => {
+  const change = { path: 'f', diff: '@@ -1,2 +1,2 @@\n kept\r\n-a\r\n+a\u202e' };
+  expect(shown(<Diff change={change} />)).toEqual(['1 | kept', '2 - a␍', '2 + a\\u{202e}']);
 });
 
 test.each([

@@ -1,8 +1,9 @@
 import { type Deed, deedsOf, describeDeed, type Step, type Tag } from '@tarn/core';
 import { Box } from 'ink';
 import { Line, Paragraph, Words } from '../components/basics.tsx';
-import { drawComponent } from '../components/draw.tsx';
-import { BOLD, CYAN, DIM, GREEN, MAGENTA, RED } from '../text/style.ts';
+import { drawComponent, Passage } from '../components/draw.tsx';
+import { wrap } from '../text/rows.ts';
+import { BOLD, CYAN, DIM, GREEN, MAGENTA, RED, type Span } from '../text/style.ts';
 import { type Item, Viewport } from '../transcript/viewport.ts';
 import type { Page } from '../views/page.ts';
 
@@ -20,12 +21,17 @@ const TAG_STYLES: [Tag, string][] = [
 const DEEDS_SHOWN = 3;
 const OUTCOME_COLUMNS = 14;
 
-export function MainTag({ step }: { step: Step }) {
+function mainTag(step: Step): Span {
   // The tags were given before the step ran, when a command that edits could still pass for a check.
   const hasEditedByCommand = step.calls.some(({ start, result }) => start?.kind === 'run' && result?.edited);
   const tags = hasEditedByCommand ? ['WRITE_FIX'] : step.summary?.tags;
   const [tag, style] = TAG_STYLES.find(([each]) => tags?.includes(each)) ?? [];
-  return tag ? <Words style={style}>{tag} </Words> : null;
+  return { text: tag ? `${tag} ` : '', style };
+}
+
+export function MainTag({ step }: { step: Step }) {
+  const { text, style } = mainTag(step);
+  return <Words style={style}>{text}</Words>;
 }
 
 /** A model's words for the step, if there are any, and otherwise what it did. */
@@ -51,28 +57,42 @@ function DeedLine({ deed: { what, outcome, hasFailed }, style }: { deed: Deed; s
   );
 }
 
-/** `open` adds the details that a model has written. */
+/** Those that stand under a step's first line. */
+function Deeds({ deeds, style }: { deeds: Deed[]; style?: string }) {
+  return deeds.map((deed, index) => <DeedLine key={index} deed={deed} style={style} />);
+}
+
+/** `open` adds the details that a model has written, and shows every deed. */
 export function LakeviewStep({ step, open }: { step: Step; open: boolean }) {
-  const refined = step.summary?.refined ? step.summary : undefined;
+  const { summary, calls } = step;
   const deeds = deedsOf(step);
-  const [first, ...others] = refined ? [{ what: refined.task }, ...(step.calls.length ? deeds : [])] : deeds;
-  const number = `${step.number} `.padStart(3);
+  const number = { text: `${step.number} `.padStart(3), style: DIM };
+  const latest = (all: Deed[]) => (open ? all : all.slice(-DEEDS_SHOWN));
+  if (summary?.refined) {
+    return (
+      <>
+        <Passage draw={(width) => wrap([mainTag(step), { text: summary.task }], width, { lead: number })} />
+        <Box flexDirection="column" paddingLeft={number.text.length}>
+          {open && summary.details && <Paragraph text={summary.details} style={DIM} />}
+          {calls.length > 0 && <Deeds deeds={latest(deeds)} style={DIM} />}
+        </Box>
+      </>
+    );
+  }
+  const [first, ...others] = deeds;
   return (
     <>
       <Box>
         <Box flexShrink={0}>
           <Line>
-            <Words style={DIM}>{number}</Words>
+            <Words style={number.style}>{number.text}</Words>
             <MainTag step={step} />
           </Line>
         </Box>
         {first && <DeedLine deed={first} />}
       </Box>
-      <Box flexDirection="column" paddingLeft={number.length}>
-        {open && refined?.details && <Paragraph text={refined.details} style={DIM} />}
-        {others.slice(open ? 0 : -DEEDS_SHOWN).map((deed, index) => (
-          <DeedLine key={index} deed={deed} style={refined && DIM} />
-        ))}
+      <Box flexDirection="column" paddingLeft={number.text.length}>
+        <Deeds deeds={latest(others)} />
       </Box>
     </>
   );

@@ -37,13 +37,15 @@ test('a hunk is reverted on a key, and had back on another', async () => {
   await app.type('u');
   await app.see(/30 \+ thirty.*Took back/s);
   expect(project.read('a.txt')).toContain('thirty');
+  await app.type('u');
+  await app.see('There is no revert to take back');
 });
 
 test('comments outlast the screen, and are sent as the next prompt with their lines', async () => {
   const { app, server } = await afterEdits();
-  await app.type('vj', 'c');
-  await app.see('Comment on a.txt:2');
-  await app.send('Use a digit.');
+  await app.type('vjcUse a');
+  await app.see(/Comment on a.txt:2\n> Use a/);
+  await app.send(' digit.');
   await app.see(/2 \+ two\n.*│ Use a digit/);
   await app.type(KEYS.esc, ctrl('x'));
   await app.see('s send 1 comment');

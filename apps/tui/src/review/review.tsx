@@ -43,6 +43,8 @@ export class Review implements Page {
   #actions: Promise<unknown> = Promise.resolve();
   /** The fetching of the chosen file's lines. */
   #loading: Promise<unknown> = Promise.resolve();
+  /** What has been typed for a question that is about to open. None of it may be taken for a key that acts. */
+  #typedAhead: string | undefined;
 
   readonly #bindings: Binding[] = [
     { keys: ['left', 'right', 'h', 'l'], does: 'the file before, or the next', run: (key) => this.#stepFile(key) },
@@ -61,9 +63,6 @@ export class Review implements Page {
 
   constructor(chat: Chat) {
     this.#chat = chat;
-    chat.on('view', () => {
-      if (chat.pages.includes(this) && this.#isStale) this.#act(() => this.#isStale && this.#reload());
-    });
   }
 
   get viewport(): Viewport {
@@ -72,7 +71,8 @@ export class Review implements Page {
 
   get list(): Page['list'] {
     const files = this.#files;
-    if (!files?.chosen) return undefined;
+    // The list waits for the first diff, so that opening takes one frame and not two.
+    if (!files?.chosen || !this.viewport.items.length) return undefined;
     const { line, hunkCount = 0 } = this.#pane ?? {};
     const within = line && hunkCount > 1 ? `hunk ${line.hunk + 1} of ${hunkCount}` : '';
     return { viewport: files.viewport, title: () => files.title(within), click: (index) => files.click(index) };
@@ -95,6 +95,10 @@ export class Review implements Page {
     this.#chat.changed();
   }
 
+  followSession(): void {
+    if (this.#isStale) this.#act(() => this.#isStale && this.#reload());
+  }
+
   heading() {
     const { files, totals } = this.#changes ?? {};
     const lines = totals ? ` · +${totals.added} -${totals.removed}` : '';
@@ -102,7 +106,12 @@ export class Review implements Page {
     return <ReviewHeading scopes={SCOPE_NAMES} chosen={this.#scope} summary={summary} />;
   }
 
-  press({ name }: Key): boolean {
+  press({ name, text }: Key): boolean {
+    if (this.#typedAhead !== undefined && text) {
+      this.#typedAhead += text;
+      return true;
+    }
+    if (name === 'c' || name === 'f') this.#typedAhead = '';
     const move = MOVES.get(name);
     const binding = this.#bindings.find(({ keys }) => keys.includes(name));
     if (move) this.#act(() => this.#pane?.moveTo(this.#cursorInSight() + move));
@@ -208,9 +217,16 @@ export class Review implements Page {
     if (by < 0) this.#pane?.moveToHunk(this.#pane.hunkCount - 1);
   }
 
+  #takeTypedAhead(): string {
+    const text = this.#typedAhead ?? '';
+    this.#typedAhead = undefined;
+    return text;
+  }
+
   async #findFile(): Promise<void> {
+    const initial = this.#takeTypedAhead();
     const options = (this.#files?.files ?? []).map(({ path }) => ({ label: path, value: path }));
-    const path = await this.#chat.ask({ title: 'Go to a file', options, search: true });
+    const path = await this.#chat.ask({ title: 'Go to a file', options, search: true, initial });
     if (path) this.#files?.click(this.#files.files.findIndex((file) => file.path === path));
   }
 
@@ -220,6 +236,7 @@ export class Review implements Page {
   }
 
   async #comment(): Promise<void> {
+    const typed = this.#takeTypedAhead();
     const pane = this.#pane;
     const last = pane?.selection.at(-1);
     if (!pane || !last) throw new Error('Move to a line to comment on it.');
@@ -227,7 +244,8 @@ export class Review implements Page {
     const old = this.#comments.under(path, last);
     const lines = old && !pane.isSelecting ? old.lines : pane.selection;
     const detail = old ? 'enter keeps it · an empty one is removed' : undefined;
-    const text = await this.#chat.ask({ title: `Comment on ${path}:${last.number}`, detail, initial: old?.text });
+    const initial = (old?.text ?? '') + typed;
+    const text = await this.#chat.ask({ title: `Comment on ${path}:${last.number}`, detail, initial });
     if (text === undefined) return;
     this.#comments.set({ path, lines, text });
     if (pane.isSelecting) pane.toggleSelection();
@@ -260,15 +278,10 @@ export class Review implements Page {
 
   async #undoRevert(): Promise<void> {
     this.#requireIdle();
-    const last = this.#chat.view.past.steps.timeline.standing.findLast(({ by }) => by === 'agent');
+    const { standing } = this.#chat.view.past.steps.timeline;
+    const last = standing.findLast(({ by }) => by === 'agent');
     if (!last?.prompt.isRevert) throw new Error('There is no revert to take back.');
-    const paths = last.files.flatMap(({ path, from }) => (from ? [path, from] : path));
-    const isAlone = this.#chat.view.past.steps.timeline.standing.at(-1) === last;
-    const { restored } = await this.#chat.send({
-      type: 'undo',
-      from: last.prompt.id,
-      paths: isAlone ? undefined : paths,
-    });
+    const { restored } = await this.#chat.send({ type: 'undo', from: last.prompt.id });
     if (!restored[0]) throw new Error('The file has changed since, so the revert stays. /undo can force it.');
     this.#chat.say(`Took back the ${last.prompt.text}.`);
     await this.#reload();

@@ -1,6 +1,6 @@
 // Unified hunks as rows, with line numbers, syntax colours and the changed words marked.
 import { basename, extname } from 'node:path';
-import { printable } from '@tarn/core';
+import { spelledOut } from '@tarn/core';
 import { highlighter } from './highlight.ts';
 import { marked, type Row, wrap } from './rows.ts';
 import { BOLD, DIM, GREEN, mix, RED, type Span } from './style.ts';
@@ -101,10 +101,17 @@ export class ParsedDiff {
     return wrap(this.#spans(index), width, { lead, hard: true });
   }
 
+  /** Control characters are named, since they could hide a change. A line's ending shows only where it has changed. */
+  #shownText(index: number): string {
+    const { text, partner } = this.lines[index] as DiffLine;
+    const endsOtherwise = partner !== undefined && !this.lines[partner]?.text.endsWith('\r');
+    return spelledOut(text.replace(/\r$/, endsOtherwise ? '␍' : ''));
+  }
+
   /** With no backgrounds to tell them apart, removed lines are all red, and kept ones are faint. */
   #spans(index: number): Span[] {
-    const { kind, text, partner } = this.lines[index] as DiffLine;
-    const plain = printable(text);
+    const { kind, partner } = this.lines[index] as DiffLine;
+    const plain = this.#shownText(index);
     const isInNewFile = kind === 'added' || kind === 'kept';
     const coloured = (isInNewFile && this.#syntaxOf(index)) || [{ text: plain }];
     let spans = coloured.map(({ text, style }): Span => {
@@ -112,7 +119,7 @@ export class ParsedDiff {
       if (kind === 'kept') return { text, style: [BOLD, GREEN, RED].includes(style ?? '') ? DIM : mix(DIM, style) };
       return { text, style: style === BOLD ? mix(BOLD, COLOURS[kind]) : style || COLOURS[kind] };
     });
-    const other = partner === undefined ? undefined : printable((this.lines[partner] as DiffLine).text);
+    const other = partner === undefined ? undefined : this.#shownText(partner);
     if (other === undefined) return spans;
     const words = kind === 'added' ? changedWords(other, plain).added : changedWords(plain, other).removed;
     for (const [from, to] of words) spans = marked(spans, from, to, COLOURS[kind]);
@@ -128,7 +135,7 @@ export class ParsedDiff {
       .slice(start, start + COLOURED_TOGETHER)
       .map((line, offset) => ({ line, at: start + offset }))
       .filter(({ line }) => line.hunk === hunk && (line.kind === 'added' || line.kind === 'kept'));
-    const spans = highlighter.colour(neighbours.map(({ line }) => printable(line.text)).join('\n'), this.#language);
+    const spans = highlighter.colour(neighbours.map(({ at }) => this.#shownText(at)).join('\n'), this.#language);
     if (!spans) return undefined;
     const colouredLines = splitIntoLines(spans);
     for (const [offset, { at }] of neighbours.entries()) this.#syntax.set(at, colouredLines[offset] ?? []);

@@ -12,6 +12,8 @@ export interface Page {
   list?: { viewport: Viewport; title(): ReactElement; click(item: number): void };
   /** True if the page has used the key. */
   press?(key: Key): boolean;
+  /** The view has taken an event. */
+  followSession?(): void;
   choose?(item: number): void;
   click?(item: number): void;
 }
