@@ -100,27 +100,31 @@ export class Display {
   }
 
   #compose(): Frame {
-    const { conversation, page } = this.#chat;
-    const { width, height } = this.size;
+    const { conversation, page, spinner: busy } = this.#chat;
+    const { height } = this.size;
     const dock = this.#dock.slice(2 - height);
-    const heading = this.#heading.lines(page?.heading(width), width);
-    this.areas = this.#layOut({
-      width,
-      height,
-      headingRows: heading.length,
-      listRows: Math.min(height, page?.list?.viewport.items.length ?? 0),
-      hasPanel: !page && this.isWide && this.paneWanted && conversation.usedTools,
-      dockRows: dock.length,
-    });
-    conversation.transcript.settle();
+    const above = height - dock.length;
 
     // The dock marks its caret by inverse video. The real cursor goes there, for input methods and screen readers.
     const caretRow = dock.findIndex((row) => row.includes(CARET));
     const [before = '', after = ''] = dock[caretRow]?.split(CARET) ?? [];
     if (caretRow >= 0) dock[caretRow] = before + after;
-    const cursor = caretRow < 0 ? undefined : { x: widthOf(unpainted(before)), y: height - dock.length + caretRow };
+    const cursor = caretRow < 0 ? undefined : { x: widthOf(unpainted(before)), y: above + caretRow };
 
-    const frame: Frame = { rows: Array(height).fill(''), scrolling: height - dock.length - 1, cursor };
+    const frame: Frame = { rows: [...Array(above).fill(''), ...dock], scrolling: above - 1, cursor };
+    conversation.transcript.settle();
+    // Until a session opens there is only the dock, and the first key's echo need not wait for a layout.
+    if (conversation.viewport.items.length || page || busy || this.#toast) this.#fillRegions(frame, dock.length);
+    return frame;
+  }
+
+  #fillRegions(frame: Frame, dockRows: number): void {
+    const { conversation, page } = this.#chat;
+    const { width, height } = this.size;
+    const heading = this.#heading.lines(page?.heading(width), width);
+    const listRows = Math.min(height, page?.list?.viewport.items.length ?? 0);
+    const hasPanel = !page && this.isWide && this.paneWanted && conversation.usedTools;
+    this.areas = this.#layOut({ width, height, headingRows: heading.length, listRows, hasPanel, dockRows });
     const contents: Record<RegionName, (area: Area) => string[] | undefined> = {
       heading: () => heading,
       list: (area) => page?.list?.viewport.lines(area.width, area.height),
@@ -128,10 +132,8 @@ export class Display {
       body: (area) => (page ?? conversation).viewport.lines(area.width, area.height),
       panel: (area) => this.#panel.lines(conversation.view, conversation.panelSteps, area.width, area.height),
       status: (area) => this.#statusLines(area.width),
-      dock: () => dock,
     };
     for (const [name, area] of Object.entries(this.areas)) place(frame, area, contents[name as RegionName](area) ?? []);
-    return frame;
   }
 
   #layOut(shape: Shape): Areas {

@@ -65,9 +65,9 @@ function stepOf(tags, ...calls) {
 }
 
 test.each([
-  [100, 3, ['heading', 'list | title', '                              body', '', '', '', 'status', 'dock']],
-  [80, 3, ['heading', 'list', 'title', 'body', '', '', 'status', 'dock']],
-  [100, 0, ['heading', 'body | panel', '', '', '', '', 'status', 'dock']],
+  [100, 3, ['heading', 'list | title', '                              body', '', '', '', 'status']],
+  [80, 3, ['heading', 'list', 'title', 'body', '', '', 'status']],
+  [100, 0, ['heading', 'body | panel', '', '', '', '', 'status']],
 ])('the layout at %i columns, with a list of %i', (width, listRows, lines) => {
   const shape = { width, height: 8, headingRows: 1, listRows, hasPanel: !listRows, dockRows: 1 };
   expect(shown(<Layout {...shape} fill={(name) => <Text>{name}</Text>} />)).toEqual(lines);

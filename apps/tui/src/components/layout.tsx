@@ -6,7 +6,7 @@ export const GUTTER = 3;
 /** From this width a list stands beside its page, and below it above. */
 const LIST_BESIDE_FROM = 100;
 
-export type RegionName = 'heading' | 'list' | 'title' | 'body' | 'panel' | 'status' | 'dock';
+export type RegionName = 'heading' | 'list' | 'title' | 'body' | 'panel' | 'status';
 
 export interface Area {
   x: number;
@@ -30,6 +30,7 @@ interface LayoutProps extends Shape {
   fill(name: RegionName): ReactNode;
 }
 
+/** The screen above the dock. */
 export function Layout({ width, height, headingRows, listRows, hasPanel, dockRows, fill }: LayoutProps) {
   const region = (name: RegionName, size: BoxProps) => (
     <Box flexShrink={0} {...size}>
@@ -43,7 +44,7 @@ export function Layout({ width, height, headingRows, listRows, hasPanel, dockRow
   const panelSize = { width: Math.min(50, Math.round(width * 0.3) - 2), marginLeft: GUTTER };
   const rest = { flexGrow: 1, flexShrink: 1, flexBasis: 0 };
   return (
-    <Box flexDirection="column" width={width} height={height}>
+    <Box flexDirection="column" width={width} height={height - dockRows}>
       {region('heading', { height: Math.max(0, Math.min(headingRows, height - dockRows - 2)) })}
       <Box {...rest} flexDirection={listRows && !isListBeside ? 'column' : 'row'}>
         {listRows > 0 && region('list', listSize)}
@@ -54,7 +55,6 @@ export function Layout({ width, height, headingRows, listRows, hasPanel, dockRow
         {hasPanel && region('panel', panelSize)}
       </Box>
       {region('status', { height: 1 })}
-      {region('dock', { height: dockRows })}
     </Box>
   );
 }
