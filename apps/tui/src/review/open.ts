@@ -1,7 +1,7 @@
 import type { Agent } from '@tarn/core';
 import type { Chat } from '../chat.ts';
 import type { Scope } from './changes.ts';
-import type { Review } from './review.tsx';
+import { Review } from './review.tsx';
 
 /** A session keeps its review, and so its unsent comments, while the screen is closed. */
 const reviews = new WeakMap<Agent | Chat, Review>();
@@ -17,8 +17,6 @@ export function openReview(chat: Chat, word: string): void {
   const scope = SCOPE_WORDS.get(word.toLowerCase());
   if (!scope) throw new Error('/diff takes turn, session or uncommitted.');
   const owner = chat.agent ?? chat;
-  // It loads on first use, and yet at once, so that the keys which follow are the review's.
-  const { Review } = require('./review.tsx') as typeof import('./review.tsx');
   const review = reviews.get(owner) ?? new Review(chat);
   reviews.set(owner, review);
   review.open(scope);
