@@ -34,6 +34,7 @@ export async function readConfigFile(
   const value = format === 'mcp' ? { mcp_servers: Object(document.value).mcpServers } : (document.value ?? {});
   const config = checked(Config, value, document, path);
   const warnings = unknownKeys(config).map((key) => `${path}: Tarn has no setting "${key}", and ignores it.`);
+  warnings.push(...(document.warnings ?? []));
   if (format === 'mcp' && !config.mcp_servers) warnings.push(`${path} has no "mcpServers", so it starts no server.`);
   const entries = Object.entries(config.model_providers ?? {}).map(([name, entry]) => [canonicalName(name), entry]);
   return { config: { ...config, model_providers: Object.fromEntries(entries) }, warnings };

@@ -36,10 +36,16 @@ export function parseDocument(text: string, path: string): Document {
   const { model_provider, ...settings } = models[alias];
   const provider = String(model_provider);
   const summarizer = lakeview && models[lakeview.model];
+  // Trae takes any word for true, and its own example for evaluations misspells false.
+  const isMisspelled =
+    typeof agent.enable_lakeview === 'string' && !/^\s*(true|false|[01])?\s*$/i.test(agent.enable_lakeview);
+  const line = lineOf('agents', 'trae_agent', 'enable_lakeview');
   return {
+    warnings: isMisspelled ? [`${path}:${line}: enable_lakeview is neither true nor false, so Tarn ignores it.`] : [],
     value: {
       ...rest,
       ...agent,
+      ...(isMisspelled && { enable_lakeview: null }),
       // To Trae, an empty list means all of its tools.
       tools: Array.isArray(tools) && !tools.length ? ['json_edit_tool'] : tools,
       default_provider: model_provider,

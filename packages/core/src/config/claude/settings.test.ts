@@ -151,8 +151,11 @@ test("an untrusted provider's address stops the run, even beside a server that i
   await expect(start([], { files: { 'trae_config.json': config } })).rejects.toThrow('tarn trust');
 });
 
-test('a flag may be written as 1, as Trae does', async () => {
-  const files = { 'trae_config.yaml': 'model_providers:\n  anthropic:\n    parallel_tool_calls: 1\n' };
-  const { agent } = await start(['ok'], { files });
-  expect((await agent.prompt('go')).status).toBe('done');
+test("Trae's layout loads with a flag written as 1, and warns of a misspelled one", async () => {
+  const yaml = [
+    'agents: {trae_agent: {model: main, enable_lakeview: flase}}',
+    'models: {main: {model_provider: anthropic, model: claude-sonnet-5-6, parallel_tool_calls: 1}}',
+  ].join('\n');
+  const { agent } = await start([], { files: { 'trae_config.yaml': yaml } });
+  expect(agent.info.warnings).toEqual([expect.stringContaining('enable_lakeview')]);
 });
