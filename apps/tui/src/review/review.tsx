@@ -249,7 +249,8 @@ export class Review implements Page {
     if (text === undefined) return;
     this.#comments.set({ path, lines, text });
     if (pane.isSelecting) pane.toggleSelection();
-    pane.viewport.forget();
+    // The comment stands under its last line, and may have pushed that out of sight.
+    pane.moveTo(pane.lines.indexOf(last));
     this.#files?.redraw();
     this.#chat.changed();
   }
