@@ -121,7 +121,7 @@ async function* review(): ReturnType<Suite> {
   const lines = Array.from({ length: 10_000 }, (_, n) => source(n)).join('');
   const long = await afterCommand(newProject({ 'long.ts': lines }), 'sed -i s/old/new/ long.ts');
   const scrolling = [
-    ms(await timed(long.app, ctrl('x'), '1 - export const value0 ')),
+    ms(await timed(long.app, ctrl('x'), '›     1 - export')),
     await repeated(19, () => timed(long.app, KEYS.down)),
     ms(await timed(long.app, '\x1b[F', 'value9999')),
     await repeated(19, () => timed(long.app, KEYS.pageUp)),

@@ -135,7 +135,8 @@ export class Review implements Page {
       .then(() => this.#loading)
       .then(action)
       .catch((error) => chat.toast(messageOf(error)))
-      .finally(() => chat.repaint());
+      // Unlike a repaint, this does not wait for the next frame.
+      .finally(() => chat.changed());
   }
 
   /** After the wheel has carried the cursor out of sight, keys go on from what is seen. */
@@ -200,7 +201,7 @@ export class Review implements Page {
     this.#loading = this.#changes
       .withLines(file)
       .then(show, (error) => this.#showMessage([note(messageOf(error), RED)]))
-      .finally(() => this.#chat.repaint());
+      .finally(() => this.#chat.changed());
   }
 
   #stepFile(key: string): void {
