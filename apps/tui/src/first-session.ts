@@ -1,3 +1,4 @@
+import { setImmediate as nextTurnOfLoop } from 'node:timers/promises';
 import { type Agent, type AgentOptions, UsageError } from '@tarn/core';
 import type { Chat } from './chat.ts';
 import type { Demo } from './remedies.ts';
@@ -10,6 +11,12 @@ export interface Beginning {
   /** Start with the list of sessions. */
   pick: boolean;
   demo: Demo;
+}
+
+/** Ink starts to listen in one turn of the event loop, and reads in the next what was typed while Tarn started. */
+async function letTypedKeysEcho(): Promise<void> {
+  await nextTurnOfLoop();
+  await nextTurnOfLoop();
 }
 
 /** Opens the first session, by way of the set-up screen or the question of trust if need be. */
@@ -31,7 +38,7 @@ export async function openFirst(
       return false;
     }
   };
-  const opened = chat.work('', () => open(first));
+  const opened = chat.work('', () => letTypedKeysEcho().then(() => open(first)));
   // These wait their turn, as does whatever the user types meanwhile.
   for (const text of [pick && '/resume', prompt]) if (text) void chat.submit(text);
   await opened;
