@@ -32,7 +32,7 @@ function outsideCopy(store: Store, copy: Copy, version: Version | undefined): Ve
   return { ...version, ref: store.put(Buffer.from(copy.translateBack(bytes.toString()))) };
 }
 
-export async function patchInPieces(session: Session): Promise<PatchInPieces> {
+async function patchInPieces(session: Session): Promise<PatchInPieces> {
   const { checkpoints, steps } = await stepsOf(session);
   const { store } = checkpoints;
   const { copy } = session.opening;
