@@ -177,7 +177,11 @@ describe('the composer', () => {
     await app.see('› src/deep/parser.ts');
     await app.type(KEYS.tab, '@shot');
     await app.see('› my shot.png');
-    await app.type(KEYS.enter, '@nobody', KEYS.enter);
+    await app.type(KEYS.enter);
+    await app.see('@"my shot.png"');
+    await app.type('@nobody');
+    await app.see('@nobody');
+    await app.type(KEYS.enter);
     await idle(app, 'ok');
     expect(lastMessage(server)).toMatchObject([{ text: expect.stringContaining('const inside') }, { type: 'image' }]);
   });
@@ -286,7 +290,11 @@ describe('the first run', () => {
     const app = onTerminal(project);
     await app.see('Choose a provider');
     for (const address of [server.url.replace('http', 'https'), server.url]) {
-      await app.type('vllm', KEYS.enter, ctrl('u'), address, KEYS.enter, FAKE_KEY);
+      await app.type('vllm', KEYS.enter);
+      await app.see('The address of your vllm server');
+      await app.type(ctrl('u'), address, KEYS.enter);
+      await app.see('Your vllm key');
+      await app.type(FAKE_KEY);
       await app.see('> ****');
       await app.type(KEYS.enter);
       await app.see(address === server.url ? '› small' : /failed.*Choose a provider/s);
