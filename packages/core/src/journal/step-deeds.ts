@@ -43,8 +43,8 @@ function changedFiles({ files, count: total }: Checkpoint): string {
   return total > FILES_NAMED ? count(total, 'file') : files.map(({ path }) => fileNames(path)).join(', ');
 }
 
-function commandDeed({ name, subject }: Start, result?: Result, checkpoint?: Checkpoint): Deed {
-  const what = name === 'job' ? `job ${subject}` : gistOfCommand(subject);
+function commandDeed({ subject, activity }: Start, result?: Result, checkpoint?: Checkpoint): Deed {
+  const what = activity ?? gistOfCommand(subject);
   if (!result) return { what, outcome: 'running' };
   if (result.exitCode === undefined) return { what, outcome: result.headline, hasFailed: result.isError };
   const failed = lastCount(FAILED, result.text);
@@ -58,7 +58,7 @@ function commandDeed({ name, subject }: Start, result?: Result, checkpoint?: Che
 }
 
 function deedOf(start: Start, result?: Result, checkpoint?: Checkpoint): Deed {
-  const { kind, name, subject } = start;
+  const { kind, name, subject, activity } = start;
   if (kind === 'run') return commandDeed(start, result, checkpoint);
   if (!result || result.isError) {
     const object = FILE_VERBS[kind] ? fileNames(subject) : subject;
@@ -70,7 +70,7 @@ function deedOf(start: Start, result?: Result, checkpoint?: Checkpoint): Deed {
     case 'edit':
       return { what: `${FILE_VERBS[kind]} ${fileNames(subject)}` };
     case 'search':
-      return { what: subject ? `"${subject}"` : name, outcome: result.headline };
+      return { what: activity ?? (subject ? `"${subject}"` : name), outcome: result.headline };
     case 'delegate':
       return { what: 'Subagent', outcome: result.headline };
     case 'think':

@@ -4,8 +4,8 @@ import { oneLine } from '../base/wording.ts';
 import type { EventOf, StepSummary } from '../protocol/index.ts';
 import type { Tag } from '../protocol/names.ts';
 
-/** One call of a step. `activity` is its tool's own words for it, in place of those that follow from its kind. */
-export type Action = Pick<EventOf<'tool_call'>, 'name' | 'subject' | 'kind'> & { activity?: string };
+/** One call of a step. */
+export type Action = Pick<EventOf<'tool_call'>, 'name' | 'subject' | 'kind' | 'activity'>;
 
 interface Label {
   tag: Tag;

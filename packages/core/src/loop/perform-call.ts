@@ -72,8 +72,8 @@ async function execute(
 export async function performCall(turn: Turn, plan: Plan, origin: Origin): Promise<EventOf<'tool_result'>> {
   const { call } = plan;
   const action = actionOf(plan);
-  const { name, kind, subject } = action;
-  turn.record({ type: 'tool_call', callId: call.id, name, subject, kind, origin });
+  const { name, kind, subject, activity } = action;
+  turn.record({ type: 'tool_call', callId: call.id, name, subject, kind, activity, origin });
   const started = Date.now();
   const intercepted = await turn.intercept?.(call);
   const output = intercepted ?? (plan.tool ? await execute(turn, plan, action, origin) : plan.output);

@@ -112,6 +112,8 @@ export const Durable = z.discriminatedUnion('type', [
     name: z.string(),
     subject: z.string(),
     kind: ToolKind,
+    /** The tool's own words for the call, if those for its kind do not fit. */
+    activity: z.string().optional(),
     /** `user` marks a command that the user typed. */
     origin: z.enum(['model', 'user']),
   }),

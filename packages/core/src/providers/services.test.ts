@@ -113,7 +113,8 @@ test('the image of a failed call reaches Anthropic after the results', () => {
 });
 
 test("OpenAI's phase stays on a message through a compaction", async () => {
-  const script = (n) => (n < 8 ? { thinking: 'hm', text: 'Looking.', ...bash(`seq ${n}000 ${n}999 >numbers; cat numbers`) } : 'ok');
+  const script = (n) =>
+    n < 8 ? { thinking: 'hm', text: 'Looking.', ...bash(`seq ${n}000 ${n}999 >numbers; cat numbers`) } : 'ok';
   const config = { model_info: { 'gpt-6.2-sol': { context_window: 12_000 } } };
   const { events, bodies } = await promptOnce(script, { provider: 'openai', config });
   const phases = bodies.at(-1).input.flatMap(({ role, phase }) => (role === 'assistant' ? [phase] : []));
