@@ -51,7 +51,7 @@ export const largeTree: Suite = async function* () {
   const { steps } = await session((n) => (n < 12 ? { ...step(n), delayMs: THINK_MS } : 'ok'));
   const [writing = 0, reading = 0] = [0, 1].map((kind) => median(steps.slice(2).filter((_, n) => n % 2 === kind)));
   const started = performance.now();
-  await project.run(['undo', ...inTree]);
+  project.sh(`cd '${folder}' && node '${project.bin}' undo`);
   yield [
     'The same: wait added to a writing step, `tarn undo`',
     `${ms(writing - reading)}, ${ms(performance.now() - started)}`,
