@@ -243,8 +243,8 @@ export class Chat extends EventEmitter<ChatEvents> {
     const isShellLine = SHELL_LINE.test(text);
     if (command && !command.waitsForIdle) return command.run(this).catch((error) => this.#report(error));
     if (this.#work) return this.#enqueue(message, this.#work.steerable && !command && !isShellLine);
-    if (command) return this.work('', () => this.#runCommand(command));
-    if (isShellLine) return this.work('Running', () => this.#runShellLine(text));
+    if (command) return this.work('', () => this.#falseOnError(this.#runCommand(command)));
+    if (isShellLine) return this.work('Running', () => this.#falseOnError(this.#runShellLine(text)));
     return this.work('Thinking', () => this.#prompt(message));
   }
 
@@ -299,22 +299,12 @@ export class Chat extends EventEmitter<ChatEvents> {
   }
 
   async #runCommand(command: Invocation<Chat>): Promise<boolean> {
-    try {
-      await command.run(this);
-      return true;
-    } catch (error) {
-      this.#report(error);
-      return false;
-    }
+    await command.run(this);
+    return true;
   }
 
-  async #runShellLine(line: string): Promise<boolean> {
-    try {
-      return await this.send({ type: 'run_command', command: line.slice(1).trim() });
-    } catch (error) {
-      this.#report(error);
-      return false;
-    }
+  #runShellLine(line: string): Promise<boolean> {
+    return this.send({ type: 'run_command', command: line.slice(1).trim() });
   }
 
   async #prompt(message: Message): Promise<boolean> {
@@ -350,6 +340,12 @@ export class Chat extends EventEmitter<ChatEvents> {
     if (steers) this.#backlog.offer(message, (this.agent as Agent).steer(message.text, this.#attachmentsOf(message)));
     else this.#backlog.hold(message);
     this.changed();
+  }
+
+  /** Shows the error, if there is one. */
+  async #falseOnError(task: Promise<boolean>): Promise<boolean> {
+    const goesOn = await task.catch((error) => this.#report(error));
+    return goesOn ?? false;
   }
 
   #report(error: unknown): undefined {
