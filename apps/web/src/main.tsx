@@ -1,10 +1,12 @@
 /// <reference types="vite/client" />
+import './no-eval.ts';
 import { messageOf } from '@tarn/core/views';
 import { createRoot } from 'react-dom/client';
 import { App } from './shell/app.tsx';
 import './styles/base.css';
 import './styles/shell.css';
 import './styles/trace.css';
+import './styles/chat.css';
 import './styles/views.css';
 
 const root = document.getElementById('app');

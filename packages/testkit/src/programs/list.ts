@@ -17,6 +17,7 @@ export const PROGRAMS: Program[] = [
   },
   { name: 'chromium', debianPackage: 'chromium' },
   { name: 'curl', debianPackage: 'curl' },
+  { name: 'firefox-esr', debianPackage: 'firefox-esr' },
   { name: 'git', debianPackage: 'git' },
   { name: 'openssl', debianPackage: 'openssl' },
   { name: 'redis-server', debianPackage: 'redis-server' },
