@@ -30,6 +30,7 @@ const FILE_LIMIT_MB = 500;
 export interface Flags extends Pick<AgentOptions, (typeof PASSED)[number]> {
   model?: string[];
   tools?: string[];
+  addDir?: string[];
   systemPromptFile?: string;
   appendSystemPromptFile?: string;
   workingDir?: string;
@@ -58,6 +59,7 @@ export function agentOptions(flags: Flags): AgentOptions {
       ? readProse(flags.appendSystemPromptFile)
       : flags.appendSystemPrompt,
     onlyTools: flags.tools,
+    addDirs: flags.addDir,
     model: flags.model?.at(-1),
     launchDir: process.cwd(),
     cwd: flags.workingDir,

@@ -33,6 +33,7 @@ export function addSettings(command: Command, short = true): Command {
     .option(flag('k', '--api-key <key>'), 'the key; other users can see it in ps, so prefer a variable')
     .option('--config-file <path>', 'read this in place of ./trae_config.json')
     .option(flag('w', '--working-dir <path>'), 'the folder to work in')
+    .option('--add-dir <path>', 'another folder to work in, which undo covers too', collect)
     .option('--max-steps <n>', 'model replies allowed in a turn (default: 200)', positive(true))
     .option('--max-cost <dollars>', 'stop once this much has been spent', positive(false))
     .addOption(new Option('--profile <name>', 'the set of tools').choices(PROFILES))

@@ -4,6 +4,15 @@ import { basename, dirname, join, resolve } from 'node:path';
 export const isUnder = (path: string, folder: string): boolean =>
   path === folder || path.startsWith(folder === '/' ? '/' : `${folder}/`);
 
+export const isUnderAny = (path: string, folders: readonly string[]): boolean =>
+  folders.some((folder) => isUnder(path, folder));
+
+/** Leaves out each path that lies under another of them. */
+export function outermost(paths: readonly string[]): string[] {
+  const distinct = [...new Set(paths)];
+  return distinct.filter((path) => !distinct.some((other) => other !== path && isUnder(path, other)));
+}
+
 /** Follows links, also where the path's end does not exist yet. */
 export function realPath(path: string): string {
   try {

@@ -23,6 +23,7 @@ export function powersIn(config: Config, mode: Mode): string[] {
   for (const rules of [config.permissions, ...Object.values(config.projects ?? {})]) {
     for (const rule of rules?.allow ?? []) powers.push(`allows ${rule}`);
   }
+  for (const folder of config.add_dirs ?? []) powers.push(`adds the folder ${folder}`);
   for (const [name, server] of Object.entries(config.mcp_servers ?? {})) {
     const target = [server.command ?? server.url ?? server.http_url, ...(server.args ?? [])].join(' ');
     if (!server.disabled) powers.push(`starts the MCP server ${name} (${target})`);
@@ -46,6 +47,7 @@ export function withoutPowers(config: Config, mode: Mode): Config {
     permissions: restricting(config.permissions),
     projects: Object.fromEntries(projects),
     mcp_servers: Object.fromEntries(disabledServers),
+    add_dirs: undefined,
     hooks: undefined,
     web: powersIn({ web: config.web }, mode).length ? undefined : config.web,
   };

@@ -142,6 +142,8 @@ export const FIELDS = {
   append_system_prompt: text,
   /** In place of the profile's. */
   only_tools: z.array(text),
+  /** Folders to work in beside the workspace. */
+  add_dirs: z.array(text),
   /** The seconds that a turn may take. */
   timeout: number(z.number().positive().max(LONGEST_TURN_SECONDS)),
 };

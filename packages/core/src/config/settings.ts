@@ -5,6 +5,7 @@ import { isUnder, realPath } from '../base/paths.ts';
 import { UsageError } from '../protocol/failure.ts';
 import type { AgentOptions, Finding } from '../protocol/index.ts';
 import { MODES, type Mode, type Profile } from '../protocol/names.ts';
+import { addedFolders } from './added-folders.ts';
 import { needsTrust } from './demands.ts';
 import { resolveEndpoint } from './endpoint.ts';
 import type { Endpoint } from './endpoint-type.ts';
@@ -36,6 +37,8 @@ export interface Settings extends Readonly<Extensions> {
   readonly onlyTools?: readonly string[];
   readonly systemPrompt?: string;
   readonly appendSystemPrompt?: string;
+  /** The true paths of the folders to work in beside the workspace. None lies in it, or in another of them. */
+  readonly addedFolders: readonly string[];
   /** The seconds that a turn may take. */
   readonly timeout?: number;
   /** What became of the settings files that Tarn found. */
@@ -70,6 +73,7 @@ export function optionsFor(folder: string, options: AgentOptions): AgentOptions 
     trajectoryFile: fixed(options.trajectoryFile),
     patchPath: fixed(options.patchPath),
     mcpConfig: fixed(options.mcpConfig),
+    addDirs: options.addDirs?.map((path) => (path.startsWith('~') ? path : resolve(launchDir, path))),
   };
   return { ...options, ...files, configFile: fixed(configFile), cwd: folder, launchDir: folder, skipUntrusted: true };
 }
@@ -114,6 +118,7 @@ const generalFlags = (options: AgentOptions): Config => ({
   system_prompt: options.systemPrompt,
   append_system_prompt: options.appendSystemPrompt,
   only_tools: options.onlyTools,
+  add_dirs: options.addDirs,
   timeout: options.timeout,
   permissions: { allow: options.allow, deny: options.deny },
 });
@@ -149,8 +154,9 @@ export async function loadSettings(options: AgentOptions, resumed?: Resumed): Pr
   const ledger = new Ledger();
   ledger.warnings.push(...found.warnings);
 
+  const home = realPath(homeFolder(env));
   // No snapshot covers a whole home folder.
-  const defaultMode: Mode = isUnder(realPath(homeFolder(env)), root) ? 'ask' : 'auto';
+  const defaultMode: Mode = isUnder(home, root) ? 'ask' : 'auto';
   const trusted = found.layers.filter((layer) => !layer.untrusted);
   const usualMode = pick(trusted, (config) => config.mode)?.value ?? defaultMode;
   const flags: Layer = { source: FLAG, config: generalFlags(options) };
@@ -184,6 +190,11 @@ export async function loadSettings(options: AgentOptions, resumed?: Resumed): Pr
     ...singleValues,
     ...merged,
     permissions,
+    addedFolders: addedFolders(
+      layers,
+      { root, home, temporary: env.TMPDIR || undefined, launchDir: options.launchDir ?? root },
+      ledger,
+    ),
     findings: [...layers.flatMap(loadedFrom), ...untrusted, ...found.findings],
     ownFolders: ownFolders(env).map((path) => (existsSync(path) ? realPath(path) : path)),
     ownFiles: found.files,

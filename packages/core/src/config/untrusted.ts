@@ -36,6 +36,7 @@ export function loadedFrom({ file, config }: Layer): Finding[] {
     'deny rule': deny.length,
     'ask rule': ask.length,
     'allow rule': allow.length,
+    'added folder': config.add_dirs?.length ?? 0,
     hook: Object.values(config.hooks ?? {}).flat().length,
     'MCP server': Object.values(config.mcp_servers ?? {}).filter(({ disabled }) => !disabled).length,
   };

@@ -239,7 +239,7 @@ export class Gate {
   async #judgePath(kind: 'read' | 'write', path: string): Promise<Objection[]> {
     const { workspace, mode } = this.#options;
     // What a path elsewhere means, and whether it is open, depends on what commands see.
-    const isElsewhere = !isUnder(workspace.resolve(path), workspace.root);
+    const isElsewhere = !workspace.holds(workspace.resolve(path));
     if (isElsewhere && (mode() !== 'full' || this.#options.sealed)) await this.#confinement.prepareForFileTool();
     return judgePath(this.#policy, kind, workspace.absolute(path));
   }

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { hooksFolder } from '../base/git.ts';
-import { isUnder, realPath } from '../base/paths.ts';
+import { isUnder, isUnderAny, realPath } from '../base/paths.ts';
 import { isCredential, isSecretFile } from '../workspace/secrets/names.ts';
 import { type Objection, type Policy, readOnly, restrictions } from './verdict.ts';
 
@@ -24,8 +24,8 @@ export function isSecret(policy: Policy, path: string): boolean {
 function controlsGitOrTarn(policy: Policy, path: string): boolean {
   const { workspace, ownFiles } = policy;
   if (CONTROLS.test(workspace.display(path)) || isTarnsOwn(policy, path)) return true;
-  const hooks = hooksFolder(workspace.root);
-  return ownFiles.map(realPath).includes(path) || (hooks !== undefined && isUnder(path, hooks));
+  const hooksFolders = workspace.folders.flatMap((folder) => hooksFolder(folder) ?? []);
+  return ownFiles.map(realPath).includes(path) || isUnderAny(path, hooksFolders);
 }
 
 /** A rule for a whole folder does not reach the secrets and controls in it. It has to name them. */
@@ -81,8 +81,10 @@ function questionAbout(policy: Policy, kind: Kind, written: string, path: string
     if (holdsSecrets) return { ...ask(`${shown} is likely to hold secrets`, shown), secret: true };
   }
   if (rules.path('allow', kind, path)) return undefined;
-  if (isUnder(path, workspace.root)) {
-    return mode === 'ask' && kind === 'write' ? ask('ask mode needs approval for edits', '.') : undefined;
+  const folder = workspace.folders.find((each) => isUnder(path, each));
+  if (folder) {
+    const needsApproval = mode === 'ask' && kind === 'write';
+    return needsApproval ? ask('ask mode needs approval for edits', workspace.display(folder)) : undefined;
   }
   if (isOpenOutside(policy, kind, path)) return undefined;
   return ask(`${path} is outside the workspace`, ruleTargetFor(policy, kind, path));

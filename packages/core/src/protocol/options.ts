@@ -54,6 +54,8 @@ export const AgentOptions = z.strictObject({
   appendSystemPrompt: z.string().optional(),
   /** The names of the tools to offer, in place of the profile's. `*` stands for anything. */
   onlyTools: z.array(z.string()).optional(),
+  /** Folders to work in beside `cwd`. The sandbox lets commands write there, and undo covers them. */
+  addDirs: z.array(z.string().min(1)).optional(),
   /** The seconds after which a turn ends with the status `limit`. */
   timeout: z.number().positive().max(LONGEST_TURN_SECONDS).optional(),
   /** A file in the format of `.mcp.json`, whose servers need no trust. */

@@ -15,8 +15,14 @@ export function movedIntoCopy(settings: Settings, copy: Copy, home: string, seal
   const { allow, ask, deny } = settings.permissions;
   // A sealed copy can write nowhere else anyway.
   const closesOriginal = sealed || isUnder(copy.root, copy.source) ? [] : [`write(${copy.source})`];
-  const added = { allow: translated(allow), ask: translated(ask), deny: [...translated(deny), ...closesOriginal] };
-  return { ...settings, env: Object.fromEntries(variables), permissions: withRules(settings.permissions, added) };
+  // Added folders are not copied, and work in a copy must leave nothing behind.
+  const onlyRead = settings.addedFolders.map((folder) => `read(${folder})`);
+  const permissions = withRules(settings.permissions, {
+    allow: [...translated(allow), ...onlyRead],
+    ask: translated(ask),
+    deny: [...translated(deny), ...closesOriginal],
+  });
+  return { ...settings, env: Object.fromEntries(variables), permissions, addedFolders: [] };
 }
 
 /** Whoever installed a skill or wrote a host's tool has thereby allowed it. */

@@ -78,7 +78,7 @@ export class Session {
     this.opening = opening;
     this.settings = settings;
     this.recorder = recorder;
-    this.workspace = new Workspace({ root: facts.cwd, home, origin, redact, truePath });
+    this.workspace = new Workspace({ root: facts.cwd, added: settings.addedFolders, home, origin, redact, truePath });
     this.toolbox = new Toolbox(settings, options, facts.cwd, recorder.emit, opening.agentTool);
     this.budget = new Budget(settings.maxCost);
     this.questions = new Questions(recorder.emit);

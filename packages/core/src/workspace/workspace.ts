@@ -1,10 +1,12 @@
 import { relative, resolve } from 'node:path';
-import { isUnder, realPath } from '../base/paths.ts';
+import { isUnder, isUnderAny, realPath } from '../base/paths.ts';
 import type { Redact } from '../base/redact.ts';
 import { spelledAsOnDisk } from './spelling.ts';
 
 interface WorkspaceOptions {
   root: string;
+  /** More folders to work in. */
+  added?: readonly string[];
   home: string;
   redact: Redact;
   /** The folder that `root` is a copy of. */
@@ -18,13 +20,19 @@ export class Workspace {
   readonly root: string;
   /** The folder that this is a copy of, or else the root. */
   readonly origin: string;
+  /** The folders that the user has added. One of them may hold the root. */
+  readonly added: readonly string[];
+  /** The root, and then the added folders. */
+  readonly folders: readonly string[];
   readonly home: string;
   readonly redact: Redact;
   readonly #truePath: (path: string) => string;
 
-  constructor({ root, home, redact, origin = root, truePath = (path) => path }: WorkspaceOptions) {
+  constructor({ root, added = [], home, redact, origin = root, truePath = (path) => path }: WorkspaceOptions) {
     this.root = root;
     this.origin = origin;
+    this.added = added;
+    this.folders = [root, ...added];
     this.home = home;
     this.redact = redact;
     this.#truePath = truePath;
@@ -44,6 +52,11 @@ export class Workspace {
   display(resolved: string): string {
     const inside = relative(this.root, resolved);
     return inside === '..' || inside.startsWith('../') ? resolved : inside || '.';
+  }
+
+  /** Whether a resolved path lies in the root or in an added folder. */
+  holds(resolved: string): boolean {
+    return isUnderAny(resolved, this.folders);
   }
 
   /** Whether this is a whole home folder or disk, and no project. */

@@ -26,8 +26,9 @@ const Handler = section({
   if: z.string(),
 });
 const HookGroups = z.array(section({ matcher: z.string(), hooks: z.array(Handler) }));
+/** A section's keys are read in lower case. */
 const SettingsFile = section({
-  permissions: section({ allow: rules, ask: rules, deny: rules }),
+  permissions: section({ allow: rules, ask: rules, deny: rules, additionaldirectories: z.array(z.string()) }),
   hooks: z.record(z.string(), z.unknown()),
 });
 type SettingsFile = z.infer<typeof SettingsFile>;
@@ -88,7 +89,7 @@ function translateHooks(file: SettingsFile, anchors: Anchors): Translated<Partia
 }
 
 function otherSettings({ permissions = {}, hooks: _hooks, $schema: _schema, ...others }: SettingsFile): string[] {
-  const { allow: _allow, ask: _ask, deny: _deny, ...otherPermissions } = permissions;
+  const { allow: _allow, ask: _ask, deny: _deny, additionaldirectories: _folders, ...otherPermissions } = permissions;
   const names = [...Object.keys(others), ...Object.keys(otherPermissions).map((name) => `permissions.${name}`)];
   return names.map((name) => `the setting ${name}`);
 }
@@ -102,7 +103,11 @@ export function readClaudeSettings(path: string, anchors: Anchors) {
   // Hooks run in the sandbox, which hides the home folder.
   const hasHooksAtHome = anchors.slash.startsWith('~') && Object.keys(hooks.value).length > 0;
   if (hasHooksAtHome) permissions.value.allow.push('read(~/.claude/hooks)');
-  const config: Config = { permissions: permissions.value, hooks: hooks.value };
+  const config: Config = {
+    permissions: permissions.value,
+    hooks: hooks.value,
+    add_dirs: file.permissions?.additionaldirectories,
+  };
 
   // Reversed, the deny rules come first, and it matters most to hear of those.
   const unmatched = permissions.leftOut.toReversed();

@@ -52,8 +52,10 @@ export function excludingVariables({
   scratch,
 }: Exclusion): Record<string, string> {
   if (!RUNS_GIT.test(command)) return {};
-  const top = findRepository(workspace.root)?.top ?? workspace.root;
-  const patterns = hiddenFiles.filter((path) => isUnder(path, top)).map((path) => asPattern(path.slice(top.length)));
+  const tops = workspace.folders.map((folder) => findRepository(folder)?.top ?? folder);
+  const patterns = tops.flatMap((top) =>
+    hiddenFiles.filter((path) => isUnder(path, top)).map((path) => asPattern(path.slice(top.length))),
+  );
   if (!patterns.length) return {};
 
   const variables: Record<string, string> = {};

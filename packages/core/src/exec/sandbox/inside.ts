@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, relative, resolve } from 'node:path';
 import { findRepository, hooksFolder, type Repository } from '../../base/git.ts';
-import { isUnder } from '../../base/paths.ts';
+import { isUnder, isUnderAny, outermost } from '../../base/paths.ts';
 import { CREDENTIALS } from '../../workspace/secrets/names.ts';
-import { existing, isUnderAny } from './existing.ts';
+import { existing } from './existing.ts';
 import { gitControls, redirections } from './git-guards.ts';
 import type { Ground } from './ground.ts';
 import { type View, viewsOf } from './plan.ts';
@@ -25,11 +25,10 @@ export class Inside {
 
   constructor(ground: Ground) {
     this.#ground = ground;
-    const { root, home } = ground.workspace;
-    const own = findRepository(root);
-    this.#credentialPlaces = CREDENTIALS.map((name) => `${home}/${name}`).filter((path) =>
-      isUnder(dirname(path), root),
-    );
+    const { workspace } = ground;
+    const own = findRepository(workspace.root);
+    const places = CREDENTIALS.map((name) => `${workspace.home}/${name}`);
+    this.#credentialPlaces = places.filter((path) => workspace.holds(dirname(path)));
     this.gitFolders = existing(own ? [own.gitDir, own.commonDir] : []).filter((path) => existsSync(`${path}/HEAD`));
   }
 
@@ -37,11 +36,14 @@ export class Inside {
     const started = Date.now();
     if (this.#survey && started < this.#survey.until) return this.#survey.found;
     const { workspace, denied } = this.#ground;
-    const { root, home, isHomeOrRoot } = workspace;
+    const { root, added, home, isHomeOrRoot } = workspace;
     const own = findRepository(root);
     const top = own?.top ?? root;
-    const found = survey(isUnder(home, top) ? root : top, denied, isHomeOrRoot ? 'top only' : 'whole');
-    if (own) found.repositories.unshift(own);
+    const inSight = isUnder(home, top) ? root : top;
+    const folders = isHomeOrRoot ? [root] : outermost([inSight, ...added]);
+    const found = survey(folders, denied, isHomeOrRoot ? 'top only' : 'whole');
+    const ofAdded = added.flatMap((folder) => findRepository(folder) ?? []).filter(({ top }) => added.includes(top));
+    found.repositories.unshift(...(own ? [own] : []), ...ofAdded);
     const took = Date.now() - started;
     this.#survey = { found, until: found.size < SMALL_TREE ? 0 : started + 5 * took };
     return found;
@@ -85,11 +87,10 @@ export class Inside {
 
   views(found: Survey, readOnly: boolean, unkept: string[]): View[] {
     const { workspace, settings } = this.#ground;
-    const { root } = workspace;
     const repositories = this.guardedRepositories(found);
     // Each is a mount of its own, so that it cannot be moved aside and made anew.
-    const nested = existing(repositories.map(({ gitDir }) => gitDir)).filter((path) => isUnder(path, root));
-    const folders = existing([root, ...this.gitFolders, ...nested]);
+    const nested = existing(repositories.map(({ gitDir }) => gitDir)).filter((path) => workspace.holds(path));
+    const folders = existing([...workspace.folders, ...this.gitFolders, ...nested]);
     if (readOnly) return folders.map((path) => ({ path, sight: 'read-only', explain: explainPlanMode }));
 
     const kept = readOnlyPaths({
@@ -119,14 +120,14 @@ export class Inside {
       return paths.filter((path) => !denies(`${root}/elsewhere/${basename(path)}`));
     };
     const guarded = [
-      ...existing([...settings.ownFiles, hooksFolder(root) ?? '']),
+      ...existing([...settings.ownFiles, ...workspace.folders.map((folder) => hooksFolder(folder) ?? '')]),
       ...deniedForPlace('read', unreadable),
       ...deniedForPlace('write', unwritable),
     ];
+    const isSubfolder = (folder: string) => workspace.holds(folder) && !workspace.folders.includes(folder);
     const folders = new Set<string>();
     for (const path of guarded) {
-      for (let folder = dirname(path); folder !== root && isUnder(folder, root); folder = dirname(folder))
-        folders.add(folder);
+      for (let folder = dirname(path); isSubfolder(folder); folder = dirname(folder)) folders.add(folder);
     }
     return [...folders];
   }

@@ -23,7 +23,7 @@ export function open(path: string, ground: Ground, inside: Inside): Opened {
   if (!isFolder(path)) return { shown: [path], hidden: [] };
   const { workspace, denied } = ground;
   const { home } = workspace;
-  const found = survey(path, denied, 'nearby');
+  const found = survey([path], denied, 'nearby');
   const credentials = CREDENTIALS.map((name) => join(home, name)).filter(
     (each) => each !== path && isUnder(each, path),
   );
@@ -37,6 +37,6 @@ export function open(path: string, ground: Ground, inside: Inside): Opened {
             .filter((entry) => canBeOpened(entry, ground))
         : [path],
     // The workspace has a survey of its own, which is kept up to date.
-    hidden: hidden.filter((each) => !isUnder(each, workspace.root)),
+    hidden: hidden.filter((each) => !workspace.holds(each)),
   };
 }

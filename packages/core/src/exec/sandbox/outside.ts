@@ -2,9 +2,9 @@ import { existsSync, mkdirSync, statSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { findRepository } from '../../base/git.ts';
-import { isUnder, projectName } from '../../base/paths.ts';
+import { isUnder, isUnderAny, outermost, projectName } from '../../base/paths.ts';
 import { isBuildSetting, isCredential } from '../../workspace/secrets/names.ts';
-import { existing, isFolder, isUnderAny, outermost } from './existing.ts';
+import { existing, isFolder } from './existing.ts';
 import type { Ground } from './ground.ts';
 import { hides, type View, viewOf, viewsOf } from './plan.ts';
 import { closedViews, essentials, topFoldersInTmp } from './system-views.ts';
@@ -76,18 +76,18 @@ export class Outside {
 
   #fixedViews(): View[] {
     const { workspace, settings, scratch, canMount } = this.#ground;
-    const { root, origin, home } = workspace;
+    const { root, origin, added, home } = workspace;
     // The rest of the repository can be read too, as can the folder that the workspace is a copy of.
     const tops = [root, origin].map((folder) => findRepository(folder)?.top ?? folder);
-    const project = [root, origin, ...tops].filter((folder) => !isUnder(home, folder));
-    const needed = [...essentials().filter((path) => !isUnder(path, root)), scratch];
+    const project = [root, origin, ...tops, ...added].filter((folder) => !isUnder(home, folder));
+    const needed = [...essentials().filter((path) => !workspace.holds(path)), scratch];
     const onPath = existing(settings.env.PATH?.split(':') ?? []);
     const closed = closedViews(scratch, canMount).filter(
-      ({ path, sight }) => sight === 'private' || !isUnder(path, root),
+      ({ path, sight }) => sight === 'private' || !workspace.holds(path),
     );
     return [
       ...closed,
-      ...viewsOf('read-only', existing(topFoldersInTmp([root, origin, home, ...essentials(), ...onPath]))),
+      ...viewsOf('read-only', existing(topFoldersInTmp([root, origin, ...added, home, ...essentials(), ...onPath]))),
       ...this.#homeViews(),
       ...this.closedAround(project),
       // With the workspace among them, no link that the agent leaves on the PATH is taken for a toolchain.
@@ -97,13 +97,13 @@ export class Outside {
 
   #homeViews(): View[] {
     const { workspace, settings, store, canMount } = this.#ground;
-    const { home, root } = workspace;
+    const { home } = workspace;
     // Java and ssh take the home folder from the account, whatever HOME says. XDG variables can move parts of it.
     const others = existing([accountsHome(), ...sharedFolders(home, settings.env)]).filter(
       (path) => !isUnder(path, home) && !isUnder(home, path),
     );
     const homes = [...existing([home]), ...others].filter(
-      (path) => !NO_ONES_OWN.includes(path) && !isUnder(path, root),
+      (path) => !NO_ONES_OWN.includes(path) && !workspace.holds(path),
     );
     if (!canMount) return viewsOf('closed', homes);
     return homes.map((path) => {
@@ -122,13 +122,13 @@ export class Outside {
 
   #find(): OutsideViews {
     const { workspace, settings, denied, standIns, secretFiles, canMount } = this.#ground;
-    const { root, home, isHomeOrRoot } = workspace;
+    const { home, isHomeOrRoot } = workspace;
     const isClosed = (path: string) => hides(viewOf(this.#fixed, path));
     const found = findToolchains(home, settings.env, { isClosed, isTooWide: (path) => this.#isTooWide(path) });
 
     const isDenied = denied('read');
     const mayShow = (path: string) =>
-      !isDenied(path) && !isUnderAny(path, settings.ownFolders) && (isHomeOrRoot || !isUnder(path, root));
+      !isDenied(path) && !isUnderAny(path, settings.ownFolders) && (isHomeOrRoot || !workspace.holds(path));
     const own = found.own.filter(mayShow);
     // Some are links, as into a folder of dotfiles, and programs may go by where they lead.
     const linked = existing(own).filter((path) => isClosed(path) && !this.#isTooWide(path));

@@ -63,7 +63,8 @@ export const isReplaced = (view: View): boolean => hides(view) || (view.sight ==
 export const holdsOtherViews = (views: View[], folder: string): boolean =>
   views.some(({ path }) => path !== folder && isUnder(path, folder));
 
-export const viewsOf = (sight: View['sight'], paths: string[]): View[] => paths.map((path) => ({ path, sight }));
+export const viewsOf = (sight: View['sight'], paths: readonly string[]): View[] =>
+  paths.map((path) => ({ path, sight }));
 
 /** One view for each path, with those of outer folders first. */
 export function outerFirst(views: View[]): View[] {

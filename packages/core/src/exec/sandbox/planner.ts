@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
-import { isUnder } from '../../base/paths.ts';
+import { isUnder, isUnderAny, outermost } from '../../base/paths.ts';
 import { redactor } from '../../base/redact.ts';
-import { existing, isFolder, isUnderAny, outermost } from './existing.ts';
+import { existing, isFolder } from './existing.ts';
 import type { Ground } from './ground.ts';
 import { Inside } from './inside.ts';
 import { canBeOpened, type Opened, open } from './opened.ts';
@@ -59,7 +59,7 @@ export class Planner {
 
   /** What every command sees, whatever it has been allowed, less the guards inside the workspace. */
   get lastingViews(): View[] {
-    return [...this.outside.latest.views, ...this.#layers, { path: this.#ground.workspace.root, sight: 'writable' }];
+    return [...this.outside.latest.views, ...this.#layers, ...viewsOf('writable', this.#ground.workspace.folders)];
   }
 
   async plan(grants: Grants): Promise<Planned> {
@@ -130,7 +130,7 @@ export class Planner {
     const { settings, standIns, secretFiles, workspace } = this.#ground;
     const withoutKeys = redactor(settings.secrets);
     const ownFiles = existing(settings.ownFiles).filter(
-      (file) => isUnder(file, workspace.root) || !hides(viewOf(this.outside.latest.views, file)),
+      (file) => workspace.holds(file) || !hides(viewOf(this.outside.latest.views, file)),
     );
     const withKeys = [...shownSecrets, ...ownFiles].flatMap((file) => standIns.censored(file, withoutKeys) ?? []);
     // A copy of a tracked file would show as a change.

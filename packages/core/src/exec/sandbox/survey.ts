@@ -46,8 +46,8 @@ function noteFile(found: Survey, file: string, { name }: Dirent, isCrowded: bool
   else if ((!isCrowded || suggestsSettings(name)) && mayHoldSecrets(name)) found.candidates.push(file);
 }
 
-export function survey(top: string, denied: DeniedPaths, reach: keyof typeof MOST_ENTRIES): Survey {
-  const found: Survey = { secretByName: [], candidates: [], unreadable: [], unwritable: [], repositories: [], size: 0 };
+function addFolder(found: Survey, top: string, denied: DeniedPaths, mostEntries: number): void {
+  const largestSize = found.size + mostEntries;
   const deniesReading = denied('read');
   const deniesWriting = denied('write');
   const enters = enteringUnder(top);
@@ -63,7 +63,12 @@ export function survey(top: string, denied: DeniedPaths, reach: keyof typeof MOS
       if (!entry.isDirectory()) noteFile(found, file, entry, entries.length > CROWDED);
     }
     found.size += entries.length;
-    if (found.size > MOST_ENTRIES[reach]) break;
+    if (found.size > largestSize) break;
   }
+}
+
+export function survey(folders: string[], denied: DeniedPaths, reach: keyof typeof MOST_ENTRIES): Survey {
+  const found: Survey = { secretByName: [], candidates: [], unreadable: [], unwritable: [], repositories: [], size: 0 };
+  for (const folder of folders) addFolder(found, folder, denied, MOST_ENTRIES[reach]);
   return found;
 }

@@ -74,13 +74,12 @@ export class Briefing {
 
   /** What applies to work on these paths, and is not yet in `told`, the texts that the model has been sent. */
   async forWorkOn(paths: string[], told: string[]): Promise<string[]> {
-    const { workspace, places } = this.#parts;
+    const { places } = this.#parts;
     const scoped = (await this.#startingInstructions()).filter(({ scope }) => scope.when === 'matching');
     const applying = new Set<Instruction>();
     for (const path of paths.filter(existsSync).map(realPath)) {
-      if (!isUnder(path, places.top)) continue;
-      const nested = isUnder(path, workspace.root) ? await this.#nestedAbove(path) : [];
-      for (const instruction of [...scoped, ...nested]) {
+      const projectsOwn = isUnder(path, places.top) ? scoped : [];
+      for (const instruction of [...projectsOwn, ...(await this.#nestedAbove(path))]) {
         if (await appliesTo(instruction, path)) applying.add(instruction);
       }
     }
@@ -99,24 +98,28 @@ export class Briefing {
     return value;
   }
 
-  /** The instructions of the subfolders that lead to a path. */
+  /** The instructions of the folders that lead to a path, but for the root's, which were given at the start. */
   async #nestedAbove(path: string): Promise<Instruction[]> {
-    const [, ...subfolders] = foldersBetween(this.#parts.workspace.root, isFolder(path) ? path : dirname(path));
+    const { workspace } = this.#parts;
+    const top = workspace.folders.find((folder) => isUnder(path, folder));
+    if (!top) return [];
     const all: Instruction[] = [];
-    for (const folder of path === this.#parts.workspace.root ? [] : subfolders) {
-      const instructions = this.#byFolder.get(folder) ?? (await this.#readSubfolder(folder));
+    for (const folder of foldersBetween(top, isFolder(path) ? path : dirname(path))) {
+      if (folder === workspace.root) continue;
+      const instructions = this.#byFolder.get(folder) ?? (await this.#readSubfolder(folder, top));
       this.#byFolder.set(folder, instructions);
       all.push(...instructions);
     }
     return all;
   }
 
-  async #readSubfolder(folder: string): Promise<Instruction[]> {
-    const { workspace, places, conceals } = this.#parts;
+  async #readSubfolder(folder: string, top: string): Promise<Instruction[]> {
+    const { places, conceals } = this.#parts;
     // A dependency's instructions are for its own authors.
-    if (relative(workspace.root, folder).split('/').includes('node_modules')) return [];
+    if (relative(top, folder).split('/').includes('node_modules')) return [];
+    const project = isUnder(folder, places.top) ? places.top : top;
     const readable: Instruction[] = [];
-    for (const instruction of await this.#warning((report) => instructionsIn(folder, places.top, report))) {
+    for (const instruction of await this.#warning((report) => instructionsIn(folder, project, report))) {
       if (!(await conceals(instruction.path))) readable.push(instruction);
     }
     return readable;

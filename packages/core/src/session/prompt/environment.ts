@@ -34,11 +34,12 @@ function topLevel(cwd: string): string {
   return names.slice(0, ENTRY_LIMIT).join(' ') + more || '(empty)';
 }
 
-export function describeEnvironment(cwd: string, env: Env): string {
+export function describeEnvironment(cwd: string, addedFolders: readonly string[], env: Env): string {
   const path = [...new Set(env.PATH?.split(':'))];
   const scripts = attempt(() => JSON.parse(readFile(join(cwd, 'package.json'))).scripts);
   const facts = {
     'Workspace root': cwd,
+    'Other folders that you may work in': addedFolders.join(', '),
     System: `${process.platform} ${process.arch}`,
     Date: new Date().toDateString(),
     'Git branch': gitBranch(cwd) ?? 'not a git repository',

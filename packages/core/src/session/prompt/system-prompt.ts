@@ -28,7 +28,7 @@ const RESEARCH = `You are Tarn, a researcher who answers questions from sources.
 - Lead with the answer, and keep it short.`;
 
 interface Situation {
-  settings: Pick<Settings, 'profile' | 'env' | 'systemPrompt' | 'appendSystemPrompt'>;
+  settings: Pick<Settings, 'profile' | 'env' | 'addedFolders' | 'systemPrompt' | 'appendSystemPrompt'>;
   cwd: string;
   /** What confines commands, in words. */
   sandbox: string;
@@ -44,12 +44,12 @@ function describeSkills(skills: Skill[]): string | undefined {
 }
 
 function openingSections({ settings, cwd, sandbox }: Situation): string[] {
-  const { profile, env, systemPrompt: own } = settings;
+  const { profile, env, addedFolders, systemPrompt: own } = settings;
   // A model that is told nothing of the project cannot put any of it into a query.
   if (profile === 'research') return [own ?? RESEARCH, `This session began on ${new Date().toDateString()}.`];
   return [
     own ?? `${CRAFT}\n${profile === 'trae' ? WORK_ALONE : CONVERSE}`,
-    `When this session began:\n${describeEnvironment(cwd, env)}${profile === 'minimal' ? '' : `\n${sandbox}`}`,
+    `When this session began:\n${describeEnvironment(cwd, addedFolders, env)}${profile === 'minimal' ? '' : `\n${sandbox}`}`,
   ];
 }
 

@@ -76,7 +76,7 @@ export class Checkpoints {
       regeneratedTest,
     });
     this.log = new Log(this.store, recorder, this.tracker);
-    this.#neighbours = new Neighbours(this.store.folder, sessionId, workspace.root);
+    this.#neighbours = new Neighbours(this.store.folder, sessionId, workspace);
     this.#own = new AgentsOwn(workspace.root);
     this.#strays = new Strays(workspace.root);
     this.#newestTurn = new NewestTurn(this.store, workspace.origin);

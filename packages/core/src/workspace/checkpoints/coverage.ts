@@ -1,5 +1,6 @@
 import { type Dirent, readdirSync, type Stats, statfsSync, statSync } from 'node:fs';
 import type { TrackedPaths } from '../../base/ask-git.ts';
+import { isUnder } from '../../base/paths.ts';
 import { ignoreTest } from '../walk.ts';
 import { gitRootOf, isLock, isObjectFolder } from './git/layout.ts';
 import type { Limits } from './limits.ts';
@@ -16,6 +17,8 @@ const DISKS_WITH_FOLDER_TIMES = [0xef53, 0x58465342, 0x9123683e, 0x2fc12fc1, 0xf
 
 export interface CoverageFacts {
   root: string;
+  /** The folders that the user has added to the workspace. */
+  added: readonly string[];
   limits: Limits;
   tracked: TrackedPaths;
   /** The program, if there is one. */
@@ -35,7 +38,8 @@ export class Coverage {
   readonly gitRoots: string[];
   readonly git: string | undefined;
   readonly #facts: CoverageFacts;
-  readonly #matchesIgnoreRules: (path: string) => boolean;
+  /** For the root and each added folder, the test for the paths in it. */
+  readonly #ignoreTests: Map<string, (path: string) => boolean>;
   readonly #matchesUsersWord: (absolute: string) => boolean;
   readonly #isTracked: (absolute: string) => boolean;
   #trustedDevice: number | undefined;
@@ -46,13 +50,13 @@ export class Coverage {
     this.gitRoots = facts.gitRoots;
     this.git = facts.git;
     this.#facts = facts;
-    this.#matchesIgnoreRules = ignoreTest(facts.root);
+    this.#ignoreTests = new Map([facts.root, ...facts.added].map((folder) => [folder, ignoreTest(folder)]));
     this.#matchesUsersWord = facts.regeneratedTest();
     this.#isTracked = facts.tracked.test();
   }
 
   excludes(path: string, absolute: string): boolean {
-    // A bare repository can hold its own worktrees, and so the workspace, which is walked by itself.
+    // An added folder, or a bare repository with its own worktrees, can hold the workspace, which is walked by itself.
     if (absolute === this.root || this.#facts.ownFolders.includes(absolute)) return true;
     // A lock of git's lasts a moment, and one that undo brought back would stop git for good.
     return isLock(path) && this.#isInGit(path);
@@ -78,8 +82,11 @@ export class Coverage {
 
   /** Whether git ignores a path. It need not exist. */
   ignores(path: string, isFolder: boolean): boolean {
-    if (isOutside(path) || path === '.' || !this.#matchesIgnoreRules(isFolder ? `${path}/` : path)) return false;
-    return !this.#isTracked(absolutePath(this.root, path));
+    const folder = isOutside(path) ? this.#facts.added.find((each) => isUnder(path, each)) : this.root;
+    if (!folder || path === '.' || path === folder) return false;
+    const inFolder = isOutside(path) ? path.slice(folder.length + 1) : path;
+    const matchesRules = this.#ignoreTests.get(folder)?.(isFolder ? `${inFolder}/` : inFolder);
+    return Boolean(matchesRules) && !this.#isTracked(absolutePath(this.root, path));
   }
 
   /** An ignored folder that would have to be kept. */

@@ -7,6 +7,7 @@ import { findRepository } from '../../base/git.ts';
 import { filesNamed } from '../../base/list-folder.ts';
 import { isUnder } from '../../base/paths.ts';
 import { smallText } from '../../base/read-text.ts';
+import type { Workspace } from '../workspace.ts';
 import { statOf } from './paths.ts';
 import { ifPossible } from './store/if-possible.ts';
 import { sharedFolder } from './store/notes.ts';
@@ -23,6 +24,7 @@ const Repository = z.object({ gitDir: z.string(), commonDir: z.string() });
 const Presence = z.object({
   pid: z.int().positive(),
   root: z.string(),
+  added: z.array(z.string()).optional(),
   project: z.string(),
   repository: Repository.optional(),
 });
@@ -56,6 +58,8 @@ function isAlive({ pid }: Neighbour): boolean {
   }
 }
 
+const foldersOf = ({ root, added = [] }: Neighbour) => [root, ...added];
+
 const lastSignOfLife = (stem: string) => statOf(`${stem}.json`)?.mtimeMs ?? 0;
 
 function removeFiles(stem: string): void {
@@ -64,17 +68,17 @@ function removeFiles(stem: string): void {
 
 export class Neighbours {
   readonly #stem: string;
-  readonly #root: string;
+  readonly #workspace: Workspace;
   readonly #project: string;
   readonly #repository: z.infer<typeof Repository> | undefined;
   #heartbeat: NodeJS.Timeout | undefined;
 
   /** `project` is the folder of the workspace's store. */
-  constructor(project: string, sessionId: string, root: string) {
+  constructor(project: string, sessionId: string, workspace: Workspace) {
     this.#stem = join(sharedFolder(project), sessionId);
-    this.#root = root;
+    this.#workspace = workspace;
     this.#project = project;
-    this.#repository = findRepository(root);
+    this.#repository = findRepository(workspace.root);
   }
 
   /** If this session was killed during a command: the last moment at which it is known to have lived. */
@@ -83,7 +87,8 @@ export class Neighbours {
   }
 
   join(): void {
-    const presence = { pid: process.pid, root: this.#root, project: this.#project, repository: this.#repository };
+    const { root, added } = this.#workspace;
+    const presence = { pid: process.pid, root, added, project: this.#project, repository: this.#repository };
     rmSync(`${this.#stem}.running`, { force: true });
     writeFileSync(`${this.#stem}.json`, JSON.stringify(presence), { mode: 0o600 });
   }
@@ -111,7 +116,8 @@ export class Neighbours {
     return this.#inSameFolder().flatMap((neighbour) => {
       const since = statOf(`${neighbour.stem}.running`)?.mtimeMs;
       const isLive = isAlive(neighbour) && Date.now() - lastSignOfLife(neighbour.stem) < SILENCE_MS;
-      const roots = [neighbour.root, ...(this.#sharesCheckout(neighbour) ? [this.#repository?.commonDir ?? ''] : [])];
+      const sharedGit = this.#sharesCheckout(neighbour) ? [this.#repository?.commonDir ?? ''] : [];
+      const roots = [...foldersOf(neighbour), ...sharedGit];
       return since && isLive ? roots.map((root) => ({ root, since })) : [];
     });
   }
@@ -160,7 +166,8 @@ export class Neighbours {
   }
 
   #inSameFolder(): Neighbour[] {
-    const overlaps = ({ root }: Neighbour) => isUnder(root, this.#root) || isUnder(this.#root, root);
-    return this.#all().filter((neighbour) => overlaps(neighbour) || this.#sharesCheckout(neighbour));
+    const overlaps = (theirs: string) =>
+      this.#workspace.folders.some((ours) => isUnder(theirs, ours) || isUnder(ours, theirs));
+    return this.#all().filter((neighbour) => foldersOf(neighbour).some(overlaps) || this.#sharesCheckout(neighbour));
   }
 }

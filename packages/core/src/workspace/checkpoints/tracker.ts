@@ -2,7 +2,7 @@ import { existsSync, type Stats } from 'node:fs';
 import { dirname } from 'node:path';
 import { TrackedPaths } from '../../base/ask-git.ts';
 import { findRepository } from '../../base/git.ts';
-import { isUnder, realPath } from '../../base/paths.ts';
+import { outermost, realPath } from '../../base/paths.ts';
 import type { Workspace } from '../workspace.ts';
 import { Coverage, type CoverageFacts } from './coverage.ts';
 import { labelled, relabelled } from './label.ts';
@@ -29,10 +29,9 @@ function repositoryOf(workspace: Workspace): GitPlaces | undefined {
 }
 
 /** From a subfolder or a linked worktree, commands can write to a repository that lies outside the workspace. */
-function rootsWith(repository: GitPlaces | undefined): string[] {
-  if (!repository) return ['.'];
-  const { gitDir, commonDir } = repository;
-  return ['.', ...(isUnder(gitDir, commonDir) ? [commonDir] : [commonDir, gitDir]).filter(isOutside)];
+function rootsOf(workspace: Workspace, repository: GitPlaces | undefined): string[] {
+  const gitFolders = repository ? [repository.commonDir, repository.gitDir] : [];
+  return ['.', ...outermost([...workspace.added, ...gitFolders.filter(isOutside)])];
 }
 
 /** Keeps the tree of one session's workspace, and finds what has changed in it. */
@@ -68,7 +67,7 @@ export class Tracker {
   /** Reads what has changed since any session's last snapshot. Gives the new one's reference. */
   async takeSnapshot(signal?: AbortSignal, onReading?: WalkOptions['onReading']): Promise<string> {
     const repository = repositoryOf(this.#workspace);
-    const roots = rootsWith(repository);
+    const roots = rootsOf(this.#workspace, repository);
     const latest = readNote(this.#store.folder, 'latest');
     const earlier = latest === undefined ? undefined : loadSnapshot(this.#store, latest, roots);
     const snapshot = { tree: new Tree(roots), chain: [], rowCount: 0, ...earlier, repository };
@@ -178,7 +177,8 @@ export class Tracker {
   #coverage(): Coverage {
     const { commonDir, gitDir } = this.repository ?? {};
     const gitRoots = commonDir && gitDir ? [commonDir, gitDir] : [];
-    return new Coverage({ ...this.#options, root: this.#workspace.root, tracked: this.#tracked, gitRoots });
+    const { root, added } = this.#workspace;
+    return new Coverage({ ...this.#options, root, added, tracked: this.#tracked, gitRoots });
   }
 
   async #walk(tree: Tree, coverage: Coverage, options: WalkOptions): Promise<Change[]> {

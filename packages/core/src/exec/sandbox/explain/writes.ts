@@ -1,8 +1,7 @@
 // Remarks on writes that were refused, or that the user will not see.
 import { existsSync, lstatSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { isUnder } from '../../../base/paths.ts';
-import { isUnderAny } from '../existing.ts';
+import { isUnder, isUnderAny } from '../../../base/paths.ts';
 import { holdsOtherViews, privatePath, viewOf } from '../plan.ts';
 import { holdsCommandsOwn } from '../private-files.ts';
 import { describeHidden, leadsToHidden } from './hidden.ts';
