@@ -3,7 +3,8 @@ import { addTotals, NO_TOTALS, type Totals } from '../protocol/totals.ts';
 
 /** The tokens and dollars that an entry stands for, if any. */
 export function spendingOf(entry: Entry): Totals | undefined {
-  if (entry.type === 'reply' || entry.type === 'side_call') return entry;
+  if (entry.type === 'reply') return entry.attempt ? undefined : entry;
+  if (entry.type === 'side_call') return entry;
   return entry.type === 'rewind' ? entry.abandoned : undefined;
 }
 

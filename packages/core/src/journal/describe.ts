@@ -1,11 +1,12 @@
 // Words that more than one frontend needs.
 
 import { spelledOut } from '../base/printable.ts';
-import { dollars, oneLine } from '../base/wording.ts';
-import type { AttemptProgress, EventOf, Todo } from '../protocol/index.ts';
+import { oneLine } from '../base/wording.ts';
+import type { EventOf, Todo } from '../protocol/index.ts';
 import type { Mode } from '../protocol/names.ts';
 import { describeHost, describeRule, withoutUsualPort } from '../protocol/rules.ts';
 
+export { describeAttempt, describeVerdict } from './describe-attempts.ts';
 export { describeUndo } from './describe-undo.ts';
 
 export const MODE_SUMMARIES: Record<Mode, string> = {
@@ -32,14 +33,6 @@ export const describeAlways = ({ rules, lasting }: { rules: string[]; lasting: b
 
 export const describeCompaction = ({ summary, tokensBefore, tokensAfter }: EventOf<'compaction'>): string =>
   `${summary ? 'Summarised the conversation' : 'Dropped old tool output'}: from about ${tokensBefore} tokens to ${tokensAfter}.`;
-
-/** One row of a table of attempts. */
-export function describeAttempt(attempt: AttemptProgress): string {
-  const number = String(attempt.number).padStart(2);
-  const steps = `${String(attempt.steps).padStart(3)} steps`;
-  const cost = dollars(attempt.costUsd).padStart(8);
-  return `${number} ${attempt.state.padEnd(10)} ${steps} ${cost}  ${attempt.model}  ${oneLine(attempt.line, 200)}`;
-}
 
 export const describeTodo = ({ status, text }: Todo): string =>
   `[${{ done: 'x', in_progress: '>', pending: ' ' }[status]}] ${oneLine(text, 200)}`;

@@ -152,7 +152,8 @@ export class History {
   #addReply(reply: EventOf<'reply'>): void {
     // Reasoning is accepted only with the very item that followed it, and no blank item may be sent.
     const unlinked = reply.blocks.some((block) => block.raw && isBlank(block));
-    const blocks = unlinked ? portable(reply.blocks) : reply.blocks.filter((block) => !isBlank(block));
+    // An attempt's private blocks belong to its own conversation.
+    const blocks = unlinked || reply.attempt ? portable(reply.blocks) : reply.blocks.filter((block) => !isBlank(block));
     // Reasoning that led to nothing is unfinished, and APIs refuse it.
     while (blocks.at(-1)?.type === 'reasoning') blocks.pop();
     if (!blocks.length) return;

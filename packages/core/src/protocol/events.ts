@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { SessionInfo } from './answers.ts';
+import { Attempt, AttemptsVerdict } from './attempt.ts';
 import {
   Access,
   Block,
@@ -14,7 +15,7 @@ import {
   ToolSchema,
   Usage,
 } from './content.ts';
-import { EFFORTS, MODES, PROFILES, TAGS } from './names.ts';
+import { EFFORTS, MODES, PROFILES, STATUSES, TAGS } from './names.ts';
 
 const event = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
   z.object({ type: z.literal(type), ...shape });
@@ -31,7 +32,7 @@ export const Denial = z.object({
 export type Denial = z.infer<typeof Denial>;
 
 export const Result = event('result', {
-  status: z.enum(['done', 'failed', 'limit', 'blocked', 'interrupted']),
+  status: z.enum(STATUSES),
   /** The answer, or why there is none. */
   text: z.string(),
   /** Null if the run failed before it had a session. */
@@ -52,14 +53,13 @@ export type Result = z.infer<typeof Result>;
 export const StepSummary = z.object({ task: z.string(), details: z.string(), tags: z.array(z.enum(TAGS)) });
 export type StepSummary = z.infer<typeof StepSummary>;
 
-export const AttemptProgress = z.object({
-  number: z.number(),
-  model: z.string(),
-  state: z.enum(['waiting', 'running', 'verifying', 'unfinished', 'empty', 'duplicate', 'failed', 'passed', 'chosen']),
-  /** Its latest Lakeview line, or why it was dropped. */
-  line: z.string(),
-  steps: z.number(),
-  costUsd,
+export const AttemptProgress = Attempt.pick({
+  number: true,
+  model: true,
+  state: true,
+  line: true,
+  steps: true,
+  costUsd: true,
 });
 export type AttemptProgress = z.infer<typeof AttemptProgress>;
 
@@ -106,6 +106,8 @@ export const Durable = z.discriminatedUnion('type', [
     usage: Usage,
     costUsd,
     ms: z.number(),
+    /** Set if the step was taken over from this attempt. What it used has then been counted in a `side_call`. */
+    attempt: z.number().optional(),
   }),
   event('tool_call', {
     callId: z.string(),
@@ -131,7 +133,7 @@ export const Durable = z.discriminatedUnion('type', [
   /** A model request outside the conversation, or one whose reply was not usable and was `discarded`. */
   event('side_call', {
     purpose: z.enum(['lakeview', 'compaction', 'attempts', 'discarded']),
-    /** The attempt whose steps stand for the turn. */
+    /** After `adopt`, the session whose steps stand for the turn. */
     sessionId: z.string().optional(),
     model: z.string(),
     usage: Usage,
@@ -166,8 +168,11 @@ export const Durable = z.discriminatedUnion('type', [
     git: z.string().optional(),
   }),
   event('checkpoint', {
-    /** `unsure`: while a job or another session ran, or Tarn was down, so perhaps by the agent. */
-    by: z.enum(['agent', 'user', 'unsure', 'undo', 'redo']),
+    /**
+     * `unsure`: while a job or another session ran, or Tarn was down, so perhaps by the agent.
+     * `attempt`: by a step of a winning attempt, in its copy. The checkpoint of its whole patch follows.
+     */
+    by: z.enum(['agent', 'user', 'unsure', 'undo', 'redo', 'attempt']),
     callId: z.string().optional(),
     /** The checkpoints that an undo or a redo reverses. */
     reverses: z.array(z.number()).optional(),
@@ -199,6 +204,11 @@ export const Durable = z.discriminatedUnion('type', [
     conflicts: z.array(z.string()),
     lost: z.array(z.object({ path: z.string(), reason: z.string() })),
   }),
+  /** The turn is given to attempts, which `verify` checks. */
+  event('attempts_start', { verify: z.string().optional() }),
+  /** How an attempt stands. It replaces the one before with the same number. */
+  event('attempt', { attempt: Attempt }),
+  event('attempts_end', AttemptsVerdict.shape),
   /** Its parent is the point that the conversation has gone back to. */
   event('rewind', {
     /** What the entries that it went back over had used. It is not stored, but worked out when a branch is read. */

@@ -1,5 +1,5 @@
 export type * from './answers.ts';
-export type { Attempt } from './attempt.ts';
+export * from './attempt.ts';
 export type * from './channel.ts';
 export * from './commands.ts';
 export * from './content.ts';

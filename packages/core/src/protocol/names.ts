@@ -1,3 +1,5 @@
+export const STATUSES = ['done', 'failed', 'limit', 'blocked', 'interrupted'] as const;
+
 export const MODES = ['read-only', 'ask', 'auto', 'full'] as const;
 export type Mode = (typeof MODES)[number];
 

@@ -1,7 +1,7 @@
 import type { AttemptsRequest } from '../../journal/commands/frontend.ts';
-import type { Attempt } from '../../protocol/attempt.ts';
 import type { AgentOptions, Result } from '../../protocol/index.ts';
 import type { Agent } from '../agent.ts';
+import type { Attempt } from './attempt.ts';
 import { runAttempts } from './attempts.ts';
 
 /**

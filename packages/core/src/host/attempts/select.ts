@@ -1,7 +1,7 @@
 import { clip } from '../../base/wording.ts';
-import type { Attempt } from '../../protocol/attempt.ts';
 import type { AgentOptions } from '../../protocol/index.ts';
 import { createAgent } from '../agent.ts';
+import type { Attempt } from './attempt.ts';
 import type { Fleet } from './fleet.ts';
 import type { AttemptsPlan } from './plan.ts';
 

@@ -1,5 +1,5 @@
 import { callsOf, textOf } from '../../protocol/blocks.ts';
-import type { Call, Entry, EventOf, Todo } from '../../protocol/index.ts';
+import type { AttemptRun, Call, Entry, EventOf, Todo } from '../../protocol/index.ts';
 import { promptTokens } from '../../protocol/totals.ts';
 import { type Step, Steps } from '../fold-steps.ts';
 
@@ -21,6 +21,8 @@ export class Past {
   /** By call id. */
   readonly calls = new Map<string, CallRecord>();
   readonly prompts: (Entry & EventOf<'user'>)[] = [];
+  /** The turns that were given to attempts. */
+  readonly attemptRuns: AttemptRun[] = [];
   header: EventOf<'session'> | undefined;
   plan: Todo[] = [];
   /** How much of the context window the conversation fills, as last measured. */
@@ -35,7 +37,19 @@ export class Past {
     this.entries.push(entry);
     this.#noteCalls(entry);
     if (entry.agent === 'main') this.#noteConversation(entry);
+    this.#noteAttempts(entry);
     return this.steps.apply(entry);
+  }
+
+  #noteAttempts(entry: Entry): void {
+    if (entry.type === 'attempts_start') this.attemptRuns.push({ id: entry.id, verify: entry.verify, attempts: [] });
+    const run = this.attemptRuns.at(-1);
+    if (!run) return;
+    if (entry.type === 'attempts_end') run.end = entry;
+    if (entry.type === 'attempt') {
+      const others = run.attempts.filter(({ number }) => number !== entry.attempt.number);
+      run.attempts = [...others, entry.attempt].sort((a, b) => a.number - b.number);
+    }
   }
 
   #noteCalls(entry: Entry): void {
