@@ -4,6 +4,9 @@ import { type Cleanup, scheduleCleanup } from './cleanup.ts';
 /** A second try outlasts commands that are still dying. */
 const REMOVE = 'rm -rf -- "$1" || { sleep 1; chmod -R u+rwx "$1"; rm -rf -- "$1"; }';
 
+/** It goes on even if Tarn ends first. */
+export const removeInBackground = (folder: string): void => scheduleCleanup(REMOVE, folder).begin();
+
 /** A private folder that does not outlive Tarn, even after `kill -9`. */
 export class Scratch {
   /** The real path: on macOS, the temporary folders are behind links. */

@@ -9,6 +9,7 @@ import type { Sandbox } from '../exec/shell/supervisor.ts';
 import type { Access, FileChange } from '../protocol/index.ts';
 import type { Mode, Needs } from '../protocol/names.ts';
 import { SecretFiles } from '../workspace/secrets/files.ts';
+import { Sightings } from '../workspace/secrets/sightings.ts';
 import { Approvals, type ApprovalsOptions, type Asker } from './approvals.ts';
 import { type CommandCall, Connections, hasWholeNetwork, mayConnect } from './connections.ts';
 import { judgeCall, type WholeCall } from './judge-call.ts';
@@ -17,7 +18,7 @@ import { judgeConnection } from './judge-connection.ts';
 import { guardsLifted, judgeWritable } from './judge-loss.ts';
 import { judgeHost, judgeTool } from './judge-name.ts';
 import { judgeNeeds } from './judge-needs.ts';
-import { isSecret, judgePath } from './judge-path.ts';
+import { isAllowedByName, isSecret, judgePath } from './judge-path.ts';
 import type { Refusal } from './refusal.ts';
 import { Rules } from './rules.ts';
 import { type Objection, type Policy, readOnly } from './verdict.ts';
@@ -69,6 +70,9 @@ export class Gate {
   readonly #options: GateOptions;
   readonly #rules: Rules;
   readonly #secretFiles: SecretFiles;
+  readonly #sightings: Sightings;
+  /** The secret files that the user has let the model read. */
+  readonly #openedSecrets = new Set<string>();
   /** The paths that the rules let every command read. A rule that is added later counts where a command names it. */
   readonly #alwaysReadable: string[];
   /** Where the project's .env files lead, since a link can give a secret a harmless name. */
@@ -89,19 +93,37 @@ export class Gate {
       .filter(existsSync)
       .map(realPath);
     const denied = (kind: 'read' | 'write') => this.#rules.pathTest('deny', kind);
+    const deniedPlaces = () => this.#rules.places('deny', 'read');
     const git = () => findProgram('git', settings.env, workspace.root);
     const secretFiles = new SecretFiles({ git, made, redactFromNowOn });
     this.#secretFiles = secretFiles;
+    const isOpenToModel = (path: string) =>
+      this.#openedSecrets.has(path) || isAllowedByName(this.#policy, 'read', path);
+    this.#sightings = new Sightings({ workspace, secretFiles, isOpenToModel, redactFromNowOn });
     this.#alwaysReadable = this.#rules
       .patterns('allow', 'read')
       .map((pattern) => workspace.resolve(pattern.replace(/\/\*\*?$/, '')));
-    this.#confinement = new Confinement({ settings, workspace, shell, made, denied, secretFiles, redactFromNowOn });
+    this.#confinement = new Confinement({
+      settings,
+      workspace,
+      shell,
+      made,
+      denied,
+      deniedPlaces,
+      secretFiles,
+      redactFromNowOn,
+    });
   }
 
   /** Whether a search must pass over this absolute path. */
   conceals(path: string): boolean {
     if (this.restrictsReading(path)) return true;
     return this.#options.mode() !== 'full' && (isSecret(this.#policy, path) || this.#envFiles.includes(path));
+  }
+
+  /** Call before a tool's output is recorded. */
+  async redactSecretsIn(output: string, signal: AbortSignal): Promise<void> {
+    if (this.#options.mode() !== 'full') await this.#sightings.inspect(output, signal);
   }
 
   restrictsReading(path: string): boolean {
@@ -146,6 +168,7 @@ export class Gate {
     if (this.#options.sealed) objections.push(...(await this.#escapesFromCopy(access, effect)));
     const refusal = await this.#approvals.decide(objections, { access, asker, preview });
     if (refusal) return { refusal };
+    for (const { secret, path } of objections) if (secret && path) this.#openedSecrets.add(path);
     if (access.kind !== 'run' || access.job) return { effect };
     const { command } = access;
     const call = { asker, command, mayConnect: mayConnect(command, effect), onRefusal };

@@ -29,7 +29,7 @@ function controlsGitOrTarn(policy: Policy, path: string): boolean {
 }
 
 /** A rule for a whole folder does not reach the secrets and controls in it. It has to name them. */
-function isAllowedByName(policy: Policy, kind: Kind, path: string): boolean {
+export function isAllowedByName(policy: Policy, kind: Kind, path: string): boolean {
   const { rules, workspace } = policy;
   const namesIt = (pattern: string) => {
     const named = workspace.resolve(pattern);

@@ -1,4 +1,5 @@
 // What the user's `ask` and `deny` rules say about a command. They hold in every mode.
+import { findRepository } from '../base/git.ts';
 import { hostOfUrl } from '../protocol/rules.ts';
 import type { CommandLine } from './command-line.ts';
 import { hostRestrictions } from './judge-name.ts';
@@ -13,6 +14,9 @@ const UNCHECKABLE: Objection = {
   reason: 'what the command runs cannot be checked against your rules',
   remedy: 'naming the program outright allows it',
 };
+
+/** REVISION:PATH, or :STAGE:PATH. */
+const IN_A_REVISION = /^(?::\d|[\w@^~{}./-]*):([^\s/:][^:\n]*)$/;
 
 const restrictsAny = ({ rules }: Policy, kind: string) =>
   rules.patterns('deny', kind).length > 0 || rules.patterns('ask', kind).length > 0;
@@ -32,9 +36,18 @@ function onHosts({ rules }: Policy, args: Word[], isBehindProxy: boolean): Objec
   return isBehindProxy ? objections.filter(({ answer }) => answer === 'deny') : objections;
 }
 
+/** The files that git would take from its history, as in `git show HEAD:FILE`. They need not exist any more. */
+function namedInHistory(policy: Policy, line: CommandLine): string[] {
+  const words = line.parts.filter((part) => valuesOf(part)[0] === 'git').flatMap(valuesOf);
+  const names = words.flatMap((word) => IN_A_REVISION.exec(word ?? '')?.[1] ?? []);
+  const tops = line.folders.flatMap((folder) => findRepository(folder)?.top ?? []);
+  return names.flatMap((name) => [...line.folders, ...tops].map((folder) => policy.workspace.absolute(name, folder)));
+}
+
 function onReads(policy: Policy, line: CommandLine, args: Word[]): Objection[] {
   if (!restrictsAny(policy, 'read')) return [];
-  return line.named([...args, ...line.reads]).flatMap((path) => pathRestrictions(policy, 'read', path));
+  const paths = [...line.named([...args, ...line.reads]), ...namedInHistory(policy, line)];
+  return paths.flatMap((path) => pathRestrictions(policy, 'read', path));
 }
 
 function onWrites(policy: Policy, line: CommandLine): Objection[] {

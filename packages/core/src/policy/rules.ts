@@ -86,6 +86,11 @@ export class Rules {
     return (path) => tests.some((test) => test(path));
   }
 
+  /** The true paths that the rules name. For a glob, that is the folder in which it looks. */
+  places(effect: Effect, kind: 'read' | 'write'): string[] {
+    return this.patterns(effect, kind).map((pattern) => this.#workspace.resolve(picomatch.scan(pattern).base || '.'));
+  }
+
   /** A pattern covers what is under it. One that restricts and has no slash means that name anywhere. */
   #compile(effect: Effect, written: string): (path: string) => boolean {
     const pattern = written.replace(/(.)\/$/, '$1');

@@ -127,6 +127,7 @@ export class Safeguards implements Guard {
       const verdict = await this.hooks.at({ event: 'after_tool', call, output }, context);
       fromHooks.push(verdict.objection, verdict.context);
     }
+    await this.gate.redactSecretsIn(output.text, context.signal);
     const feedback = fromHooks.flatMap((said) => (said ? `\n[From a hook:]\n${said}` : []));
     return withLines(output, [...lateNews, ...feedback]);
   }

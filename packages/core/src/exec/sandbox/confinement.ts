@@ -13,11 +13,12 @@ import { factsOf, type SandboxFacts } from './facts.ts';
 import type { Ground } from './ground.ts';
 import type { Mechanism } from './plan.ts';
 import { Planner } from './planner.ts';
+import { markAsUsed, pruneBeside } from './project-store.ts';
 import { isCommandsOwn, isInSight, truePath } from './same-view.ts';
 import { StandIns } from './stand-ins.ts';
 import { sortVariables } from './withheld.ts';
 
-type ConfinementParts = Pick<Ground, 'settings' | 'workspace' | 'denied' | 'secretFiles' | 'made'> & {
+type ConfinementParts = Pick<Ground, 'settings' | 'workspace' | 'denied' | 'deniedPlaces' | 'secretFiles' | 'made'> & {
   shell(): Promise<Shell>;
   redactFromNowOn(secrets: Secret[]): void;
 };
@@ -113,6 +114,7 @@ export class Confinement {
     if (grantsSecrets(request.needs) || request.needs === 'unsandboxed') this.#redactGrantedSecrets(prepared);
     if (!prepared.mechanism) return withoutSandbox(prepared, request);
     if (request.needs === 'unsandboxed') return lifted(prepared, request, cwd);
+    markAsUsed(prepared.ground.store);
     return sandboxed(prepared, prepared.mechanism, request, cwd);
   }
 
@@ -139,7 +141,10 @@ export class Confinement {
     const store = realPath(join(settings.data, 'caches', projectName(workspace.origin)));
     // In a workspace that holds Tarn's own folders, they can be closed only if they exist.
     const folders = [`${scratch}/tmp`, store, ...(workspace.isHomeOrRoot ? settings.ownFolders : [])];
-    if (detected.mechanism) for (const folder of folders) mkdirSync(folder, { recursive: true, mode: 0o700 });
+    if (detected.mechanism) {
+      for (const folder of folders) mkdirSync(folder, { recursive: true, mode: 0o700 });
+      pruneBeside(store);
+    }
 
     const variables = sortVariables(settings);
     redactFromNowOn(variables.passedOn);
@@ -164,16 +169,25 @@ export class Confinement {
 }
 
 /** With no sandbox, secret variables are still withheld. */
-function withoutSandbox({ planner, secretVariables }: Prepared, { command, needs }: SandboxRequest): Sandbox {
+function withoutSandbox(prepared: Prepared, { command, needs }: SandboxRequest): Sandbox {
+  const { planner, secretVariables } = prepared;
   // Looking for the workspace's secret files has the passwords in the others redacted.
   planner.inside.secretsAmong(planner.inside.survey());
-  if (grantsSecrets(needs) || !secretVariables.length) return NO_SANDBOX;
-  return {
-    ...NO_SANDBOX,
-    name: 'without secrets',
-    dropped: secretVariables,
-    conclude: (output, failed) => aboutVariables({ command, output, failed, withheld: secretVariables }),
+  const withheld = grantsSecrets(needs) ? [] : secretVariables;
+  const conclude: Sandbox['conclude'] = (output, failed) => {
+    const remarks = [aboutBlockedSandbox(prepared), aboutVariables({ command, output, failed, withheld })];
+    return remarks.filter(Boolean).join('\n') || undefined;
   };
+  return withheld.length
+    ? { ...NO_SANDBOX, name: 'without secrets', dropped: withheld, conclude }
+    : { ...NO_SANDBOX, conclude };
+}
+
+/** The first message could only say that a sandbox is installed. This corrects it, once. */
+function aboutBlockedSandbox({ isBlocked, problem = '', ground }: Prepared): string | undefined {
+  if (!isBlocked || ground.toldOf.has(problem)) return undefined;
+  ground.toldOf.add(problem);
+  return `Commands run with all the user's rights, since ${problem}.`;
 }
 
 function lifted({ planner, ground }: Prepared, { command }: SandboxRequest, cwd: string): Sandbox {

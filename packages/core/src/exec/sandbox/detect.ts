@@ -10,6 +10,8 @@ import { seatbelt } from './seatbelt.ts';
 export interface Detected {
   mechanism?: Mechanism;
   problem?: string;
+  /** It is installed, and does not work. */
+  isBlocked?: boolean;
   /** A shell command that would solve the problem. */
   fix?: string;
 }
@@ -37,6 +39,7 @@ export async function detectSandbox(env: Env, workspace: string): Promise<Detect
   const obstacle = obstacleTo(program, thisMachine);
   return {
     problem: `there is no sandbox: ${mechanism.name} is blocked here (${obstacle?.cause ?? complaint})`,
+    isBlocked: true,
     fix: obstacle?.fix,
   };
 }

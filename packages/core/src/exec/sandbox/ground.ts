@@ -9,6 +9,8 @@ export interface Ground {
   readonly settings: Settings;
   readonly workspace: Workspace;
   readonly denied: DeniedPaths;
+  /** The paths that the rules against reading name. For a glob, that is the folder in which it looks. */
+  deniedPlaces(): string[];
   readonly secretFiles: SecretFiles;
   readonly standIns: StandIns;
   /** Whether the agent itself made this file. */
@@ -18,6 +20,6 @@ export interface Ground {
   /** Where the project's private home and layers are kept between sessions. */
   readonly store: string;
   readonly canMount: boolean;
-  /** The hidden settings that the model has been told of. */
+  /** The hidden settings, and other things, that the model has been told of. */
   readonly toldOf: Set<string>;
 }

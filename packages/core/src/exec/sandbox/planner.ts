@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import { isUnder, isUnderAny, outermost } from '../../base/paths.ts';
 import { redactor } from '../../base/redact.ts';
+import { deniedOutside } from './denied-outside.ts';
 import { existing, isFolder } from './existing.ts';
 import type { Ground } from './ground.ts';
 import { Inside } from './inside.ts';
@@ -88,7 +89,8 @@ export class Planner {
 
     const isAllowed = (path: string) => allowed.includes(path);
     const secretFiles = secrets.filter((path) => !isAllowed(path));
-    const otherHidden = [...unreadable, ...contents.flatMap((each) => each.hidden)].filter(
+    const deniedElsewhere = deniedOutside(this.#ground, (folder) => this.#open(folder).hidden);
+    const otherHidden = [...unreadable, ...deniedElsewhere, ...contents.flatMap((each) => each.hidden)].filter(
       (path) => !isAllowed(path) && !hides(viewOf(inSight, path)),
     );
     const views = [

@@ -1,6 +1,6 @@
 // With the real bubblewrap. Every server and socket here is the test's own.
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
-import { bash, call, FAKE_KEY, setup, start } from '@tarn/testkit/vitest';
+import { bash, call, FAKE_KEY, makeCalls, setup, start } from '@tarn/testkit/vitest';
 import { expect, test } from 'vitest';
 
 const IDENTITY = { '../home/.gitconfig': '[user]\nname = a\nemail = a@localhost\n' };
@@ -234,4 +234,22 @@ test('more denied files than can be hidden get a clear refusal', async () => {
     options: { deny: ['read(*.log)'] },
   });
   expect(told).toEqual([expect.stringContaining('can guard 2500 files')]);
+});
+
+test('the model is told once that an installed sandbox does not work', async () => {
+  const { told } = await makeCalls(['ls', 'ls'], {
+    files: { '../blocked/bwrap': '#!/bin/sh\necho no permission >&2; exit 1' },
+    before: 'chmod +x ../blocked/bwrap',
+    env: (project) => ({ PATH: `${project.path('../blocked')}:${project.env.PATH}` }),
+  });
+  expect(told.map((text) => text.includes("all the user's rights, since there is no sandbox"))).toEqual([true, false]);
+});
+
+test("a project's private home and layers are removed after two months without a command", async () => {
+  const caches = '../home/.local/share/tarn/caches';
+  const { project } = await makeCalls(['true'], {
+    files: { [`${caches}/old/home/file`]: '', [`${caches}/recent/home/file`]: '' },
+    before: `touch -d '61 days ago' ${caches}/old; touch -d '59 days ago' ${caches}/recent`,
+  });
+  await expect.poll(() => project.sh(`ls ${caches}`)).toMatch(/^project-\w+\nrecent$/);
 });

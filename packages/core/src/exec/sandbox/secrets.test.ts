@@ -296,3 +296,67 @@ test('a tracked file that only speaks of secrets is read unasked', async () => {
   );
   expect(told).toEqual(['1\ton: push', expect.stringMatching(/^Denied/)]);
 });
+
+describe('a secret in a file that Tarn has not read beforehand', () => {
+  const notebook = { cells: [{ source: [`API_KEY = "1${MARK}"\n`] }] };
+  const files = {
+    '.gitignore': 'data\ndist\n',
+    'analysis.ipynb': JSON.stringify(notebook, null, 1),
+    'data/a/b/c/d/e/app.conf': `password = 2${MARK}`,
+    'dump.txt': `${'row\n'.repeat(50_000)}DB_PASSWORD=3${MARK}\n`,
+    'scratch.py': `client = Client(token="${githubToken}")`,
+    'dist/deploy.txt': privateKey,
+    ...Object.fromEntries(Array.from({ length: 600 }, (_, n) => [`notes/${n % 10}/${n}.txt`, 'harmless'])),
+    'notes/9/z/last.yaml': `api_key: 4${MARK}`,
+  };
+
+  test('is replaced when a command prints it', async () => {
+    const everything = 'sh -c "grep -rhv -e harmless -e row --exclude-dir=.git ."';
+    const { server, told } = await makeCalls([everything], { files, before: 'git init -q' });
+    expect(told[0]).toContain('DB_PASSWORD=[key hidden by Tarn]');
+    expect(sentToModel(server)).not.toContain(MARK);
+  });
+
+  test('is replaced when a file tool shows it', async () => {
+    const reads = ['analysis.ipynb', 'scratch.py'].map((path) => call('read_file', { path }));
+    const { server, told } = await makeCalls([...reads, call('ripgrep', { pattern: 'PASSWORD' })], { files });
+    expect(told.filter((text) => text.includes('[key hidden by Tarn]'))).toHaveLength(3);
+    expect(sentToModel(server)).not.toContain(MARK);
+  });
+
+  test('is told apart from a token that a program makes up, and from a name in code', async () => {
+    const code = 'const token = sha256Token;';
+    const { told } = await makeCalls(['sh -c \'echo "token=$((7 * 1234567))ab"\'; cat lexer.js'], {
+      files: { 'lexer.js': code },
+    });
+    expect(told[0]).toBe(`token=8641969ab\n${code}`);
+  });
+});
+
+test('a secret file that the user lets the model read is shown as it is', async () => {
+  const { told } = await makeCalls([call('read_file', { path: '.env' })], {
+    files: { '.env': `API_TOKEN=${MARK}` },
+    options: { allow: ['read(.env)'] },
+  });
+  expect(told[0]).toContain(MARK);
+});
+
+test('a deny rule hides a path outside the workspace and the home folder from scripts too', async () => {
+  const files = { '../data/answers.txt': MARK, '../data/keys/a': MARK, '../data/b.csv': MARK, '../data/c.txt': 'open' };
+  const { told } = await makeCalls(['sh -c "cd ../data; grep -rh . ."'], {
+    files,
+    options: { deny: ['read(../data/answers.txt)', 'read(../data/keys/**)', 'read(../data/*.csv)', 'read(/etc)'] },
+  });
+  expect(told[0]).toContain('open');
+  expect(told[0]).not.toContain(MARK);
+});
+
+test("a deny rule holds for git's copy of a file, where the command names it", async () => {
+  const shows = ['git show HEAD:conf/prod.ini', 'cd conf; git cat-file -p :0:./prod.ini', 'git show HEAD:open.txt'];
+  const { told } = await makeCalls(shows, {
+    files: { 'conf/prod.ini': MARK, 'open.txt': 'open' },
+    before: 'git init -q; git add -A; git commit -qm one',
+    options: { deny: ['read(conf/prod.ini)'] },
+  });
+  expect(told).toEqual([expect.stringMatching(/^Denied/), expect.stringMatching(/^Denied/), 'open']);
+});

@@ -5,6 +5,7 @@ export interface Launch {
   program: string;
   args: string[];
   cwd: string;
+  input?: string;
   signal: AbortSignal;
 }
 
@@ -13,13 +14,15 @@ export interface Launch {
  * complaints, or undefined if it was stopped.
  */
 export async function readRecords(
-  { program, args, cwd, signal }: Launch,
+  { program, args, cwd, input, signal }: Launch,
   separator: '\0' | '\n',
   take: (record: Buffer) => boolean,
 ): Promise<{ status: number | null; errors: string } | undefined> {
   // These two lead to git's global ignore file.
   const env = { HOME: process.env.HOME, XDG_CONFIG_HOME: process.env.XDG_CONFIG_HOME };
-  const child = spawn(program, args, { cwd, env, stdio: ['ignore', 'pipe', 'pipe'], signal });
+  const child = spawn(program, args, { cwd, env, signal });
+  // A program that has failed at once reads nothing, and its status says so.
+  child.stdin.on('error', () => {}).end(input);
   let errors = '';
   child.stderr.on('data', (data) => {
     errors = clip(errors + data, 2000);

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { findRepository } from '../../base/git.ts';
 import type { Workspace } from '../workspace.ts';
-import { readRecords } from './records.ts';
+import { type Launch, readRecords } from './records.ts';
 
 /** Only git decides what is ignored, since a file such as `.ignore` could hide what git tracks. */
 const ALWAYS = ['--no-config', '--no-messages', '--no-ignore-dot', '--hidden', '--null'];
@@ -41,7 +41,7 @@ function inBatches(targets: string[]): string[][] {
  */
 export async function rg(
   workspace: Workspace,
-  { targets, args, signal }: { targets: string[]; args: string[]; signal: AbortSignal },
+  { targets, args, input, signal }: { targets: string[] } & Pick<Launch, 'args' | 'input' | 'signal'>,
   take: (file: string, rest: Buffer) => boolean,
 ): Promise<void> {
   const { rgPath } = await import('@vscode/ripgrep');
@@ -61,7 +61,7 @@ export async function rg(
   };
 
   for (const batch of inBatches(targets)) {
-    const launch = { program: rgPath, args: [...flags, '--', ...batch], cwd: workspace.root, signal };
+    const launch = { program: rgPath, args: [...flags, '--', ...batch], cwd: workspace.root, input, signal };
     const ending = await readRecords(launch, listsFiles ? '\0' : '\n', takeRecord);
     if (!ending) return;
     if (ending.status === FAILED && ending.errors) throw new Error(ending.errors.trim());

@@ -40,6 +40,8 @@ interface SecretFilesParts {
 
 const endingOf = (name: string) => extname(name).toLowerCase();
 
+export const isCode = (path: string): boolean => CODE.has(endingOf(path));
+
 export const suggestsSettings = (name: string): boolean => SUGGESTS_SETTINGS.test(name);
 
 /** Whether a file of this name is worth looking into. Source code is not, unless it is named as settings are. */
@@ -114,8 +116,7 @@ export class SecretFiles {
 
   #inspect(path: string): boolean {
     const name = basename(path);
-    const isNeeded =
-      isBuildSetting(name) || SHELL_PROFILE.test(name) || CODE.has(endingOf(name)) || PROSE.has(endingOf(name));
+    const isNeeded = isBuildSetting(name) || SHELL_PROFILE.test(name) || isCode(name) || PROSE.has(endingOf(name));
     // Hiding a file takes a new sandbox, which would stop the very job that may have written it.
     const isNew = (statSync(path, { throwIfNoEntry: false })?.birthtimeMs ?? 0) > this.#startedAt;
     if (!isNeeded && !isNew) return this.#secretsIn(path).some(({ isDistinctive }) => isDistinctive);
@@ -126,7 +127,7 @@ export class SecretFiles {
   #secretsIn(path: string): Secret[] {
     const text = versionOf(path) === undefined ? '' : smallText(path);
     if (text.includes('\0')) return [];
-    return findSecrets(text, CODE.has(endingOf(path)) || text.startsWith('#!') ? 'code' : 'settings');
+    return findSecrets(text, isCode(path) || text.startsWith('#!') ? 'code' : 'settings');
   }
 }
 

@@ -61,6 +61,8 @@ const SHORTEST_DISTINCTIVE = 7;
 const SHORTEST_WITHOUT_DIGITS = 12;
 const SHORTEST_TOKEN = 24;
 
+export const looksRandom = (value: string): boolean => /\d/.test(value) || value.length >= SHORTEST_TOKEN;
+
 /** Not a word, such as a label in a translation or the "postgres" of a development database. */
 function isDistinctive(value: string): boolean {
   const isWording = [/\s/, IDENTIFIER, CONSTANT, ABOUT_A_SECRET, IN_ANOTHER_SCRIPT].some((each) => each.test(value));
@@ -79,7 +81,6 @@ function assignedIn(text: string, patterns: RegExp[]): Secret[] {
 /** As a shell script or a file of variables sets them. Their names can say more than those of other settings. */
 function variablesIn(text: string): Secret[] {
   // Such names are also given to constants, as in CACHE_KEY="recent-articles".
-  const looksRandom = (value: string) => /\d/.test(value) || value.length >= SHORTEST_TOKEN;
   const isSecret = ({ setting, value }: Secret) =>
     looksRandom(value) && isSecretVariable(setting.slice(0, setting.indexOf('=')), value);
   return assignedIn(text, [VARIABLE]).filter(isSecret);
@@ -91,7 +92,9 @@ function privateKeysIn(text: string): string[] {
   return bodies.flatMap((body) => body.replaceAll('\\n', '\n').match(/[\w+/=]{20,}/g) ?? []);
 }
 
-export function findSecrets(text: string, kind: 'settings' | 'code'): Secret[] {
+export function findSecrets(written: string, kind: 'settings' | 'code'): Secret[] {
+  // In a notebook or a log, code stands inside a JSON string.
+  const text = written.replaceAll('\\"', '"');
   const tokens = [...vendorTokensIn(text), ...privateKeysIn(text)].filter((token) => !isPlaceholder(token));
   return [
     ...tokens.map((value) => ({ value, setting: value, isDistinctive: true })),

@@ -1,0 +1,78 @@
+// Tarn cannot read every file for secrets beforehand. So when a tool shows something that looks like one, it looks
+// for the files that this came from, however large or deep they are.
+import { resolve } from 'node:path';
+import type { Secret } from '../../base/redact.ts';
+import type { Workspace } from '../workspace.ts';
+import { isCode, type SecretFiles } from './files.ts';
+import { findSecrets, looksRandom } from './find.ts';
+
+/** More at once are data, or a scanner's test cases. */
+const MOST_SUSPECTS = 500;
+/** As in `token = tokens[0]`. Such code is common, and each suspect costs a search. */
+const EXPRESSION = /^[\w.]+[([]/;
+const SEARCH_FLAGS = ['--no-ignore', '--fixed-strings', '--only-matching', '--with-filename', '--max-filesize=100M'];
+const WITHOUT_DEPENDENCIES = ['--glob=!node_modules', '--glob=!site-packages'];
+
+interface SightingsParts {
+  workspace: Workspace;
+  secretFiles: SecretFiles;
+  /** Whether the user has let the model read this file, secrets and all. */
+  isOpenToModel(path: string): boolean;
+  redactFromNowOn(secrets: Secret[]): void;
+}
+
+export class Sightings {
+  readonly #parts: SightingsParts;
+  /** The values that have turned out to be no secrets. */
+  readonly #harmless = new Set<string>();
+
+  constructor(parts: SightingsParts) {
+    this.#parts = parts;
+  }
+
+  /** Has the secrets in this output redacted, if they come from the user's private files and from no other. */
+  async inspect(output: string, signal: AbortSignal): Promise<void> {
+    const { secretFiles, isOpenToModel, redactFromNowOn } = this.#parts;
+    const suspects = this.#newSuspectsIn(output);
+    if (!suspects.length) return;
+    const filesByValue = await this.#filesWith(suspects, signal);
+    const allFiles = new Set([...filesByValue.values()].flatMap((files) => [...files]));
+    const privateFiles = new Set(secretFiles.privateAmong([...allFiles].filter((path) => !isOpenToModel(path))));
+    const literals = new Set(findSecrets(output, 'code').map(({ value }) => value));
+
+    for (const suspect of suspects) {
+      const files = [...(filesByValue.get(suspect.value) ?? [])];
+      const isNameInCode = !literals.has(suspect.value) && files.some(isCode);
+      const isSecret = files.length > 0 && files.every((path) => privateFiles.has(path)) && !isNameInCode;
+      if (isSecret) redactFromNowOn([suspect]);
+      else this.#harmless.add(suspect.value);
+    }
+  }
+
+  #newSuspectsIn(output: string): Secret[] {
+    const { redact, isHomeOrRoot } = this.#parts.workspace;
+    // A whole home folder is too large to search.
+    if (isHomeOrRoot) return [];
+    const isNew = (value: string) => !this.#harmless.has(value) && redact(value) === value;
+    return findSecrets(output, 'settings')
+      .filter(
+        ({ value, isDistinctive }) => isDistinctive && looksRandom(value) && !EXPRESSION.test(value) && isNew(value),
+      )
+      .slice(0, MOST_SUSPECTS);
+  }
+
+  async #filesWith(suspects: Secret[], signal: AbortSignal): Promise<Map<string, Set<string>>> {
+    const { workspace } = this.#parts;
+    const { rg } = await import('../search/rg.ts');
+    // Where one value is the start of another, ripgrep reports the one that it was given first.
+    const values = suspects.map(({ value }) => value).sort((a, b) => b.length - a.length);
+    // Other users could see them among the arguments.
+    const args = [...SEARCH_FLAGS, ...WITHOUT_DEPENDENCIES, '--file=-'];
+    const filesByValue = new Map(values.map((value) => [value, new Set<string>()]));
+    await rg(workspace, { targets: [...workspace.folders], args, input: values.join('\n'), signal }, (file, match) => {
+      filesByValue.get(match.toString())?.add(resolve(workspace.root, file));
+      return true;
+    });
+    return filesByValue;
+  }
+}
