@@ -113,9 +113,16 @@ export function buildProgram(setExitCode: (code: number) => void): Command {
   );
 
   const exporting = add('export [id]', 'write out a session, or convert a Trae trajectory')
-    .addOption(new Option('--format <format>').choices(['trae', 'atif', 'html', 'markdown']).default('trae'))
+    .addOption(
+      new Option('--format <format>', 'default: by the ending of --out, or else trae').choices([
+        'trae',
+        'atif',
+        'html',
+        'markdown',
+      ]),
+    )
     .option('-o, --out <file>', 'write it there, and not to stdout');
-  act<{ format: 'trae' }>(exporting, async ([id], flags) => (await record()).exportRun(id, flags));
+  act<{ out?: string }>(exporting, async ([id], flags) => (await record()).exportRun(id, flags));
   const replay = addFileFlags(
     addSettings(add('replay [id]', 'run a session or a Trae trajectory again in a copy, with no model')),
   )

@@ -3,6 +3,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { dataFolder, type Entry, type Result, UsageError } from '@tarn/core';
+import { journalAt, readJournalFile } from '@tarn/core/batches';
 import { optionsFor, readSession, recordedProfile, toAtif, toMarkdown, toTrae } from '@tarn/core/sessions';
 import { fromTrae } from '@tarn/core/trae';
 import { version } from '../../../package.json' with { type: 'json' };
@@ -17,20 +18,30 @@ const FORMATS = {
   trae: (entries: Entry[]) => json(toTrae(entries)),
   atif: (entries: Entry[]) => json(toAtif(entries, version)),
   markdown: toMarkdown,
-  html: async (entries: Entry[]) => (await import('@tarn/server/html')).exportHtml(entries),
+  html: async (entries: Entry[], flags: Flags) =>
+    (await import('@tarn/server/html')).exportHtml(entries, agentOptions(flags)),
 };
+type Format = keyof typeof FORMATS;
 
-/** A session's id, a trajectory's file, or nothing for this folder's latest session. */
-const load = (source: string | undefined, flags: Flags): Entry[] =>
-  source && (existsSync(source) || /\.json$|\//.test(source))
-    ? fromTrae(readNamed(source, JSON.parse))
-    : readSession(agentOptions(flags), source);
+function formatOfFile(path = ''): Format {
+  if (/\.html?$/i.test(path)) return 'html';
+  if (/\.(md|markdown)$/i.test(path)) return 'markdown';
+  return /\.atif(\.json)?$/i.test(path) ? 'atif' : 'trae';
+}
+
+/** A session's id, a journal's or a trajectory's file, or nothing for this folder's latest session. */
+function load(source: string | undefined, flags: Flags): Entry[] {
+  const isFile = source && (existsSync(source) || /\.jsonl?$|\//.test(source));
+  if (!isFile) return readSession(agentOptions(flags), source);
+  const journal = journalAt(source);
+  return journal ? readJournalFile(journal) : fromTrae(readNamed(source, JSON.parse));
+}
 
 export async function exportRun(
   source: string | undefined,
-  flags: Flags & { format: keyof typeof FORMATS; out?: string },
+  flags: Flags & { format?: Format; out?: string },
 ): Promise<void> {
-  const text = await FORMATS[flags.format](load(source, flags));
+  const text = await FORMATS[flags.format ?? formatOfFile(flags.out)](load(source, flags), flags);
   if (flags.out) writeFileSync(flags.out, text, { mode: 0o600 });
   else write('stdout', text);
 }

@@ -2,6 +2,7 @@ import {
   bareResult,
   count,
   describeCompaction,
+  describeStep,
   describeTodo,
   dollars,
   type Event,
@@ -9,6 +10,8 @@ import {
   promptTokens,
   type Result,
   Steps,
+  stateOf,
+  tagsOf,
   textOf,
 } from '@tarn/core';
 import { print, printJson, say } from './streams.ts';
@@ -47,14 +50,16 @@ function summary({ steps, usage, costUsd, sessionId }: Result): string {
   return `${count(steps, 'step')}, ${promptTokens(usage)} tokens in, ${usage.output} out, ${dollars(costUsd)}; session ${sessionId}`;
 }
 
-/** Prints each step's summary as it comes, and again if a model refines it. */
+/** Prints what each step did once its calls have ended, and again if a model rewords it. */
 function lakeviewPrinter(): (event: Event) => void {
   const steps = new Steps();
   return (event) => {
-    const step = 'id' in event && steps.apply(event);
-    if (!step || event.type !== 'summary' || event.agent !== 'main') return;
-    const line = `Step ${step.number}  ${event.tags.join(' · ')}  ${event.task}`;
-    say(event.refined ? `${line}: ${event.details}` : line, 'cyan');
+    if (!('id' in event)) return;
+    const step = steps.apply(event);
+    const mayEndStep = event.type === 'summary' || event.type === 'tool_result';
+    if (!step?.summary || !mayEndStep || event.agent !== 'main' || stateOf(step) === 'running') return;
+    const line = `Step ${step.number}  ${tagsOf(step).join(' · ')}  ${describeStep(step)}`;
+    say(step.summary.refined ? `${line}: ${step.summary.details}` : line, 'cyan');
   };
 }
 

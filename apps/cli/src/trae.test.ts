@@ -207,7 +207,7 @@ describe('trajectories', () => {
       observation: { results: [{ content: expect.stringContaining('Created') }] },
     });
     expect(await exported(trajectories(project)[0], '--format', 'markdown')).toMatch(
-      /## Step 1: Changing the code.*````markdown\n```\n<b>\n````.*## Result: done/s,
+      /## Step 1: Edited a.*````markdown\n```\n<b>\n````.*## Result: done/s,
     );
   });
 

@@ -3,6 +3,7 @@ import { describeTools } from '@tarn/core/inspect';
 import { listSessions, readOwnEntries, readSession } from '@tarn/core/sessions';
 import { type Context, Hono } from 'hono';
 import { HTTPException } from 'hono/http-exception';
+import { changeRoutes } from './changes.ts';
 import { type Conversations, FOR_APP } from './conversations.ts';
 import { type Listed, SESSION_HEADER, type ServerInfo, type State } from './feed.ts';
 import { forOtherOrigins, guard } from './guard.ts';
@@ -100,7 +101,8 @@ export function createApi({ token, allowedOrigins, options, conversations, info 
     )
     .post('/sessions', async (c) => c.json({ sessionId: await conversations.create() }))
     .get('/sessions/:id', (c) => c.json(entriesOf(idOf(c))))
-    .get('/sessions/:id/export', (c) => c.html(exportHtml(entriesOf(idOf(c)))))
+    .get('/sessions/:id/export', async (c) => c.html(await exportHtml(entriesOf(idOf(c)), options)))
+    .route('/', changeRoutes(options))
     .get('/sessions/:id/events', (c) => {
       const state = stateOf(idOf(c), checked(CatchUp, c.req.query()));
       return streamTurn(c, [state], conversations.get(idOf(c)));

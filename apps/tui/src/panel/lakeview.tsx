@@ -1,4 +1,4 @@
-import { type Deed, deedsOf, describeDeed, type Step, type Tag } from '@tarn/core';
+import { type Deed, deedsOf, describeStep, type Step, type Tag, tagsOf } from '@tarn/core';
 import { Box } from 'ink';
 import { Line, Paragraph, Words } from '../components/basics.tsx';
 import { drawComponent, Passage } from '../components/draw.tsx';
@@ -22,21 +22,14 @@ const DEEDS_SHOWN = 3;
 const OUTCOME_COLUMNS = 14;
 
 function mainTag(step: Step): Span {
-  // The tags were given before the step ran, when a command that edits could still pass for a check.
-  const hasEditedByCommand = step.calls.some(({ start, result }) => start?.kind === 'run' && result?.edited);
-  const tags = hasEditedByCommand ? ['WRITE_FIX'] : step.summary?.tags;
-  const [tag, style] = TAG_STYLES.find(([each]) => tags?.includes(each)) ?? [];
+  const tags = tagsOf(step);
+  const [tag, style] = TAG_STYLES.find(([each]) => tags.includes(each)) ?? [];
   return { text: tag ? `${tag} ` : '', style };
 }
 
 export function MainTag({ step }: { step: Step }) {
   const { text, style } = mainTag(step);
   return <Words style={style}>{text}</Words>;
-}
-
-/** A model's words for the step, if there are any, and otherwise what it did. */
-export function describeStep(step: Step): string {
-  return step.summary?.refined ? step.summary.task : deedsOf(step).map(describeDeed).join('; ');
 }
 
 /** If room is short it is the deed that is cut, and never its outcome. */

@@ -1,6 +1,6 @@
 import type { Step } from '@tarn/core';
+import { type DiffLine, signedText } from '@tarn/core/diffs';
 import type { Chat } from '../chat.ts';
-import { type DiffLine, signedText } from '../text/diff.ts';
 
 /** The latest step that made this very line's change, or else the latest that changed the file. */
 export async function findAuthor(chat: Chat, path: string, line: DiffLine | undefined): Promise<Step | undefined> {

@@ -1,5 +1,5 @@
 import { clip, count } from '@tarn/core';
-import { type DiffLine, signedText } from '../text/diff.ts';
+import { type DiffLine, signedText } from '@tarn/core/diffs';
 
 const QUOTED_LINES = 40;
 const QUOTED_LINE_CHARS = 300;

@@ -1,6 +1,7 @@
 import type { FileChange } from '@tarn/core';
+import type { DiffLine } from '@tarn/core/diffs';
 import { drawComponent } from '../components/draw.tsx';
-import { type DiffLine, ParsedDiff } from '../text/diff.ts';
+import { ParsedDiff } from '../text/diff.ts';
 import { indented, type Row } from '../text/rows.ts';
 import { BOLD, CYAN, mix } from '../text/style.ts';
 import { note } from '../transcript/items.tsx';

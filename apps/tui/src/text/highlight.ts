@@ -1,11 +1,18 @@
-import { CYAN, type Span } from './style.ts';
+import type { Role } from '@tarn/core/syntax';
+import { BOLD, CYAN, DIM, GREEN, MAGENTA, RED, type Span } from './style.ts';
 
-/** Grammars take quadratic time on minified code. */
-const LONG_LINE = /^.{1000}/m;
-let grammars: typeof import('./grammars.ts') | undefined;
+const STYLES: Record<Role, string> = {
+  comment: DIM,
+  keyword: MAGENTA,
+  string: GREEN,
+  deletion: RED,
+  literal: CYAN,
+  title: BOLD,
+};
+let grammars: typeof import('@tarn/core/syntax') | undefined;
 
 async function loadGrammars(): Promise<void> {
-  const loaded = await import('./grammars.ts');
+  const loaded = await import('@tarn/core/syntax');
   if (grammars) return;
   grammars = loaded;
   highlighter.onLoad();
@@ -17,9 +24,9 @@ export const highlighter = {
 
   /** Undefined if the code cannot be coloured, or not yet. */
   colour(code: string, language: string): Span[] | undefined {
-    if (!language || LONG_LINE.test(code)) return undefined;
+    if (!language) return undefined;
     if (!grammars) void loadGrammars();
-    return grammars?.colourCode(code, language.toLowerCase());
+    return grammars?.tokensOf(code, language)?.map(({ text, role }) => ({ text, style: role && STYLES[role] }));
   },
 
   /** A block of code among prose. */

@@ -1,10 +1,10 @@
 // One step in full: its reasoning, its words and its calls.
-import { type Call, duration, parseArguments, type Step, stateOf, textOf } from '@tarn/core';
+import { type Call, describeStep, duration, parseArguments, type Step, stateOf, textOf } from '@tarn/core';
 import { Box } from 'ink';
 import { Barred, Block, Indented, Line, Paragraph, Words } from '../components/basics.tsx';
 import { Diff } from '../components/diff.tsx';
 import { componentItem, Passage } from '../components/draw.tsx';
-import { describeStep, LakeviewStep } from '../panel/lakeview.tsx';
+import { LakeviewStep } from '../panel/lakeview.tsx';
 import { wrap } from '../text/rows.ts';
 import { BOLD, CYAN, DIM, RED } from '../text/style.ts';
 import { markdownItem, ReasoningItem } from '../transcript/items.tsx';

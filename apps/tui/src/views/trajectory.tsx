@@ -1,7 +1,7 @@
-import { count, dollars, promptTokens, type Step, type Steps, stateOf, tokens } from '@tarn/core';
+import { count, describeStep, dollars, promptTokens, type Step, type Steps, stateOf, tokens } from '@tarn/core';
 import { Line, Words } from '../components/basics.tsx';
 import { drawComponent } from '../components/draw.tsx';
-import { describeStep, MainTag } from '../panel/lakeview.tsx';
+import { MainTag } from '../panel/lakeview.tsx';
 import type { Key } from '../terminal/keys.ts';
 import { BOLD, CYAN, DIM, GREEN, mix, RED, YELLOW } from '../text/style.ts';
 import { type Item, touch, Viewport } from '../transcript/viewport.ts';

@@ -17,6 +17,8 @@ export interface Step {
     checkpoint?: EventOf<'checkpoint'>;
     steps?: Steps;
   }[];
+  /** The changes found during this step that may be a job's, another session's or the user's. */
+  unsure?: (Entry & EventOf<'checkpoint'>)[];
   summary?: StepSummary & { refined?: boolean };
 }
 
@@ -72,6 +74,7 @@ export class Steps {
       if (step) step.summary = entry;
       return step;
     }
+    if (entry.type === 'checkpoint' && entry.by === 'unsure' && entry.count) return this.#noteUnsure(entry);
     if (entry.type !== 'tool_call' && entry.type !== 'tool_result' && entry.type !== 'checkpoint') return undefined;
     const slot = this.#latestCall(entry.callId ?? '');
     if (!slot) return undefined;
@@ -88,6 +91,12 @@ export class Steps {
     if (entry.type === 'rewind') this.rewoundTotals = addTotals(this.rewoundTotals, spent);
     if (entry.type === 'side_call' && ['lakeview', 'compaction'].includes(entry.purpose))
       this.sideTotals = addTotals(this.sideTotals, spent);
+  }
+
+  #noteUnsure(checkpoint: Entry & EventOf<'checkpoint'>): Step | undefined {
+    const step = this.all.at(-1);
+    if (step) step.unsure = [...(step.unsure ?? []), checkpoint];
+    return step;
   }
 
   #applyToSubagent(entry: Entry): Step | undefined {

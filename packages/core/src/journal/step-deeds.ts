@@ -2,6 +2,7 @@
 import { count, oneLine } from '../base/wording.ts';
 import { textOf } from '../protocol/blocks.ts';
 import type { EventOf } from '../protocol/index.ts';
+import type { Tag } from '../protocol/names.ts';
 import type { Step } from './fold-steps.ts';
 import { gistOf } from './step-summary.ts';
 
@@ -104,3 +105,14 @@ export function deedsOf({ reply, calls }: Step): Deed[] {
 }
 
 export const describeDeed = ({ what, outcome }: Deed): string => (outcome ? `${what}: ${outcome}` : what);
+
+/** A model's words for the step, if there are any, and otherwise what it did. */
+export function describeStep(step: Step): string {
+  return step.summary?.refined ? step.summary.task : deedsOf(step).map(describeDeed).join('; ');
+}
+
+export function tagsOf({ calls, summary }: Step): Tag[] {
+  // The tags were given before the step ran, when a command that edits could still pass for a check.
+  const hasEditedByCommand = calls.some(({ start, result }) => start?.kind === 'run' && result?.edited);
+  return hasEditedByCommand ? ['WRITE_FIX'] : (summary?.tags ?? []);
+}

@@ -18,6 +18,10 @@ function reaches({ paths }: Checkpoint, path: string): boolean {
 /** A session's checkpoints, and which of them are in force. An undo reverses the agent's, and a redo reverses an undo. */
 export class Timeline {
   readonly all: Checkpoint[] = [];
+  /** The steps of winning attempts. They were taken in copies, so they are only there to be read. */
+  readonly inCopies: Checkpoint[] = [];
+  /** By the id of the call that made them. A call has several if its hooks change files too. */
+  readonly byCall = new Map<string, Checkpoint[]>();
   /** Each with the number of checkpoints before it. */
   readonly snapshots: { ref: string; from: number }[] = [];
   /** The latest prompt. */
@@ -91,7 +95,8 @@ export class Timeline {
     const [first] = entry.reverses ?? [];
     const reversed = first === undefined ? undefined : this.all.find(({ id }) => id === first);
     const checkpoint = { ...entry, prompt: reversed?.prompt ?? this.prompt };
-    this.all.push(checkpoint);
+    (entry.by === 'attempt' ? this.inCopies : this.all).push(checkpoint);
+    if (entry.callId) addTo(this.byCall, entry.callId, checkpoint);
     if (entry.recovered) this.unfinished = false;
     if (entry.reverses) this.interrupted = undefined;
     for (const id of entry.reverses ?? []) addTo(this.#reversals, id, checkpoint);

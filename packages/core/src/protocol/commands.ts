@@ -33,6 +33,14 @@ const scopeFields = () => ({
   uncommitted: z.boolean().optional(),
 });
 
+/** Further ways to choose the changes that are shown or taken back. */
+const checkpointFields = () => ({
+  /** Only those of the checkpoint with this id, even if they have been undone. */
+  checkpoint: z.int().optional(),
+  /** Also those made while a job ran, which may be the user's. To find the latest, `diff` waits for the turn to end. */
+  unsure: z.boolean().optional(),
+});
+
 /** Every command, with its fields and its answer. Building a schema takes time, so each is built when it is first used. */
 const COMMANDS = {
   open: {
@@ -122,6 +130,7 @@ const COMMANDS = {
   revert: {
     fields: () => ({
       ...scopeFields(),
+      ...checkpointFields(),
       path: z.string(),
       /** Only this hunk, with its header, as `diff` gave it. */
       hunk: z.string().optional(),
@@ -163,6 +172,7 @@ const COMMANDS = {
       /** Only those of this call. */
       callId: z.string().optional(),
       ...scopeFields(),
+      ...checkpointFields(),
       /** Only these files. */
       paths: z.array(z.string()).optional(),
       /** The files that git ignores, in place of the others. */

@@ -63,6 +63,8 @@ export const FileChange = z.object({
   binary: z.boolean().optional(),
   /** Git ignores it. */
   ignored: z.boolean().optional(),
+  /** It holds secrets, so its lines are left out. */
+  secret: z.boolean().optional(),
 });
 export type FileChange = z.infer<typeof FileChange>;
 

@@ -4,6 +4,7 @@ import { textOf } from '../../protocol/blocks.ts';
 import type { Entry, EventOf } from '../../protocol/index.ts';
 import { promptTokens } from '../../protocol/totals.ts';
 import { type Step, stateOf } from '../fold-steps.ts';
+import { describeStep, tagsOf } from '../step-deeds.ts';
 import { type Account, accountsOf, argumentsOf, isFromUser } from './steps.ts';
 
 /** Everything that a user, a model or a tool wrote stands in a fence that it cannot close, so none of it is rendered. */
@@ -21,11 +22,11 @@ function messageBlocks(message: EventOf<'user'>, heading: string): string[] {
 }
 
 function replyBlocks(step: Step, heading: string, number: string): string[] {
-  const { reply, summary } = step;
+  const { reply } = step;
   const reasoning = fenced(textOf(reply.blocks, 'reasoning'));
   return [
-    `${heading} Step ${number}: ${escaped(summary?.task ?? '')}`,
-    [stateOf(step), ...(summary?.tags ?? []), dollars(reply.costUsd)].join(' · '),
+    `${heading} Step ${number}: ${escaped(describeStep(step))}`,
+    [stateOf(step), ...tagsOf(step), dollars(reply.costUsd)].join(' · '),
     ...(reasoning.length ? ['Reasoning:', ...reasoning] : []),
     ...fenced(textOf(reply.blocks), 'markdown'),
   ];

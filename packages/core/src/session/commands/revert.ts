@@ -17,7 +17,7 @@ function noteForModel({ path, hunk }: CommandOf<'revert'>): string {
 /** It is logged as a turn of its own, so the account of changes and undo need to know little else of it. */
 export function revert(session: Session, command: CommandOf<'revert'>): Promise<void> {
   return session.enqueue(async ({ record }) => {
-    const { path, hunk, turn, uncommitted } = command;
+    const { path, hunk } = command;
     const { checkpoints } = await session.safeguards();
     const { store, workspace, writer, log } = checkpoints;
     if (log.timeline.interrupted) throw new UsageError('An undo was cut short. Run /undo to finish it first.');
@@ -25,7 +25,7 @@ export function revert(session: Session, command: CommandOf<'revert'>): Promise<
     checkpoints.openStore();
     // The path of a folder is listed with a slash at its end.
     const listedPath = path.replace(/\/$/, '');
-    const listed = await changesIn(session, { turn, uncommitted, paths: [listedPath] });
+    const listed = await changesIn(session, { ...command, paths: [listedPath] });
     const change = listed.find((each) => each.path === listedPath);
     if (!change) throw new UsageError(`${path} has no change to revert.`);
     const changes = planTakingBack(checkpoints, change, hunk);

@@ -84,6 +84,6 @@ test.each([
   const tarn = project.start(['run', 'go']);
   tarn.stderr.on('data', (text) => (printed += text));
   const { stderr } = await tarn.done;
-  expect(stderr).toContain('Step 1  EXAMINE_CODE  Looking around');
+  expect(stderr).toContain(model ? 'Step 1  THINK  Refined' : 'Step 1  EXAMINE_CODE  ls: ok');
   expect([server.sideRequests[0]?.body.model, stderr.includes('Refined')]).toEqual([model, Boolean(model)]);
 });

@@ -1,9 +1,10 @@
 // The log of operations. Each says what one step, the user, an undo or a redo changed, and all else follows from them.
 import type { Recorder } from '../../journal/recorder.ts';
-import type { Checkpoint, Timeline } from '../../journal/timeline.ts';
+import type { Timeline } from '../../journal/timeline.ts';
 import type { EventOf, FileCounts } from '../../protocol/index.ts';
 import { Account, describe, type NetChange, outline } from './account.ts';
-import { type Operation, PrunedError, readOperation } from './operation.ts';
+import { LogReader } from './log-reader.ts';
+import { type Operation, PrunedError } from './operation.ts';
 import type { Store } from './store/store.ts';
 import type { Tracker } from './tracker.ts';
 import { type Change, same } from './version.ts';
@@ -14,42 +15,14 @@ const LISTED = 50;
 type Event = EventOf<'checkpoint'>;
 export type Heading = Pick<Event, 'by' | 'callId' | 'reverses' | 'paths' | 'incidental' | 'recovered'>;
 
-export class Log {
-  readonly store: Store;
+export class Log extends LogReader {
   readonly #recorder: Recorder;
-  readonly #tracker: Tracker;
   /** What the agent's changes that are in force add up to. Undefined until it is needed, and after an undo. */
   #session: Account | undefined;
 
   constructor(store: Store, recorder: Recorder, tracker: Tracker) {
-    this.store = store;
+    super(store, recorder.timeline, (steps) => tracker.relabel(steps));
     this.#recorder = recorder;
-    this.#tracker = tracker;
-  }
-
-  get timeline(): Timeline {
-    return this.#recorder.timeline;
-  }
-
-  read({ ref }: { ref: string }): Operation {
-    return readOperation(this.store, ref);
-  }
-
-  /** What of an operation has not been reversed. */
-  inForce(checkpoint: Checkpoint): Operation {
-    const operation = this.read(checkpoint);
-    const holds = (path: string) => this.timeline.isInForce(checkpoint, path);
-    return {
-      ...operation,
-      changes: operation.changes.filter(({ path }) => holds(path)),
-      refs: operation.refs.filter(({ gitDir, name }) => holds(`${gitDir}/${name}`)),
-    };
-  }
-
-  /** What is in force of those of the agent's steps that pass the test, labelled by what git ignores now. */
-  agentsSteps(isWanted: (checkpoint: Checkpoint) => boolean = () => true): Change[][] {
-    const steps = this.timeline.standing.filter((checkpoint) => checkpoint.by === 'agent' && isWanted(checkpoint));
-    return this.#tracker.relabel(steps.map((checkpoint) => this.inForce(checkpoint).changes));
   }
 
   /** All that the agent's changes add up to. Only the first few have their lines counted. */

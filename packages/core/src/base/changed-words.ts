@@ -4,7 +4,7 @@ import { diffWordsWithSpace } from 'diff';
 const MOST_EDITS = 60;
 const LEAST_SHARED = 0.4;
 
-type Range = [from: number, to: number];
+export type Range = [from: number, to: number];
 
 /** Where a line and the one that replaces it differ. */
 export function changedWords(before: string, after: string): { removed: Range[]; added: Range[] } {
