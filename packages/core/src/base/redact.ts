@@ -23,6 +23,12 @@ export interface Secret {
   isDistinctive: boolean;
 }
 
+export const asSecret = (token: string): Secret => ({ value: token, setting: token, isDistinctive: true });
+
+/** Leaves out the dummies among them. */
+export const keysAsSecrets = (keys: readonly string[]): Secret[] =>
+  keys.filter((key) => key.length >= SHORTEST_KEY && !isPlaceholder(key)).map(asSecret);
+
 /** Hides what is left of a key that a cut has gone through: half of it, or a telling part of a long one. */
 function hideRemains(text: string, key: string): string {
   const shortest = Math.min(TELLING_PART, Math.ceil(key.length / 2));
@@ -47,9 +53,7 @@ export class KnownKeys {
   }
 
   add(keys: readonly string[]): void {
-    for (const key of keys) {
-      if (key.length >= SHORTEST_KEY && !isPlaceholder(key)) this.#replacements.set(key, HIDDEN_KEY);
-    }
+    this.addSecrets(keysAsSecrets(keys));
   }
 
   readonly addSecrets = (secrets: readonly Secret[]): void => {

@@ -79,7 +79,14 @@ export class Session {
     this.settings = settings;
     this.recorder = recorder;
     this.workspace = new Workspace({ root: facts.cwd, added: settings.addedFolders, home, origin, redact, truePath });
-    this.toolbox = new Toolbox(settings, options, facts.cwd, recorder.emit, opening.agentTool);
+    this.toolbox = new Toolbox({
+      settings,
+      root: facts.cwd,
+      options,
+      agentTool: opening.agentTool,
+      emit: recorder.emit,
+      redactFromNowOn: opening.redactFromNowOn,
+    });
     this.budget = new Budget(settings.maxCost);
     this.questions = new Questions(recorder.emit);
     this.#steering = new Steering(recorder.emit);

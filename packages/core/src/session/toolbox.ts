@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import * as z from 'zod';
+import { keysAsSecrets, type Secret } from '../base/redact.ts';
 import { wildcard } from '../base/wildcard.ts';
 import { oneLine } from '../base/wording.ts';
 import type { Settings } from '../config/settings.ts';
@@ -9,6 +10,16 @@ import { ALL_TOOLS, chooseTools } from '../tools/profiles.ts';
 import type { Tool } from '../tools/tool.ts';
 
 type HostTool = NonNullable<AgentOptions['hostTools']>[number];
+
+interface ToolboxParts {
+  settings: Settings;
+  root: string;
+  options: AgentOptions;
+  /** The tool that starts subagents, if the project has named ones. */
+  agentTool?: Tool;
+  emit(event: Live): void;
+  redactFromNowOn(secrets: Secret[]): void;
+}
 
 function warningsAboutHooks({ hooks }: Settings, hostTools: HostTool[]): string[] {
   const known = [...ALL_TOOLS, ...hostTools].map(({ name }) => name);
@@ -27,11 +38,16 @@ function withAllOthers(ofProfile: Tool[]): Tool[] {
   return [...new Set(distinct)].map((tool) => (tool.suits ? { ...tool, suits: undefined } : tool));
 }
 
-async function startMcpServers(settings: Settings, root: string, emit: (event: Live) => void): Promise<McpServers> {
+async function startMcpServers({ settings, root, emit, redactFromNowOn }: ToolboxParts): Promise<McpServers> {
   // The host can listen only once the session is open, and would miss the notice of a server that fails at once.
   await setImmediate();
   const { McpServers } = await import('../tools/mcp/servers.ts');
-  return new McpServers(settings, root, (text) => emit({ type: 'notice', text }));
+  return new McpServers({
+    settings,
+    root,
+    notify: (text) => emit({ type: 'notice', text }),
+    hideKeys: (keys) => redactFromNowOn(keysAsSecrets(keys)),
+  });
 }
 
 /** A session's tools: its profile's, the host's and those of MCP servers. The list is fixed at the first request. */
@@ -45,7 +61,8 @@ export class Toolbox {
   #all: Tool[] | undefined;
   #servers: McpServers | undefined;
 
-  constructor(settings: Settings, options: AgentOptions, root: string, emit: (event: Live) => void, agentTool?: Tool) {
+  constructor(parts: ToolboxParts) {
+    const { settings, options, agentTool, emit } = parts;
     const { hostTools = [] } = options;
     this.#emit = emit;
     this.#only = settings.onlyTools;
@@ -56,7 +73,7 @@ export class Toolbox {
     this.#withoutMcp = [...notReplaced, ...hostTools.map((tool) => this.#hostTool(tool))];
     this.warnings.push(...warningsAboutHooks(settings, hostTools));
     const usesMcp = Object.keys(settings.mcpServers).length > 0 && !options.script && options.copy !== 'sealed';
-    this.mcp = usesMcp ? startMcpServers(settings, root, emit) : undefined;
+    this.mcp = usesMcp ? startMcpServers(parts) : undefined;
   }
 
   /** The prompts of the MCP servers that have started. */

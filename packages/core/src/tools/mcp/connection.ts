@@ -10,13 +10,13 @@ import {
 } from '@modelcontextprotocol/client';
 import * as z from 'zod';
 import { version } from '../../../package.json' with { type: 'json' };
-import { redactor } from '../../base/redact.ts';
 import { within } from '../../base/within.ts';
 import type { McpServer } from '../../config/schema.ts';
 import { messageOf } from '../../protocol/failure.ts';
 import { ProviderError } from '../../providers/errors.ts';
 import type { ToolContext } from '../tool.ts';
 import { fetchFor, statusOf } from './fetch.ts';
+import type { Host } from './host.ts';
 import { Login } from './login.ts';
 import type { ServerProcess } from './process.ts';
 import { RemotePrompt } from './prompts.ts';
@@ -63,11 +63,10 @@ export class Connection {
   readonly #seconds: number;
   readonly #onFailure: () => void;
 
-  /** `data` is the folder in which log-ins are kept. */
-  constructor(name: string, config: McpServer, data: string, onFailure: () => void) {
+  constructor(name: string, config: McpServer, host: Host, onFailure: () => void) {
     this.#name = name;
     this.#address = config.http_url ?? config.url ?? '';
-    this.#login = new Login(data, this.#address);
+    this.#login = new Login(host.settings.data, this.#address, host.hideKeys);
     this.#config = config;
     this.#seconds = Math.min(config.timeout || DEFAULT_SECONDS, LONGEST_SECONDS);
     this.#onFailure = onFailure;
@@ -93,7 +92,7 @@ export class Connection {
   async call(name: string, input: Record<string, unknown>, { signal, progress }: ToolContext): Promise<CallToolResult> {
     try {
       // `callTool` would discard a result that differs from its declared schema, though the work has been done.
-      const result = await this.#client.request(
+      return await this.#client.request(
         { method: 'tools/call', params: { name, arguments: input } },
         {
           signal,
@@ -102,7 +101,6 @@ export class Connection {
           onprogress: ({ message, progress: done, total }) => progress(message ?? `${done}${total ? `/${total}` : ''}`),
         },
       );
-      return this.#withoutTokens(result);
     } catch (error) {
       // The protocol says 404, but the reference servers say 400.
       this.expired = Boolean(this.#client.transport?.sessionId) && [400, 404].includes(statusOf(error));
@@ -120,7 +118,7 @@ export class Connection {
       if (content.type === 'resource' && 'text' in content.resource) return content.resource.text;
       return `[The server also gave content of the type ${content.type}, which is left out.]`;
     });
-    return this.#withoutTokens(texts.join('\n\n'));
+    return texts.join('\n\n');
   }
 
   async close(): Promise<void> {
@@ -151,11 +149,6 @@ export class Connection {
     if (!this.#client.getServerCapabilities()?.prompts) return [];
     const page = await this.#client.request({ method: 'prompts/list' }, PromptPage, { timeout: PROMPTS_MS });
     return page.prompts;
-  }
-
-  #withoutTokens<Value>(value: Value): Value {
-    const { access_token, refresh_token } = this.#login.read().tokens ?? {};
-    return redactor([access_token, refresh_token].flatMap((token) => token ?? []))(value);
   }
 
   /** The older handshake comes first, since some servers that predate the newer one exit when they are sent it. */

@@ -24,9 +24,12 @@ interface Stored {
 export class Login {
   readonly #address: string;
   readonly #file: string;
+  readonly #onTokens: (tokens: string[]) => void;
   #refreshing: Promise<unknown> | undefined;
 
-  constructor(data: string, address: string) {
+  /** `onTokens` is told the tokens before each request that uses them. */
+  constructor(data: string, address: string, onTokens = (_tokens: string[]) => {}) {
+    this.#onTokens = onTokens;
     this.#address = address;
     this.#file = join(data, 'mcp-logins', `${createHash('sha256').update(address).digest('hex')}.json`);
   }
@@ -63,20 +66,22 @@ export class Login {
       return fetch(url, { ...init, headers });
     };
     return async (url, init) => {
-      const token = this.#accessToken;
+      const token = this.#takeAccessToken();
       try {
         return await send(token, url, init);
       } catch (error) {
         if (statusOf(error) !== 401) throw error;
-        if (this.#accessToken === token) await this.#refresh();
-        if (this.#accessToken === token) throw error;
-        return send(this.#accessToken, url, init);
+        if (this.#takeAccessToken() === token) await this.#refresh();
+        if (this.#takeAccessToken() === token) throw error;
+        return send(this.#takeAccessToken(), url, init);
       }
     };
   }
 
-  get #accessToken(): string | undefined {
-    return this.read().tokens?.access_token;
+  #takeAccessToken(): string | undefined {
+    const { access_token, refresh_token } = this.read().tokens ?? {};
+    this.#onTokens([access_token, refresh_token].flatMap((token) => token ?? []));
+    return access_token;
   }
 
   /** A refresh token may be good for one use, so requests that fail together share one refresh. */

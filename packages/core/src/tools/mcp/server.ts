@@ -4,20 +4,14 @@ import { printable } from '../../base/printable.ts';
 import { within } from '../../base/within.ts';
 import { oneLine } from '../../base/wording.ts';
 import type { McpServer } from '../../config/schema.ts';
-import type { Settings } from '../../config/settings.ts';
 import { messageOf } from '../../protocol/failure.ts';
 import type { ToolContext } from '../tool.ts';
 import type { Connection, Offer } from './connection.ts';
+import type { Host } from './host.ts';
 import { ServerProcess } from './process.ts';
 import { argumentsFor, type RemotePrompt } from './prompts.ts';
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
-
-export interface Host {
-  settings: Settings;
-  root: string;
-  notify(text: string): void;
-}
 
 /** One configured server. It starts at once, and again at the next call if it has failed. */
 export class Server {
@@ -94,9 +88,7 @@ export class Server {
       await setImmediate();
       const { Connection } = await import('./connection.ts');
       if (this.state !== 'starting') return;
-      const connection: Connection = new Connection(this.name, this.#config, this.#host.settings.data, () =>
-        this.#fail(connection),
-      );
+      const connection: Connection = new Connection(this.name, this.#config, this.#host, () => this.#fail(connection));
       this.#connection = connection;
       const offer = await connection.open(this.#process);
       this.offer ??= offer;

@@ -1,9 +1,9 @@
 import { within } from '../../base/within.ts';
 import { clip } from '../../base/wording.ts';
-import type { Settings } from '../../config/settings.ts';
 import type { SessionInfo } from '../../protocol/index.ts';
 import { schemaOf, type Tool } from '../tool.ts';
 import { Catalogue } from './catalogue.ts';
+import type { Host } from './host.ts';
 import { onDemandTools } from './on-demand.ts';
 import { asCommand } from './prompts.ts';
 import { Server } from './server.ts';
@@ -37,8 +37,8 @@ export class McpServers {
   readonly #notify: (text: string) => void;
   readonly #deadline = Date.now() + WAIT_SECONDS * 1000;
 
-  constructor(settings: Settings, root: string, notify: (text: string) => void) {
-    const host = { settings, root, notify };
+  constructor(host: Host) {
+    const { settings, notify } = host;
     this.#servers = Object.entries(settings.mcpServers).map(([name, config]) => new Server(name, config, host));
     this.#catalogue = new Catalogue(this.#servers);
     this.#notify = notify;

@@ -1,6 +1,6 @@
 // Finds passwords and tokens in a text.
 import { isPlaceholder } from '../../base/placeholder.ts';
-import type { Secret } from '../../base/redact.ts';
+import { asSecret, type Secret } from '../../base/redact.ts';
 import { vendorTokensIn } from './scanner.ts';
 import { isSecretVariable } from './variables.ts';
 
@@ -97,7 +97,7 @@ export function findSecrets(written: string, kind: 'settings' | 'code'): Secret[
   const text = written.replaceAll('\\"', '"');
   const tokens = [...vendorTokensIn(text), ...privateKeysIn(text)].filter((token) => !isPlaceholder(token));
   return [
-    ...tokens.map((value) => ({ value, setting: value, isDistinctive: true })),
+    ...tokens.map(asSecret),
     ...assignedIn(text, kind === 'code' ? IN_CODE : IN_SETTINGS),
     ...(text.match(TOKENS_BY_HOST) ?? []).flatMap((section) => assignedIn(section, [ANY_SETTING])),
     ...variablesIn(text),
