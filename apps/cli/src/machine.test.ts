@@ -37,6 +37,14 @@ describe('on Windows, one line points to WSL', () => {
   });
 });
 
+test('a program that has bundled the core is told the flag that leaves it out', () => {
+  const project = scratchProject({
+    'app.js': `require('${REPOSITORY}dist/core.cjs').createAgent().catch((error) => console.log(String(error)))`,
+  });
+  project.sh(`${REPOSITORY}node_modules/.bin/rolldown app.js --platform node --format cjs --dir bundled`);
+  expect(project.sh('node bundled/app.js')).toContain('--external:@tarn/core');
+});
+
 test.each(['18.19.0', '20.14.0', '21.7.3'])('Node %s is told which Node to get', async (version) => {
   const { code, stderr } = await pretending(nodeVersion(version)).run(['-p', 'go']);
   expect([code, stderr]).toEqual([2, expect.stringMatching(`^Tarn needs Node 22 .* This is Node ${version}.\n$`)]);

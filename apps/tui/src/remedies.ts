@@ -22,7 +22,7 @@ export async function askTrust(chat: Chat): Promise<boolean> {
     { label: 'Yes, until it changes', value: 'trust' },
     { label: 'Leave', value: '' },
   ];
-  const detail = 'It came with this folder. Trust it only if you know who wrote it.';
+  const detail = 'Tarn found it by itself. Trust it only if you know who wrote it.';
   const choice = await chat.ask({ title: 'Do you trust this configuration?', detail, options, guarded: true });
   if (choice === 'trust') for (const file of files) file.trust();
   if (choice === 'skip') chat.options.skipUntrusted = true;

@@ -13,7 +13,8 @@ const PATCH_COMMAND = new RegExp(
   String.raw`^\s*(?:${ENTER})?apply_?patch\s*(?:<<-?\s*(['"]?)(\w+)\2[ \t]*\r?\n((?:(?!\n\3\n).)*?)\n\3|'((?:[^']|'\\'')*)')\s*$`,
   's',
 );
-const STARTS_AS_PATCH = new RegExp(String.raw`^\s*(?:${ENTER})?apply_?patch\s*<<`);
+/** After an earlier here-document has begun, those words may be only text. */
+const RUNS_PATCH = /^(?:(?:(?!<<).)*?(?:&&|;|\n))?\s*apply_?patch\s*<</s;
 
 /** A program and its arguments, as in `["bash", "-lc", "ls"]`. */
 function commandOf(words: string[]): string {
@@ -49,8 +50,8 @@ export function translate(given: Fields): Fields {
   if (typeof fields.command !== 'string') return fields;
 
   const command = workdir && workdir !== '.' ? inFolder(fields.command, workdir) : fields.command;
-  if (STARTS_AS_PATCH.test(command) && !PATCH_COMMAND.test(command)) {
-    throw new Error('apply_patch must be the whole command. Send what follows it in another call.');
+  if (RUNS_PATCH.test(command) && !PATCH_COMMAND.test(command)) {
+    throw new Error('apply_patch must be the whole command. Send the rest in another call.');
   }
   if (hasUnclearEscapes(command)) {
     throw new Error(

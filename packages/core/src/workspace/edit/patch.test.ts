@@ -174,6 +174,12 @@ describe('in a session', () => {
     expect(server.toolResults.at(-1)).toContain('apply_patch must be the whole command');
   });
 
+  test('after another command it is refused with the reason, but not as the text of a here-document', async () => {
+    const patch = `apply_patch <<'EOF'\n${patchOf('*** Add File: a\n+a')}\nEOF`;
+    const { told, project } = await makeCalls([`mkdir x && ${patch}`, `cat > notes <<'END'\n${patch}\nEND`]);
+    expect([told[0], project.sh('ls')]).toEqual([expect.stringContaining('must be the whole command'), 'notes']);
+  });
+
   test('a second here-document is not taken for a part of the patch', async () => {
     const command = `apply_patch <<'EOF'\n${patchOf('*** Add File: a\n+a')}\nEOF\ncat > b <<'EOF'\nb\nEOF`;
     const { told } = await makeCalls([command]);

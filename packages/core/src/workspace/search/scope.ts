@@ -101,9 +101,11 @@ export function areasOf(workspace: Workspace, { path, glob, type }: Scope): Area
   const globs = splitGlobs(glob);
   const exclusions = globs.filter(isExclusion);
   const inclusions = globs.filter((each) => !isExclusion(each));
-  const areas = inclusions.length
+  const ofAnyType = inclusions.length
     ? inclusions.map((each) => areaOfGlob(workspace, path, each))
-    : [areaAt(workspace, real, type ? [`--type=${type}`] : [], () => true)];
+    : [areaAt(workspace, real, [], () => true)];
+  // A glob's own flags would add to the type's files. Its `wants` is enough to narrow them.
+  const areas = type ? ofAnyType.map((area) => ({ ...area, flags: [`--type=${type}`] })) : ofAnyType;
   return exclusions.length ? areas.map((area) => excluding(area, exclusions)) : areas;
 }
 

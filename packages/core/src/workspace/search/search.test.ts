@@ -25,6 +25,11 @@ describe('searching', () => {
     expect(await search('needle', { glob: '*.none' })).toBe('No matches.\n[No file fits the path and glob.]');
   });
 
+  test('a type and a glob both narrow it', async () => {
+    const { search } = open(TREE);
+    expect(await search('needle', { glob: 'src/**', type: 'py' })).toBe('src/deep/b.py\n1:needle');
+  });
+
   test('a pattern is only ever a pattern', async () => {
     const { search, list } = open({ f: '--version $(touch x)' });
     expect(await search('--version')).toContain('1:--version');
