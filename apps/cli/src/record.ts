@@ -1,8 +1,9 @@
 // Commands on a recorded run.
 
-import { existsSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { dataFolder, type Entry, type Result, UsageError } from '@tarn/core';
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { dataFolder, type Entry, type Image, type Result, UsageError } from '@tarn/core';
 import { journalAt, readJournalFile } from '@tarn/core/batches';
 import { optionsFor, readSession, recordedProfile, toAtif, toMarkdown, toTrae } from '@tarn/core/sessions';
 import { fromTrae } from '@tarn/core/trae';
@@ -14,9 +15,20 @@ import { print, say, write } from './streams.ts';
 const json = (value: object) =>
   `${JSON.stringify(value, null, 2).replace(/[\x7f-\x9f]/g, (c) => `\\u00${c.charCodeAt(0).toString(16)}`)}\n`;
 
+/** Saves each image in a folder beside the export, and gives its path from there. */
+const saveBeside = (out: string) => (image: Image) => {
+  const bytes = Buffer.from(image.base64, 'base64');
+  const name = `${createHash('sha1').update(bytes).digest('hex')}.${image.mediaType.replace('image/', '')}`;
+  const folder = `${out}.images`;
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  writeFileSync(join(folder, name), bytes, { mode: 0o600 });
+  return join(basename(folder), name);
+};
+
 const FORMATS = {
   trae: (entries: Entry[]) => json(toTrae(entries)),
-  atif: (entries: Entry[]) => json(toAtif(entries, version)),
+  atif: (entries: Entry[], { out }: { out?: string }) =>
+    json(toAtif(entries, version, out ? saveBeside(out) : undefined)),
   markdown: toMarkdown,
   html: async (entries: Entry[], flags: Flags) =>
     (await import('@tarn/server/html')).exportHtml(entries, agentOptions(flags)),

@@ -225,6 +225,8 @@ const COMMANDS = {
       command: z.string(),
       network: z.boolean().optional(),
       restoreTests: z.boolean().optional(),
+      /** Then these paths become what they are in that folder, which undo does not take back. */
+      overlay: z.object({ folder: z.string(), paths: z.array(z.string()) }).optional(),
       timeout: z.number().optional(),
     }),
     answer: answeredWith<CheckReport>(),

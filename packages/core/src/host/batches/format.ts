@@ -2,8 +2,8 @@
 
 import { join } from 'node:path';
 import * as z from 'zod';
+import { Attempt } from '../../protocol/attempt.ts';
 import { Usage } from '../../protocol/content.ts';
-import { AttemptProgress } from '../../protocol/events.ts';
 
 /** One line of results.jsonl: one run of one task by one model. Version 0.1.0 wrote none of the optional facts. */
 export const BatchRow = z.object({
@@ -25,7 +25,7 @@ export const BatchRow = z.object({
   /** What has changed and is not in the patch. */
   omitted: z.array(z.string()).optional(),
   /** What became of each attempt, with --attempts. */
-  attempts: z.array(AttemptProgress.pick({ number: true, state: true, steps: true })).optional(),
+  attempts: z.array(Attempt.pick({ number: true, state: true, steps: true, sameAs: true, sessionId: true })).optional(),
   /** Set if the run's journal is in the folder. */
   sessionId: z.string().optional(),
   /** The commit that was checked out. */

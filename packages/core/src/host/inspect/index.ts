@@ -10,6 +10,7 @@ import { ALL_TOOLS, TOOLS } from '../../tools/profiles.ts';
 export { detectSandbox } from '../../exec/sandbox/detect.ts';
 export { type Check, diagnose } from './diagnose.ts';
 export { requireCommands } from './require-commands.ts';
+export { runSettings } from './run-settings.ts';
 export { checkProvider, describeProviders, type ProviderChoice, saveProvider } from './setup.ts';
 
 /** Every setting with its source, keys masked: first those in use, then those of other configured providers. */

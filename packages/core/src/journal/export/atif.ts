@@ -1,6 +1,6 @@
 // The Agent Trajectory Interchange Format, version 1.8.
 import { textOf } from '../../protocol/blocks.ts';
-import type { Entry, EventOf } from '../../protocol/index.ts';
+import type { Entry, EventOf, Image } from '../../protocol/index.ts';
 import { promptTokens } from '../../protocol/totals.ts';
 import type { Step } from '../fold-steps.ts';
 import { type Account, accountsOf, argumentsOf, isFromUser } from './steps.ts';
@@ -8,11 +8,37 @@ import { type Account, accountsOf, argumentsOf, isFromUser } from './steps.ts';
 const timestamp = (time: number) => new Date(time).toISOString();
 const unlessEmpty = <T>(list: T[]) => (list.length ? list : undefined);
 
-function messageStep(message: Entry & EventOf<'user'>): object {
-  return { timestamp: timestamp(message.time), source: isFromUser(message) ? 'user' : 'system', message: message.text };
+/** ATIF names an image by a path or a URL, which this gives. */
+type PlaceImage = (image: Image) => string;
+
+const asDataUrl: PlaceImage = ({ mediaType, base64 }) => `data:${mediaType};base64,${base64}`;
+
+function contentOf(texts: string[], images: Image[] | undefined, placeImage: PlaceImage): string | object[] {
+  const text = texts.join('\n\n');
+  if (!images?.length) return text;
+  const sources = images.map((image) => ({ media_type: image.mediaType, path: placeImage(image) }));
+  return [{ type: 'text', text }, ...sources.map((source) => ({ type: 'image', source }))];
 }
 
-function agentStep({ reply, calls }: Step): object {
+function messageStep(message: Entry & EventOf<'user'>, placeImage: PlaceImage): object {
+  const attached = message.attachments?.map(({ path, text }) => `Attached, ${path}:\n${text}`) ?? [];
+  return {
+    timestamp: timestamp(message.time),
+    source: isFromUser(message) ? 'user' : 'system',
+    message: contentOf([message.text, ...attached], message.images, placeImage),
+  };
+}
+
+function agentOf({ steps, context }: Account, version: string): object {
+  return {
+    name: 'tarn',
+    version,
+    model_name: steps[0]?.reply.model,
+    tool_definitions: context?.tools.map((tool) => ({ type: 'function', function: tool })),
+  };
+}
+
+function agentStep({ reply, calls }: Step, placeImage: PlaceImage): object {
   const toolCalls = calls.map(({ call }) => ({
     tool_call_id: call.id,
     function_name: call.name,
@@ -22,7 +48,7 @@ function agentStep({ reply, calls }: Step): object {
     if (!result) return [];
     return {
       source_call_id: call.id,
-      content: result.text,
+      content: contentOf([result.text], result.images, placeImage),
       subagent_trajectory_ref: subagent && [{ trajectory_id: call.id }],
     };
   });
@@ -43,17 +69,18 @@ function agentStep({ reply, calls }: Step): object {
   };
 }
 
-function stepsOf({ context, steps, unanswered }: Account): object[] {
+function stepsOf({ context, steps, unanswered }: Account, placeImage: PlaceImage): object[] {
+  const messageSteps = (messages: Account['unanswered']) => messages.map((each) => messageStep(each, placeImage));
   const all = [
     ...(context ? [{ source: 'system', message: context.system }] : []),
-    ...steps.flatMap((step) => [...step.before.map(messageStep), agentStep(step)]),
-    ...unanswered.map(messageStep),
+    ...steps.flatMap((step) => [...messageSteps(step.before), agentStep(step, placeImage)]),
+    ...messageSteps(unanswered),
   ];
   return all.map((step, index) => ({ step_id: index + 1, ...step }));
 }
 
-export function toAtif(entries: Entry[], version: string): object {
-  const { main, of, totals, sessionId } = accountsOf(entries);
+export function toAtif(entries: Entry[], version: string, placeImage = asDataUrl): object {
+  const { main, of, totals, sessionId, result } = accountsOf(entries);
 
   function trajectory(account: Account, id: string): object {
     const calls = account.steps.flatMap((step) => step.calls);
@@ -62,14 +89,15 @@ export function toAtif(entries: Entry[], version: string): object {
       schema_version: 'ATIF-v1.8',
       session_id: sessionId,
       trajectory_id: id,
-      agent: { name: 'tarn', version, model_name: account.steps[0]?.reply.model },
-      steps: stepsOf(account),
+      agent: agentOf(account, version),
+      steps: stepsOf(account, placeImage),
       subagent_trajectories: unlessEmpty(subagents),
     };
   }
 
   return {
     ...trajectory(main, sessionId),
+    extra: result && { status: result.status, result: result.text },
     final_metrics: {
       total_prompt_tokens: promptTokens(totals.usage),
       total_completion_tokens: totals.usage.output,

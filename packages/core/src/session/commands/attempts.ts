@@ -1,28 +1,11 @@
 import { join } from 'node:path';
-import type { CheckReport, CommandOf, Result } from '../../protocol/index.ts';
-import { Account } from '../../workspace/checkpoints/account.ts';
+import type { CommandOf, Result } from '../../protocol/index.ts';
 import { ancestorsOf, statOf } from '../../workspace/checkpoints/paths.ts';
-import { restoreTests } from '../../workspace/checkpoints/restore-tests.ts';
 import { applyChanges } from '../../workspace/checkpoints/undo/apply.ts';
 import { startingFromDisk } from '../../workspace/checkpoints/undo/overwrite.ts';
 import { same } from '../../workspace/checkpoints/version.ts';
-import { stepsOf } from '../deliver.ts';
-import { runAside } from '../run-aside.ts';
 import type { Session } from '../session.ts';
 import { takeTurn } from '../take-turn.ts';
-
-export function check(session: Session, request: CommandOf<'check'>): Promise<CheckReport> {
-  return session.enqueue(async ({ context }) => {
-    const command = session.opening.copy?.translate(request.command) ?? request.command;
-    const own = request.restoreTests ? await stepsOf(session) : undefined;
-    const restored = own ? restoreTests(own.checkpoints, new Account(own.steps).byPath, command) : [];
-    const { gate } = await session.safeguards();
-    const needs = request.network ? 'network' : undefined;
-    const aside = { name: 'check', subject: request.command, command, needs, timeout: request.timeout } as const;
-    const { passed, output } = await runAside(aside, gate, context);
-    return session.workspace.redact({ passed, output, restored });
-  });
-}
 
 /** Gives the files that have changed since the other agent copied them. If there are any, nothing is applied. */
 async function applyPatch(session: Session, ref: string): Promise<string[]> {

@@ -54,7 +54,7 @@ const HANDLERS: { [Type in Handled]: Handler<Type> } = {
   },
   charge: ({ budget }, { usd }) => budget.charge(usd),
   patch: async (session) => (await import('../deliver.ts')).patchOf(session),
-  check: async (session, command) => (await attempts()).check(session, command),
+  check: async (session, command) => (await import('./check.ts')).check(session, command),
   adopt: async (session, command) => (await attempts()).adopt(session, command),
   replay: async (session, command) => (await import('../replay/replay.ts')).replay(session, command),
 };
