@@ -29,3 +29,8 @@ export function kindOfRecordedCall(name: string, subject: string): ToolKind {
   if (EDITORS_THAT_VIEW.includes(name) && subject.startsWith('view ')) return 'read';
   return Object.hasOwn(KINDS, name) ? (KINDS[name] as ToolKind) : 'other';
 }
+
+/** The files that a call names. The subjects of Trae's editors begin with an operation, such as "create". */
+export function filesOfCall(name: string, subject: string): string {
+  return EDITORS_THAT_VIEW.includes(name) ? subject.slice(subject.indexOf(' ') + 1) : subject;
+}

@@ -4,6 +4,7 @@ import { textOf } from '../protocol/blocks.ts';
 import type { EventOf } from '../protocol/index.ts';
 import type { Tag } from '../protocol/names.ts';
 import type { Step } from './fold-steps.ts';
+import { filesOfCall } from './recorded-kinds.ts';
 import { gistOf } from './step-summary.ts';
 
 export interface Deed {
@@ -40,6 +41,8 @@ function gistOfCommand(command: string): string {
 
 const fileNames = (subject: string) => subject.replace(/[^\s,]*\/(?=[^\s,/])/g, '');
 
+const filesNamedIn = ({ name, subject }: Start) => fileNames(filesOfCall(name, subject));
+
 function changedFiles({ files, count: total }: Checkpoint): string {
   return total > FILES_NAMED ? count(total, 'file') : files.map(({ path }) => fileNames(path)).join(', ');
 }
@@ -62,14 +65,14 @@ function deedOf(start: Start, result?: Result, checkpoint?: Checkpoint): Deed {
   const { kind, name, subject, activity } = start;
   if (kind === 'run') return commandDeed(start, result, checkpoint);
   if (!result || result.isError) {
-    const object = FILE_VERBS[kind] ? fileNames(subject) : subject;
+    const object = FILE_VERBS[kind] ? filesNamedIn(start) : subject;
     return { what: `${name} ${object}`.trim(), outcome: result?.headline ?? 'running', hasFailed: result?.isError };
   }
   if (result.todos) return { what: 'Plan', outcome: result.headline };
   switch (kind) {
     case 'read':
     case 'edit':
-      return { what: `${FILE_VERBS[kind]} ${fileNames(subject)}` };
+      return { what: `${FILE_VERBS[kind]} ${filesNamedIn(start)}` };
     case 'search':
       return { what: activity ?? (subject ? `"${subject}"` : name), outcome: result.headline };
     case 'delegate':
@@ -97,7 +100,7 @@ export function deedsOf({ reply, calls }: Step): Deed[] {
     const verb = deed.outcome ? undefined : FILE_VERBS[start.kind];
     if (verb && listing?.kind === start.kind) deeds.pop();
     else listing = verb ? { kind: start.kind, names: new Set() } : undefined;
-    listing?.names.add(fileNames(start.subject));
+    listing?.names.add(filesNamedIn(start));
     const what = listing ? `${verb} ${[...listing.names].join(', ')}` : deed.what;
     deeds.push({ ...deed, what: oneLine(what, SUBJECT_CHARS) });
   }
