@@ -1,6 +1,7 @@
 import { PROFILES, UsageError } from '@tarn/core';
 import { Command, Option } from 'commander';
 import { version } from '../../../package.json' with { type: 'json' };
+import { addBatchFlags, type BatchFlags } from './batch/batch-flags.ts';
 import { agentOptions, type Flags } from './flags.ts';
 import { runHeadless, stopSignal } from './headless.ts';
 import { addFileFlags, addResumeFlags, addRunFlags, addSettings, collect, outputFlag, positive } from './options.ts';
@@ -77,20 +78,13 @@ export function buildProgram(setExitCode: (code: number) => void): Command {
     .option('--votes <n>', 'selectors that vote among the attempts that pass (default: 1)', positive(true));
   act(run, async (words, flags) => (await import('./run.ts')).run(words, flags));
 
-  const batch = addSettings(add('batch <tasks>', 'run each task of a JSONL file in a fresh checkout'))
-    .requiredOption('--out <dir>', 'where the patches, trajectories and results go')
-    .option('--concurrency <n>', 'tasks that run together', positive(true), 4)
-    .option('--timeout <seconds>', "each task's time limit", positive(false), 1800)
-    .option('--must-patch', 'a task is not done until something other than tests has changed')
-    .option('--queue <url>', 'hand the tasks to `tarn worker` processes through this Redis');
-  act<import('./batch/batch.ts').BatchFlags>(batch, async ([file = ''], flags) =>
-    (await import('./batch/batch.ts')).batch(file, flags),
-  );
+  const batch = addBatchFlags(addSettings(add('batch <tasks>', 'run each task of a JSONL file in a fresh checkout')));
+  act<BatchFlags>(batch, async ([file = ''], flags) => (await import('./batch/batch.ts')).batch(file, flags));
   const worker = addSettings(add('worker', 'run the tasks of batches from a queue'))
     .requiredOption('--queue <url>', 'the Redis to take them from')
     .option('--concurrency <n>', 'tasks that run together', positive(true), 4);
   act<{ queue: string; concurrency: number }>(worker, async (_, flags) =>
-    (await import('./batch/queue.ts')).work(flags.queue, flags.concurrency, agentOptions(flags), stopSignal()),
+    (await import('./batch/worker.ts')).work(flags.queue, flags.concurrency, agentOptions(flags), stopSignal()),
   );
 
   const undo = add('undo [paths...]', "take back a session's last turn, or these paths; a session's id may come first")

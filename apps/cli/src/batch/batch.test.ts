@@ -1,23 +1,6 @@
 import { readdirSync } from 'node:fs';
-import { bash, call, jsonLines, setup, startRedis } from '@tarn/testkit/vitest';
 import { expect, test, vi } from 'vitest';
-import { interval } from './results.ts';
-
-/** A task's prompt is the command that its model runs. */
-const obedient = (_, { messages, model }) =>
-  [bash(messages[0].content[0].text.replace('MODEL', model)), bash('ls'), call('task_done')][(messages.length - 1) / 2];
-const task = (id, more?) => ({ id, prompt: 'echo 2 > f', repo: 'repo', verify: 'grep 2 f', ...more });
-const lines = (tasks) => tasks.map((each) => JSON.stringify(each)).join('\n');
-const rows = (project) => jsonLines(project.read('out/results.jsonl')).sort((a, b) => a.id.localeCompare(b.id));
-const BATCH = ['batch', 'tasks.jsonl', '--out', 'out'];
-
-async function prepare(tasks, script = obedient) {
-  const parts = await setup(script, { files: { 'repo/f': '1\n', 'tasks.jsonl': lines(tasks) } });
-  parts.project.sh(
-    'cd repo; git init -q; git add -A; git commit -qm one; git tag old; echo later > g; git add g; git commit -qm answer',
-  );
-  return parts;
-}
+import { BATCH, lines, obedient, prepare, rows, task } from './test-batch.ts';
 
 test('each task gets one result from a checkout of its own, over two runs', async () => {
   const { project, server } = await prepare([]);
@@ -59,7 +42,7 @@ test('each task gets one result from a checkout of its own, over two runs', asyn
   const before = server.requests.length;
   project.write({ 'tasks.jsonl': lines([...tasks, task('f')]) });
   project.sh(`printf '{"id":"to' >> out/results.jsonl`);
-  await project.run(BATCH);
+  await project.run([...BATCH, '--timeout', '4']);
   expect([server.requests.length - before, rows(project).length]).toEqual([3, 6]);
 });
 
@@ -101,32 +84,6 @@ test("a rate limit holds back the provider's other tasks", async () => {
   expect(later.every(({ at }) => at > limitedAt + 1900)).toBe(true);
 });
 
-test('each task has exactly one result when one of three workers is killed', async () => {
-  const tasks = Array.from({ length: 9 }, (_, n) => task(`t${n}`, { prompt: 'sleep 1; echo 2 > f' }));
-  const { project } = await prepare(tasks);
-  const queue = ['--queue', await startRedis()];
-  const workers = [1, 2, 3].map(() => project.start(['worker', ...queue, '--concurrency', '1']));
-  const running = project.start([...BATCH, ...queue], { env: { ANTHROPIC_API_KEY: undefined } });
-  await vi.waitFor(() => expect(project.processes().filter((line) => line === 'sleep 1')).toHaveLength(3), {
-    timeout: 20_000,
-    interval: 20,
-  });
-  workers[0].kill('SIGKILL');
-  expect((await running.done).code).toBe(0);
-  expect(rows(project).map(({ id, verified }) => [id, verified])).toEqual(tasks.map(({ id }) => [id, true]));
-  workers[1].kill('SIGTERM');
-  expect((await workers[1].done).code).toBe(0);
-}, 90_000);
-
-test("the interval is Wilson's", () => {
-  expect([...interval(0, 10), ...interval(81, 263)].map((bound) => bound.toFixed(4))).toEqual([
-    '0.0000',
-    '0.2775',
-    '0.2553',
-    '0.3662',
-  ]);
-});
-
 test('a task that loses its provider on the way gets another try', async () => {
   const { project } = await prepare([task('a')], (n, body) => (n === 1 ? { status: 401 } : obedient(n, body)));
   expect([(await project.run(BATCH)).code, rows(project)]).toMatchObject([1, [{ status: 'error', verified: null }]]);
@@ -154,34 +111,27 @@ test("the check's log shows that a checkout from a repository's subfolder has it
   expect([rows(project)[0].verified, project.read('out/tasks/default/a.log').trim()]).toEqual([true, 'later']);
 });
 
-test('a worker sees new commits', async () => {
-  const { project } = await prepare([]);
-  const queue = ['--queue', await startRedis()];
-  const remote = (id, more) => task(id, { repo: `file://${project.path('repo')}`, ...more });
-  project.start(['worker', ...queue, '--concurrency', '1']);
-  for (const id of ['a', 'b']) {
-    project.sh(`cd repo; touch ${id}; git add -A; git commit -qm ${id}`);
-    project.write({ 'tasks.jsonl': lines([remote(id, { verify: `ls ${id}` })]) });
-    await project.run([...BATCH, ...queue]);
-  }
-  expect(rows(project).map(({ verified }) => verified)).toEqual([true, true]);
-});
+test.each(['repo', 'file://REPO'])(
+  "a checkout of %s has its ancestors' tags, and none that came later",
+  async (repo) => {
+    const { project } = await prepare([]);
+    project.sh('cd repo; git tag -am first v1 old; git commit -qm next --allow-empty; git tag -am later v2');
+    const verify = 'git describe; git tag; git log --all --format=%s; git status --short; ! git cat-file -e LATER';
+    const later = project.sh('git -C repo rev-parse HEAD');
+    const row = { repo: repo.replace('REPO', project.path('repo')), commit: 'v2~1', prompt: 'true' };
+    project.write({ 'tasks.jsonl': lines([task('a', { ...row, verify: verify.replace('LATER', later) })]) });
+    await project.run(BATCH);
+    expect(project.read('out/tasks/default/a.log').trim()).toMatch(/^v1-1-g\w+\nold\nv1\nanswer\none$/);
+    expect(rows(project)).toMatchObject([{ verified: true, commit: project.sh('git -C repo rev-parse v2~1') }]);
+  },
+);
 
-test('a batch cannot give a policy to its workers', async () => {
-  const { project } = await prepare([task('a')]);
-  const queue = ['--queue', await startRedis()];
-  expect(await project.run([...BATCH, ...queue, '--deny', 'run(rm)'])).toMatchObject({
+test('--id picks tasks by name or pattern, in any letter case', async () => {
+  const { project } = await prepare(['py-1', 'py-2', 'js-1', 'js-2'].map((id) => task(id)));
+  expect(await project.run([...BATCH, '--id', 'go-*'])).toMatchObject({
     code: 2,
-    stderr: expect.stringContaining('--deny'),
+    stderr: expect.stringContaining('go-*'),
   });
+  await project.run([...BATCH, '--id', 'PY-*', '--id', 'js-2']);
+  expect(rows(project).map(({ id }) => id)).toEqual(['js-2', 'py-1', 'py-2']);
 });
-
-test('an interrupted batch leaves no waiting task in the queue', async () => {
-  const { project } = await prepare(['c', 'd'].map((id) => task(id, { prompt: 'sleep 99' })));
-  const queue = ['--queue', await startRedis()];
-  project.start(['worker', ...queue, '--concurrency', '1']);
-  const running = project.start([...BATCH, ...queue]);
-  await vi.waitFor(() => expect(project.processes()).toContain('sleep 99'), 20_000);
-  running.kill('SIGINT');
-  expect([(await running.done).code, project.sh(`redis-cli -u ${queue[1]} llen bull:tarn:wait`)]).toEqual([130, '0']);
-}, 60_000);

@@ -1,25 +1,30 @@
 import { resolve } from 'node:path';
-import { createAgent, dollars, UsageError } from '@tarn/core';
-import { Fleet, lockFile, modelOptions } from '@tarn/core/attempts';
-import { requireCommands } from '@tarn/core/inspect';
+import { UsageError } from '@tarn/core';
+import { lockFile } from '@tarn/core/attempts';
+import { type BatchSettings, batchFiles, isBatchFolder, readBatch } from '@tarn/core/batches';
 import pLimit from 'p-limit';
 import { EXIT_CODES } from '../exit-codes.ts';
 import { agentOptions, type Flags } from '../flags.ts';
 import { stopSignal } from '../headless.ts';
-import { LiveTable } from '../live-table.ts';
-import { printTable } from '../table.ts';
-import { isFinal, Results } from './results.ts';
-import { type Job, type Outcome, TaskRunner } from './run-task.ts';
-import { readTasks } from './tasks.ts';
+import type { BatchFlags } from './batch-flags.ts';
+import { hiddenPaths } from './hidden-paths.ts';
+import { Controls, type Job, type Outcome, rowKeyOf } from './job.ts';
+import { OutFolder } from './out-folder.ts';
+import { Progress } from './progress.ts';
+import { RateLimits } from './rate-limits.ts';
+import { type Baseline, printReport } from './report.ts';
+import { flagNameOf, flagsOf } from './settings.ts';
+import { TaskRunner } from './task-runner.ts';
+import { readTasks, tasksMatching } from './tasks.ts';
 
-export interface BatchFlags {
-  out: string;
-  concurrency: number;
-  timeout: number;
-  queue?: string;
+/** Where the jobs run: on this machine, or on a queue's workers. */
+interface Executor {
+  /** The settings that the model's agents will have, if they can be known beforehand. */
+  settingsOf(model: string): Promise<BatchSettings['models'][number]['settings']>;
+  run(jobs: Job[], take: (outcome: Outcome) => void): Promise<void>;
+  close(): Promise<void>;
 }
 
-const BAR = 30;
 /** Whoever runs a worker decides where its requests go and what its agents may do. */
 const WORKER_FLAGS = [
   'provider',
@@ -31,60 +36,83 @@ const WORKER_FLAGS = [
   'allow',
   'deny',
   'toolFormat',
+  'mcpConfig',
 ] as const;
 
-async function runHere(
-  jobs: Job[],
-  flags: Flags & BatchFlags,
-  signal: AbortSignal,
-  take: (outcome: Outcome) => void,
-): Promise<void> {
-  const options = { ...agentOptions(flags), model: undefined, timeout: undefined };
-  // A missing key or a wrong model would otherwise fail every task.
-  for (const model of new Set(jobs.map((job) => job.model)))
-    await (await createAgent({ ...options, ...modelOptions(model) })).close();
-  if (jobs.length) await requireCommands(options);
-  const runner = new TaskRunner(options, new Fleet(undefined, signal));
-  await pLimit(flags.concurrency).map(jobs, async (job) => {
-    const outcome = signal.aborted ? undefined : await runner.run(job);
-    if (outcome && !signal.aborted) take(outcome);
-  });
-  await runner.close();
+function thisMachine(flags: Flags & BatchFlags, controls: Controls, signal: AbortSignal): Executor {
+  const { concurrency } = flags;
+  const agent = { ...agentOptions(flags), model: undefined, timeout: undefined };
+  const runner = new TaskRunner({ agent, rateLimits: new RateLimits(), concurrency, signal });
+  return {
+    settingsOf: (model) => runner.probe(model, controls),
+    async run(jobs, take) {
+      await pLimit(concurrency).map(jobs, async (job) => {
+        const outcome = signal.aborted ? undefined : await runner.run(job);
+        if (outcome && !signal.aborted) take(outcome);
+      });
+    },
+    close: () => runner.close(),
+  };
+}
+
+async function workers(url: string, flags: Flags & BatchFlags, signal: AbortSignal): Promise<Executor> {
+  const misplaced = WORKER_FLAGS.find((name) => flags[name]?.length);
+  if (misplaced) throw new UsageError(`With --queue, give ${flagNameOf(misplaced)} to each \`tarn worker\` instead.`);
+  const { distribute } = await import('./queue.ts');
+  return {
+    settingsOf: async () => undefined,
+    run: (jobs, take) => distribute(url, resolve(flags.out), jobs, signal, take),
+    close: async () => {},
+  };
+}
+
+function controlsOf(flags: Flags & BatchFlags): Controls {
+  const attempts = flags.attempts === 1 ? undefined : flags.attempts;
+  if (flags.votes && !attempts) throw new UsageError('--votes needs --attempts of 2 or more.');
+  return Controls.parse({ ...agentOptions(flags), attempts, votes: flags.votes });
+}
+
+function readBaseline(folder: string): Baseline {
+  if (!isBatchFolder(folder)) throw new UsageError(`--baseline takes the --out of a batch, and ${folder} is none.`);
+  return { folder, batch: readBatch(folder) };
 }
 
 export async function batch(file: string, flags: Flags & BatchFlags): Promise<number> {
-  const { timeout, maxCost, maxSteps, mustPatch, queue, out } = flags;
-  const misplaced = queue && WORKER_FLAGS.find((name) => flags[name]?.length);
-  if (misplaced)
-    throw new UsageError(
-      `With --queue, give --${misplaced.replace(/[A-Z]/g, '-$&').toLowerCase()} to each \`tarn worker\` instead.`,
-    );
+  const allTasks = readTasks(file);
+  const tasks = tasksMatching(allTasks, flags.id);
   const models = [...new Set(flags.model ?? [''])];
-  const jobs = readTasks(file).flatMap((task) =>
-    models.map((model): Job => ({ task, model, timeout, maxCost, maxSteps, mustPatch })),
-  );
-  await lockFile(resolve(out, 'results.jsonl'), `Another batch is writing to ${out}.`);
-  const [results, signal, table] = [new Results(out, models), stopSignal(), new LiveTable()];
-  const waiting = jobs.filter((job) => !results.rowOf(job));
-  let [finished, usd] = [jobs.length - waiting.length, 0];
-  const show = (latest: string) => {
-    const bar = '#'.repeat(Math.round((BAR * finished) / jobs.length)).padEnd(BAR, '-');
-    table.update([{ key: String(finished), text: `[${bar}] ${finished}/${jobs.length} ${dollars(usd)} ${latest}` }]);
-  };
-  const take = (outcome: Outcome) => {
-    const { id, status, verified, costUsd, text, omitted } = outcome.row;
-    results.add(outcome);
-    [finished, usd] = [finished + 1, usd + (costUsd ?? 0)];
-    show(
-      `${id}: ${status === 'error' ? text : status}${verified === null ? '' : verified ? ', passed' : ', did not pass'}${omitted ? `; its patch leaves out ${omitted.join(', ')}` : ''}`,
-    );
-  };
-  show('');
-  await (queue
-    ? (await import('./queue.ts')).distribute(queue, resolve(out), waiting, signal, take)
-    : runHere(waiting, flags, signal, take));
-  table.flush();
-  printTable(results.finish(jobs));
-  if (signal.aborted) return EXIT_CODES.interrupted;
-  return jobs.every((job) => isFinal(results.rowOf(job))) ? EXIT_CODES.done : EXIT_CODES.failed;
+  const controls = controlsOf(flags);
+  const baseline = flags.baseline ? readBaseline(flags.baseline) : undefined;
+  await lockFile(resolve(batchFiles(flags.out).results), `Another batch is writing to ${flags.out}.`);
+
+  const signal = stopSignal();
+  const executor = flags.queue ? await workers(flags.queue, flags, signal) : thisMachine(flags, controls, signal);
+  try {
+    const wanted: BatchSettings = { format: 1, flags: flagsOf(controls), models: [] };
+    for (const model of models) wanted.models.push({ model, settings: await executor.settingsOf(model) });
+    const out = new OutFolder(flags.out, wanted, tasks);
+
+    const batches = [{ folder: flags.out, batch: out.batch }, ...(baseline ? [baseline] : [])];
+    const hidden = hiddenPaths(file, allTasks, batches);
+    // A whole round comes before the next, so that a batch which is stopped early has treated its tasks alike.
+    const jobs: Job[] = [];
+    for (let repeat = 1; repeat <= flags.repeats; repeat++) {
+      for (const task of tasks) {
+        for (const model of models)
+          jobs.push({ ...controls, task, model, repeat, hidden, settings: out.settingsOf(model) });
+      }
+    }
+    const isWaiting = (job: Job) => !out.hasResult(rowKeyOf(job));
+    const waiting = jobs.filter(isWaiting);
+    const progress = new Progress(jobs.length - waiting.length, jobs.length);
+    await executor.run(waiting, (outcome) => progress.add(out.add(outcome)));
+    progress.end();
+
+    out.savePredictions(allTasks);
+    printReport(out.batch, baseline);
+    if (signal.aborted) return EXIT_CODES.interrupted;
+    return jobs.some(isWaiting) ? EXIT_CODES.failed : EXIT_CODES.done;
+  } finally {
+    await executor.close();
+  }
 }

@@ -1,15 +1,32 @@
+// Reads the tasks file.
+
+import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { messageOf, UsageError } from '@tarn/core';
+import { fileNameOf, wildcard } from '@tarn/core/batches';
 import * as z from 'zod';
 import { readNamed } from '../flags.ts';
+
+const MOST_PROBLEMS = 20;
+const SWE_BENCH_NAMES: Record<string, string> = {
+  instance_id: 'id',
+  problem_statement: 'prompt',
+  base_commit: 'commit',
+};
+const GIT_URL = /^(\w+:\/\/|[\w.-]+@[\w.-]+:)/;
+const GITHUB_NAME = /^\w[\w.-]*\/[\w.-]+$/;
 
 const required = z.string().regex(/\S/, 'must not be empty');
 const optional = z
   .string()
   .nullish()
   .transform((text) => text?.trim() || undefined);
-const SWE_BENCH: Record<string, string> = { instance_id: 'id', problem_statement: 'prompt', base_commit: 'commit' };
+/** Not trimmed, since a patch may end in a line of context that is blank. */
+const optionalPatch = z
+  .string()
+  .nullish()
+  .transform((text) => (text?.trim() ? text : undefined));
 
 export const Task = z.object({
   id: z
@@ -21,40 +38,69 @@ export const Task = z.object({
   commit: optional,
   setup: optional,
   verify: optional,
+  /** Hidden from the agent, and applied before `verify` runs. */
+  test_patch: optionalPatch,
+  /** The check that chooses among attempts. */
+  attempt_verify: optional,
 });
 export type Task = z.infer<typeof Task>;
 
-function parseTask(line: string, folder: string): Task {
-  const fields = Object.entries(Object(JSON.parse(line))).map(([key, value]) => [key.toLowerCase(), value] as const);
-  const isSweBench = fields.some(([key]) => key === 'instance_id');
-  const unknown = fields.find(([key]) => !isSweBench && !(key in Task.shape));
-  if (unknown) throw new Error(`a task has no field "${unknown[0]}"`);
-  const { data: task, error } = Task.safeParse(
-    Object.fromEntries(fields.map(([key, value]) => [SWE_BENCH[key] ?? key, value])),
-  );
-  if (!task) throw new Error(error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`).join('; '));
-  const path = resolve(folder, task.repo);
-  if (existsSync(path)) return { ...task, repo: path };
-  if (/^(\w+:\/\/|[\w.-]+@[\w.-]+:)/.test(task.repo)) return task;
-  if (isSweBench && /^\w[\w.-]*\/[\w.-]+$/.test(task.repo)) return { ...task, repo: `https://github.com/${task.repo}` };
+/** The id and the place of the repository are left out, since they do not change what is asked. */
+export function digestOf({ prompt, commit, setup, verify, test_patch, attempt_verify }: Task): string {
+  const asked = JSON.stringify({ prompt, commit, setup, verify, test_patch, attempt_verify });
+  return createHash('sha256').update(asked).digest('hex').slice(0, 16);
+}
+
+function locateRepo(repo: string, folder: string, isSweBench: boolean): string {
+  const path = resolve(folder, repo);
+  if (existsSync(path)) return path;
+  if (GIT_URL.test(repo)) return repo;
+  if (isSweBench && GITHUB_NAME.test(repo)) return `https://github.com/${repo}`;
   throw new Error(`repo: ${path} does not exist`);
+}
+
+function parseTask(line: string, folder: string): Task {
+  const fields = Object.entries(Object(JSON.parse(line))).map(([name, value]) => [name.toLowerCase(), value] as const);
+  // SWE-bench's rows have many fields that Tarn does not use. In any other row, such a field is a slip.
+  const isSweBench = fields.some(([name]) => name === 'instance_id');
+  const unknown = fields.find(([name]) => !Object.hasOwn(Task.shape, name));
+  if (unknown && !isSweBench) throw new Error(`a task has no field "${unknown[0]}"`);
+
+  const renamed = Object.fromEntries(fields.map(([name, value]) => [SWE_BENCH_NAMES[name] ?? name, value]));
+  const { data: task, error } = Task.safeParse(renamed);
+  if (!task) throw new Error(error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`).join('; '));
+  return { ...task, repo: locateRepo(task.repo, folder, isSweBench) };
 }
 
 /** Every bad line is reported, with its number. A path is relative to the file. */
 export function readTasks(file: string): Task[] {
-  const [tasks, problems]: [Map<string, Task>, string[]] = [new Map(), []];
-  for (const [index, line] of readNamed(file)
-    .split(/\r\n?|\n/)
-    .entries()) {
+  const tasks = new Map<string, Task>();
+  const problems: string[] = [];
+  const lines = readNamed(file).split(/\r\n?|\n/);
+  for (const [index, line] of lines.entries()) {
+    if (!line.trim()) continue;
     try {
-      const task = line.trim() ? parseTask(line, dirname(file)) : undefined;
-      // Ids name files, and some disks ignore case.
-      if (task && tasks.has(task.id.toLowerCase())) throw new Error(`the id "${task.id}" is used twice`);
-      if (task) tasks.set(task.id.toLowerCase(), task);
+      const task = parseTask(line, dirname(file));
+      // Ids name files, and some disks ignore letter case.
+      const name = fileNameOf(task.id.toLowerCase());
+      const twin = tasks.get(name)?.id;
+      if (twin?.toLowerCase() === task.id.toLowerCase()) throw new Error(`the id "${task.id}" is used twice`);
+      if (twin) throw new Error(`the id "${task.id}" is too long to tell its files from those of "${twin}"`);
+      tasks.set(name, task);
     } catch (error) {
       problems.push(`${file}:${index + 1}: ${messageOf(error)}`);
     }
   }
-  if (problems.length || !tasks.size) throw new UsageError(problems.slice(0, 20).join('\n') || `${file} has no tasks.`);
+  if (problems.length) throw new UsageError(problems.slice(0, MOST_PROBLEMS).join('\n'));
+  if (!tasks.size) throw new UsageError(`${file} has no tasks.`);
   return [...tasks.values()];
+}
+
+/** The tasks whose id matches one of the patterns, in which a star stands for anything. With no pattern, all. */
+export function tasksMatching(tasks: Task[], patterns: string[] = []): Task[] {
+  if (!patterns.length) return tasks;
+  const matches = ({ id }: Task, pattern: string) => wildcard(pattern.trim().toLowerCase()).test(id.toLowerCase());
+  const unmatched = patterns.find((pattern) => !tasks.some((task) => matches(task, pattern)));
+  if (unmatched !== undefined) throw new UsageError(`No task's id matches --id "${unmatched}".`);
+  return tasks.filter((task) => patterns.some((pattern) => matches(task, pattern)));
 }

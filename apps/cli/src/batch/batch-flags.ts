@@ -1,0 +1,26 @@
+import type { Command } from 'commander';
+import { collect, positive } from '../options.ts';
+
+export interface BatchFlags {
+  out: string;
+  concurrency: number;
+  timeout: number;
+  repeats: number;
+  id?: string[];
+  attempts?: number;
+  votes?: number;
+  baseline?: string;
+  queue?: string;
+}
+
+export function addBatchFlags(command: Command): Command {
+  return command
+    .requiredOption('--out <dir>', 'where the settings, results, patches and journals go')
+    .option('--id <pattern>', 'run only the tasks with this id, in which * stands for anything', collect)
+    .option('--repeats <n>', 'run each task this many times, for pass@k', positive(true), 1)
+    .option('--baseline <dir>', "compare with another batch's --out, task by task")
+    .option('--concurrency <n>', 'tasks that run together, and attempts within each', positive(true), 4)
+    .option('--timeout <seconds>', "each task's time limit", positive(false), 1800)
+    .option('--must-patch', 'a task is not done until something other than tests has changed')
+    .option('--queue <url>', 'hand the tasks to `tarn worker` processes through this Redis');
+}
