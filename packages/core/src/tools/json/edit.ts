@@ -21,40 +21,55 @@ interface JsonEdit {
 /** Shows the source, where parsing it would round long numbers. */
 function view(text: string, root: Node, path: string): ToolOutput {
   const found = select(root, path);
+  const headline = count(found.size, 'match', 'matches');
+  if (!found.size) return { text: `Nothing matches ${path}.`, headline };
   let shown = '';
   for (const [node, keys] of found) {
     if (shown.length > VIEW_CHARS) break;
-    const label = keys.map((key) => `[${JSON.stringify(key)}]`).join('');
-    shown += label ? `$${label}: ${text.slice(node.offset, endOf(node))}\n` : text;
+    const steps = keys.map((key) => `[${JSON.stringify(key)}]`).join('');
+    shown += node === root ? text : `$${steps}: ${text.slice(node.offset, endOf(node))}\n`;
   }
   const more = shown.length > VIEW_CHARS ? '\n[Cut short. Use a narrower json_path.]' : '';
-  return {
-    text: clip(shown.trimEnd(), VIEW_CHARS).replaceAll('\r\n', '\n') + more || `Nothing matches ${path}.`,
-    headline: count(found.size, 'match', 'matches'),
-  };
+  return { text: clip(shown.trimEnd(), VIEW_CHARS).replaceAll('\r\n', '\n') + more, headline };
 }
 
 function add(splicer: JsonSplicer, parent: Node, key: string | number, value: unknown): void {
-  const [needed, what] = typeof key === 'string' ? ['object', 'A key'] : ['array', 'An index'];
-  if (parent.type !== needed) throw new Error(`${what} can be added only to an ${needed}, not to this ${parent.type}.`);
-  const existing = typeof key === 'string' && childOf(parent, key);
+  if (typeof key === 'number') {
+    if (parent.type !== 'array') throw new Error(`An index can be added only to an array, not to this ${parent.type}.`);
+    splicer.insert(parent, key, value);
+    return;
+  }
+  if (parent.type !== 'object') throw new Error(`A key can be added only to an object, not to this ${parent.type}.`);
+  const existing = childOf(parent, key);
   if (existing) splicer.set(existing, value);
   else splicer.insert(parent, key, value);
 }
 
 function change(text: string, path: string, { operation, file_path, value, pretty_print }: JsonEdit) {
   const root = parseJson(text, file_path);
-  const [target, key] = operation === 'add' ? splitPath(path) : [path];
+  const addition = operation === 'add' ? splitPath(path) : undefined;
+  const target = addition?.container ?? path;
   const nodes = [...select(root, target).keys()];
-  if (!nodes.length)
-    throw new Error(
-      `Nothing in ${file_path} matches ${target}.${operation === 'set' ? ' Use add for a new key.' : ''}`,
-    );
+  if (!nodes.length) {
+    const advice = operation === 'set' ? ' Use add for a new key.' : '';
+    throw new Error(`Nothing in ${file_path} matches ${target}.${advice}`);
+  }
   const splicer = new JsonSplicer(text, root, pretty_print);
-  if (operation === 'remove') splicer.remove(nodes);
-  else if (key === undefined) for (const node of nodes) splicer.set(node, value);
-  else for (const node of nodes) add(splicer, node, key, value);
+  if (operation === 'remove') {
+    splicer.remove(nodes);
+  } else {
+    for (const node of nodes) {
+      if (addition) add(splicer, node, addition.key, value);
+      else splicer.set(node, value);
+    }
+  }
   return { text: splicer.result(), remark: `, ${count(nodes.length, 'match', 'matches')}` };
+}
+
+/** What an edit brings into the file. An added key comes from the path. */
+function incomingText({ operation, value }: JsonEdit, path: string): string {
+  if (operation === 'remove') return '';
+  return JSON.stringify(value) + (operation === 'add' ? path : '');
 }
 
 export function editJson(context: FileContext, edit: JsonEdit): ToolOutput {
@@ -67,8 +82,7 @@ export function editJson(context: FileContext, edit: JsonEdit): ToolOutput {
   const path = standardPath(json_path || '$');
   try {
     if (operation !== 'view') {
-      const incoming = operation === 'remove' ? '' : JSON.stringify(value) + (operation === 'add' ? path : '');
-      return transformFile(context, file, incoming, (text) => change(text, path, edit));
+      return transformFile(context, file, incomingText(edit, path), (text) => change(text, path, edit));
     }
     // Keys are hidden first, so that a filter cannot probe them.
     const text = workspace.redact(readWhole(context, file));

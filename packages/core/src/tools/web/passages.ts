@@ -19,32 +19,64 @@ export function termsOf(text: string): string[] {
   return [...new Set(words)].filter((word) => !COMMON.has(word));
 }
 
-/** Finds a term with any ending. Scripts that put no spaces between words are matched anywhere. */
-function finder(term: string): RegExp {
-  const stem = term.replace(/(?<=[a-z]{4})(ing|ed|es|s|e|y)$/, '').replace(/[^\p{L}\p{M}\p{N}]/gu, '.');
-  return new RegExp(/^\w/.test(term) ? `\\b${stem}${/^\w{1,3}$/.test(term) ? 's?\\b' : ''}` : stem, 'i');
+const ENGLISH_ENDING = /(?<=[a-z]{4})(ing|ed|es|s|e|y)$/;
+const PUNCTUATION = /[^\p{L}\p{M}\p{N}]/gu;
+
+/** Finds a term with any ending. */
+function patternFor(term: string): RegExp {
+  const stem = term.replace(ENGLISH_ENDING, '').replace(PUNCTUATION, '.');
+  // Some scripts put no spaces between words.
+  if (!/^\w/.test(term)) return new RegExp(stem, 'i');
+  // A short word is the start of too many others.
+  const end = /^\w{1,3}$/.test(term) ? 's?\\b' : '';
+  return new RegExp(`\\b${stem}${end}`, 'i');
 }
 
 export function missingFrom(passages: string[], terms: string[]): string[] {
   const all = passages.join('\n');
-  return terms.filter((term) => !finder(term).test(all));
+  return terms.filter((term) => !patternFor(term).test(all));
 }
 
-const flat = (text: string) => text.replace(/\s+/g, ' ').trim();
+const onOneLine = (text: string) => text.replace(/\s+/g, ' ').trim();
 
-/** Paragraphs, with the long ones cut after a sentence, or failing that after a word. */
+/** Where a text may be cut, the best first: after a sentence, after a word, or between two characters. */
+const CUTS = [/^.*(?:[.!?](?= )|[。！？])/, /^.*\S(?= )/, /^.*[^\ud800-\udbff]/];
+
+function firstPassageOf(text: string): string {
+  if (text.length <= PASSAGE_CHARS) return text;
+  const start = text.slice(0, PASSAGE_CHARS);
+  return CUTS.find((cut) => cut.test(start))?.exec(start)?.[0] ?? start;
+}
+
+/** Paragraphs, with the long ones cut up. */
 function* passagesOf(text: string): Generator<string> {
   for (const paragraph of text.split(/\n\s*\n/)) {
-    for (let rest = flat(paragraph); rest; ) {
-      const head = rest.slice(0, PASSAGE_CHARS);
-      const whole = rest.length <= PASSAGE_CHARS;
-      const passage = whole
-        ? head
-        : (/^.*(?:[.!?](?= )|[。！？])|^.*\S(?= )|^.*[^\ud800-\udbff]/.exec(head)?.[0] ?? head);
+    let rest = onOneLine(paragraph);
+    while (rest) {
+      const passage = firstPassageOf(rest);
       yield passage;
       rest = rest.slice(passage.length).trimStart();
     }
   }
+}
+
+function bestPassages(text: string, terms: string[]): string[] {
+  const patterns = terms.map(patternFor);
+  const candidates = [...new Set(passagesOf(text))]
+    .filter((passage) => passage.length >= SHORTEST && !passage.startsWith('#'))
+    .map((passage) => ({ passage, found: patterns.filter((pattern) => pattern.test(passage)) }));
+  // A word that is all over the page says little about any one passage.
+  const passagesWith = (pattern: RegExp) => candidates.filter(({ found }) => found.includes(pattern)).length;
+  const weights = new Map(
+    patterns.map((pattern) => [pattern, Math.log(1 + candidates.length / passagesWith(pattern))]),
+  );
+  const scoreOf = (found: RegExp[]) => found.reduce((sum, pattern) => sum + (weights.get(pattern) ?? 0), 0);
+  const fewestTerms = terms.length > 2 ? 2 : 1;
+  return candidates
+    .filter(({ found }) => found.length >= fewestTerms)
+    .sort((a, b) => scoreOf(b.found) - scoreOf(a.found))
+    .slice(0, QUOTES)
+    .map(({ passage }) => passage);
 }
 
 /**
@@ -52,21 +84,8 @@ function* passagesOf(text: string): Generator<string> {
  * only if the page has it.
  */
 export function quotesFrom(text: string, terms: string[], snippet = ''): string[] {
-  const finders = terms.map(finder);
-  const candidates = [...new Set(passagesOf(text))]
-    .filter((passage) => passage.length >= SHORTEST && !passage.startsWith('#'))
-    .map((passage) => ({ passage, has: finders.map((pattern) => pattern.test(passage)) }));
-  // A word that is all over the page says little about any one passage.
-  const weights = finders.map((_, i) =>
-    Math.log(1 + candidates.length / candidates.filter(({ has }) => has[i]).length),
-  );
-  const best = candidates
-    .filter(({ has }) => has.filter(Boolean).length >= Math.min(2, Math.ceil(terms.length / 2) || 1))
-    .map(({ passage, has }) => ({ passage, score: weights.reduce((sum, weight, i) => sum + (has[i] ? weight : 0), 0) }))
-    .sort((a, b) => b.score - a.score)
-    .slice(0, QUOTES)
-    .map(({ passage }) => passage);
-  const claim = flat(snippet.replace(/^(\.{3}|…)|(\.{3}|…)$/g, ''));
-  const adds = claim.length >= SHORTEST && !best.some((quote) => quote.includes(claim) || claim.includes(quote));
-  return adds && flat(text).includes(claim) ? [...best.slice(0, QUOTES - 1), claim] : best;
+  const best = bestPassages(text, terms);
+  const claim = onOneLine(snippet.replace(/^(\.{3}|…)|(\.{3}|…)$/g, ''));
+  const isNew = claim.length >= SHORTEST && !best.some((quote) => quote.includes(claim) || claim.includes(quote));
+  return isNew && onOneLine(text).includes(claim) ? [...best.slice(0, QUOTES - 1), claim] : best;
 }

@@ -1,17 +1,23 @@
 // Finding and replacing text. All strings here hold one byte per character (see bytes.ts).
+// To fold a text is to take out of it the differences that a comparison ignores.
 import { endingAt, lineNumbers, linesOf, toBytes } from './bytes.ts';
 import { nearestLines } from './nearest.ts';
 
-const LOOKALIKES = new Map(
-  Object.entries({ '‘': "'", '’': "'", '“': '"', '”': '"', '–': '-', '—': '-', '\u00a0': ' ' }).map(
-    ([fancy, plain]) => [toBytes(fancy), plain],
-  ),
-);
+const PLAIN_MARKS = { '‘': "'", '’': "'", '“': '"', '”': '"', '–': '-', '—': '-', '\u00a0': ' ' };
+const LOOKALIKES = new Map(Object.entries(PLAIN_MARKS).map(([fancy, plain]) => [toBytes(fancy), plain]));
+const NOTHING = /(?!)/g;
 const CARRIAGE_RETURN = /\r(?=\n)/g;
-/** Also trailing blanks and typographic marks. Never indentation, which has meaning. */
-const LOOSE = new RegExp(`(?<![ \\t])[ \\t]+\\r?(?=\\n)|\\r(?=\\n)|${[...LOOKALIKES.keys()].join('|')}`, 'g');
+const TRAILING_BLANKS = /(?<![ \t])[ \t]+\r?(?=\n)/;
+/** It never ignores indentation, which has meaning. */
+const LOOSE = new RegExp([TRAILING_BLANKS.source, CARRIAGE_RETURN.source, ...LOOKALIKES.keys()].join('|'), 'g');
 
 const MOST_MATCHES = 1_000_000;
+const MATCHES_NAMED = 10;
+
+interface Match {
+  start: number;
+  end: number;
+}
 
 const fold = (text: string, ignored: RegExp) => text.replace(ignored, (found) => LOOKALIKES.get(found) ?? '');
 
@@ -21,31 +27,34 @@ export const COMPARISONS = [
   (text: string) => fold(text, LOOSE),
 ];
 
-/** Turns ascending offsets in the folded text into offsets in the true one. */
-function unfolder(text: string, ignored: RegExp): (offset: number) => number {
+/** Gives a function that turns ascending offsets in the folded text into offsets in the true one. */
+function trueOffsets(text: string, ignored: RegExp): (offset: number) => number {
   const folds = text.matchAll(ignored);
-  let next = folds.next().value;
-  let shift = 0;
+  let nextFold = folds.next().value;
+  let bytesLost = 0;
   return (offset) => {
-    for (; next && next.index < offset + shift; next = folds.next().value) {
-      shift += next[0].length - (LOOKALIKES.has(next[0]) ? 1 : 0);
+    while (nextFold && nextFold.index < offset + bytesLost) {
+      const [folded] = nextFold;
+      bytesLost += folded.length - (LOOKALIKES.has(folded) ? 1 : 0);
+      nextFold = folds.next().value;
     }
-    return offset + shift;
+    return offset + bytesLost;
   };
 }
 
-function find(text: string, old: string, ignored: RegExp, overlapping: boolean): [number, number][] {
-  const [haystack, needle] = [fold(text, ignored), fold(old, ignored)];
-  const [toStart, toEnd] = [unfolder(text, ignored), unfolder(text, ignored)];
-  const spans: [number, number][] = [];
-  for (
-    let at = haystack.indexOf(needle);
-    at >= 0 && spans.length <= MOST_MATCHES;
-    at = haystack.indexOf(needle, at + (overlapping ? 1 : needle.length))
-  ) {
-    spans.push([toStart(at), toEnd(at + needle.length)]);
+function find(text: string, old: string, ignored: RegExp, mayOverlap: boolean): Match[] {
+  const haystack = fold(text, ignored);
+  const needle = fold(old, ignored);
+  const trueStart = trueOffsets(text, ignored);
+  const trueEnd = trueOffsets(text, ignored);
+  const stride = mayOverlap ? 1 : needle.length;
+  const matches: Match[] = [];
+  let at = haystack.indexOf(needle);
+  while (at >= 0 && matches.length <= MOST_MATCHES) {
+    matches.push({ start: trueStart(at), end: trueEnd(at + needle.length) });
+    at = haystack.indexOf(needle, at + stride);
   }
-  return spans;
+  return matches;
 }
 
 /**
@@ -53,46 +62,64 @@ function find(text: string, old: string, ignored: RegExp, overlapping: boolean):
  * true bytes, and the others take the ending of the line that they replace.
  */
 export function rewrite(span: string, old: string, next: string, ending: string): string {
-  const [actual, before, after] = [span, fold(old, CARRIAGE_RETURN), fold(next, CARRIAGE_RETURN)].map(linesOf) as [
-    string[],
-    string[],
-    string[],
-  ];
-  const shared = Math.min(before.length, after.length);
-  let head = 0;
-  while (head < shared && before[head] === after[head]) head++;
-  let tail = 0;
-  while (head + tail < shared && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
-  const middle = after.slice(head, after.length - tail).map((line, i) => {
-    const replaced = actual[Math.max(0, Math.min(head + i, actual.length - tail - 1))] ?? '';
+  const actual = linesOf(span);
+  const before = linesOf(fold(old, CARRIAGE_RETURN));
+  const after = linesOf(fold(next, CARRIAGE_RETURN));
+  const mostKept = Math.min(before.length, after.length);
+  let keptAtStart = 0;
+  while (keptAtStart < mostKept && before[keptAtStart] === after[keptAtStart]) keptAtStart++;
+  let keptAtEnd = 0;
+  while (keptAtStart + keptAtEnd < mostKept && before.at(-1 - keptAtEnd) === after.at(-1 - keptAtEnd)) keptAtEnd++;
+
+  const lastReplaced = Math.max(0, actual.length - keptAtEnd - 1);
+  const changed = after.slice(keptAtStart, after.length - keptAtEnd).map((line, index) => {
+    const replaced = actual[Math.min(keptAtStart + index, lastReplaced)] ?? '';
     return line.replace('\n', replaced.match(/\r?\n$/)?.[0] ?? ending);
   });
-  return [...actual.slice(0, head), ...middle, ...actual.slice(actual.length - tail)].join('');
+  return [...actual.slice(0, keptAtStart), ...changed, ...actual.slice(actual.length - keptAtEnd)].join('');
+}
+
+/** Tries each way of ignoring differences in turn. Unless `all` is set, there must be exactly one match. */
+function requireMatches(text: string, old: string, ways: RegExp[], all: boolean): Match[] {
+  for (const ignored of ways) {
+    const matches = find(text, old, ignored, !all);
+    if (!matches.length) continue;
+    if (matches.length > MOST_MATCHES) {
+      throw new Error('old_str matches over a million places, which is the limit. Use a shell command.');
+    }
+    if (all || matches.length === 1) return matches;
+    const starts = matches.slice(0, MATCHES_NAMED).map(({ start }) => start);
+    const lines = lineNumbers(text, starts).join(', ');
+    throw new Error(`old_str matches ${matches.length} places (lines ${lines}). Include more of the surrounding text.`);
+  }
+  throw new Error(`old_str was not found. ${nearestLines(text, old)}`);
+}
+
+/** Gives a function that takes ascending offsets. It looks at each line once, since one can hold a million matches. */
+function lineEndings(text: string): (offset: number) => string {
+  let endOfLine = 0;
+  let ending = '';
+  return (offset) => {
+    if (offset >= endOfLine) {
+      endOfLine = text.indexOf('\n', offset) + 1 || text.length;
+      ending = endingAt(text, offset);
+    }
+    return ending;
+  };
 }
 
 export function replaceText(text: string, old: string, next: string, all: boolean): { text: string; times: number } {
   // A model that spells out carriage returns means to change them.
-  const literal = old.includes('\r') && text.includes(old);
-  const attempts = literal ? [/(?!)/g] : [CARRIAGE_RETURN, LOOSE];
-  let spans: [number, number][] = [];
-  for (const ignored of attempts) if (!spans.length) spans = find(text, old, ignored, !all);
-
-  if (!spans.length) throw new Error(`old_str was not found. ${nearestLines(text, old)}`);
-  if (spans.length > MOST_MATCHES)
-    throw new Error('old_str matches over a million places, which is the limit. Use a shell command.');
-  if (spans.length > 1 && !all) {
-    const starts = spans.slice(0, 10).map(([start]) => start);
-    const lines = lineNumbers(text, starts).join(', ');
-    throw new Error(`old_str matches ${spans.length} places (lines ${lines}). Include more of the surrounding text.`);
-  }
-  const inLine = !(old + next).includes('\n');
+  const isLiteral = old.includes('\r') && text.includes(old);
+  const matches = requireMatches(text, old, isLiteral ? [NOTHING] : [CARRIAGE_RETURN, LOOSE], all);
+  const adaptsEndings = !isLiteral && (old.includes('\n') || next.includes('\n'));
+  const endingOfLineAt = lineEndings(text);
   const parts: string[] = [];
-  let [done, lineEnd, ending] = [0, -1, ''];
-  for (const [start, end] of spans) {
-    if (!inLine && end > lineEnd)
-      [lineEnd, ending] = [text.indexOf('\n', end - 1) + 1 || text.length, endingAt(text, end - 1)];
-    parts.push(text.slice(done, start), literal || inLine ? next : rewrite(text.slice(start, end), old, next, ending));
+  let done = 0;
+  for (const { start, end } of matches) {
+    const replacement = adaptsEndings ? rewrite(text.slice(start, end), old, next, endingOfLineAt(end - 1)) : next;
+    parts.push(text.slice(done, start), replacement);
     done = end;
   }
-  return { text: parts.join('') + text.slice(done), times: spans.length };
+  return { text: parts.join('') + text.slice(done), times: matches.length };
 }
