@@ -295,7 +295,7 @@ test('/diff shows the changes as diffs', async () => {
 });
 
 test('/attempts shows its table and applies the winner', async () => {
-  const script = [bash('echo won > b.txt'), bash('cat b.txt'), call('task_done', { summary: 'Made it.' })];
+  const script = [bash('echo won > b.txt'), bash('cat b.txt'), 'Made it.'];
   const { project, editor, session } = await thread(script, { files });
   await session.prompt('/attempts 1 make b.txt');
   await session.prompt('test -e b.txt');

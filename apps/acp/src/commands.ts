@@ -1,7 +1,7 @@
 // How an editor's thread presents the user's commands.
 import { randomUUID } from 'node:crypto';
 import type { AvailableCommand, SessionUpdate } from '@agentclientprotocol/sdk';
-import { type Agent, type AgentOptions, type FileChange, messageOf, oneLine, printable } from '@tarn/core';
+import { type Agent, type FileChange, messageOf, oneLine, printable } from '@tarn/core';
 import { type Choice, type Frontend, findCommand, USER_COMMANDS } from '@tarn/core/commands';
 import { fenced, showChange } from './content.ts';
 import { aside } from './updates.ts';
@@ -36,16 +36,13 @@ interface OpenQuestion {
  */
 export class ThreadCommands {
   readonly #agent: Agent;
-  readonly #openedWith: AgentOptions;
   readonly #send: (update: SessionUpdate) => void;
   #question: OpenQuestion | undefined;
-  #interruption = new AbortController();
   /** The editor's turns that wait for a command to finish or to ask something. */
   readonly #openTurns: (() => void)[] = [];
 
-  constructor(agent: Agent, options: AgentOptions, send: (update: SessionUpdate) => void) {
+  constructor(agent: Agent, send: (update: SessionUpdate) => void) {
     this.#agent = agent;
-    this.#openedWith = { ...options, provider: agent.info.provider };
     this.#send = send;
   }
 
@@ -71,18 +68,8 @@ export class ThreadCommands {
     return turn;
   }
 
-  interrupt(): void {
-    this.#interruption.abort();
-  }
-
   readonly #frontend: Frontend = {
     send: (command) => this.#agent.send(command),
-    runAttempts: async (request) => {
-      this.#interruption = new AbortController();
-      const { signal } = this.#interruption;
-      const { runAttemptsInSession } = await import('@tarn/core/attempts/in-session');
-      return runAttemptsInSession(this.#agent, this.#openedWith, { ...request, signal });
-    },
     choose: (choice) => this.#choose(choice),
     askText: ({ title, detail }) =>
       this.#ask([title, detail], `Reply with it, with ${NO_TEXT} for nothing, or with ${CANCEL}.`, (message) => ({

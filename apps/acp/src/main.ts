@@ -116,7 +116,7 @@ export async function runAcp(options: AgentOptions): Promise<void> {
       approvals: true,
       mcpServers: Object.fromEntries(mcpServers.map((server) => [server.name, serverEntry(server)])),
     };
-    const session = new EditorSession(await openAgent(agentOptions), agentOptions, client);
+    const session = new EditorSession(await openAgent(agentOptions), client);
     sessions.set(session.id, session);
     if (connection.signal.aborted) await close(session.id);
     return session;

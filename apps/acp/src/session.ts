@@ -6,7 +6,7 @@ import type {
   SessionUpdate,
   StopReason,
 } from '@agentclientprotocol/sdk';
-import { type Agent, type AgentOptions, type Event, type EventOf, SessionView } from '@tarn/core';
+import { type Agent, type Event, type EventOf, SessionView } from '@tarn/core';
 import { availableCommands, ThreadCommands } from './commands.ts';
 import { AVAILABLE_MODES, configOptions } from './config-options.ts';
 import { toMessage } from './message.ts';
@@ -27,12 +27,12 @@ export class EditorSession {
   /** Undefined until the editor knows the session. */
   #commandsAnnounced: number | undefined;
 
-  constructor(agent: Agent, options: AgentOptions, client: AgentContext) {
+  constructor(agent: Agent, client: AgentContext) {
     this.agent = agent;
     this.id = agent.info.sessionId;
     this.#client = client;
     this.#updates = new Updates(agent, this.#view);
-    this.#commands = new ThreadCommands(agent, options, (update) => this.#send(update));
+    this.#commands = new ThreadCommands(agent, (update) => this.#send(update));
     this.#early = [...agent.info.warnings];
     agent.on('event', (event) => this.#receive(event));
   }
@@ -79,13 +79,11 @@ export class EditorSession {
 
   cancel(): Promise<void> {
     this.#cancels++;
-    this.#commands.interrupt();
     return this.agent.interrupt();
   }
 
   /** Ends the session with its commands, servers and attempts. */
   close(): Promise<void> {
-    this.#commands.interrupt();
     return this.agent.close();
   }
 

@@ -6,17 +6,19 @@ import {
   type Call,
   describeAttempt,
   describeCompaction,
+  describeVerdict,
   type Entry,
   type Event,
   type EventOf,
   type Mode,
   oneLine,
   parseArguments,
+  printable,
   type SessionView,
   spelledOut,
   type Todo,
 } from '@tarn/core';
-import { imageBlock, showChange, textBlock, verbatim } from './content.ts';
+import { fenced, imageBlock, showChange, textBlock, verbatim } from './content.ts';
 
 const KINDS: Record<EventOf<'tool_call'>['kind'], ToolKind> = {
   read: 'read',
@@ -53,6 +55,10 @@ function inputOf(call: Call | undefined): Record<string, unknown> | undefined {
   } catch {
     return undefined;
   }
+}
+
+function wordsOf({ blocks }: EventOf<'reply'>): SessionUpdate[] {
+  return blocks.flatMap((block) => (block.type !== 'call' && block.text ? chunk(block.type, block.text) : []));
 }
 
 /** Turns the events that a view has taken into the updates that an editor draws. Of a subagent, only the calls show. */
@@ -94,8 +100,8 @@ export class Updates {
       const blocks = [textBlock(entry.text), ...(entry.images ?? []).map(imageBlock)];
       return blocks.map((content) => ({ sessionUpdate: 'user_message_chunk', content }));
     }
-    const blocks = entry.type === 'reply' ? entry.blocks : [];
-    const said = blocks.flatMap((block) => (block.type !== 'call' && block.text ? chunk(block.type, block.text) : []));
+    // The winner's replies are never streamed, so `live` sends their words too.
+    const said = entry.type === 'reply' && !entry.attempt ? wordsOf(entry) : [];
     return [...said, ...this.live(entry)];
   }
 
@@ -107,7 +113,7 @@ export class Updates {
       case 'reasoning_delta':
         return [chunk('reasoning', event.text)];
       case 'reply':
-        return main ? this.#usage() : [];
+        return main ? [...(event.attempt ? wordsOf(event) : []), ...this.#usage()] : [];
       case 'tool_call':
         return this.#begin(event);
       case 'tool_progress':
@@ -123,8 +129,10 @@ export class Updates {
         return [aside(event.text)];
       case 'info':
         return this.#mode(event.info.mode);
-      case 'attempts':
-        return [this.#attempts(event)];
+      case 'attempts_start':
+        return [this.#beginAttempts()];
+      case 'attempt':
+        return this.#showAttempts();
       case 'result':
         return this.#endAttempts(event);
       default:
@@ -146,21 +154,30 @@ export class Updates {
     return [{ sessionUpdate: 'current_mode_update', currentModeId: mode }];
   }
 
-  #attempts({ attempts }: EventOf<'attempts'>): SessionUpdate {
-    const content = [verbatim(attempts.map(describeAttempt).join('\n'))];
-    if (this.#attemptsCard) return { sessionUpdate: 'tool_call_update', toolCallId: this.#attemptsCard, content };
-    const toolCallId = randomUUID();
-    this.#attemptsCard = toolCallId;
-    return { sessionUpdate: 'tool_call', toolCallId, title: 'Attempts', status: 'in_progress', content };
+  #beginAttempts(): SessionUpdate {
+    this.#attemptsCard = randomUUID();
+    return { sessionUpdate: 'tool_call', toolCallId: this.#attemptsCard, title: 'Attempts', status: 'in_progress' };
   }
 
-  /** Attempts answer in their own sessions, so only the result has the winner's words. */
+  #showAttempts(): SessionUpdate[] {
+    const toolCallId = this.#attemptsCard;
+    const rows = this.#view.past.attemptRuns.at(-1)?.attempts.map(describeAttempt) ?? [];
+    return toolCallId ? [{ sessionUpdate: 'tool_call_update', toolCallId, content: [verbatim(rows.join('\n'))] }] : [];
+  }
+
   #endAttempts({ status, text }: EventOf<'result'>): SessionUpdate[] {
     const toolCallId = this.#attemptsCard;
-    if (!toolCallId) return [];
+    const run = this.#view.past.attemptRuns.at(-1);
+    if (!toolCallId || !run) return [];
     this.#attemptsCard = undefined;
-    const cardStatus = status === 'done' ? 'completed' : 'failed';
-    return [{ sessionUpdate: 'tool_call_update', toolCallId, status: cardStatus }, aside(text), ...this.#usage()];
+    const isDone = status === 'done';
+    // The winner's answer has come with its steps.
+    const outcome = isDone ? describeVerdict(run).join('\n') : text;
+    return [
+      { sessionUpdate: 'tool_call_update', toolCallId, status: isDone ? 'completed' : 'failed' },
+      aside(fenced(printable(outcome))),
+      ...this.#usage(),
+    ];
   }
 
   #begin({ callId }: EventOf<'tool_call'>): SessionUpdate[] {

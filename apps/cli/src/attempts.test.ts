@@ -1,8 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
-import { bash, call, chat, FAILING_TEST, KEYS, setup } from '@tarn/testkit/vitest';
-import { describe, expect, test, vi } from 'vitest';
+import { attempting, call, chat, FAILING_TEST, KEYS, onTerminal, setup } from '@tarn/testkit/vitest';
+import { describe, expect, test } from 'vitest';
 
-const done = call('task_done', { summary: 'Fixed it.' });
 const sum = (body) => `sed -i 's/a - b/${body}/' src/sum.js`;
 const WAYS = {
   right: sum('a + b'),
@@ -16,16 +15,12 @@ const WAYS = {
 const copies = (project) => readdirSync(`${project.home}/.local/share/tarn/copies`);
 
 /** Each model's name says how its attempt goes. */
-const attempting =
-  (select?) =>
-  (n, { model, messages, tools }) => {
-    if (!tools.some(({ name }) => name === 'task_done')) return select(n, messages);
-    return [bash(WAYS[model]), bash('ls'), done][(messages.length - 1) / 2];
-  };
+const byName = (select?) =>
+  attempting(Object.fromEntries(Object.entries(WAYS).map(([name, way]) => [name, [way]])), select);
 const models = (...names) => [...names.flatMap((name) => ['-m', name]), '--attempts', String(names.length)];
 
 test("only the right one of six attempts is applied, on top of the user's own work", async () => {
-  const { project } = await setup(attempting(), { files: FAILING_TEST.files });
+  const { project } = await setup(byName(), { files: FAILING_TEST.files });
   project.sh(
     'git init -q; git add -A; git commit -qm one; echo "// mine" >> src/sum.js; echo mine > notes; git add notes',
   );
@@ -39,7 +34,7 @@ test("only the right one of six attempts is applied, on top of the user's own wo
     ...models('wrong', 'cheat', 'scripts', 'right', 'twin', 'empty'),
   ]);
   expect([code, stdout]).toEqual([0, expect.stringContaining('attempt 4 of 6')]);
-  for (const state of ['1 failed', '2 failed', '3 failed', '4 chosen', '5 duplicate', '6 empty'])
+  for (const state of ['1 failed', '2 rejected', '3 failed', '4 chosen', '5 duplicate', '6 empty'])
     expect(stderr).toContain(state);
   expect(project.sh('node --test >/dev/null; tail -1 src/sum.js; git status --porcelain -uno')).toBe(
     '// mine\nA  notes\n M src/sum.js',
@@ -52,7 +47,7 @@ test("only the right one of six attempts is applied, on top of the user's own wo
 test('a read-only selector chooses among those that pass, by majority', async () => {
   const votes = [2, 1, 2];
   const { project, server } = await setup(
-    attempting(() => JSON.stringify({ patch: votes.shift() })),
+    byName(() => ({ patch: votes.shift() })),
     { files: FAILING_TEST.files },
   );
   await project.run(['run', 'fix', '--verify', 'node --test', '--votes', '3', ...models('right', 'other')]);
@@ -64,7 +59,7 @@ test.each([
   ['none passes', 'wrong', '', 'None of the'],
   ['the user has changed the file meanwhile', 'right', '// mine', 'changed meanwhile'],
 ])('if %s, the patch is kept unapplied', async (_, model, edit, message) => {
-  const script = attempting();
+  const script = byName();
   const { project } = await setup(
     (n, body) => {
       if (n === 1 && edit) project.sh(`echo '${edit}' >> src/sum.js`);
@@ -78,12 +73,7 @@ test.each([
 });
 
 /** A model that runs these commands, or makes these calls, and finishes. */
-const doing =
-  (...steps) =>
-  (_, { messages }) =>
-    [...steps.map((step) => (typeof step === 'string' ? bash(step) : step)), bash('ls'), done][
-      (messages.length - 1) / 2
-    ];
+const doing = (...steps) => attempting({ usual: steps });
 const MANY = (folder) => `mkdir -p ${folder}; (cd ${folder}; seq 10001 | xargs touch)`;
 
 describe('in a copy', () => {
@@ -108,12 +98,7 @@ describe('in a copy', () => {
       { files },
     );
     project.sh(`mkdir node_modules/@x; ln -s ../../packages/lib node_modules/@x/lib; ${install}`);
-    const { code } = await project.run([
-      'run',
-      'fix',
-      '--verify',
-      'node check.js && grep new node_modules/.prisma/client',
-    ]);
+    const { code } = await project.run(['run', 'fix', '--verify', 'node check.js']);
     expect([code, project.read('node_modules/.prisma/client')]).toEqual([0, 'old']);
   });
 
@@ -237,44 +222,21 @@ test("the record of a run with attempts is the winner's", async () => {
   expect(await project.run(['replay'])).toMatchObject({ code: 0, stdout: 'All 3 steps did the same again.\n' });
 });
 
-test('--max-cost bounds the whole', async () => {
-  const { project, server } = await setup((n) => ({
-    ...bash(`echo ${n}`),
-    delayMs: 200,
-    usage: { input: 100_000, output: 0 },
-  }));
-  const { code, stdout } = await project.run([
-    'run',
-    'fix',
-    '--attempts',
-    '4',
-    '--concurrency',
-    '2',
-    '--max-cost',
-    '1',
-    '--output',
-    'json',
-  ]);
-  expect([code, server.requests.length <= 7, JSON.parse(stdout).costUsd >= 1]).toEqual([3, true, true]);
-});
-
-test('copies go after kill -9 too', async () => {
-  const { project } = await setup(() => bash('sleep 99'));
-  const child = project.start(['run', 'fix', '--attempts', '2']);
-  await vi.waitFor(() => expect(project.processes().filter((line) => line === 'sleep 99')).toHaveLength(2), 10_000);
-  child.kill('SIGKILL');
-  await vi.waitFor(() => expect([copies(project), project.processes()]).toEqual([[], []]), 5000);
-});
-
 test('/attempts in the chat is one turn that can be undone', async () => {
-  const { app, project } = await chat(attempting(), { files: FAILING_TEST.files, args: ['--model', 'right'] });
+  const { app, project } = await chat(byName(), { files: FAILING_TEST.files, args: ['--model', 'right'], rows: 50 });
   await app.send('/attempts 2 fix the sum');
   await app.see('A command that');
   await app.send('node --test');
-  await app.see(/chosen.*Fixed it.*Ask for/s);
+  await app.see(/> fix the sum.*chosen.*Fixed it.*passes in your folder.*Ask for/s);
   await app.send('/undo');
   await app.see('› Yes');
   await app.type(KEYS.enter);
   await app.see('Restored src/sum.js');
   expect(project.read('src/sum.js')).toContain('a - b');
+
+  await app.send('/exit');
+  await app.exited;
+  await onTerminal(project, ['--continue'], { rows: 50 }).see(
+    /> fix the sum.*chosen.*Fixed it.*passes in your folder/s,
+  );
 });

@@ -4,6 +4,7 @@ import {
   bareResult,
   createAgent,
   describeMissing,
+  type Event,
   mentionsIn,
   type Result,
 } from '@tarn/core';
@@ -41,6 +42,7 @@ export async function withAgent(
   output: Output,
   signal: AbortSignal,
   work: (agent: Agent) => Promise<Result>,
+  beforeReport?: (event: Event) => void,
 ): Promise<number> {
   const reporter = createReporter(output, options.lakeview);
   const agent = signal.aborted ? undefined : await createAgent({ ...options, approvals: hasTerminal() });
@@ -48,6 +50,7 @@ export async function withAgent(
     let result = bareResult('interrupted', 'Interrupted.');
     if (agent && !signal.aborted) {
       for (const warning of agent.info.warnings) say(warning);
+      if (beforeReport) agent.on('event', beforeReport);
       agent.on('event', (event) => reporter.event(event));
       answerOnTerminal(agent);
       signal.addEventListener('abort', () => agent.interrupt());

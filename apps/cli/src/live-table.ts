@@ -15,6 +15,12 @@ export class LiveTable {
     this.#keys = rows.map(({ key }) => key);
   }
 
+  /** Draws what has changed, and goes on below, so that other lines can be printed. */
+  leave(): void {
+    if (this.#timer) this.flush();
+    this.#drawn = 0;
+  }
+
   flush(): void {
     clearTimeout(this.#timer);
     this.#timer = undefined;

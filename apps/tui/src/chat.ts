@@ -66,7 +66,6 @@ interface Work {
   since: number;
   /** Whether a message that is sent now can steer it. */
   steerable: boolean;
-  interruption: AbortController;
 }
 
 interface ChatEvents {
@@ -110,8 +109,6 @@ export class Chat extends EventEmitter<ChatEvents> {
   };
   conversation = new Conversation(new SessionView(), this.#surroundings);
   options: AgentOptions;
-  /** The provider that `options` led to. */
-  firstProvider = '';
   agent: Agent | undefined;
   /** Counts the changes that the dock shows. */
   version = 0;
@@ -167,11 +164,6 @@ export class Chat extends EventEmitter<ChatEvents> {
     return [...steering, ...held];
   }
 
-  /** Aborts when the user interrupts the current work. */
-  get interruption(): AbortSignal | undefined {
-    return this.#work?.interruption.signal;
-  }
-
   changed(): void {
     this.version++;
     this.emit('change');
@@ -206,7 +198,6 @@ export class Chat extends EventEmitter<ChatEvents> {
   }
 
   interrupt(): void {
-    this.#work?.interruption.abort();
     void this.agent?.interrupt();
   }
 
@@ -216,7 +207,6 @@ export class Chat extends EventEmitter<ChatEvents> {
     const [agent, early] = await Promise.all([opening, reading]);
     await this.agent?.removeAllListeners().close();
     this.agent = agent;
-    this.firstProvider = agent.info.provider;
 
     const { sessionId, resumedAt, cwd, warnings } = agent.info;
     if (early?.view.past.header?.sessionId === sessionId && early.view.lastId === resumedAt) {
@@ -254,7 +244,7 @@ export class Chat extends EventEmitter<ChatEvents> {
    */
   async work(label: string, task: () => Promise<boolean>): Promise<void> {
     const since = Date.now();
-    this.#work = { label, since, steerable: false, interruption: new AbortController() };
+    this.#work = { label, since, steerable: false };
     this.changed();
     const goesOn = await task();
     if (this.busy && Date.now() - since > LONG_TURN_MS) this.terminal.write('\x07');

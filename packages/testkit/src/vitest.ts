@@ -16,6 +16,7 @@ import { bash, type Script } from './script.ts';
 import { TerminalApp, type TerminalOptions } from './terminal.ts';
 import type { User } from './user.ts';
 
+export * from './attempts.ts';
 export * from './index.ts';
 
 export const REPOSITORY = fileURLToPath(new URL('../../..', import.meta.url));

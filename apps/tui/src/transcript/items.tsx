@@ -1,5 +1,5 @@
 // The transcript's components, as items that a viewport can hold.
-import type { AttemptProgress, EventOf, FileChange, Job } from '@tarn/core';
+import type { Attempt, EventOf, FileChange, Job } from '@tarn/core';
 import { Block, Indented } from '../components/basics.tsx';
 import { componentItem, drawComponent } from '../components/draw.tsx';
 import { BLANK, type Row } from '../text/rows.ts';
@@ -64,7 +64,7 @@ export class ReasoningItem implements Item {
 }
 
 export class AttemptsItem implements Item {
-  attempts: AttemptProgress[] = [];
+  attempts: Attempt[] = [];
   version = 0;
 
   draw(width: number): Row[] {

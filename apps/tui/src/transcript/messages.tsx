@@ -1,5 +1,5 @@
 // All that stands in the transcript, apart from calls.
-import { type AttemptProgress, clip, describeAttempt, type EventOf, type Job, oneLine, printable } from '@tarn/core';
+import { type Attempt, clip, describeAttempt, type EventOf, type Job, oneLine, printable } from '@tarn/core';
 import { Block, HiddenLines, Indented, Line, Paragraph, Words } from '../components/basics.tsx';
 import { Passage } from '../components/draw.tsx';
 import { markdownRows } from '../text/markdown.ts';
@@ -88,14 +88,14 @@ export function Reasoning({ text, open }: { text: string; open: boolean }) {
   );
 }
 
-const ATTEMPT_STYLES: Partial<Record<AttemptProgress['state'], string>> = {
+const ATTEMPT_STYLES: Partial<Record<Attempt['state'], string>> = {
   running: '',
   verifying: '',
   passed: GREEN,
   chosen: mix(BOLD, GREEN),
 };
 
-export function Attempts({ attempts }: { attempts: AttemptProgress[] }) {
+export function Attempts({ attempts }: { attempts: Attempt[] }) {
   return (
     <Block>
       {attempts.map((attempt) => (

@@ -1,5 +1,6 @@
 import {
   describeCompaction,
+  describeVerdict,
   duration,
   type Entry,
   type Event,
@@ -35,6 +36,8 @@ export class Transcript {
   #reasoning: ReasoningItem | undefined;
   /** The table of the attempts that are under way. */
   #attempts: AttemptsItem | undefined;
+  /** What became of them. A result that is no success says that itself. */
+  #verdict: string[] = [];
   /** The ids of the jobs whose end has been shown. */
   readonly #endedJobs = new Set<number>();
   readonly #fetchDiffs: FetchDiffs;
@@ -95,8 +98,14 @@ export class Transcript {
         return this.add(note(`You reverted ${event.part === 'hunk' ? 'a hunk of ' : ''}${event.path}.`));
       case 'jobs':
         return this.#showEndedJobs(event);
-      case 'attempts':
-        return this.#showAttempts(event);
+      case 'attempts_start':
+        this.#attempts = new AttemptsItem();
+        return this.add(this.#attempts);
+      case 'attempt':
+        return this.#showAttempt(event);
+      case 'attempts_end':
+        this.#verdict = describeVerdict({ attempts: this.#attempts?.attempts ?? [], end: event });
+        return;
       case 'compaction':
         this.#takeBack();
         return this.add(
@@ -146,17 +155,13 @@ export class Transcript {
   #end({ status, text }: EventOf<'result'>): void {
     this.#takeBack();
     if (status !== 'done') this.add(note(text, status === 'interrupted' ? undefined : RED));
-    // Attempts answer in their own sessions, so only the result has the winner's words.
-    else if (this.#attempts) this.add(markdownItem(text));
-    this.#attempts = undefined;
+    else if (this.#verdict.length) this.add(note(this.#verdict.join('\n')));
+    this.#verdict = [];
   }
 
-  #showAttempts({ attempts }: EventOf<'attempts'>): void {
-    if (!this.#attempts) {
-      this.#attempts = new AttemptsItem();
-      this.add(this.#attempts);
-    }
-    this.#attempts.attempts = attempts;
+  #showAttempt({ attempt }: EventOf<'attempt'>): void {
+    if (!this.#attempts) return;
+    this.#attempts.attempts[attempt.number - 1] = attempt;
     touch(this.#attempts);
   }
 

@@ -1,5 +1,6 @@
 import type { Worker } from 'node:worker_threads';
 import { EventEmitter } from 'eventemitter3';
+import { spendingOf } from '../journal/branch.ts';
 import { bareResult, messageOf, UsageError } from '../protocol/failure.ts';
 import type {
   AgentOptions,
@@ -13,7 +14,7 @@ import type {
   Result,
   SessionInfo,
 } from '../protocol/index.ts';
-import { addTotals } from '../protocol/totals.ts';
+import { addTotals, NO_TOTALS } from '../protocol/totals.ts';
 import { callHostTool, type HostTool, jsonSchemaOf, type Schema } from './host-tools.ts';
 import { describeCrash, takeThread } from './thread.ts';
 
@@ -144,9 +145,9 @@ export class Agent extends EventEmitter<{ event: [Event] }> {
       this.info = event.info;
     } else if (event.type === 'host_call') {
       this.#runHostTool(event).catch(() => {});
-    } else if (event.type === 'reply') {
-      const steps = this.#spent.steps + (event.agent === 'main' ? 1 : 0);
-      this.#spent = { ...this.#spent, ...addTotals(this.#spent, event), steps };
+    } else if (event.type === 'reply' || event.type === 'side_call') {
+      const steps = this.#spent.steps + (event.type === 'reply' && event.agent === 'main' ? 1 : 0);
+      this.#spent = { ...this.#spent, ...addTotals(this.#spent, spendingOf(event) ?? NO_TOTALS), steps };
     } else if (event.type === 'result') {
       this.#turn.abort();
       this.#turn = new AbortController();

@@ -1,9 +1,11 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { movePaths } from '../base/paths.ts';
 import { oneLine } from '../base/wording.ts';
 import type { Entry, SessionSummary } from '../protocol/index.ts';
+import { stepsOfAttempt } from './attempt-steps.ts';
 import { currentBranch } from './branch.ts';
-import { findSession, journalsIn, newSession, projectFolder, projectFolders } from './locate.ts';
+import { journalsIn, newSession, projectFolder, projectFolders, sessionPath } from './locate.ts';
 import { readJournal } from './read.ts';
 import { summarize, titleFile } from './summary.ts';
 
@@ -35,11 +37,29 @@ export function forkSession(data: string, source: string): string {
   return path;
 }
 
-/** The entries that say what a session did. If it only handed its task to attempts, they are the chosen one's. */
+/** The winner's steps, if `call` stands for work that was done in a copy and then applied. */
+function adoptedSteps(data: string, call: Entry, later: Entry[]): Entry[] {
+  const path = call.type === 'side_call' && call.sessionId && sessionPath(data, call.sessionId);
+  const result = later.find((entry) => entry.type === 'result');
+  if (!path || result?.status !== 'done') return [];
+  const { header, entries } = readJournal(path);
+  const toProject = (text: string) => movePaths(text, header.cwd, header.origin ?? header.cwd);
+  // Fractions keep the ids in order, and leave those of the journal as they are.
+  const idFor = (id: number) => call.id + id / (entries.length + 1);
+  return stepsOfAttempt(entries, header.attempt?.number ?? 1, toProject).map((entry) => ({
+    ...entry,
+    ...(entry.type === 'summary' && { replyId: idFor(entry.replyId) }),
+    id: idFor(entry.id),
+  }));
+}
+
+/**
+ * The entries of a session's current branch. After `adopt`, and so after attempts in format 1, the journal only names
+ * the session that did the work. That one's steps are then put in.
+ */
 export function readRun(data: string, path: string): Entry[] {
   const entries = currentBranch(readJournal(path).entries);
-  const call = entries.findLast((entry) => entry.type === 'side_call' && entry.sessionId);
-  return call?.type === 'side_call' && call.sessionId && !entries.some(({ type }) => type === 'reply')
-    ? readRun(data, findSession(data, call.sessionId))
-    : entries;
+  return entries.flatMap((entry, index) =>
+    entry.type === 'side_call' && entry.sessionId ? [entry, ...adoptedSteps(data, entry, entries.slice(index))] : entry,
+  );
 }

@@ -11,9 +11,14 @@ import type { Ending, Turn } from './turn.ts';
 const OBJECTIONS = 8;
 export const INTERRUPTED: Ending = { status: 'interrupted', text: 'Interrupted.' };
 
-export function failed(error: unknown): Ending {
-  const refused = error instanceof ProviderError && error.refused;
-  return { status: 'failed', text: messageOf(error), ...(refused && { refused }) };
+/** `steps` is how many the turn had taken. */
+export function failed(error: unknown, steps = 0): Ending {
+  const ending: Ending = { status: 'failed', text: messageOf(error) };
+  if (!(error instanceof ProviderError)) return ending;
+  if (error.refused) ending.refused = true;
+  // A request that is refused later on comes from a conversation that the model itself has led astray.
+  if (!error.refused || !steps) ending.outage = true;
+  return ending;
 }
 
 function limitReached({ tally, maxSteps, overBudget }: Turn): string | undefined {

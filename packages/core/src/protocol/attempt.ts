@@ -33,7 +33,7 @@ export const Attempt = z.object({
   sessionId: z.string().optional(),
   /** How its turn ended. */
   status: z.enum(STATUSES).optional(),
-  /** Set if it ended because its provider could not be reached, which says nothing about the model. */
+  /** As in its result. */
   outage: z.boolean().optional(),
   answer: z.string().optional(),
   /** The first few files that it changed. */

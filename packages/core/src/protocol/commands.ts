@@ -10,7 +10,7 @@ import type {
 } from './answers.ts';
 import { type FileChange, Image, type Job } from './content.ts';
 import type { Entry, Result } from './events.ts';
-import { EFFORTS, MODES } from './names.ts';
+import { EFFORTS, LONGEST_TURN_SECONDS, MODES } from './names.ts';
 import { AgentOptions } from './options.ts';
 
 /** Names the type of an answer. Only the compiler uses it. */
@@ -55,6 +55,26 @@ const COMMANDS = {
       tag: z.string().optional(),
       /** The answer is not checked against the schema, but sent in a `host_call` that has the tag as its name. */
       hostChecks: z.boolean().optional(),
+    }),
+    answer: answeredWith<Result>(),
+  },
+  /** Runs a turn as several attempts, each in a copy of the project, and applies the best. */
+  attempts: {
+    fields: () => ({
+      task: z.string().regex(/\S/, 'the task is empty'),
+      attempts: z.int().positive(),
+      /** A command that a right attempt passes. */
+      verify: z.string().optional(),
+      /** The seconds that each run of it may take. Default: 600. */
+      checkTimeout: z.number().positive().max(LONGEST_TURN_SECONDS).optional(),
+      /** How many run together. Default: 8. */
+      concurrency: z.int().positive().optional(),
+      /** Taken in turn. Each is MODEL or PROVIDER:MODEL. Default: the session's. */
+      models: z.array(z.string()).optional(),
+      /** How many selectors may vote. Default: 1. */
+      votes: z.int().positive().optional(),
+      /** As for `prompt`. */
+      tag: z.string().optional(),
     }),
     answer: answeredWith<Result>(),
   },

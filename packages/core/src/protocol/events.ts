@@ -45,6 +45,8 @@ export const Result = event('result', {
   output: z.unknown().optional(),
   /** Set if the provider refused the request itself, as invalid or too long. Sending it again will not help. */
   refused: z.literal(true).optional(),
+  /** Set if the provider was out of reach, or refused the first request. That says nothing about the model. */
+  outage: z.literal(true).optional(),
   /** Set if the core died. The client then makes up this result, which is in no journal. */
   crashed: z.literal(true).optional(),
 });
@@ -103,6 +105,9 @@ export const Durable = z.discriminatedUnion('type', [
     stop: Stop,
     /** The provider's own word for why it stopped. */
     finishReason: z.string().optional(),
+    /** Only from a Trae trajectory: what that agent remarked on the step's results, and why the step broke off. */
+    reflection: z.string().optional(),
+    error: z.string().optional(),
     usage: Usage,
     costUsd,
     ms: z.number(),

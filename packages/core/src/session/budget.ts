@@ -7,6 +7,7 @@ export class Budget {
   #spentUsd = 0;
   #hasUnpricedReply = false;
   #heldUntil = 0;
+  #shared: Budget | undefined;
   /** What has been used since the last result, which includes summaries that arrived after it. */
   #unreported = NO_TOTALS;
 
@@ -15,11 +16,17 @@ export class Budget {
   }
 
   get heldUntil(): number {
-    return this.#heldUntil;
+    return Math.max(this.#heldUntil, this.#shared?.heldUntil ?? 0);
+  }
+
+  /** From now on no request is sent that `shared` would not allow either. */
+  drawOn(shared: Budget): void {
+    this.#shared = shared;
   }
 
   /** Why no more may be spent, if that is so. */
   get exceeded(): string | undefined {
+    if (this.#shared?.exceeded) return this.#shared.exceeded;
     if (!this.#maxCost) return undefined;
     if (this.#hasUnpricedReply)
       return 'Stopped: the provider did not say what a reply used, so --max-cost cannot be kept.';

@@ -2,6 +2,7 @@ import type { KnownKeys } from '../base/redact.ts';
 import { catalogOf } from '../config/catalog.ts';
 import { effortsOf, nearestEffort } from '../config/effort.ts';
 import { withModel } from '../config/endpoint.ts';
+import { canonicalName } from '../config/services.ts';
 import { loadSettings, type Settings } from '../config/settings.ts';
 import { authorOf } from '../journal/fold-history.ts';
 import { UsageError } from '../protocol/failure.ts';
@@ -113,11 +114,16 @@ export class CurrentModel {
     return { provider, model, contextWindow: info.context_window, ...reasoning };
   }
 
-  async switchTo(provider: string, model: string | undefined): Promise<void> {
+  /** The session's options, as they would be for another model. */
+  optionsFor(provider: string, model: string | undefined): AgentOptions {
     // An address or key from a flag belongs to the provider that it was given for.
-    const withoutFlags = provider === this.#firstProvider ? {} : { baseUrl: undefined, apiKey: undefined };
-    const effort = this.#chosenEffort;
-    const settings = await loadSettings({ ...this.#options, ...withoutFlags, provider, model, effort });
+    const withoutFlags =
+      canonicalName(provider) === this.#firstProvider ? {} : { baseUrl: undefined, apiKey: undefined };
+    return { ...this.#options, ...withoutFlags, provider, model, effort: this.#chosenEffort };
+  }
+
+  async switchTo(provider: string, model: string | undefined): Promise<void> {
+    const settings = await loadSettings(this.optionsFor(provider, model));
     this.#keys.add(settings.secrets);
     await this.#connect(settings);
   }

@@ -1,7 +1,6 @@
 // What a session hands over when its work is done: a patch and a trajectory.
 
-import { isUtf8 } from 'node:buffer';
-import { appendFileSync, existsSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { realPath } from '../base/paths.ts';
 import { saveFile } from '../base/save-file.ts';
@@ -10,10 +9,9 @@ import { readRun } from '../journal/sessions.ts';
 import type { Patch } from '../protocol/index.ts';
 import { Account } from '../workspace/checkpoints/account.ts';
 import type { Checkpoints } from '../workspace/checkpoints/checkpoints.ts';
-import { makePatch, type PatchInPieces } from '../workspace/checkpoints/patch.ts';
-import type { Store } from '../workspace/checkpoints/store/store.ts';
-import type { Change, Version } from '../workspace/checkpoints/version.ts';
-import type { Copy } from '../workspace/copy/copy.ts';
+import { makePatch, type PatchInPieces, savePatch } from '../workspace/checkpoints/patch.ts';
+import type { Change } from '../workspace/checkpoints/version.ts';
+import { withPathsMoved } from '../workspace/copy/moved-paths.ts';
 import type { Session } from './session.ts';
 
 /** The agent's steps since this process opened the session, less what has been undone. */
@@ -23,28 +21,33 @@ export async function stepsOf(session: Session): Promise<{ checkpoints: Checkpoi
   return { checkpoints, steps: checkpoints.log.agentsSteps(({ id }) => id > session.opening.lastStoredId) };
 }
 
-/** A link or a text that names the copy must name the original once it leaves. */
-function outsideCopy(store: Store, copy: Copy, version: Version | undefined): Version | undefined {
-  if (version?.type === 'link') return { ...version, target: copy.translateBack(version.target) };
-  if (version?.type !== 'file') return version;
-  const bytes = store.get(version.ref);
-  if (!bytes || bytes.includes(0) || !isUtf8(bytes)) return version;
-  return { ...version, ref: store.put(Buffer.from(copy.translateBack(bytes.toString()))) };
-}
-
-async function patchInPieces(session: Session): Promise<PatchInPieces> {
+/** `ignoredAmong` picks, from the net changes, paths to leave out as if git ignored them here. */
+export async function patchInPieces(
+  session: Session,
+  ignoredAmong: (changes: Change[]) => string[] = () => [],
+): Promise<PatchInPieces> {
   const { checkpoints, steps } = await stepsOf(session);
   const { store } = checkpoints;
   const { copy } = session.opening;
   checkpoints.openStore();
-  const account = new Account(steps);
-  if (copy) account.rewrite(({ after }) => outsideCopy(store, copy, after));
+  const alsoIgnored = new Set(ignoredAmong(new Account(steps).byPath));
+  const asInProject = (change: Change): Change => ({
+    ...change,
+    ignored: change.ignored || alsoIgnored.has(change.path) || undefined,
+    // The copy was made with its links turned to itself.
+    before:
+      copy && change.before?.type === 'link' ? withPathsMoved(store, change.before, copy.translateBack) : change.before,
+  });
+  const account = new Account(steps.map((changes) => changes.map(asInProject)));
+  if (copy) {
+    account.rewrite(({ after }) => withPathsMoved(store, after, copy.translateBack));
+  }
   return makePatch(store, session.workspace, account);
 }
 
 export async function patchOf(session: Session): Promise<Patch> {
-  const { pieces, ...facts } = await patchInPieces(session);
-  return { ...facts, text: Array.from(pieces, String).join('') };
+  const { pieces, ref, key, omitted, changesSource, weakensTests } = await patchInPieces(session);
+  return { text: Array.from(pieces, String).join(''), ref, key, omitted, changesSource, weakensTests };
 }
 
 export async function writeFiles(session: Session): Promise<void> {
@@ -52,11 +55,9 @@ export async function writeFiles(session: Session): Promise<void> {
   const { options, facts } = session.opening;
   const placeOf = (path: string) => realPath(resolve(options.launchDir ?? '.', path));
   if (options.patchPath) {
-    const { pieces, omitted } = await patchInPieces(session);
-    const path = placeOf(options.patchPath);
-    saveFile(path, Buffer.alloc(0));
-    for (const piece of pieces) appendFileSync(path, piece);
-    for (const { path, reason } of omitted)
+    const patch = await patchInPieces(session);
+    savePatch(patch, placeOf(options.patchPath));
+    for (const { path, reason } of patch.omitted)
       recorder.emit({ type: 'notice', text: `The patch leaves out ${path}, which is ${reason}.` });
   }
   if (options.trajectoryFile && existsSync(facts.path)) {

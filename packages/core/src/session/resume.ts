@@ -1,5 +1,6 @@
 // What a stored session brings to the one that takes it up.
 import type { Resumed } from '../config/settings.ts';
+import { currentBranch } from '../journal/branch.ts';
 import { UNKNOWN_OUTCOME } from '../journal/fold-history.ts';
 import { findSession, latestSession } from '../journal/locate.ts';
 import type { StoredSession } from '../journal/read.ts';
@@ -48,8 +49,21 @@ export function notesForModel({ entries, header }: StoredSession, origin: string
   return notes;
 }
 
-/** Gives a result to each call that was running when Tarn stopped. Returns the id of the journal's last entry. */
+/** Ends the attempts that were under way when Tarn stopped. */
+function closeOpenAttempts(recorder: Recorder, entries: Entry[]): Entry[] {
+  const start = entries.findLastIndex(({ type }) => type === 'attempts_start');
+  const since = start < 0 ? [] : entries.slice(start);
+  const states = since.flatMap((entry) => (entry.type === 'attempt' ? entry.attempt : []));
+  const latest = new Map(states.map((attempt) => [attempt.number, attempt]));
+  const open = [...latest.values()].filter(({ state }) => ['waiting', 'running', 'verifying'].includes(state));
+  return open.map((attempt) =>
+    recorder.record({ type: 'attempt', attempt: { ...attempt, state: 'unfinished', line: 'Tarn was stopped.' } }),
+  );
+}
+
+/** Ends each call and attempt that was running when Tarn stopped. Returns the id of the journal's last entry. */
 export function closeOpenCalls(recorder: Recorder, { entries }: StoredSession): number | undefined {
+  const attempts = closeOpenAttempts(recorder, currentBranch(entries));
   const results = recorder.history.openCalls.map(({ id, name }) =>
     recorder.record({
       type: 'tool_result',
@@ -62,5 +76,5 @@ export function closeOpenCalls(recorder: Recorder, { entries }: StoredSession): 
       ms: 0,
     }),
   );
-  return (results.at(-1) ?? entries.at(-1))?.id;
+  return (results.at(-1) ?? attempts.at(-1) ?? entries.at(-1))?.id;
 }

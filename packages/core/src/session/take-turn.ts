@@ -63,8 +63,8 @@ async function usersObjection(
   wasSentBack: boolean,
 ): Promise<string | undefined> {
   if (session.opening.options.mustPatch) {
-    const { patchOf } = await import('./deliver.ts');
-    const { changesSource } = await patchOf(session);
+    const { patchInPieces } = await import('./deliver.ts');
+    const { changesSource } = await patchInPieces(session);
     if (!changesSource) return MUST_PATCH;
   }
   if (!session.settings.hooks.turn_end.length) return undefined;
@@ -152,7 +152,7 @@ export function takeTurn(
       await prepareContext(session, turn);
       ending = await body(turn);
     } catch (error) {
-      ending = turn.context.signal.aborted ? INTERRUPTED : failed(error);
+      ending = turn.context.signal.aborted ? INTERRUPTED : failed(error, turn.tally.steps);
     }
     ending = timeLimit.conclude(ending);
     const notify = (error: unknown) => turn.emit({ type: 'notice', text: messageOf(error) });

@@ -1,15 +1,5 @@
-import { canonicalName, PROVIDERS } from '../../config/services.ts';
-import type { AgentOptions } from '../../protocol/index.ts';
 import { addTotals, NO_TOTALS, type Totals } from '../../protocol/totals.ts';
 import type { Agent } from '../agent.ts';
-
-/** MODEL, or PROVIDER:MODEL. A colon also stands in names such as `gpt-oss:20b`. */
-export function modelOptions(name = ''): Pick<AgentOptions, 'provider' | 'model'> {
-  const [first = '', ...rest] = name.split(':');
-  if (rest.length && Object.hasOwn(PROVIDERS, canonicalName(first)))
-    return { provider: first, model: rest.join(':') || undefined };
-  return name ? { model: name } : {};
-}
 
 /** Agents that share a budget, a way to be stopped, and each provider's rate limit. */
 export class Fleet {

@@ -1,6 +1,6 @@
+export { modelOptions } from '../../config/model-name.ts';
 export { lockFile } from '../../platform/lock.ts';
 export { Scratch } from '../../platform/scratch.ts';
-export type { Attempt } from './attempt.ts';
-export { runAttempts } from './attempts.ts';
-export { Fleet, modelOptions } from './fleet.ts';
-export type { AttemptsPlan } from './plan.ts';
+export type { Attempt } from '../../protocol/attempt.ts';
+export { type AttemptsPlan, runAttempts } from './attempts.ts';
+export { Fleet } from './fleet.ts';

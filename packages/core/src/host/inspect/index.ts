@@ -8,8 +8,8 @@ import { PROFILES, type Profile } from '../../protocol/names.ts';
 import { ALL_TOOLS, TOOLS } from '../../tools/profiles.ts';
 
 export { detectSandbox } from '../../exec/sandbox/detect.ts';
+export { requireCommands } from '../../session/require-commands.ts';
 export { type Check, diagnose } from './diagnose.ts';
-export { requireCommands } from './require-commands.ts';
 export { runSettings } from './run-settings.ts';
 export { checkProvider, describeProviders, type ProviderChoice, saveProvider } from './setup.ts';
 

@@ -15,7 +15,8 @@ export async function attempts(frontend: Frontend, typed: string): Promise<void>
   if (verify === undefined) return;
 
   frontend.showBusy('Attempting');
-  const result = await frontend.runAttempts({
+  const result = await frontend.send({
+    type: 'attempts',
     task,
     attempts: Math.max(1, Number(typedNumber ?? DEFAULT_ATTEMPTS)),
     verify: verify || undefined,

@@ -42,8 +42,7 @@ export interface Frontend {
   /** It shows the result of a call that the user started, so a command need not repeat it. */
   drawsUsersCalls?: boolean;
   send<C extends Command>(command: C): Promise<Answers[C['type']]>;
-  /** Attempts are agents of their own, so the process that has the session's agent must start them. */
-  runAttempts(request: AttemptsRequest): Promise<Result>;
+  runAttempts?(request: AttemptsRequest): Promise<Result>;
 
   choose<Value>(choice: Choice<Value>): Promise<Value | undefined>;
   askText(question: { title: string; detail?: string }): Promise<string | undefined>;

@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { currentBranch } from '../../journal/branch.ts';
 import { readJournal } from '../../journal/read.ts';
-import { listSessions, renameSession } from '../../journal/sessions.ts';
+import { listSessions, readRun, renameSession } from '../../journal/sessions.ts';
 import { UsageError } from '../../protocol/failure.ts';
 import type { CommandOf, Entry, SessionSummary } from '../../protocol/index.ts';
 import type { Session } from '../session.ts';
@@ -12,12 +12,13 @@ const MOST_ROOM = 400_000;
 
 export function entriesOf(session: Session): Entry[] {
   const { path } = session.opening.facts;
-  return existsSync(path) ? currentBranch(readJournal(path).entries) : [];
+  return existsSync(path) ? readRun(session.settings.data, path) : [];
 }
 
 export function rewind(session: Session, { to }: CommandOf<'rewind'>): Promise<void> {
   return session.enqueue(async () => {
-    const entries = entriesOf(session);
+    const { path } = session.opening.facts;
+    const entries = existsSync(path) ? currentBranch(readJournal(path).entries) : [];
     const at = entries.findIndex((entry) => entry.id === to && entry.type === 'user' && entry.origin === 'prompt');
     if (at < 0) throw new UsageError(`The conversation has no prompt with the id ${to}.`);
     session.recorder.rewind(entries.slice(0, at));

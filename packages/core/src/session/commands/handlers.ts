@@ -16,11 +16,11 @@ type Handler<Type extends Handled> = (
 // A run of one prompt needs none of these, so they load on first use.
 const reports = () => import('./reports.ts');
 const conversation = () => import('./conversation.ts');
-const attempts = () => import('./attempts.ts');
 
 /** The compiler demands a handler for each command in the protocol's table. */
 const HANDLERS: { [Type in Handled]: Handler<Type> } = {
   prompt,
+  attempts: async (session, command) => (await import('../attempts/attempts.ts')).attempts(session, command),
   steer,
   interrupt: (session, { tag }) => session.interrupt(tag),
   approve: (session, answer) => session.questions.answer(answer),
@@ -55,7 +55,7 @@ const HANDLERS: { [Type in Handled]: Handler<Type> } = {
   charge: ({ budget }, { usd }) => budget.charge(usd),
   patch: async (session) => (await import('../deliver.ts')).patchOf(session),
   check: async (session, command) => (await import('./check.ts')).check(session, command),
-  adopt: async (session, command) => (await attempts()).adopt(session, command),
+  adopt: async (session, command) => (await import('../attempts/adopt.ts')).adopt(session, command),
   replay: async (session, command) => (await import('../replay/replay.ts')).replay(session, command),
 };
 

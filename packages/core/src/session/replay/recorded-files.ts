@@ -61,7 +61,8 @@ export class RecordedFiles {
     this.#entries = entries;
     const endedCalls = new Set(entries.flatMap((entry) => (entry.type === 'tool_result' ? entry.callId : [])));
     for (const entry of entries) {
-      if (entry.type === 'checkpoint' && entry.by === 'agent' && entry.callId && endedCalls.has(entry.callId)) {
+      const isOfStep = entry.type === 'checkpoint' && (entry.by === 'agent' || entry.by === 'attempt');
+      if (isOfStep && entry.callId && endedCalls.has(entry.callId)) {
         this.#refsByCall.set(entry.callId, [...this.refsOf(entry.callId), entry.ref]);
       } else if (entry.type === 'checkpoint' || entry.type === 'snapshot') {
         this.#outside.push(entry);

@@ -1,7 +1,9 @@
 // A session's changes, to be handed over: as a patch for git, and as an operation for another session to adopt.
 import { createHash } from 'node:crypto';
+import { appendFileSync } from 'node:fs';
 import { dirname, relative } from 'node:path';
 import { findRepository } from '../../base/git.ts';
+import { saveFile } from '../../base/save-file.ts';
 import { TEST_PATH } from '../../base/test-paths.ts';
 import type { Patch } from '../../protocol/index.ts';
 import { isSecretFile } from '../secrets/names.ts';
@@ -15,7 +17,15 @@ import type { Store } from './store/store.ts';
 import { type Change, isFolder, isMadeByTools, isUnkept, type Version } from './version.ts';
 
 /** The text is made a piece at a time, and only once, so that it can go to a file without ever being in memory whole. */
-export type PatchInPieces = Omit<Patch, 'text'> & { pieces: Iterable<Buffer> };
+export interface PatchInPieces extends Omit<Patch, 'text'> {
+  pieces: Iterable<Buffer>;
+  /** What `ref` holds. */
+  changes: Change[];
+  /** What the text holds. */
+  shown: NetChange[];
+  /** Changed and left out, like the folders in `omitted`, since git ignores them. */
+  ignoredFiles: string[];
+}
 
 const SEARCHED_BYTES = 2 ** 16;
 /** Longer than any key, so that none is cut in two in both of the stretches that hold it. */
@@ -47,35 +57,39 @@ function holdsKey({ redact }: Workspace, { bytes }: Side): boolean {
   return false;
 }
 
-/** Splits off what lies in ignored folders, and names the outermost of those. */
-function apartFromIgnoredFolders(root: string, all: Change[]): { changes: Change[]; folders: string[] } {
+/** Names what git ignores among the changes: the outermost ignored folders, and the files that lie in none. */
+function ignoredAmong(root: string, changes: Change[]): { folders: string[]; files: string[] } {
   const isIgnored = ignoreTest(root);
   const folders = new Set<string>();
-  const changes = all.filter(({ path, before, after, ignored }) => {
-    const own = isFolder(after ?? before) ? path : dirname(path);
-    const candidates = ignored ? [own, ...ancestorsOf(own)] : [];
-    const folder = candidates.findLast((each) => each !== '.' && isIgnored(`${each}/`));
-    if (folder && !isMadeByTools(after ?? before)) folders.add(folder);
-    return !folder;
-  });
-  return { changes, folders: [...folders] };
-}
-
-function* joined(parts: Iterable<Buffer>[]): Generator<Buffer> {
-  for (const part of parts) yield* part;
+  const files: string[] = [];
+  for (const { path, before, after, ignored } of changes) {
+    const version = after ?? before;
+    if (!ignored || isMadeByTools(version)) continue;
+    const own = isFolder(version) ? path : dirname(path);
+    const folder = [own, ...ancestorsOf(own)].findLast((each) => each !== '.' && isIgnored(`${each}/`));
+    if (folder) folders.add(folder);
+    else files.push(path);
+  }
+  return { folders: [...folders], files };
 }
 
 /** The text leaves out secrets, and what git would: ignored files, and those outside the workspace. */
 export function makePatch(store: Store, workspace: Workspace, account: Account): PatchInPieces {
   const { root } = workspace;
   const isInside = ({ path, from = path }: NetChange) => !isOutside(path) && !isOutside(from);
-  const { changes, folders } = apartFromIgnoredFolders(root, account.byPath.filter(isInside));
-  const omitted: Patch['omitted'] = folders.map((path) => ({ path, reason: 'an ignored folder' }));
+  const inside = account.byPath.filter(isInside);
+  const ignored = ignoredAmong(root, inside);
+  const omitted: Patch['omitted'] = ignored.folders.map((path) => ({ path, reason: 'an ignored folder' }));
   const prefix = relative(findRepository(root)?.top ?? root, root);
   const fromTop = (path: string) => (prefix ? `${prefix}/${path}` : path);
   const key = createHash('sha1');
-  const parts: Iterable<Buffer>[] = [];
-  const included: NetChange[] = [];
+  const shown: NetChange[] = [];
+  const sidesOf = ({ path, from = path, before, after }: NetChange) =>
+    [sideOf(store, fromTop(from), before), sideOf(store, fromTop(path), after)] as const;
+  /** It reads each file again, so that only one is in memory at a time. */
+  function* pieces(): Generator<Buffer> {
+    for (const change of shown) yield* filePatch(...sidesOf(change));
+  }
 
   for (const change of account.list().filter(isInside)) {
     const { path, from = path } = change;
@@ -83,16 +97,14 @@ export function makePatch(store: Store, workspace: Workspace, account: Account):
       omitted.push({ path, reason: 'too large' });
       continue;
     }
-    const before = sideOf(store, fromTop(from), change.before);
-    const after = sideOf(store, fromTop(path), change.after);
+    const [before, after] = sidesOf(change);
     if (!differs(before, after)) continue;
     key.update(`${from} ${path} ${after?.mode} `).update(essenceOf(after)).update('\0');
     if (isSecretFile(`${root}/${path}`) || [before, after].some((side) => side && holdsKey(workspace, side))) {
       omitted.push({ path, reason: 'secret' });
       continue;
     }
-    parts.push(filePatch(before, after));
-    included.push(change);
+    shown.push(change);
   }
 
   const isTest = (path: string) => TEST_PATH.test(path);
@@ -100,16 +112,21 @@ export function makePatch(store: Store, workspace: Workspace, account: Account):
     const { path, from = path } = change;
     return isTest(from) && (!isTest(path) || describe(store, change).removed > 0);
   };
-  const operation: Operation = {
-    changes: changes.filter(({ before, after }) => !isUnkept(before) && !isUnkept(after)),
-    refs: [],
-  };
+  const changes = inside.filter(({ before, after, ignored }) => !ignored && !isUnkept(before) && !isUnkept(after));
   return {
-    pieces: joined(parts),
-    ref: store.putJson(operation),
+    pieces: pieces(),
+    ref: store.putJson({ changes, refs: [] } satisfies Operation),
+    changes,
+    shown,
     omitted,
+    ignoredFiles: ignored.files,
     key: key.digest('hex'),
-    changesSource: included.some(({ path, from = path }) => !isTest(path) && !isTest(from)),
-    weakensTests: included.some(weakens),
+    changesSource: shown.some(({ path, from = path }) => !isTest(path) && !isTest(from)),
+    weakensTests: shown.some(weakens),
   };
+}
+
+export function savePatch({ pieces }: PatchInPieces, path: string): void {
+  saveFile(path, Buffer.alloc(0));
+  for (const piece of pieces) appendFileSync(path, piece);
 }

@@ -4,8 +4,10 @@ import { isDeepStrictEqual } from 'node:util';
 import { smallText } from '../../base/read-text.ts';
 import { TEST_PATH } from '../../base/test-paths.ts';
 import type { Checkpoints } from './checkpoints.ts';
+import { isOutside } from './paths.ts';
+import type { Store } from './store/store.ts';
 import { overwrite } from './undo/overwrite.ts';
-import { type Change, isUnkept } from './version.ts';
+import { type Change, isUnkept, type Version } from './version.ts';
 
 /** A file that the command names is the check only if it looks like one: in `python main.py` it is what needs the fix. */
 const CHECKER = /(^|[/_.-])(check|verify|validate|test|spec|lint|ci)s?([_.-][^/]*)?$/i;
@@ -58,36 +60,47 @@ function checkersIn(command: string, scripts: Record<string, string>): string[] 
   });
 }
 
-/** Gives the paths that it has changed. */
-export function restoreTests(checkpoints: Checkpoints, changes: Change[], command: string): string[] {
-  const { store, workspace } = checkpoints;
+const TEST_SETTINGS = /conftest|\.config\.|\.ini$|\.mocharc/;
+const NPM_SETTINGS = /(^|\/)\.npmrc$/;
+const RECIPES = /^((GNU)?make|just)file$/i;
+
+const textOf = (store: Store, version: Version | undefined) =>
+  new TextDecoder().decode(version?.type === 'file' ? store.get(version.ref) : undefined);
+
+/** Gives a test for the changes to files that decide, as a whole, what `command` finds. */
+function judgeTest(store: Store, root: string, changes: Change[], command: string): (change: Change) => boolean {
   const manifest = changes.find(({ path }) => path === 'package.json')?.before;
-  const scripts = scriptsIn(
-    manifest?.type === 'file' ? String(store.get(manifest.ref)) : smallText(`${workspace.root}/package.json`),
-  );
+  const scripts = scriptsIn(manifest?.type === 'file' ? textOf(store, manifest) : smallText(`${root}/package.json`));
   const checkers = checkersIn(command, scripts).map((word) => word.replace(/^\.\//, ''));
-  const judges = ({ path, before }: Change) =>
-    /(^|\/)\.npmrc$/.test(path) ||
-    (before
-      ? TEST_PATH.test(path) ||
-        checkers.some(
-          (word) =>
-            before.type === 'file' && `${workspace.root}/${path}`.endsWith(word.startsWith('/') ? word : `/${word}`),
-        ) ||
-        (checkers.some((word) => /^(make|just)$/.test(word)) && /^((GNU)?make|just)file$/i.test(path))
-      : /conftest|\.config\.|\.ini$|\.mocharc/.test(path) && TEST_PATH.test(path));
-  const undoing = changes.flatMap((change): Change | [] => {
+  const runsRecipes = checkers.some((word) => word === 'make' || word === 'just');
+  const isChecker = (path: string) =>
+    checkers.some((word) => `${root}/${path}`.endsWith(word.startsWith('/') ? word : `/${word}`));
+  return ({ path, before }) => {
+    if (NPM_SETTINGS.test(path)) return true;
+    // A new test takes nothing from the earlier ones, but new settings for their runner can.
+    if (!before) return TEST_SETTINGS.test(path) && TEST_PATH.test(path);
+    return TEST_PATH.test(path) || (before.type === 'file' && isChecker(path)) || (runsRecipes && RECIPES.test(path));
+  };
+}
+
+/** The changes that, laid over `changes`, put back whatever `command` judges by. */
+export function testsPutBack(store: Store, root: string, changes: Change[], command: string): Change[] {
+  const isJudge = judgeTest(store, root, changes, command);
+  return changes.flatMap((change): Change | [] => {
     const { path, before, after } = change;
-    if (path.startsWith('/') || isUnkept(before) || isUnkept(after)) return [];
-    if (judges(change)) return { path, before: after, after: before };
-    const merge = MIXED.find(([name]) => name.test(path))?.[1];
-    if (!merge || after?.type !== 'file') return [];
-    const [old = '', next = ''] = [before, after].map((version) =>
-      new TextDecoder().decode(version?.type === 'file' ? store.get(version.ref) : undefined),
-    );
-    const merged = merge(old, next);
+    if (isOutside(path) || isUnkept(before) || isUnkept(after)) return [];
+    if (isJudge(change)) return { path, before: after, after: before };
+    const withOldPart = MIXED.find(([name]) => name.test(path))?.[1];
+    if (!withOldPart || after?.type !== 'file') return [];
+    const next = textOf(store, after);
+    const merged = withOldPart(textOf(store, before), next);
     return merged === next ? [] : { path, before: after, after: { ...after, ref: store.put(Buffer.from(merged)) } };
   });
-  overwrite(store, workspace.root, undoing);
-  return undoing.map(({ path }) => path);
+}
+
+/** Gives the paths that it has changed. */
+export function restoreTests({ store, workspace }: Checkpoints, changes: Change[], command: string): string[] {
+  const putBack = testsPutBack(store, workspace.root, changes, command);
+  overwrite(store, workspace.root, putBack);
+  return putBack.map(({ path }) => path);
 }

@@ -1,7 +1,7 @@
-import { loadSettings, workingFolder } from '../../config/settings.ts';
-import { detectSandbox } from '../../exec/sandbox/detect.ts';
-import { UsageError } from '../../protocol/failure.ts';
-import type { AgentOptions } from '../../protocol/index.ts';
+import { loadSettings, workingFolder } from '../config/settings.ts';
+import { detectSandbox } from '../exec/sandbox/detect.ts';
+import { UsageError } from '../protocol/failure.ts';
+import type { AgentOptions } from '../protocol/index.ts';
 
 /** For work with nobody to ask. Throws if every build and test would be denied, before any money is spent on it. */
 export async function requireCommands(options: AgentOptions): Promise<void> {

@@ -1,0 +1,103 @@
+// What is kept of an attempt once its copy has gone.
+import { mkdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { TEST_PATH } from '../../base/test-paths.ts';
+import { listPaths } from '../../journal/describe-attempts.ts';
+import { describe, type NetChange } from '../../workspace/checkpoints/account.ts';
+import type { Log } from '../../workspace/checkpoints/log.ts';
+import { savePatch } from '../../workspace/checkpoints/patch.ts';
+import { testsPutBack } from '../../workspace/checkpoints/restore-tests.ts';
+import type { Store } from '../../workspace/checkpoints/store/store.ts';
+import { type Change, isFolder } from '../../workspace/checkpoints/version.ts';
+import { patchInPieces } from '../deliver.ts';
+import type { Session } from '../session.ts';
+import type { Run } from './run.ts';
+
+/** A patch that adds a test often rewrites such a line, and weakens nothing by that. */
+const IMPORT_LINE = /^-\s*((import|from|use|using|#include)\b|.*\brequire\(|$)/;
+
+export interface Candidate {
+  number: number;
+  /** All that would be applied. */
+  changes: Change[];
+  /** Those that may be shown to a model, with each rename as one change. */
+  shown: NetChange[];
+  /** The same for two patches that differ only in blank lines and trailing blanks. */
+  key: string;
+  patchFile: string;
+  patchBytes: number;
+  /** What, laid over its changes, puts the earlier tests back. */
+  earlierTests: Change[];
+  /** Those of the earlier tests from which it takes lines. */
+  cutTests: string[];
+  /** The test files that it wrote or added to. */
+  ownTests: Change[];
+  /** Whether it changes anything but tests and what runs them. */
+  changesCode: boolean;
+  /** What would stay behind in its copy, in words. */
+  remarks: string[];
+  journal: string;
+  /** Turns its copy's paths in a text into the project's. */
+  translateBack(text: string): string;
+}
+
+function losesLines(store: Store, { path, before: now, after: earlier }: Change): boolean {
+  if (!earlier) return false;
+  const { diff, binary } = describe(store, { path, before: earlier, after: now }, true);
+  return Boolean(binary) || diff.split('\n').some((line) => line.startsWith('-') && !IMPORT_LINE.test(line));
+}
+
+/** The branches, tags and stashes that an attempt made or moved. */
+function movedRefs(log: Log): string[] {
+  const refs = log.timeline.standing.flatMap((checkpoint) => log.inForce(checkpoint).refs);
+  const names = refs.flatMap(({ name }) => /^refs\/(?:heads\/|tags\/)?(?!remotes\/)(.+)/.exec(name)?.[1] ?? []);
+  const movesOnlyHead = !names.length && refs.some(({ name }) => name === 'HEAD');
+  return movesOnlyHead ? ['HEAD'] : [...new Set(names)];
+}
+
+/** Saves the patch of the attempt that `member` has made. Undefined if it changed nothing that git would see. */
+export async function candidateOf(run: Run, number: number, member: Session): Promise<Candidate | undefined> {
+  const { session, store, request, crew } = run;
+  const { tracker } = (await session.safeguards()).checkpoints;
+  // An attempt cannot reach the user's ignored files by editing its own .gitignore.
+  const ignoredInProject = (all: Change[]) =>
+    tracker.label(all.filter(({ before }) => before)).flatMap(({ path, ignored }) => (ignored ? path : []));
+  const patch = await patchInPieces(member, ignoredInProject);
+  const { changes, shown, key, omitted, ignoredFiles } = patch;
+  if (!shown.length && !omitted.some(({ reason }) => reason === 'secret')) return undefined;
+  const folder = join(session.settings.data, 'patches', crew.group);
+  const patchFile = join(folder, `${number}.patch`);
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  savePatch(patch, patchFile);
+
+  const { checkpoints } = await member.safeguards();
+  const leftBehind = [
+    ...omitted.flatMap(({ path, reason }) => (reason === 'secret' ? [] : `${path} (${reason})`)),
+    ...ignoredFiles.map((path) => `${path} (ignored)`),
+  ];
+  const refs = movedRefs(checkpoints.log);
+  const remarks: string[] = [];
+  if (leftBehind.length) remarks.push(`Not brought back from its copy: ${listPaths(leftBehind)}.`);
+  if (refs.length) {
+    remarks.push(`Its work in git (${listPaths(refs)}) stayed in its copy. The files are applied, and not committed.`);
+  }
+
+  const earlierTests = testsPutBack(store, session.workspace.root, changes, request.verify ?? '');
+  const files = changes.filter(({ before, after }) => !isFolder(after ?? before));
+  const isAboutTests = ({ path }: Change) => TEST_PATH.test(path) || earlierTests.some((test) => test.path === path);
+  return {
+    number,
+    changes,
+    shown,
+    key,
+    patchFile,
+    patchBytes: statSync(patchFile).size,
+    earlierTests,
+    cutTests: earlierTests.filter((change) => losesLines(store, change)).map(({ path }) => path),
+    ownTests: files.filter((change) => TEST_PATH.test(change.path) && describe(store, change).added > 0),
+    changesCode: !files.every(isAboutTests),
+    remarks,
+    journal: member.opening.facts.path,
+    translateBack: member.opening.copy?.translateBack ?? String,
+  };
+}
