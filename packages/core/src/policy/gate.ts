@@ -93,7 +93,7 @@ export class Gate {
       .filter(existsSync)
       .map(realPath);
     const denied = (kind: 'read' | 'write') => this.#rules.pathTest('deny', kind);
-    const deniedPlaces = () => this.#rules.places('deny', 'read');
+    const deniedPlaces = (kind: 'read' | 'write') => this.#rules.places('deny', kind);
     const git = () => findProgram('git', settings.env, workspace.root);
     const secretFiles = new SecretFiles({ git, made, redactFromNowOn });
     this.#secretFiles = secretFiles;

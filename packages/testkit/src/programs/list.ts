@@ -20,6 +20,7 @@ export const PROGRAMS: Program[] = [
   { name: 'firefox-esr', debianPackage: 'firefox-esr' },
   { name: 'git', debianPackage: 'git' },
   { name: 'openssl', debianPackage: 'openssl' },
+  { name: 'python3', debianPackage: 'python3' },
   { name: 'redis-server', debianPackage: 'redis-server' },
   { name: 'ssh-keygen', debianPackage: 'openssh-client' },
 ];

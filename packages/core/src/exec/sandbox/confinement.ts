@@ -70,6 +70,7 @@ export class Confinement {
   async prepare(): Promise<{ problem?: string }> {
     const { problem, planner } = await this.#ready();
     planner.outside.refresh();
+    await planner.inside.hearOfChanges();
     return { problem };
   }
 
@@ -110,6 +111,7 @@ export class Confinement {
   async sandboxFor(request: SandboxRequest): Promise<Sandbox> {
     const prepared = await this.#ready();
     const { cwd } = await this.#parts.shell();
+    await prepared.planner.inside.hearOfChanges();
     prepared.planner.redactSettings();
     if (grantsSecrets(request.needs) || request.needs === 'unsandboxed') this.#redactGrantedSecrets(prepared);
     if (!prepared.mechanism) return withoutSandbox(prepared, request);
@@ -119,6 +121,7 @@ export class Confinement {
   }
 
   async close(): Promise<void> {
+    this.#prepared?.planner.inside.close();
     await this.#prepared?.ground.standIns.remove();
   }
 

@@ -10,7 +10,7 @@ const NEEDED_BY_PROGRAMS = /^\/((proc|sys|dev)(\/|$)|(etc|usr|s?bin|lib\w*|usr\/
 export function deniedOutside(ground: Ground, hiddenIn: (folder: string) => string[]): string[] {
   const { workspace, denied, deniedPlaces } = ground;
   const holdsWork = (place: string) => [workspace.home, ...workspace.folders].some((each) => isUnder(each, place));
-  const places = existing(deniedPlaces()).filter(
+  const places = existing(deniedPlaces('read')).filter(
     (place) => !workspace.holds(place) && !holdsWork(place) && !NEEDED_BY_PROGRAMS.test(place),
   );
   if (!places.length) return [];

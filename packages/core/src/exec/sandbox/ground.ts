@@ -1,16 +1,16 @@
 import type { Settings } from '../../config/settings.ts';
 import type { SecretFiles } from '../../workspace/secrets/files.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
+import type { DeniedPaths } from './findings.ts';
 import type { StandIns } from './stand-ins.ts';
-import type { DeniedPaths } from './survey.ts';
 
 /** What the views of a session's sandboxes are worked out from. */
 export interface Ground {
   readonly settings: Settings;
   readonly workspace: Workspace;
   readonly denied: DeniedPaths;
-  /** The paths that the rules against reading name. For a glob, that is the folder in which it looks. */
-  deniedPlaces(): string[];
+  /** The paths that the rules against reading, or writing, name. For a glob, that is the folder in which it looks. */
+  deniedPlaces(kind: 'read' | 'write'): string[];
   readonly secretFiles: SecretFiles;
   readonly standIns: StandIns;
   /** Whether the agent itself made this file. */

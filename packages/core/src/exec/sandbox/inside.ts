@@ -2,18 +2,16 @@ import { existsSync } from 'node:fs';
 import { basename, dirname, relative, resolve } from 'node:path';
 import { findRepository, hooksFolder, type Repository } from '../../base/git.ts';
 import { isUnder, isUnderAny, outermost } from '../../base/paths.ts';
+import { smallText } from '../../base/read-text.ts';
+import { allEventsHeard } from '../../platform/inotify.ts';
 import { CREDENTIALS } from '../../workspace/secrets/names.ts';
 import { existing } from './existing.ts';
+import type { Survey } from './findings.ts';
 import { gitControls, redirections } from './git-guards.ts';
 import type { Ground } from './ground.ts';
 import { type View, viewsOf } from './plan.ts';
 import { readOnlyPaths } from './read-only.ts';
-import { type Survey, survey } from './survey.ts';
-
-/** So many files that git does not track are read for secrets, nearest first. */
-const MOST_INSPECTED = 500;
-/** The survey of a larger tree is reused for a while, so that surveys take at most a fifth of the time. */
-const SMALL_TREE = 3000;
+import { Surveyor } from './survey.ts';
 
 /** What commands see of the workspace and its repository. */
 export class Inside {
@@ -21,7 +19,8 @@ export class Inside {
   /** The workspace's own, as they were before any command ran. A command could point `.git` at any other folder. */
   readonly gitFolders: string[];
   readonly #credentialPlaces: string[];
-  #survey: { found: Survey; until: number } | undefined;
+  /** `basis` is all that its findings rest on, apart from what is in its folders. */
+  #surveying: { surveyor: Surveyor; basis: string } | undefined;
 
   constructor(ground: Ground) {
     this.#ground = ground;
@@ -32,21 +31,36 @@ export class Inside {
     this.gitFolders = existing(own ? [own.gitDir, own.commonDir] : []).filter((path) => existsSync(`${path}/HEAD`));
   }
 
+  /** Wait for this before a survey that must show all that has happened until now. */
+  async hearOfChanges(): Promise<void> {
+    if (this.#surveying?.surveyor.isWatching) await allEventsHeard();
+  }
+
   survey(): Survey {
-    const started = Date.now();
-    if (this.#survey && started < this.#survey.until) return this.#survey.found;
-    const { workspace, denied } = this.#ground;
-    const { root, added, home, isHomeOrRoot } = workspace;
+    const { root, added } = this.#ground.workspace;
+    const ofAdded = added.flatMap((folder) => findRepository(folder) ?? []).filter(({ top }) => added.includes(top));
     const own = findRepository(root);
-    const top = own?.top ?? root;
+    const repositories = own ? [own, ...ofAdded] : ofAdded;
+    const found = this.#surveyorFor(own?.top ?? root, repositories).survey();
+    return { ...found, repositories: [...repositories, ...found.repositories] };
+  }
+
+  close(): void {
+    this.#surveying?.surveyor.close();
+  }
+
+  #surveyorFor(top: string, repositories: Repository[]): Surveyor {
+    const { workspace, deniedPlaces } = this.#ground;
+    const { root, added, home, isHomeOrRoot } = workspace;
     const inSight = isUnder(home, top) ? root : top;
     const folders = isHomeOrRoot ? [root] : outermost([inSight, ...added]);
-    const found = survey(folders, denied, isHomeOrRoot ? 'top only' : 'whole');
-    const ofAdded = added.flatMap((folder) => findRepository(folder) ?? []).filter(({ top }) => added.includes(top));
-    found.repositories.unshift(...(own ? [own] : []), ...ofAdded);
-    const took = Date.now() - started;
-    this.#survey = { found, until: found.size < SMALL_TREE ? 0 : started + 5 * took };
-    return found;
+    const excludes = repositories.map(({ commonDir }) => smallText(`${commonDir}/info/exclude`));
+    const basis = JSON.stringify([folders, excludes, deniedPlaces('read'), deniedPlaces('write')]);
+    if (this.#surveying?.basis !== basis) {
+      this.close();
+      this.#surveying = { surveyor: new Surveyor(this.#ground, folders, isHomeOrRoot ? 'top only' : 'whole'), basis };
+    }
+    return this.#surveying.surveyor;
   }
 
   /** The secret files among those found. A tracked file is not one, since hiding it would show as a change. */
@@ -54,7 +68,7 @@ export class Inside {
     const { secretFiles } = this.#ground;
     const byName = new Set(secretByName);
     const usersOwn = secretFiles.privateAmong([...secretByName, ...candidates]);
-    const inspected = usersOwn.filter((path) => !byName.has(path)).slice(0, MOST_INSPECTED);
+    const inspected = usersOwn.filter((path) => !byName.has(path));
     return [
       ...usersOwn.filter((path) => byName.has(path)),
       ...inspected.filter((path) => secretFiles.holdsSecrets(path)),

@@ -6,7 +6,7 @@ import { CREDENTIALS } from '../../workspace/secrets/names.ts';
 import { existing, isFolder } from './existing.ts';
 import type { Ground } from './ground.ts';
 import type { Inside } from './inside.ts';
-import { survey } from './survey.ts';
+import { Surveyor } from './survey.ts';
 import { entriesOf } from './toolchains.ts';
 
 export interface Opened {
@@ -21,9 +21,9 @@ export const canBeOpened = (path: string, { store }: Ground): boolean =>
 
 export function open(path: string, ground: Ground, inside: Inside): Opened {
   if (!isFolder(path)) return { shown: [path], hidden: [] };
-  const { workspace, denied } = ground;
+  const { workspace } = ground;
   const { home } = workspace;
-  const found = survey([path], denied, 'nearby');
+  const found = new Surveyor(ground, [path], 'nearby').survey();
   const credentials = CREDENTIALS.map((name) => join(home, name)).filter(
     (each) => each !== path && isUnder(each, path),
   );

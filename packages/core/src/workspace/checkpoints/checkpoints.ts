@@ -10,6 +10,7 @@ import { AgentsOwn } from './agents-own.ts';
 import { authorsAroundKill, writtenSince } from './authors.ts';
 import type { CoverageFacts } from './coverage.ts';
 import { fewestGuards } from './guarded.ts';
+import { LateFinds } from './late-finds.ts';
 import { limitsFrom } from './limits.ts';
 import { Log } from './log.ts';
 import { LogWriter } from './log-writer.ts';
@@ -54,11 +55,14 @@ export class Checkpoints {
   readonly #own: AgentsOwn;
   readonly #strays: Strays;
   readonly #newestTurn: NewestTurn;
+  readonly #lateFinds: LateFinds;
   /** For each call, the length of the log when its command began. The hooks before it have the same id. */
   readonly #loggedBefore = new Map<string, number>();
   /** The command whose changes have yet to be looked for. */
   #pending: { callId: string; ended: number } | undefined;
   #queue: Promise<unknown> = Promise.resolve();
+  /** By `performance.now()`. Whatever the user changed before that is kept before a command runs. */
+  #turnBegan: number | undefined;
   #addedAtLastPrune = 0;
   /** The last answer of `unkept`, which takes a while among thousands of large files. */
   #guards = { key: '', paths: [] as string[] };
@@ -90,6 +94,12 @@ export class Checkpoints {
       own: this.#own,
       newestTurn: this.#newestTurn,
     });
+    this.#lateFinds = new LateFinds({
+      root: workspace.root,
+      tracker: this.tracker,
+      writer: this.writer,
+      authorBetweenCommands: () => (this.jobsRan ? 'unsure' : 'user'),
+    });
   }
 
   /** A repository that the agent made, or a file that it wrote and nobody has touched since. */
@@ -118,18 +128,33 @@ export class Checkpoints {
     return this.tracker.tree !== undefined;
   }
 
+  /** Begins the first snapshot in the background, so that the first step that writes need not wait for it. */
+  prepare(): void {
+    if (this.workspace.isHomeOrRoot || this.tracker.tree || this.tracker.lookout) return;
+    this.openStore();
+    this.#joinStore();
+    this.tracker.draftSnapshot((bytes) => this.#announceCopy(bytes));
+  }
+
+  /** The same for all that a turn's first command waits for. Call it once the turn has begun. */
+  prepareTurn(): void {
+    this.#turnBegan ??= performance.now();
+    this.prepare();
+    void this.tracker.lookout?.sweepSince(this.#turnBegan);
+  }
+
   /** Makes sure that all that can be kept is, and that `unkept` is up to date. */
   catchUp(signal?: AbortSignal): Promise<void> {
-    return this.#inTurn(() => this.#catchUp(signal));
+    return this.#inTurn(() => this.#catchUp(performance.now(), signal));
   }
 
   ensureSnapshot(): Promise<void> {
-    return this.tracker.tree ? this.settle() : this.catchUp();
+    return this.tracker.tree ? this.settle() : this.#inTurn(() => this.#catchUpForStep());
   }
 
   /** Call before a command. Gives the function to call after it. */
   async aroundCommand(callId: string, signal: AbortSignal): Promise<() => Promise<void>> {
-    await this.catchUp(signal);
+    await this.#inTurn(() => this.#catchUpForStep(signal));
     if (!this.tracker.tree) return async () => {};
     const began = Date.now();
     this.#own.beginStep();
@@ -137,6 +162,7 @@ export class Checkpoints {
     this.#neighbours.beginCommand();
     return async () => {
       this.#pending = { callId, ended: Date.now() };
+      this.#lateFinds.noteCommand(callId, began, this.#pending.ended);
       const unnoticedMs = Math.max(QUICK_MS, (Date.now() - began) / 10);
       if (this.tracker.walkMs < unnoticedMs) await this.settle();
       else setTimeout(() => this.settle().catch(() => {}), QUICK_MS);
@@ -148,7 +174,10 @@ export class Checkpoints {
     return this.#inTurn(async () => {
       // A file's other hard links change with it, and only a walk can find them.
       const linked = files.flatMap((file) => statOf(file) ?? []).filter((stats) => stats.isFile() && stats.nlink > 1);
-      if (!this.openStore() || linked.length) await this.#catchUp(signal);
+      // What looks changed may be the work of an earlier command, which no event has told of.
+      const named = files.map((file) => this.workspace.display(file));
+      const mayBeUnrecorded = this.#lateFinds.areExpected && this.tracker.lookout?.suspect(named);
+      if (!this.openStore() || linked.length || mayBeUnrecorded) await this.#catchUpForStep(signal);
       const otherLinks = linked.flatMap((stats) => this.tracker.linksTo(stats));
       const paths = [...new Set([...files.flatMap(withMissingFolders), ...otherLinks])];
       const look = () => paths.map((path) => this.#look(path));
@@ -190,7 +219,9 @@ export class Checkpoints {
 
   endTurn(): Promise<void> {
     return this.#inTurn(async () => {
-      if (this.jobsRan && this.tracker.tree) await this.#catchUp();
+      this.#turnBegan = undefined;
+      if ((this.jobsRan || this.#lateFinds.areExpected) && this.tracker.tree) await this.#catchUp(performance.now());
+      this.#lateFinds.forgetCommands();
       // No work of the user's writes to an object. Their commits and their `git gc` only add and remove.
       this.writer.record(await this.tracker.checkObjects(), ({ before, after }) =>
         before && after ? 'agent' : 'user',
@@ -216,6 +247,7 @@ export class Checkpoints {
 
   async close(): Promise<void> {
     await this.#queue;
+    this.tracker.forget();
     this.#neighbours.leave();
     this.store.close();
   }
@@ -238,36 +270,51 @@ export class Checkpoints {
       const changes = await this.tracker.walk();
       // Once the command has ended, only a job that it left or the user can have written a file.
       const isLate = (change: Change) => !change.gitDir && writtenSince(this.workspace.root, change, ended);
-      this.writer.recordWalk(changes, (change) => (isLate(change) ? 'unsure' : 'agent'), callId);
+      this.#lateFinds.recordWalk(changes, { callId, authorOf: (change) => (isLate(change) ? 'unsure' : 'agent') });
     } finally {
       this.#pending = undefined;
       this.#neighbours.endCommand();
     }
     if (this.store.added - this.#addedAtLastPrune > this.tracker.limits.storeBytes * PRUNE_SHARE) this.#prune();
+    this.tracker.lookout?.sweepIfDue();
   }
 
-  /** A whole home folder is not copied. */
-  async #catchUp(signal?: AbortSignal): Promise<void> {
+  #catchUpForStep(signal?: AbortSignal): Promise<void> {
+    this.#turnBegan ??= performance.now();
+    return this.#catchUp(this.#turnBegan, signal);
+  }
+
+  /** Also finds what changed without an event before `since`. A whole home folder is not copied. */
+  async #catchUp(since: number, signal?: AbortSignal): Promise<void> {
+    const { tracker } = this;
     if (this.workspace.isHomeOrRoot) return;
-    if (!this.openStore()) return this.#takeSnapshot(signal);
-    // A slow walk that has only just ended is as good as another.
-    if (this.tracker.walkMs >= 2 * QUICK_MS && Date.now() - this.tracker.walkEnded <= QUICK_MS) return;
-    this.writer.recordWalk(await this.tracker.walk(), () => (this.jobsRan ? 'unsure' : 'user'));
+    if (!this.openStore()) return this.#takeSnapshot(since, signal);
+    // A slow walk that has only just ended is as good as another, if it saw everything.
+    const isJustWalked = tracker.walkMs >= 2 * QUICK_MS && Date.now() - tracker.walkEnded <= QUICK_MS;
+    if (isJustWalked && !tracker.lookout?.mayHaveMissed) return;
+    await tracker.lookout?.sweepSince(since);
+    this.#lateFinds.recordWalk(await tracker.walk());
   }
 
-  async #takeSnapshot(signal?: AbortSignal): Promise<void> {
+  #joinStore(): void {
+    this.#neighbours.join();
+    this.store.fillReserve();
+  }
+
+  #announceCopy(bytes: number): void {
+    if (bytes <= NOTICEABLE_BYTES) return;
+    this.#options.recorder.emit({ type: 'notice', text: `Keeping a copy of ${megabytes(bytes)} of files, for undo.` });
+  }
+
+  async #takeSnapshot(since: number, signal?: AbortSignal): Promise<void> {
     const { recorder } = this.#options;
     if (this.log.timeline.interrupted)
       recorder.emit({
         type: 'notice',
         text: 'An earlier undo was cut short, so its files are half restored. The next undo finishes it.',
       });
-    this.#neighbours.join();
-    this.store.fillReserve();
-    const ref = await this.tracker.takeSnapshot(signal, (bytes) => {
-      if (bytes > NOTICEABLE_BYTES)
-        recorder.emit({ type: 'notice', text: `Keeping a copy of ${megabytes(bytes)} of files, for undo.` });
-    });
+    this.#joinStore();
+    const ref = await this.tracker.takeSnapshot(signal, (bytes) => this.#announceCopy(bytes), since);
     this.#neighbours.takeClaims();
     recorder.record({ type: 'snapshot', ref });
     if (isPruneOverdue(this.store) || this.store.added > this.tracker.limits.storeBytes * PRUNE_SHARE) this.#prune();

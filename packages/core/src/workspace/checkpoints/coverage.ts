@@ -9,7 +9,7 @@ import { isBytecodeCache, isRegenerated, type Listing, predatesEvidence } from '
 import type { Tree } from './tree.ts';
 import type { Unkept } from './version.ts';
 
-/** Every step walks all that is kept, so one ignored folder gets no more than this share of the entries. */
+/** Every turn looks at all that is kept, so one ignored folder gets no more than this share of the entries. */
 const IGNORED_SHARE = 1 / 4;
 
 /** The magic numbers of ext4, XFS, Btrfs, ZFS, F2FS and tmpfs, from statfs(2). */
@@ -90,10 +90,10 @@ export class Coverage {
   }
 
   /** An ignored folder that would have to be kept. */
-  isIgnoredData({ path, absolute, siblings }: { path: string; absolute: string; siblings: string[] }): boolean {
+  isIgnoredData({ path, absolute }: { path: string; absolute: string }): boolean {
     if (this.#isInGit(path) || !this.ignores(path, true)) return false;
     try {
-      return !this.#whyRegenerated({ absolute, names: namesIn(absolute), siblings });
+      return !this.#whyRegenerated({ absolute, names: namesIn(absolute) });
     } catch {
       return false;
     }
@@ -103,15 +103,14 @@ export class Coverage {
   hasRoomForIgnored(folder: string, entriesKept: number): boolean {
     const { keptEntries } = this.limits;
     let room = Math.min(keptEntries * IGNORED_SHARE, keptEntries - entriesKept);
-    const queue = [{ absolute: folder, siblings: [] as string[] }];
-    for (const { absolute, siblings } of queue) {
+    const queue = [folder];
+    for (const absolute of queue) {
       const entries = entriesIn(absolute);
       const names = entries.map(({ name }) => name);
-      if (isRegenerated({ absolute, names, siblings })) continue;
+      if (isRegenerated({ absolute, names })) continue;
       room -= entries.length;
       if (room < 0) return false;
-      for (const entry of entries)
-        if (entry.isDirectory()) queue.push({ absolute: `${absolute}/${entry.name}`, siblings: names });
+      for (const entry of entries) if (entry.isDirectory()) queue.push(`${absolute}/${entry.name}`);
     }
     return true;
   }

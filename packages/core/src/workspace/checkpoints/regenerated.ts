@@ -1,5 +1,5 @@
 // Evidence that tools make a folder again. Its name alone is none: `out` can hold a trained model.
-import { basename } from 'node:path';
+import { basename, dirname } from 'node:path';
 import { smallText } from '../../base/read-text.ts';
 import { statOf } from './paths.ts';
 
@@ -9,8 +9,6 @@ const CACHE_SIGNATURE = 'Signature: 8a477f597d28d172789f06886806bc55';
 export interface Listing {
   absolute: string;
   names: string[];
-  /** The names in the folder that holds it. */
-  siblings: string[];
 }
 
 export function isBytecodeCache({ absolute, names }: Listing): boolean {
@@ -23,8 +21,8 @@ function isPythonEnvironment(names: string[]): boolean {
   return names.every((name) => usual.test(name));
 }
 
-export function isRegenerated({ absolute, names, siblings }: Listing): boolean {
-  if (basename(absolute) === 'node_modules') return siblings.includes('package.json');
+export function isRegenerated({ absolute, names }: Listing): boolean {
+  if (basename(absolute) === 'node_modules') return statOf(`${dirname(absolute)}/package.json`) !== undefined;
   if (names.includes('pyvenv.cfg')) return isPythonEnvironment(names);
   if (names.includes('conda-meta')) return statOf(`${absolute}/conda-meta/history`) !== undefined;
   // CMake can also build among the sources.

@@ -69,16 +69,22 @@ export function loadSnapshot(store: Store, ref: string, roots?: string[]): Snaps
 
 const rowOf = (path: string, node: Node | undefined): Row => [path, node?.version ?? null, node?.stamp];
 
-/** Stores a tree that has been walked since it was loaded. Gives the new chain, whose last reference stands for it. */
-export function saveSnapshot(store: Store, { tree, repository, chain, rowCount }: Snapshot): string[] {
+/** Stores a tree that has been walked since it was loaded or stored. The last reference of the new chain stands for it. */
+export function saveSnapshot(store: Store, snapshot: Snapshot): Snapshot {
+  const { tree, repository, chain, rowCount } = snapshot;
   const { roots, touched } = tree;
   const canBuildOn = chain.length > 0 && chain.length < LONGEST_CHAIN && rowCount + touched.size < 2 * tree.size;
-  if (canBuildOn && !touched.size) return chain;
+  if (canBuildOn && !touched.size) return snapshot;
   const rows = canBuildOn
     ? [...touched].sort(outerFirst).map((path) => rowOf(path, tree.get(path)))
     : Array.from(tree.entries(), ([path, node]) => rowOf(path, node));
   const earlier = canBuildOn ? chain : [];
   const part: Part = { base: earlier.at(-1), roots, repository, rows };
   touched.clear();
-  return [...earlier, store.putJson(part)];
+  return {
+    tree,
+    repository,
+    chain: [...earlier, store.putJson(part)],
+    rowCount: (canBuildOn ? rowCount : 0) + rows.length,
+  };
 }

@@ -1,15 +1,18 @@
 import { existsSync, type Stats } from 'node:fs';
 import { dirname } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { TrackedPaths } from '../../base/ask-git.ts';
 import { findRepository } from '../../base/git.ts';
 import { outermost, realPath } from '../../base/paths.ts';
+import { within } from '../../base/within.ts';
 import type { Workspace } from '../workspace.ts';
 import { Coverage, type CoverageFacts } from './coverage.ts';
 import { labelled, relabelled } from './label.ts';
 import type { Limits } from './limits.ts';
+import { Lookout } from './lookout.ts';
 import { PrunedError } from './operation.ts';
 import { absolutePath, isOutside, outerFirst, statOf } from './paths.ts';
-import { type GitPlaces, loadSnapshot, saveSnapshot } from './snapshot.ts';
+import { type GitPlaces, loadSnapshot, type Snapshot, saveSnapshot } from './snapshot.ts';
 import { readNote, writeNote } from './store/notes.ts';
 import { placeOf } from './store/refs.ts';
 import type { Store } from './store/store.ts';
@@ -17,9 +20,13 @@ import { Tree } from './tree.ts';
 import { type Change, same, type Version } from './version.ts';
 import { type WalkOptions, walkTree } from './walk-tree.ts';
 
-const ENTRIES_PER_MS = 300;
-
 type TrackerOptions = Pick<CoverageFacts, 'limits' | 'git' | 'ownFolders' | 'regeneratedTest'>;
+
+/** A snapshot that is taken before any step needs it. It counts only once it has been brought up to date. */
+interface Draft {
+  ready: Promise<Snapshot>;
+  stop: AbortController;
+}
 
 function repositoryOf(workspace: Workspace): GitPlaces | undefined {
   const found = findRepository(workspace.root);
@@ -39,6 +46,8 @@ export class Tracker {
   readonly limits: Limits;
   /** Undefined until the first snapshot. */
   tree: Tree | undefined;
+  /** Set from the moment at which a snapshot is begun. */
+  lookout: Lookout | undefined;
   repository: GitPlaces | undefined;
   /** The folders with an entry that the last walk could not look at. */
   blind: string[] = [];
@@ -50,6 +59,7 @@ export class Tracker {
   /** The references of the snapshot that the tree began as. */
   #chain: string[] = [];
   #objectsUnchecked = false;
+  #draft: Draft | undefined;
 
   constructor(workspace: Workspace, store: Store, options: TrackerOptions) {
     this.limits = options.limits;
@@ -59,26 +69,33 @@ export class Tracker {
     this.#tracked = new TrackedPaths(options.git);
   }
 
-  /** About how long a walk takes. It goes by the tree's size, so that a busy machine does not change what Tarn does. */
+  /** About how long the next walk takes. */
   get walkMs(): number {
-    return (this.tree?.size ?? 0) / ENTRIES_PER_MS;
+    return this.lookout?.walkMs ?? 0;
   }
 
-  /** Reads what has changed since any session's last snapshot. Gives the new one's reference. */
-  async takeSnapshot(signal?: AbortSignal, onReading?: WalkOptions['onReading']): Promise<string> {
-    const repository = repositoryOf(this.#workspace);
-    const roots = rootsOf(this.#workspace, repository);
-    const latest = readNote(this.#store.folder, 'latest');
-    const earlier = latest === undefined ? undefined : loadSnapshot(this.#store, latest, roots);
-    const snapshot = { tree: new Tree(roots), chain: [], rowCount: 0, ...earlier, repository };
-    this.repository = repository;
-    await this.#walk(snapshot.tree, this.#coverage(), { reconsiders: true, signal, onReading });
-    this.#chain = saveSnapshot(this.#store, snapshot);
-    const ref = this.#chain.at(-1) ?? '';
-    const isOriginal = this.#workspace.origin === this.#workspace.root;
-    if (isOriginal && ref !== latest) writeNote(this.#store.folder, 'latest', ref);
+  /** Does the work of the first snapshot in the background. If that fails, `takeSnapshot` tries again. */
+  draftSnapshot(onReading?: WalkOptions['onReading']): void {
+    if (this.#draft) return;
+    const stop = new AbortController();
+    const ready = this.#readAll(stop.signal, onReading);
+    ready.catch(() => {});
+    this.#draft = { ready, stop };
+  }
+
+  /**
+   * Reads what has changed since any session's last snapshot. Gives the new one's reference. A draft is used only after
+   * a look at all files that began after `since`, a moment of `performance.now()`.
+   */
+  async takeSnapshot(
+    signal?: AbortSignal,
+    onReading?: WalkOptions['onReading'],
+    since = performance.now(),
+  ): Promise<string> {
+    const snapshot = (await this.#finishDraft(since, signal)) ?? (await this.#readAll(signal, onReading));
+    this.#chain = snapshot.chain;
     this.tree = snapshot.tree;
-    return ref;
+    return this.#chain.at(-1) ?? '';
   }
 
   /** Goes on from an earlier process's snapshot and the changes that it recorded since. Undefined if they are pruned. */
@@ -101,6 +118,10 @@ export class Tracker {
   }
 
   forget(): void {
+    this.#draft?.stop.abort();
+    this.#draft = undefined;
+    this.lookout?.close();
+    this.lookout = undefined;
     this.tree = undefined;
   }
 
@@ -147,14 +168,15 @@ export class Tracker {
       if (after) tree.set(path, after, undefined, statOf(absolutePath(this.#workspace.root, path))?.ino);
       else tree.remove(path);
       tree.distrust(dirname(path));
+      this.lookout?.revisit(path);
       if (after?.type === 'file') this.#store.adopt(after.ref);
     }
   }
 
   /** The absolute paths in the tree that name this very file. */
   linksTo({ ino, dev }: Stats): string[] {
-    const alike = [...(this.tree?.entries() ?? [])].filter(([, { inode }]) => inode === ino);
-    return alike.map(([path]) => absolutePath(this.#workspace.root, path)).filter((path) => statOf(path)?.dev === dev);
+    const alike = this.tree?.pathsWithInodes(new Set([ino])) ?? [];
+    return alike.map((path) => absolutePath(this.#workspace.root, path)).filter((path) => statOf(path)?.dev === dev);
   }
 
   /** What it takes to bring back any of git's objects. */
@@ -181,10 +203,59 @@ export class Tracker {
     return new Coverage({ ...this.#options, root, added, tracked: this.#tracked, gitRoots });
   }
 
+  async #readAll(signal?: AbortSignal, onReading?: WalkOptions['onReading']): Promise<Snapshot> {
+    const repository = repositoryOf(this.#workspace);
+    const roots = rootsOf(this.#workspace, repository);
+    const latest = readNote(this.#store.folder, 'latest');
+    const earlier = latest === undefined ? undefined : loadSnapshot(this.#store, latest, roots);
+    const snapshot = { tree: new Tree(roots), chain: [], rowCount: 0, ...earlier, repository };
+    this.repository = repository;
+    this.lookout?.close();
+    this.lookout = new Lookout(this.#workspace.root, snapshot.tree);
+    await this.#walk(snapshot.tree, this.#coverage(), { reconsiders: true, signal, onReading });
+    return this.#save(snapshot);
+  }
+
+  /** Undefined if there is no draft, or it is of no use. */
+  async #finishDraft(since: number, signal?: AbortSignal): Promise<Snapshot | undefined> {
+    const draft = this.#draft;
+    if (!draft) return undefined;
+    // An interrupt ends the wait, and leaves the draft for the next turn.
+    await within(Number.POSITIVE_INFINITY, Promise.allSettled([draft.ready]), signal);
+    signal?.throwIfAborted();
+    this.#draft = undefined;
+    const snapshot = await draft.ready.catch(() => undefined);
+    if (!snapshot || !isDeepStrictEqual(snapshot.repository, repositoryOf(this.#workspace))) return undefined;
+    await this.lookout?.sweepSince(since);
+    await this.#walk(snapshot.tree, this.#coverage(), { signal });
+    return this.#save(snapshot);
+  }
+
+  #save(walked: Snapshot): Snapshot {
+    const snapshot = saveSnapshot(this.#store, walked);
+    const ref = snapshot.chain.at(-1) ?? '';
+    const isOriginal = this.#workspace.origin === this.#workspace.root;
+    if (isOriginal && ref !== walked.chain.at(-1)) writeNote(this.#store.folder, 'latest', ref);
+    return snapshot;
+  }
+
   async #walk(tree: Tree, coverage: Coverage, options: WalkOptions): Promise<Change[]> {
-    const { changes, blind, passedOver } = await walkTree(tree, this.#store, coverage, options);
-    this.blind = blind;
-    this.#objectsUnchecked ||= passedOver;
+    const { lookout } = this;
+    const changes: Change[] = [];
+    let guide = await lookout?.guide();
+    try {
+      do {
+        const walked = await walkTree(tree, this.#store, coverage, { ...options, guide });
+        for (const change of walked.changes) changes.push(change);
+        this.blind = walked.blind;
+        this.#objectsUnchecked ||= walked.passedOver;
+        guide = lookout?.learn(walked);
+      } while (guide);
+    } catch (error) {
+      // The events that it had not followed yet are gone.
+      lookout?.close();
+      throw error;
+    }
     this.walkEnded = Date.now();
     return changes;
   }

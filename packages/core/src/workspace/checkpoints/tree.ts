@@ -100,6 +100,14 @@ export class Tree {
     return this.#folders.keys();
   }
 
+  /** The paths of the files that had one of these inodes when they were last seen. */
+  pathsWithInodes(inodes: ReadonlySet<number | undefined>): string[] {
+    const paths: string[] = [];
+    for (const [folder, children] of this.#folders)
+      for (const [name, { inode }] of children) if (inodes.has(inode)) paths.push(childPath(folder, name));
+    return paths;
+  }
+
   /** All that is at or under `from`, or else in the tree. Each folder comes before what it holds. */
   *entries(from?: string): Generator<[string, Node]> {
     const queue = (from === undefined ? this.roots : [from]).map((path) => ({ path, node: this.get(path) }));

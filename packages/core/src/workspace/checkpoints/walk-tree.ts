@@ -1,6 +1,7 @@
-// Brings a tree up to date. That costs one `lstat` for each entry, and reads only the files that have changed.
+// Brings a tree up to date. That costs one `lstat` for each entry that it visits, and reads only what has changed.
 import { lstatSync, type Stats } from 'node:fs';
-import { setImmediate } from 'node:timers/promises';
+import { Pacer } from '../../base/pacer.ts';
+import type { TreeWatch } from '../../platform/tree-watch.ts';
 import type { Coverage } from './coverage.ts';
 import { LIST, Opener } from './opener.ts';
 import { absolutePath, childPath, namesIn, onDisk, statOf } from './paths.ts';
@@ -10,13 +11,22 @@ import { OWN_PACK_BYTES, type Store } from './store/store.ts';
 import { matches, type Node, type Stamp, stampOf, type Tree } from './tree.ts';
 import { type Change, idOf, isUnkept, modeOf, same, type Unkept, unkeptVersion, type Version } from './version.ts';
 
-const BUSY_MS = 40;
+const SLICE_MS = 10;
 /** File times come from a clock that can lag by this much. */
 export const CLOCK_LAG_MS = 20;
 /** Even when the limit is reached, a walk finds this share of it for what is new, so small files are always kept. */
 const SPARE_SHARE = 1 / 8;
 
+/** Leads a walk to what may have changed. */
+export interface Guide {
+  /** Told of the folders that enter and leave the tree. */
+  watch: TreeWatch;
+  /** Undefined if the folder must be listed whole. */
+  namesToVisit(folder: string, stats: Stats): ReadonlySet<string> | undefined;
+}
+
 export interface WalkOptions {
+  guide?: Guide;
   /** What was decided about each folder in an earlier session is decided again. */
   reconsiders?: boolean;
   /** Does not list a folder whose times have not changed, and passes over such a folder of git objects altogether. */
@@ -34,6 +44,12 @@ export interface Walked {
   blind: string[];
   /** Whether `quick` made a difference. */
   passedOver: boolean;
+  /** The files that it has met with other hard links, and their inodes. Git's objects are left out. */
+  linked: Map<string, number>;
+  /** The files that it has read, the largest last. */
+  read: string[];
+  /** The files that have changed and are still the same inode. */
+  rewritten: Set<string>;
 }
 
 interface Entry {
@@ -46,7 +62,6 @@ interface Entry {
 }
 
 interface Folder extends Entry {
-  siblings: string[];
   /** It is in an ignored folder that has been found small enough. */
   admitted: boolean;
 }
@@ -69,14 +84,18 @@ class Walk {
   readonly #displaced = new Map<number | undefined, Node>();
   readonly #changes: Change[] = [];
   readonly #blind = new Set<string>();
+  readonly #linked = new Map<string, number>();
+  readonly #rewritten = new Set<string>();
+  readonly #pacer: Pacer;
   #passedOver = false;
-  #busySince = Date.now();
+  #visited = 0;
 
   constructor(tree: Tree, store: Store, coverage: Coverage, options: WalkOptions) {
     this.#tree = tree;
     this.#store = store;
     this.#coverage = coverage;
     this.#options = options;
+    this.#pacer = new Pacer(SLICE_MS, options.signal);
     this.#unkept = options.reconsiders ? new Map() : unkeptById(tree);
   }
 
@@ -95,18 +114,14 @@ class Walk {
       this.#opener.close();
     }
     if (!this.#options.only) this.#tree.walkedAt = startedAt;
-    return { changes: this.#changes, blind: [...this.#blind], passedOver: this.#passedOver };
-  }
-
-  get #isBusy(): boolean {
-    return Date.now() - this.#busySince > BUSY_MS;
-  }
-
-  /** Lets the thread hear of an interrupt. */
-  async #pause(): Promise<void> {
-    await setImmediate();
-    this.#options.signal?.throwIfAborted();
-    this.#busySince = Date.now();
+    return {
+      changes: this.#changes,
+      blind: [...this.#blind],
+      passedOver: this.#passedOver,
+      linked: this.#linked,
+      rewritten: this.#rewritten,
+      read: this.#unread.map(({ path }) => path),
+    };
   }
 
   #visitRoot(path: string): void {
@@ -114,31 +129,51 @@ class Walk {
     const stats = statOf(absolute);
     if (!stats?.isDirectory()) return this.#remove(path);
     const known = this.#tree.get(path);
-    this.#folders.push({ path, absolute, stats, stamp: stampOf(stats), known, siblings: [], admitted: false });
+    this.#folders.push({ path, absolute, stats, stamp: stampOf(stats), known, admitted: false });
   }
 
   async #visitFolders(): Promise<void> {
     for (const folder of this.#folders) {
       this.#visitFolder(folder);
-      if (this.#isBusy) await this.#pause();
+      if (this.#pacer.isDue) await this.#pacer.pause();
     }
     this.#folders.length = 0;
   }
 
   #visitFolder(folder: Folder): void {
+    const { absolute, stats, known } = folder;
+    // An empty folder may yet turn out to be regenerated, which only all its names can show.
+    const names = known?.children?.size ? this.#options.guide?.namesToVisit(absolute, stats) : undefined;
+    if (names) this.#visitNamed(folder, names);
+    else this.#visitWhole(folder);
+  }
+
+  #visitNamed(folder: Folder, names: ReadonlySet<string>): void {
+    const { absolute, stats, known } = folder;
+    // A stamp would say that the tree has all the names that the folder had at that time.
+    if (!matches(known?.stamp, stats))
+      this.#put({ ...folder, stamp: undefined }, { type: 'folder', mode: modeOf(stats) });
+    this.#opener.open(absolute, stats, LIST);
+    for (const name of names) this.#visitEntry(folder, name, known?.children?.get(name));
+  }
+
+  #visitWhole(folder: Folder): void {
     const { path, absolute, stats, known } = folder;
     const isUnchanged = matches(known?.stamp, stats);
-    if (isUnchanged && this.#options.quick && this.#coverage.holdsOnlyObjects(path)) {
+    this.#opener.open(absolute, stats, LIST);
+    const isWatched = this.#options.guide?.watch.add(absolute, stats, Math.max(this.#tree.size, this.#visited));
+    // Its times are from before the watch began, and would hide what happened in between.
+    const isQuick = isUnchanged && this.#options.quick && !isWatched;
+    if (isQuick && this.#coverage.holdsOnlyObjects(path)) {
       this.#passedOver = true;
       return;
     }
-    const hasSameNames = isUnchanged && this.#options.quick && this.#coverage.trustsTimesOf(stats);
-    this.#opener.open(absolute, stats, LIST);
+    const hasSameNames = isQuick && this.#coverage.trustsTimesOf(stats);
     const names = hasSameNames && known?.children ? [...known.children.keys()] : this.#list(folder);
     if (!names) return statOf(absolute) ? this.#put(folder, unkeptVersion(stats, 'unreadable')) : this.#remove(path);
     // Once a folder's files are kept they stay so, whatever evidence a command puts beside them.
     if (this.#options.reconsiders || !known?.children?.size) {
-      const reason = this.#coverage.whySkipped(path, { absolute, names, siblings: folder.siblings }, this.#tree);
+      const reason = this.#coverage.whySkipped(path, { absolute, names }, this.#tree);
       if (reason) return this.#put(folder, unkeptVersion(stats, reason));
     }
     if (!isUnchanged) this.#put(folder, { type: 'folder', mode: modeOf(stats) });
@@ -149,7 +184,7 @@ class Walk {
     for (const name of names) {
       const child = children.get(name);
       if (child) stillThere++;
-      this.#visitEntry(folder, names, name, child);
+      this.#visitEntry(folder, name, child);
     }
     if (stillThere === knownCount) return;
     const present = new Set(names);
@@ -164,7 +199,8 @@ class Walk {
     }
   }
 
-  #visitEntry(folder: Folder, siblings: string[], name: string, known: Node | undefined): void {
+  #visitEntry(folder: Folder, name: string, known: Node | undefined): void {
+    this.#visited++;
     const absolute = `${folder.absolute}/${name}`;
     let stats: Stats | undefined;
     try {
@@ -173,8 +209,11 @@ class Walk {
       // Its path is too long, or the folder is closed to this user. What was known of it still stands.
       this.#blind.add(folder.path);
       this.#tree.distrust(folder.path);
+      this.#options.guide?.watch.distrust(folder.absolute);
       return;
     }
+    if (stats && stats.nlink > 1 && stats.isFile() && !this.#coverage.holdsOnlyObjects(folder.path))
+      this.#linked.set(childPath(folder.path, name), stats.ino);
     const mayFitNow = this.#options.reconsiders && isUnkept(known?.version);
     if (stats && !known?.children && matches(known?.stamp, stats) && !mayFitNow) return;
 
@@ -184,7 +223,7 @@ class Walk {
     const unkept = this.#unkept.size && !known?.children ? this.#unkept.get(idOf(stats)) : undefined;
     const asUnkept = unkept && unkeptVersion(stats, unkept.reason);
     if (asUnkept && same(asUnkept, unkept)) this.#put(entry, asUnkept);
-    else if (stats.isDirectory()) this.#queueFolder({ ...entry, siblings, admitted: folder.admitted });
+    else if (stats.isDirectory()) this.#queueFolder({ ...entry, admitted: folder.admitted });
     else if (stats.isFile()) this.#unread.push(entry);
     else this.#put(entry, readVersion(this.#store, absolute, stats));
   }
@@ -221,7 +260,7 @@ class Walk {
       if (fits && fitsSpare) spare -= size;
       if (fits) room -= size;
       this.#put(entry, this.#movedVersion(entry) ?? (fits ? this.#read(entry) : tooLarge));
-      if (this.#isBusy) await this.#pause();
+      if (this.#pacer.isDue) await this.#pacer.pause();
     }
   }
 
@@ -235,8 +274,9 @@ class Walk {
     return readVersion(this.#store, absolute, stats);
   }
 
-  #put({ path, stats, stamp, known }: Entry, version: Version | undefined): void {
+  #put({ path, absolute, stats, stamp, known }: Entry, version: Version | undefined): void {
     if (!version) return this.#remove(path);
+    if (version.type !== 'folder') this.#options.guide?.watch.forget(absolute);
     const before = known?.version;
     const isSame = same(before, version);
     if (known?.children && version.type !== 'folder') this.#noteRemoved(this.#tree.remove(path).slice(1));
@@ -250,7 +290,9 @@ class Walk {
     if (isSame || this.#options.reconsiders) return;
 
     const change: Change = { path, before, after: version };
-    if (stats.isFile() && stats.nlink > 1 && known?.inode === stats.ino) change.shared = true;
+    const isRewritten = stats.isFile() && known?.inode === stats.ino;
+    if (isRewritten) this.#rewritten.add(path);
+    if (isRewritten && stats.nlink > 1) change.shared = true;
     if (!before && !isUnkept(version) && this.#cameFromElsewhere(stats)) change.foreign = true;
     this.#changes.push(change);
   }
@@ -269,6 +311,7 @@ class Walk {
     for (const [path, node] of removed) {
       this.#changes.push({ path, before: node.version });
       this.#displaced.set(node.inode, node);
+      if (node.children) this.#options.guide?.watch.forget(absolutePath(this.#coverage.root, path));
     }
   }
 }

@@ -60,7 +60,7 @@ export class Disk {
     const stats = this.stat(path);
     if (!stats?.isDirectory()) return undefined;
     const absolute = absolutePath(this.#root, path);
-    const listing = { absolute, names: this.#names(path), siblings: this.#names(dirname(path)) };
+    const listing = { absolute, names: this.#names(path) };
     if (isBytecodeCache(listing)) return unkeptVersion(stats, 'bytecode');
     return isRegenerated(listing) ? unkeptVersion(stats, 'regenerated') : undefined;
   }
