@@ -77,6 +77,8 @@ export async function performCall(turn: Turn, plan: Plan, origin: Origin): Promi
   const started = Date.now();
   const intercepted = await turn.intercept?.(call);
   const output = intercepted ?? (plan.tool ? await execute(turn, plan, action, origin) : plan.output);
+  // An error can quote a file too. What the user prints with a command of their own is theirs to show.
+  if (plan.tool && origin !== 'user') await (await turn.guard()).redactSecretsIn(output.text, turn.context.signal);
   const { outcome = 'ok', edited, exitCode, job } = output;
   turn.tally.calls.push({ call, outcome, edited, exitCode, job });
   return turn.record({

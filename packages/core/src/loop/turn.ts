@@ -27,6 +27,8 @@ export interface Guard {
     context: ToolContext,
     onRefusal: (refusal: Refusal) => void,
   ): Promise<ToolOutput | { refusal: Refusal }>;
+  /** Has any secrets of the user's in a text replaced when it is recorded. */
+  redactSecretsIn(text: string, signal: AbortSignal): Promise<void>;
   /** What the session has changed so far. */
   changedFiles(): Promise<Omit<FileChange, 'diff'>[]>;
   /** Undefined if the access is allowed. */

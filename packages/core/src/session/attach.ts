@@ -19,7 +19,9 @@ async function readAttachment(session: Session, path: string): Promise<ToolOutpu
   const { listFiles, viewFile } = await import('../workspace/file-engine.ts');
   const signal = AbortSignal.timeout(READ_LIMIT_MS);
   if (stats.isDirectory()) return listFiles({ workspace, seen }, { path, signal });
-  return viewFile({ workspace, seen }, path, { signal });
+  const output = await viewFile({ workspace, seen }, path, { signal });
+  await safeguards.redactSecretsIn(output.text, signal);
+  return output;
 }
 
 /** An image that cannot be scaled goes as it is, and the provider says what is wrong with it. */
@@ -30,7 +32,10 @@ async function fitted(image: Image): Promise<Image> {
 }
 
 /** Reads the files that a message names. A name that is no file, such as a decorator's, is left as plain text. */
-export async function withAttachments(session: Session, command: CommandOf<'prompt' | 'steer'>): Promise<UserMessage> {
+export async function withAttachments(
+  session: Session,
+  command: Pick<CommandOf<'prompt' | 'steer'>, 'text' | 'images' | 'attach'>,
+): Promise<UserMessage> {
   const attachments: NonNullable<UserMessage['attachments']> = [];
   const images: Image[] = await Promise.all((command.images ?? []).map(fitted));
   for (const path of new Set(command.attach)) {

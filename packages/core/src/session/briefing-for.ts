@@ -4,6 +4,8 @@ import { Briefing } from './agent-files/briefing.ts';
 import type { Places } from './agent-files/types.ts';
 import type { Safeguards } from './safeguards.ts';
 
+const SEARCH_LIMIT_MS = 10_000;
+
 interface SessionParts {
   workspace: Workspace;
   recorder: Recorder;
@@ -22,6 +24,7 @@ export function briefingFor(places: Places, { workspace, recorder, safeguards }:
     },
     conceals: async (path) => (await safeguards()).gate.conceals(path),
     isAllowed: async (path) => (await safeguards()).gate.allowsReading(path),
+    redactSecretsIn: async (text) => (await safeguards()).redactSecretsIn(text, AbortSignal.timeout(SEARCH_LIMIT_MS)),
     warn: (text) => recorder.emit({ type: 'notice', text }),
   });
 }

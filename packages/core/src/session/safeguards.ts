@@ -55,7 +55,7 @@ export class Safeguards implements Guard {
   constructor(
     recorder: Recorder,
     { sessionId, path: journal }: Pick<SessionInfo, 'sessionId' | 'path'>,
-    options: Omit<GateOptions, 'emit' | 'unkept' | 'ensureSnapshot' | 'made'>,
+    options: Omit<GateOptions, 'emit' | 'unkept' | 'ensureSnapshot' | 'made'> & { stopTurn(): void },
   ) {
     const { workspace, settings } = options;
     const regeneratedTest = () => this.gate.regeneratedTest();
@@ -72,6 +72,7 @@ export class Safeguards implements Guard {
       session: { sessionId, journal, workspace, mode: options.mode },
       gate: this.gate,
       checkpoints: this.checkpoints,
+      stopTurn: options.stopTurn,
       notify: (text) => recorder.emit({ type: 'notice', text }),
     });
   }
@@ -127,9 +128,12 @@ export class Safeguards implements Guard {
       const verdict = await this.hooks.at({ event: 'after_tool', call, output }, context);
       fromHooks.push(verdict.objection, verdict.context);
     }
-    await this.gate.redactSecretsIn(output.text, context.signal);
     const feedback = fromHooks.flatMap((said) => (said ? `\n[From a hook:]\n${said}` : []));
     return withLines(output, [...lateNews, ...feedback]);
+  }
+
+  redactSecretsIn(text: string, signal: AbortSignal): Promise<void> {
+    return this.gate.redactSecretsIn(text, signal);
   }
 
   changedFiles(): Promise<FileCounts[]> {

@@ -148,6 +148,7 @@ export class Session {
       ask: approvals ? (question, withdrawn) => this.#ask(question, withdrawn) : undefined,
       shell: this.shell,
       redactFromNowOn: this.opening.redactFromNowOn,
+      stopTurn: () => this.interrupt(),
     });
     return this.#safeguards;
   };

@@ -1,4 +1,5 @@
 import { oneLine } from '../../base/wording.ts';
+import { suspectsIn } from '../../workspace/secrets/sightings.ts';
 import type { Job } from './job.ts';
 
 export const nameOf = (job: Job): string => `Job ${job.number} (${oneLine(job.command, 100)})`;
@@ -8,7 +9,9 @@ export const howItEnded = (job: Job): string => (job.ranOn ? `exited with ${job.
 
 /** For the model, which has not seen the job end. */
 export function endNews(job: Job): string {
-  const tail = job.output.tail();
+  // Finding out whether it is a secret takes a search, which is made when the model reads the output with a tool.
+  const mayShowSecret = suspectsIn(job.output.evidence()).length > 0;
+  const tail = mayShowSecret ? '' : job.output.tail();
   const lastLines = tail ? ` Its last lines, of the output that you can still read:\n${tail}` : '';
   return `${nameOf(job)} ${howItEnded(job)}.${lastLines}`;
 }

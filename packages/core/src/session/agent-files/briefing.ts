@@ -1,18 +1,17 @@
 // Puts instruction files into words for the model: those for the start, and later those for the places where it works.
 import { existsSync } from 'node:fs';
-import { dirname, relative, resolve } from 'node:path';
+import { dirname, relative } from 'node:path';
 import { foldersBetween } from '../../base/git.ts';
 import { isUnder, realPath } from '../../base/paths.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
+import { importsIn } from './imports.ts';
 import { type Instruction, instructionsIn, readInstructionFile, startingInstructions } from './instructions.ts';
-import { isFile, isFolder } from './markdown-file.ts';
+import { isFolder } from './markdown-file.ts';
 import { emptyReport, readOrReport } from './report.ts';
 import type { Places, Report } from './types.ts';
 
 const DEEPEST_IMPORT = 5;
 const COSTLY_CHARS = 100_000;
-const CODE = /^[ \t]*(```|~~~).*?^[ \t]*\1|`[^`\n]*`/gms;
-const IMPORT = /(?<=^|[\s(*])@((?:\\ |[^\s*)])+)/g;
 
 export interface BriefingParts {
   places: Places;
@@ -23,28 +22,28 @@ export interface BriefingParts {
   conceals(path: string): Promise<boolean>;
   /** Whether a rule lets the agent read a file. */
   isAllowed(path: string): Promise<boolean>;
+  /** Has any secrets of the user's in a text replaced when it is sent. */
+  redactSecretsIn(text: string): Promise<void>;
   warn(text: string): void;
 }
 
 /** Copies of one file for several agents differ in little but their spacing. */
 const essenceOf = (text: string) => text.replace(/\s+/g, ' ');
 
-/** The files that a text names after `@`, outside code. A name that is no file, such as a person's, is only text. */
-function importsOf({ path, text }: Instruction, home: string): string[] {
-  return [...text.replace(CODE, '').matchAll(IMPORT)].flatMap(([, written = '']) => {
-    const name = written.replaceAll('\\ ', ' ').replace(/^~(?=\/)/, () => home);
-    const withoutPunctuation = name.replace(/#.*|[.,;:!?]+$/, '');
-    return [name, withoutPunctuation].map((each) => resolve(dirname(path), each)).find(isFile) ?? [];
-  });
+/** A glob with no folder in it, such as `*.ts`, holds at any depth, and one for a folder holds for all that is in it. */
+function readingsOf(glob: string): string[] {
+  const anchored = glob.includes('/') ? glob.replace(/^\//, '') : `**/${glob}`;
+  return [anchored, `${anchored.replace(/\/$/, '')}/**`].filter(Boolean);
 }
 
 async function appliesTo({ scope }: Instruction, path: string): Promise<boolean> {
   if (scope.when !== 'matching') return true;
   const { default: picomatch } = await import('picomatch');
-  // A glob with no folder in it, such as `*.ts`, holds at any depth.
-  const globs = scope.globs.map((glob) => (glob.includes('/') ? glob.replace(/^\//, '') : `**/${glob}`));
-  const withContents = globs.flatMap((glob) => [glob, `${glob.replace(/\/$/, '')}/**`]).filter(Boolean);
-  return picomatch.isMatch(relative(scope.folder, path) || '.', withContents, { dot: true, nocase: true });
+  const matchesAny = (globs: string[]) =>
+    picomatch.isMatch(relative(scope.folder, path) || '.', globs.flatMap(readingsOf), { dot: true, nocase: true });
+  const exceptions = scope.globs.filter((glob) => glob.startsWith('!')).map((glob) => glob.slice(1));
+  const wanted = scope.globs.filter((glob) => !glob.startsWith('!'));
+  return (!wanted.length || matchesAny(wanted)) && !matchesAny(exceptions);
 }
 
 export class Briefing {
@@ -167,7 +166,7 @@ export class Briefing {
     }
     const all = [instruction];
     if (instruction.scope.when === 'asked') return all;
-    for (const path of importsOf(instruction, this.#parts.places.home)) {
+    for (const path of importsIn(instruction.text, dirname(instruction.path), this.#parts.places.home)) {
       if (seen.has(realPath(path))) continue;
       const file = await readOrReport(report, { kind: 'instructions', path }, async () => {
         seen.add(realPath(path));
@@ -176,6 +175,7 @@ export class Briefing {
         return readInstructionFile(path);
       });
       if (!file?.body) continue;
+      await this.#parts.redactSecretsIn(file.body);
       const imported = { ...instruction, path, text: file.body };
       all.push(...(await this.#follow(imported, [...chain, instruction.path], seen, report)));
     }

@@ -62,7 +62,9 @@ export function review(
     await prepareContext(session, turn);
     const { text: task, isRevert } = session.recorder.timeline.prompt;
     const background = task && !isRevert && `The user's latest request was:\n${task}`;
-    const prompt = [JOB, focus && `Look above all at this: ${focus}`, background, describeChanges(changes)];
+    const described = describeChanges(changes);
+    await gate.redactSecretsIn(described, turn.context.signal);
+    const prompt = [JOB, focus && `Look above all at this: ${focus}`, background, described];
     const subject = count(changes.length, uncommitted ? 'uncommitted file' : 'changed file');
     const input = { prompt: prompt.filter(Boolean).join('\n\n'), subject };
     const call: Call = { type: 'call', id: `review_${Date.now()}`, name: reviewer.name, arguments: '' };

@@ -73,6 +73,7 @@ function toolInput({ tool, toolNames, input, path, accesses }: HookedCall): Fiel
   if (tool.startsWith('mcp__')) return input;
   if (toolNames.includes('agent')) return { ...input, subagent_type: input.name };
   if (!path) return input;
+  if (toolNames.includes('list_files')) return { ...input, path, pattern: input.glob ?? '*' };
   const isEdit = accesses.some(({ kind }) => kind === 'write');
   if (!isEdit) return toolNames.includes('read_file') ? { ...input, file_path: path } : { ...input, path };
   const edits = (Array.isArray(input.edits) ? input.edits : [input]) as Record<string, unknown>[];
@@ -122,7 +123,8 @@ function verdictIn(reply: Reply, moment: Moment, command: string): Verdict {
   const reason = permissionDecisionReason || reply.reason || reply.stopReason || `${command} says no.`;
   const said = { context: additionalContext, notice: reply.systemMessage };
   // At the end of a turn, stopping is what was about to happen.
-  if (reply.continue === false) return event === 'turn_end' ? said : { ...said, objection: reason };
+  if (reply.continue === false && event === 'turn_end') return said;
+  if (reply.continue === false) return { ...said, objection: reason, stopsTurn: 'call' in moment };
   if (permissionDecision === 'deny' || reply.decision === 'block') return { ...said, objection: reason };
   if (permissionDecision === 'ask') return { ...said, question: reason };
   if (changesInput(updatedInput, moment))
@@ -138,10 +140,10 @@ export const claudeDialect: Dialect = {
     return !hasFailed && matches(claude?.matcher, claudeNames(moment.call));
   },
 
-  input: (moment, { sessionId, journal, workspace, mode }, callId) => ({
+  input: (moment, { sessionId, journal, mode }, { callId, shellFolder }) => ({
     session_id: sessionId,
     transcript_path: journal,
-    cwd: workspace.root,
+    cwd: shellFolder,
     permission_mode: MODE_NAMES[mode()],
     hook_event_name: EVENT_NAMES[moment.event],
     ...particulars(moment, callId),

@@ -18,6 +18,7 @@ interface HooksParts {
   gate: Gate;
   checkpoints: Checkpoints;
   notify(text: string): void;
+  stopTurn(): void;
 }
 
 /** The user's commands that run at the start, for a prompt, around calls and at the end of a turn. */
@@ -47,9 +48,14 @@ export class Hooks {
       const verdict = await this.#run(hook, dialect, moment, context);
       if (verdict.notice) this.#parts.notify(verdict.notice);
       verdicts.push(verdict);
+      if (verdict.stopsTurn) {
+        this.#parts.notify(`A hook has stopped the turn: ${verdict.objection}`);
+        this.#parts.stopTurn();
+      }
       if (verdict.objection) break;
     }
-    const all = (field: keyof Verdict) => verdicts.flatMap((verdict) => verdict[field] || []).join('\n') || undefined;
+    const all = (field: 'objection' | 'question' | 'context') =>
+      verdicts.flatMap((verdict) => verdict[field] || []).join('\n') || undefined;
     return { objection: all('objection'), question: all('question'), context: all('context') };
   }
 
@@ -65,7 +71,8 @@ export class Hooks {
     const { callId = 'hook', signal } = context;
     const shell = await context.shell();
     const inputFile = `${shell.folder}/hook-${++this.#runs}`;
-    writeFileSync(inputFile, `${JSON.stringify(dialect.input(moment, session, callId))}\n`);
+    const input = dialect.input(moment, session, { callId, shellFolder: shell.cwd });
+    writeFileSync(inputFile, `${JSON.stringify(input)}\n`);
     const command = `exec <${shellQuote(inputFile)}; ${dialect.script(hook, moment, session)}`;
     const recordChanges = await checkpoints.aroundCommand(callId, signal);
     try {

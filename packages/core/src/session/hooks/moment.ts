@@ -27,6 +27,8 @@ export type Moment =
 export interface Verdict {
   /** Why what was about to happen may not, or what is wrong with what has happened. */
   objection?: string;
+  /** Whether the turn must end, with the objection as the reason. */
+  stopsTurn?: boolean;
   /** Why the user must be asked first. */
   question?: string;
   /** For the model. */
@@ -46,7 +48,7 @@ export interface HookSession {
 export interface Dialect {
   applies(hook: Hook, moment: Moment): boolean;
   /** What it gets on its stdin. */
-  input(moment: Moment, session: HookSession, callId: string): object;
+  input(moment: Moment, session: HookSession, where: { callId: string; shellFolder: string }): object;
   /** The shell code that runs it. */
   script(hook: Hook, moment: Moment, session: HookSession): string;
   verdict(hook: Hook, moment: Moment, result: AsideResult): Verdict;

@@ -2,6 +2,7 @@
 // for the files that this came from, however large or deep they are.
 import { resolve } from 'node:path';
 import type { Secret } from '../../base/redact.ts';
+import { TEST_PATH } from '../../base/test-paths.ts';
 import type { Workspace } from '../workspace.ts';
 import { isCode, type SecretFiles } from './files.ts';
 import { findSecrets, looksRandom } from './find.ts';
@@ -12,6 +13,25 @@ const MOST_SUSPECTS = 500;
 const EXPRESSION = /^[\w.]+[([]/;
 const SEARCH_FLAGS = ['--no-ignore', '--fixed-strings', '--only-matching', '--with-filename', '--max-filesize=100M'];
 const WITHOUT_DEPENDENCIES = ['--glob=!node_modules', '--glob=!site-packages'];
+/** Words, each with at most a small number, as in "float64" and "todo-app-v2". */
+const WORDS = /^(?:(?:[A-Z]?[a-z]{1,12}|[A-Z]{1,12})\d{0,3}(?:[\W_]|$))+$/;
+/** People choose the values of these. A token or a key is issued by a machine, and never consists of words. */
+const CHOSEN_BY_A_PERSON = /pass|pwd|secret|:\/\//i;
+/** The passwords that tests make up are shorter, and a service's real key is longer. */
+const SHORTEST_IN_A_TEST = 20;
+
+/** What looks like a secret in a text, wherever it came from. */
+export const suspectsIn = (text: string): Secret[] =>
+  findSecrets(text, 'settings').filter(
+    ({ value, isDistinctive }) => isDistinctive && looksRandom(value) && !EXPRESSION.test(value),
+  );
+
+/** Source code is often untracked, as in a new project. Replacing one of its ordinary values would garble it. */
+function isOrdinaryCode({ value, setting }: Secret, file: string): boolean {
+  if (!isCode(file)) return false;
+  if (TEST_PATH.test(file) && value.length < SHORTEST_IN_A_TEST) return true;
+  return WORDS.test(value) && !CHOSEN_BY_A_PERSON.test(setting.replace(value, ''));
+}
 
 interface SightingsParts {
   workspace: Workspace;
@@ -32,10 +52,12 @@ export class Sightings {
 
   /** Has the secrets in this output redacted, if they come from the user's private files and from no other. */
   async inspect(output: string, signal: AbortSignal): Promise<void> {
-    const { secretFiles, isOpenToModel, redactFromNowOn } = this.#parts;
+    const { workspace, secretFiles, isOpenToModel, redactFromNowOn } = this.#parts;
     const suspects = this.#newSuspectsIn(output);
     if (!suspects.length) return;
-    const filesByValue = await this.#filesWith(suspects, signal);
+    const filesByValue = await this.#filesWith(suspects, signal).catch(() => undefined);
+    // The output is recorded even if the search was interrupted, or failed.
+    if (!filesByValue) return redactFromNowOn(suspects);
     const allFiles = new Set([...filesByValue.values()].flatMap((files) => [...files]));
     const privateFiles = new Set(secretFiles.privateAmong([...allFiles].filter((path) => !isOpenToModel(path))));
     const literals = new Set(findSecrets(output, 'code').map(({ value }) => value));
@@ -43,7 +65,8 @@ export class Sightings {
     for (const suspect of suspects) {
       const files = [...(filesByValue.get(suspect.value) ?? [])];
       const isNameInCode = !literals.has(suspect.value) && files.some(isCode);
-      const isSecret = files.length > 0 && files.every((path) => privateFiles.has(path)) && !isNameInCode;
+      const isOrdinary = isNameInCode || files.some((path) => isOrdinaryCode(suspect, workspace.display(path)));
+      const isSecret = files.length > 0 && files.every((path) => privateFiles.has(path)) && !isOrdinary;
       if (isSecret) redactFromNowOn([suspect]);
       else this.#harmless.add(suspect.value);
     }
@@ -53,12 +76,8 @@ export class Sightings {
     const { redact, isHomeOrRoot } = this.#parts.workspace;
     // A whole home folder is too large to search.
     if (isHomeOrRoot) return [];
-    const isNew = (value: string) => !this.#harmless.has(value) && redact(value) === value;
-    return findSecrets(output, 'settings')
-      .filter(
-        ({ value, isDistinctive }) => isDistinctive && looksRandom(value) && !EXPRESSION.test(value) && isNew(value),
-      )
-      .slice(0, MOST_SUSPECTS);
+    const isNew = ({ value }: Secret) => !this.#harmless.has(value) && redact(value) === value;
+    return suspectsIn(output).filter(isNew).slice(0, MOST_SUSPECTS);
   }
 
   async #filesWith(suspects: Secret[], signal: AbortSignal): Promise<Map<string, Set<string>>> {
