@@ -4,7 +4,7 @@ import type { Env } from '../base/env.ts';
 import { readText } from '../base/read-text.ts';
 import type { AgentOptions, Finding } from '../protocol/index.ts';
 import { findClaudeSettings } from './claude/locate.ts';
-import { homeFolder, userConfigFile } from './folders.ts';
+import { userConfigFile } from './folders.ts';
 import type { Config } from './schema.ts';
 import { keyVariables, PROVIDERS, urlVariables } from './services.ts';
 
@@ -109,13 +109,14 @@ export async function loadLayers(options: AgentOptions, root: string, env: Env) 
   layers.push(...variableLayers(env));
 
   // Even the one in the home folder needs trust, since other programs and agents write to it.
-  const claudeFiles = findClaudeSettings(root, homeFolder(env));
-  for (const { path, anchors } of claudeFiles) {
+  const claudeFiles = findClaudeSettings(root, env);
+  if (claudeFiles.length) {
     const { readClaudeSettings } = await import('./claude/settings-file.ts');
-    const read = readClaudeSettings(path, anchors);
-    layers.push({ source: path, config: read.config, file: path });
-    warnings.push(...read.warnings);
-    findings.push(...read.findings);
+    for (const read of readClaudeSettings(claudeFiles)) {
+      layers.push({ source: read.path, config: read.config, file: read.path });
+      warnings.push(...read.warnings);
+      findings.push(...read.findings);
+    }
   }
 
   const dotenv = join(launchDir, '.env');

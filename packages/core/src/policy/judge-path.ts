@@ -9,7 +9,7 @@ type Kind = 'read' | 'write';
 
 /** Changing these would make something run, or change what Tarn allows. */
 const CONTROLS =
-  /(^|\/)(\.git|\.husky|trae_config\.(json|ya?ml)|\.mcp\.json|\.claude\/settings(\.local)?\.json)(\/|$)/i;
+  /(^|\/)(\.git|\.husky|trae_config\.(json|ya?ml)|\.mcp\.json|\.claude\/(settings(\.local)?\.json|hooks))(\/|$)/i;
 
 function isTarnsOwn({ workspace, ownFolders }: Policy, path: string): boolean {
   return ownFolders.some((own) => isUnder(path, own) && !isUnder(workspace.root, own));

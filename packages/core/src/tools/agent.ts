@@ -16,6 +16,8 @@ export const agent = defineTool({
   replayable: false,
   subagents: 'none',
   subject: ({ prompt }) => prompt,
+  // Claude Code's names for its built-in subagents, by which a team's rules restrict them.
+  ruleNames: ({ read_only }) => [read_only ? 'agent:explore' : 'agent:general-purpose'],
   // Each of its own calls passes the gate.
   access: () => [],
   serial: ({ read_only }) => !read_only,

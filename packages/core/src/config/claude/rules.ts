@@ -1,6 +1,6 @@
 // Turns a permission rule of Claude Code's into Tarn's. What restricts may come out wider, and what allows never does.
 import type { Effect } from '../permissions.ts';
-import { mcpToolPattern, tarnToolFor } from './tool-names.ts';
+import { mcpToolPattern, toolsRestrictedBy } from './tool-names.ts';
 
 /** The folders from which a file's paths start, each as a path from the workspace's root or from `~`. */
 export interface Anchors {
@@ -12,6 +12,8 @@ export interface Anchors {
 
 const READERS = ['read', 'grep', 'glob', 'ls', 'notebookread'];
 const WRITERS = ['edit', 'multiedit', 'write', 'notebookedit'];
+/** As in `Bash(run_in_background:true)` and `Agent(model:opus)`. */
+const ON_A_PARAMETER = /^\w+:(?!\*$)/;
 
 function translatePath(effect: Effect, written: string, anchors: Anchors): string {
   if (written.startsWith('//')) return written.slice(1);
@@ -19,7 +21,7 @@ function translatePath(effect: Effect, written: string, anchors: Anchors): strin
   if (written.startsWith('/')) return anchors.slash + written;
   if (written.startsWith('./')) return anchors.dot + written.slice(1);
   // As in .gitignore, a lone name is that name at any depth.
-  const name = written.replace(/\/(\*\*)?$/, '');
+  const name = written.replace(/^\*\*\/|\/(\*\*)?$/g, '');
   return effect !== 'allow' && !name.includes('/') ? name : `${anchors.dot}/${written}`;
 }
 
@@ -31,28 +33,22 @@ function translateCommand(effect: Effect, written: string): string | undefined {
   return written.endsWith('*') ? `run(${written})` : `run(${written} $)`;
 }
 
-function translateWholeTool(effect: Effect, name: string): string | undefined {
+function translateWholeTool(effect: Effect, name: string): string[] {
   const lowerName = name.toLowerCase();
   const mcpTools = mcpToolPattern(name);
-  if (mcpTools) return `tool(${mcpTools})`;
+  if (mcpTools) return [`tool(${mcpTools})`];
   if (effect === 'allow') {
-    if (lowerName === 'bash') return 'run(*)';
-    if (READERS.includes(lowerName)) return 'read(.)';
-    return WRITERS.includes(lowerName) ? 'write(.)' : undefined;
+    if (lowerName === 'bash') return ['run(*)'];
+    if (READERS.includes(lowerName)) return ['read(.)'];
+    return WRITERS.includes(lowerName) ? ['write(.)'] : [];
   }
-  if (lowerName === 'skill') return 'tool(skill:*)';
-  const tool = name === '*' ? name : tarnToolFor(name);
-  return tool && `tool(${tool})`;
+  if (lowerName === 'skill' || lowerName === 'slashcommand') return ['tool(skill:*)'];
+  const tools = name === '*' ? [name] : toolsRestrictedBy(name);
+  return tools.map((tool) => `tool(${tool})`);
 }
 
-/** Undefined if the rule can match nothing that Tarn does. */
-export function translateRule(effect: Effect, rule: string, anchors: Anchors): string | undefined {
-  const [, name, specifier] = /^\s*([\w*.-]+)\s*(?:\(\s*(.*?)\s*\))?\s*$/s.exec(rule) ?? [];
-  if (!name) return undefined;
-  if (!specifier || specifier === '*') return translateWholeTool(effect, name);
-
-  const tool = name.toLowerCase();
-  if (tool === 'bash') return translateCommand(effect, specifier);
+function translateSpecified(effect: Effect, tool: string, specifier: string, anchors: Anchors): string | undefined {
+  if (tool === 'bash') return ON_A_PARAMETER.test(specifier) ? undefined : translateCommand(effect, specifier);
   if (READERS.includes(tool) || WRITERS.includes(tool)) {
     // An exception to an earlier pattern. Without it, that pattern merely holds for more.
     if (specifier.startsWith('!')) return undefined;
@@ -63,8 +59,19 @@ export function translateRule(effect: Effect, rule: string, anchors: Anchors): s
     return host && `host(${host})`;
   }
   if (effect === 'allow') return undefined;
-  if (tool === 'agent' || tool === 'task') return `tool(agent:${specifier})`;
-  if (tool === 'skill') return `tool(skill:${specifier.replace(/[ :]\*$/, '')})`;
-  // Tarn cannot tell an MCP tool's calls apart by their arguments, so the restriction holds for all of them.
-  return mcpToolPattern(name) && translateWholeTool(effect, name);
+  if (tool === 'agent' || tool === 'task')
+    return ON_A_PARAMETER.test(specifier) ? undefined : `tool(agent:${specifier})`;
+  if (tool === 'skill' || tool === 'slashcommand') return `tool(skill:${specifier.replace(/^\/|[ :]\*$/g, '')})`;
+  return undefined;
+}
+
+/** Empty if the rule can match nothing that Tarn does. */
+export function translateRule(effect: Effect, rule: string, anchors: Anchors): string[] {
+  const [, name, specifier] = /^\s*([\w*.-]+)\s*(?:\(\s*(.*?)\s*\))?\s*$/s.exec(rule) ?? [];
+  if (!name) return [];
+  // Tarn cannot tell an MCP tool's calls apart by their arguments, so a restriction holds for all of them.
+  const restrictsMcpTool = effect !== 'allow' && mcpToolPattern(name) !== undefined;
+  if (!specifier || specifier === '*' || restrictsMcpTool) return translateWholeTool(effect, name);
+  const translated = translateSpecified(effect, name.toLowerCase(), specifier, anchors);
+  return translated ? [translated] : [];
 }

@@ -7,6 +7,7 @@ import { parseDocument } from '../json.ts';
 import { EFFECTS, type Effect } from '../permissions.ts';
 import { checked } from '../read-file.ts';
 import { type Config, type Hook, type HookEvent, section } from '../schema.ts';
+import type { FoundSettings } from './locate.ts';
 import { type Anchors, translateRule } from './rules.ts';
 
 const EVENTS: Record<string, HookEvent> = {
@@ -27,11 +28,23 @@ const Handler = section({
 });
 const HookGroups = z.array(section({ matcher: z.string(), hooks: z.array(Handler) }));
 /** A section's keys are read in lower case. */
-const SettingsFile = section({
-  permissions: section({ allow: rules, ask: rules, deny: rules, additionaldirectories: z.array(z.string()) }),
+const PERMISSIONS = { allow: rules, ask: rules, deny: rules, additionaldirectories: z.array(z.string()) };
+const SETTINGS = {
+  permissions: section(PERMISSIONS),
   hooks: z.record(z.string(), z.unknown()),
-});
+  disableallhooks: z.boolean(),
+};
+const SettingsFile = section(SETTINGS);
 type SettingsFile = z.infer<typeof SettingsFile>;
+
+/** Settings that can keep Claude Code from files, hosts or servers. The user must not believe that they hold. */
+const RESTRICTING_SETTINGS = [
+  'sandbox',
+  'ignorepatterns',
+  'claudemdexcludes',
+  'disabledmcpjsonservers',
+  'permissions.disablebypasspermissionsmode',
+];
 
 /** A part of the file in Tarn's terms, and what had to be left out of it. */
 interface Translated<Value> {
@@ -44,9 +57,9 @@ function translateRules({ permissions }: SettingsFile, anchors: Anchors): Transl
   const leftOut: string[] = [];
   for (const effect of EFFECTS) {
     for (const written of permissions?.[effect] ?? []) {
-      const rule = translateRule(effect, written, anchors);
-      if (!rule) leftOut.push(`${effect} ${written}`);
-      else if (!value[effect].includes(rule)) value[effect].push(rule);
+      const rules = translateRule(effect, written, anchors);
+      if (!rules.length) leftOut.push(`${effect} ${written}`);
+      value[effect] = [...new Set([...value[effect], ...rules])];
     }
   }
   return { value, leftOut };
@@ -75,7 +88,7 @@ function translateHooks(file: SettingsFile, anchors: Anchors): Translated<Partia
           leftOut.push(`a ${name} hook of type ${type}`);
           continue;
         }
-        const onlyIf = condition && translateRule('deny', condition, anchors);
+        const [onlyIf] = condition ? translateRule('deny', condition, anchors) : [];
         const hook = {
           command: commandLineOf(command, args),
           timeout,
@@ -88,21 +101,20 @@ function translateHooks(file: SettingsFile, anchors: Anchors): Translated<Partia
   return { value, leftOut };
 }
 
-function otherSettings({ permissions = {}, hooks: _hooks, $schema: _schema, ...others }: SettingsFile): string[] {
-  const { allow: _allow, ask: _ask, deny: _deny, additionaldirectories: _folders, ...otherPermissions } = permissions;
-  const names = [...Object.keys(others), ...Object.keys(otherPermissions).map((name) => `permissions.${name}`)];
-  return names.map((name) => `the setting ${name}`);
+function unsupportedSettings(file: SettingsFile): string[] {
+  const inPermissions = Object.keys(file.permissions ?? {}).filter((name) => !(name in PERMISSIONS));
+  const atTop = Object.keys(file).filter((name) => name !== '$schema' && !(name in SETTINGS));
+  return [...atTop, ...inPermissions.map((name) => `permissions.${name}`)];
 }
 
 /** A file that cannot be read is an error, since its deny rules would otherwise fail to hold. */
-export function readClaudeSettings(path: string, anchors: Anchors) {
+function readSettingsFile({ path, anchors, isPersonal }: FoundSettings) {
   const document = parseDocument(readText(path), path);
   const file = checked(SettingsFile, document.value ?? {}, document, path);
   const permissions = translateRules(file, anchors);
   const hooks = translateHooks(file, anchors);
   // Hooks run in the sandbox, which hides the home folder.
-  const hasHooksAtHome = anchors.slash.startsWith('~') && Object.keys(hooks.value).length > 0;
-  if (hasHooksAtHome) permissions.value.allow.push('read(~/.claude/hooks)');
+  if (isPersonal && Object.keys(hooks.value).length) permissions.value.allow.push(`read(${anchors.slash}/hooks)`);
   const config: Config = {
     permissions: permissions.value,
     hooks: hooks.value,
@@ -111,7 +123,12 @@ export function readClaudeSettings(path: string, anchors: Anchors) {
 
   // Reversed, the deny rules come first, and it matters most to hear of those.
   const unmatched = permissions.leftOut.toReversed();
-  const unsupported = [...unmatched.map((rule) => `the rule ${rule}`), ...hooks.leftOut, ...otherSettings(file)];
+  const settings = unsupportedSettings(file);
+  const unsupported = [
+    ...unmatched.map((rule) => `the rule ${rule}`),
+    ...hooks.leftOut,
+    ...settings.map((name) => `the setting ${name}`),
+  ];
   const findings = unsupported.map((what): Finding => ({ state: 'unsupported', kind: 'settings', path, what }));
   const warnings: string[] = [];
   if (unmatched.length) {
@@ -120,5 +137,14 @@ export function readClaudeSettings(path: string, anchors: Anchors) {
     );
   }
   if (hooks.leftOut.length) warnings.push(`${path}: Tarn does not run ${hooks.leftOut.join(', ')}.`);
-  return { config, warnings, findings };
+  const restricting = settings.filter((name) => RESTRICTING_SETTINGS.includes(name));
+  if (restricting.length) warnings.push(`${path}: any restrictions in ${restricting.join(', ')} do not hold in Tarn.`);
+  return { path, config, warnings, findings, disablesHooks: file.disableallhooks };
+}
+
+/** `found` has the nearest file first, which is the one that decides whether the hooks of them all are turned off. */
+export function readClaudeSettings(found: FoundSettings[]) {
+  const files = found.map(readSettingsFile);
+  const areHooksOff = files.find(({ disablesHooks }) => disablesHooks !== undefined)?.disablesHooks;
+  return areHooksOff ? files.map((file) => ({ ...file, config: { ...file.config, hooks: {} } })) : files;
 }

@@ -23,10 +23,16 @@ test.each([
   ['deny', 'mcp__db', 'tool(mcp__db__*)'],
   ['ask', 'Task(reviewer)', 'tool(agent:reviewer)'],
   ['allow', 'Edit(notes.md)', 'write(./notes.md)'],
-  ['allow', 'WebFetch', undefined],
-  ['deny', 'Teleport(x)', undefined],
+  ['allow', 'WebFetch', ''],
+  ['deny', 'Teleport(x)', ''],
+  ['deny', 'Read(**/*.pem)', 'read(*.pem)'],
+  ['deny', 'Web*', 'tool(web_fetch) tool(web_search)'],
+  ['deny', 'SlashCommand(/ship:*)', 'tool(skill:ship)'],
+  ['deny', 'Bash(timeout:*)', 'run(timeout:*)'],
+  ['deny', 'Bash(run_in_background:true)', ''],
+  ['deny', 'Agent(model:opus)', ''],
 ] as const)('the %s rule %s becomes %s', (effect, rule, translated) => {
-  expect(translateRule(effect, rule, { slash: '.', dot: '.' })).toBe(translated);
+  expect(translateRule(effect, rule, { slash: '.', dot: '.' }).join(' ')).toBe(translated);
 });
 
 describe("Claude Code's restrictions", () => {
@@ -62,6 +68,26 @@ describe("Claude Code's restrictions", () => {
   test('on a whole tool hold for others that do its job', async () => {
     const patch = call('apply_patch', { input: '*** Begin Patch\n*** Add File: n\n+x\n*** End Patch' });
     expect(await outcomes({ ask: ['Write'] }, [write('n'), patch])).toEqual(['denied', 'denied']);
+  });
+
+  test('on Edit and Read hold for writing and searching too', async () => {
+    const calls = [write('n'), call('ripgrep', { pattern: 'x' })];
+    expect(await outcomes({ deny: ['Edit', 'Read'] }, calls)).toEqual(['denied', 'denied']);
+  });
+
+  test('on its general subagent hold for one with no name', async () => {
+    expect(await outcomes({ deny: ['Agent(general-purpose)'] }, [call('agent', { prompt: 'x' })])).toEqual(['denied']);
+  });
+
+  test('hold from the folder that CLAUDE_CONFIG_DIR names', async () => {
+    const files = { '../home/work/settings.json': { permissions: { deny: ['Read(a)'] } }, a: '' };
+    const { project } = await setup([read('a'), 'ok'], { files });
+    expect((await project.run(['-p', 'go'], { env: { CLAUDE_CONFIG_DIR: `${project.home}/work` } })).code).toBe(4);
+  });
+
+  test('in settings that Tarn lacks are named', async () => {
+    const { agent } = await start([], { files: { [SETTINGS]: { sandbox: { filesystem: { denyRead: ['./a'] } } } } });
+    expect(agent.info.warnings).toEqual([expect.stringContaining('restrictions in sandbox do not hold')]);
   });
 
   test("at the repository's top hold in a subfolder", async () => {

@@ -21,7 +21,7 @@ export function agentToolFor(subagents: Subagent[]): Tool {
     input: agent.input.extend({ name: z.enum(names).optional() }),
     translate: (given) => renamed(given, { name: ['subagent_type'] }),
     subject: ({ name, prompt }) => (name ? `${name}: ${prompt}` : prompt),
-    ruleNames: ({ name }) => (name ? [`agent:${name}`] : []),
+    ruleNames: (input) => (input.name ? [`agent:${input.name}`] : (agent.ruleNames?.(input) ?? [])),
     run({ name, prompt, read_only = false }, { delegate }) {
       const subagent = named(name);
       return delegate(prompt, read_only || Boolean(subagent?.readOnly), subagent && roleOf(subagent));

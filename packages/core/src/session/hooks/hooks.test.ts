@@ -32,6 +32,40 @@ describe('a hook for Claude Code', () => {
     });
   });
 
+  test("is told of the shell's folder, and of a listing's pattern", async () => {
+    const hooks = { PreToolUse: group('cat > "$CLAUDE_PROJECT_DIR/seen"', 'Glob') };
+    const { project } = await trusted(hooks, [bash('mkdir sub; cd sub'), call('list_files', { glob: '*.ts' }), 'ok']);
+    expect(JSON.parse(project.read('seen'))).toMatchObject({
+      cwd: project.path('sub'),
+      tool_input: { pattern: '*.ts' },
+    });
+  });
+
+  test.each([
+    ['PreToolUse', ''],
+    ['PostToolUse', 'a'],
+  ])('ends the turn with continue:false at %s', async (event, made) => {
+    const hooks = { [event]: group(printing({ continue: false, stopReason: 'enough' })) };
+    const { project, result, events } = await trusted(hooks, [bash('touch a'), bash('touch b'), 'ok']);
+    expect([result.status, project.sh('ls')]).toEqual(['interrupted', made]);
+    expect(events).toContainEqual({ type: 'notice', text: 'A hook has stopped the turn: enough' });
+  });
+
+  test('does not run if a nearer file has disableAllHooks', async () => {
+    const files = {
+      '.claude/settings.json': { hooks: { SessionStart: group('touch ran') } },
+      '.claude/settings.local.json': { disableAllHooks: true },
+    };
+    const { project } = await setup(['ok'], { files });
+    await project.run(['trust']);
+    expect([(await project.run(['-p', 'go'])).code, project.sh('ls')]).toEqual([0, '']);
+  });
+
+  test('cannot have its script edited unasked', async () => {
+    const { result } = await trusted({}, [call('write_file', { path: '.claude/hooks/guard.sh', content: '' }), 'ok']);
+    expect(result.status).toBe('blocked');
+  });
+
   test('blocks with exit code 2 alone, and gives its stderr as the reason', async () => {
     const command = 'echo noise; echo because >&2; grep -q "touch a" && exit 2; exit 1';
     const { project, server, events } = await trusted({ PreToolUse: group(command, 'Bash') }, [
