@@ -206,3 +206,46 @@ test('/status lists what was found', async () => {
   await app.send('/status');
   await app.see(/loaded.*commands\/ship\.md/s);
 });
+
+test("the user's own instructions for Codex and Gemini CLI are sent", async () => {
+  const { requests } = await run({
+    '../home/.codex/AGENTS.md': 'MARK_codex',
+    '../home/.gemini/GEMINI.md': 'MARK_gemini',
+  });
+  expect(marksIn(systemOf(requests[0]))).toEqual(['MARK_codex', 'MARK_gemini']);
+});
+
+test('an import in a comment is not followed', async () => {
+  const { requests } = await run({
+    'CLAUDE.md': '<!--\n@old.md\n-->\n@new.md',
+    'old.md': 'MARK_old',
+    'new.md': 'MARK_new',
+  });
+  expect(marksIn(systemOf(requests[0]))).toEqual(['MARK_new']);
+});
+
+test("a glob with an exclamation mark is an exception to a rule's others", async () => {
+  const rule = markdown('paths: ["lib/**", "!lib/gen/**"]', 'MARK_lib');
+  const files = { '.claude/rules/lib.md': rule, a: '', 'lib/gen/b': '', 'lib/c': '' };
+  const { requests } = await run(files, [read('a'), read('lib/gen/b'), read('lib/c'), 'ok']);
+  expect(requests.map(({ body }) => marksIn(body).length)).toEqual([0, 0, 0, 1]);
+});
+
+test('a command gets its named arguments and the files that it names, but no secret', async () => {
+  const body = `Fix $issue on $branch for $USER in \${CLAUDE_PROJECT_DIR}. See @style.md, @.env and @../out.md`;
+  const files = {
+    '.claude/commands/fix.md': markdown('arguments: [issue, branch]', body),
+    'style.md': 'MARK_style',
+    '.env': 'A=MARK_secret',
+    '../out.md': 'MARK_outside',
+  };
+  const { requests, project } = await run(files, ['ok'], { prompt: '/fix 12 main' });
+  expect(JSON.stringify(requests[0].body)).toContain(`Fix 12 on main for $USER in ${project.cwd}.`);
+  expect(marksIn(requests[0].body)).toEqual(['MARK_style']);
+});
+
+test("a subagent with Cursor's readonly field gets no tool that changes anything", async () => {
+  const files = { '.claude/agents/judge.md': markdown('description: Judges.\nreadonly: true', 'Judge.') };
+  const { requests } = await run(files, [call('agent', { name: 'judge', prompt: 'x' }), 'ok', 'ok']);
+  expect(requests[1].body.tools.map(({ name }) => name).join()).not.toMatch(/write|edit|bash/);
+});

@@ -1,5 +1,5 @@
 // Finds the instruction files that Tarn, Claude Code, Codex, Gemini CLI, Cursor and Copilot read.
-import { basename } from 'node:path';
+import { basename, join } from 'node:path';
 import { findInAnyCase } from '../../base/any-case.ts';
 import { oneLine } from '../../base/wording.ts';
 import { filesUnder, isFile, MarkdownFile, requireTextWithin } from './markdown-file.ts';
@@ -41,16 +41,25 @@ const plainFiles = (folder: string, names: string[]): Source[] =>
 const ruleFiles = (folder: string, subfolder: string, format: Format): Source[] =>
   filesUnder(folder, subfolder, /\.mdc?$/i).map((path) => ({ path, format }));
 
-const claudeSources = (folder: string): Source[] => [
-  ...plainFiles(folder, ['.claude/CLAUDE.md']),
-  ...ruleFiles(folder, '.claude/rules', 'rule'),
-];
+/** The first name replaces the second. */
+const agentsFile = (folder: string): Source[] => plainFiles(folder, ['AGENTS.override.md', 'AGENTS.md']).slice(0, 1);
+
+function personalSources({ own, home, claude }: Places): Source[] {
+  return [
+    ...plainFiles(own, ['AGENTS.md', 'CLAUDE.md']),
+    ...plainFiles(claude, ['CLAUDE.md']),
+    ...ruleFiles(claude, 'rules', 'rule'),
+    ...agentsFile(join(home, '.codex')),
+    ...plainFiles(home, ['.gemini/GEMINI.md']),
+  ];
+}
 
 function projectSources(folder: string): Source[] {
   return [
-    ...plainFiles(folder, ['AGENTS.override.md', 'AGENTS.md']).slice(0, 1),
+    ...agentsFile(folder),
     ...plainFiles(folder, ['CLAUDE.md', 'GEMINI.md', '.github/copilot-instructions.md', '.cursorrules']),
-    ...claudeSources(folder),
+    ...plainFiles(folder, ['.claude/CLAUDE.md']),
+    ...ruleFiles(folder, '.claude/rules', 'rule'),
     ...ruleFiles(folder, '.cursor/rules', 'optional'),
     ...ruleFiles(folder, '.github/instructions', 'optional'),
     ...plainFiles(folder, ['CLAUDE.local.md']),
@@ -60,7 +69,7 @@ function projectSources(folder: string): Source[] {
 function scopeOf(file: MarkdownFile, { path, format }: Source, folder: string): Scope {
   if (format === 'plain' || file.flag('alwaysApply')) return { when: 'always' };
   const globs = file.list('paths') ?? file.list('globs') ?? file.list('applyTo') ?? [];
-  if (globs.includes('**')) return { when: 'always' };
+  if (globs.length === 1 && globs[0] === '**') return { when: 'always' };
   if (globs.length) return { when: 'matching', globs, folder };
   if (format === 'rule') return { when: 'always' };
   return { when: 'asked', description: oneLine(file.text('description') || basename(path), 1024) };
@@ -95,9 +104,9 @@ export const instructionsIn = (folder: string, top: string, report: Report): Pro
   readAll(projectSources(folder), folder, top, report);
 
 /** The user's own, then those from the repository's top down to the workspace. */
-export async function startingInstructions({ own, home, top, folders }: Places, report: Report) {
-  const personal = [...plainFiles(own, ['AGENTS.md', 'CLAUDE.md']), ...claudeSources(home)];
-  const instructions = await readAll(personal, top, undefined, report);
+export async function startingInstructions(places: Places, report: Report) {
+  const { top, folders } = places;
+  const instructions = await readAll(personalSources(places), top, undefined, report);
   for (const folder of folders) instructions.push(...(await instructionsIn(folder, top, report)));
   return instructions;
 }

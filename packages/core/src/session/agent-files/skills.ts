@@ -3,10 +3,10 @@ import { realpathSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { findInAnyCase, namesIn } from '../../base/any-case.ts';
 import { isUnder } from '../../base/paths.ts';
-import { splitWords } from '../../base/split-words.ts';
 import { oneLine } from '../../base/wording.ts';
 import { filesUnder, isFile, isFolder, MarkdownFile, requireTextWithin } from './markdown-file.ts';
 import { readOrReport } from './report.ts';
+import { INLINE_COMMAND } from './skill-text.ts';
 import type { Report, Skill } from './types.ts';
 
 /** A file never grants rights, so `allowed-tools` is among these. */
@@ -20,8 +20,6 @@ const UNSUPPORTED_FIELDS = [
   'hooks',
   'paths',
 ];
-const INLINE_COMMAND = /(?<=^|\s)!`[^`\n]+`|^```!/m;
-const PLACEHOLDER = /\$ARGUMENTS\[(\d+)\]|\$ARGUMENTS\b|(?<![\\\w])\$(\d)(?![\d\w]|[.,]\d)|\$\{CLAUDE_SKILL_DIR\}/g;
 
 type Source = Pick<Skill, 'name' | 'path' | 'kind'>;
 
@@ -82,19 +80,4 @@ export async function skillsIn(base: string, top: string | undefined, report: Re
     if (skill) skills.push(skill);
   }
   return skills;
-}
-
-/** A skill's text, with what the user typed after its name filled in. */
-export async function skillText({ path }: Skill, typed: string): Promise<string> {
-  const { body } = await MarkdownFile.read(path);
-  const words = splitWords(typed);
-  // `$0` is the first word, but files for earlier versions of Claude Code begin with `$1`.
-  const firstNumber = /\$0\b/.test(body) ? 0 : 1;
-  const filled = body.replace(PLACEHOLDER, (placeholder, index?: string, number?: string) => {
-    if (index) return words[Number(index)] ?? placeholder;
-    if (number) return words[Number(number) - firstNumber] ?? placeholder;
-    return placeholder === '$ARGUMENTS' ? typed : dirname(path);
-  });
-  const hasCommands = INLINE_COMMAND.test(body);
-  return hasCommands ? `${filled}\n\nFirst run each command that is marked with "!" above, to get its output.` : filled;
 }

@@ -25,10 +25,12 @@ async function readSubagent(path: string, top: string | undefined, report: Repor
   const description = oneLine(file.text('description'), 1024);
   if (!description) throw new Error('its front matter has no description');
   const tools = toolList(file, 'tools');
-  const readOnly = file.text('permissionMode').toLowerCase() === 'plan';
+  const isPlanner = file.text('permissionMode').toLowerCase() === 'plan';
+  // Cursor reads these files too, and has a field of its own for that.
+  const readOnly = isPlanner || Boolean(file.flag('readonly'));
   const model = file.text('model');
 
-  const fields = file.fieldsAmong(readOnly ? UNSUPPORTED_FIELDS : [...UNSUPPORTED_FIELDS, 'permissionMode']);
+  const fields = file.fieldsAmong(isPlanner ? UNSUPPORTED_FIELDS : [...UNSUPPORTED_FIELDS, 'permissionMode']);
   const unsupported = [
     ...fields.map((field) => `the field ${field}`),
     ...(tools ?? []).filter((name) => !toolNamed(name)).map((name) => `the tool ${name}`),

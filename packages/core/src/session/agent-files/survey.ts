@@ -24,6 +24,7 @@ const UNSUPPORTED_RESTRICTIONS = [
   '.cursor/hooks.json',
   '.geminiignore',
   '.gemini/settings.json',
+  '.aiexclude',
   '.aiderignore',
   '.clineignore',
   '.codex/rules',
@@ -60,7 +61,7 @@ function nearestOfEachName<Item extends Skill | Subagent>(items: Item[], { findi
 }
 
 export async function survey(places: Places): Promise<AgentFiles> {
-  const { home, top, folders } = places;
+  const { home, claude, top, folders } = places;
   const report = emptyReport();
   // They are read again, with their warnings, for the first request.
   for (const instruction of await startingInstructions(places, { findings: report.findings, warnings: [] })) {
@@ -73,13 +74,17 @@ export async function survey(places: Places): Promise<AgentFiles> {
   }
   const skills: Skill[] = [];
   const subagents: Subagent[] = [];
-  for (const folder of new Set([home, ...folders])) {
-    const limit = folder === home ? undefined : top;
-    for (const base of ['.claude', '.agents'].flatMap((name) => findInAnyCase(folder, name) ?? [])) {
-      skills.push(...(await skillsIn(base, limit, report)));
-      subagents.push(...(await subagentsIn(base, limit, report)));
-    }
-    if (folder !== home) reportUnsupported(folder, report);
+  async function read(base: string | undefined, limit: string | undefined): Promise<void> {
+    if (!base) return;
+    skills.push(...(await skillsIn(base, limit, report)));
+    subagents.push(...(await subagentsIn(base, limit, report)));
+  }
+  await read(claude, undefined);
+  await read(findInAnyCase(home, '.agents'), undefined);
+  for (const folder of folders.filter((each) => each !== home)) {
+    await read(findInAnyCase(folder, '.claude'), top);
+    await read(findInAnyCase(folder, '.agents'), top);
+    reportUnsupported(folder, report);
   }
   return { skills: nearestOfEachName(skills, report), subagents: nearestOfEachName(subagents, report), ...report };
 }

@@ -5,6 +5,8 @@ export interface Places {
   home: string;
   /** Tarn's own configuration folder. */
   own: string;
+  /** The folder of the user's own files for Claude Code. */
+  claude: string;
   /** The repository's top. A project's file may not lead out of it. */
   top: string;
   /** From the top down to the workspace. */

@@ -1,6 +1,7 @@
 // What a prompt brings about besides being sent: a skill that it names, and the user's hooks.
 import type { Turn } from '../../loop/turn.ts';
 import type { Skill } from '../agent-files/types.ts';
+import { withAttachments } from '../attach.ts';
 import type { Verdict } from '../hooks/moment.ts';
 import type { Session } from '../session.ts';
 import type { UserMessage } from '../steering.ts';
@@ -13,8 +14,9 @@ async function skillAttachment(session: Session, skill: Skill, typed: string): P
   const asker = { callId: `attach ${skill.path}`, name: 'attach', origin: 'attachment', kind: 'read' } as const;
   const refusal = await safeguards.judge({ kind: 'read', path: skill.path }, asker);
   if (refusal) throw new Error(`/${skill.name} was not sent: ${refusal.reason}.`);
-  const { skillText } = await import('../agent-files/skills.ts');
-  return { path: skill.path, text: await skillText(skill, typed), headline: skill.kind };
+  const { skillText } = await import('../agent-files/skill-text.ts');
+  const { cwd: root, sessionId } = session.opening.facts;
+  return { path: skill.path, text: await skillText(skill.path, { typed, root, sessionId }), headline: skill.kind };
 }
 
 /** If a prompt starts with the /NAME of a skill, a command or an MCP server's prompt, a function that gets its text. */
@@ -30,9 +32,21 @@ export function skillCalledBy(
   return async (signal) => ({ path: prompt.command.path, text: await prompt.text(typed, signal), headline: 'prompt' });
 }
 
+/** The workspace's files that a skill names after `@`. Any other is left for the model to ask for. */
+async function filesNamedIn({ workspace }: Session, { text }: Attachment): Promise<string[]> {
+  const { importsIn } = await import('../agent-files/imports.ts');
+  const paths = importsIn(text, workspace.root, workspace.home);
+  return paths.filter((path) => workspace.holds(workspace.resolve(path))).map((path) => workspace.display(path));
+}
+
 export async function withSkill(session: Session, message: UserMessage, signal: AbortSignal): Promise<UserMessage> {
   const attachment = await skillCalledBy(session, message.text)?.(signal);
-  return attachment ? { ...message, attachments: [attachment, ...(message.attachments ?? [])] } : message;
+  if (!attachment) return message;
+  const attached = message.attachments ?? [];
+  const isNew = (path: string) => !attached.some((each) => each.path === path);
+  const attach = (await filesNamedIn(session, attachment)).filter(isNew);
+  const { attachments: named = [] } = await withAttachments(session, { text: '', attach });
+  return { ...message, attachments: [attachment, ...named, ...attached] };
 }
 
 /** Runs the hooks for the start of the session, if this is its first prompt, and then those for the prompt. */
