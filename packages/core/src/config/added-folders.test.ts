@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { bash, call, GIT_IDENTITY, makeCalls, setup, USERS } from '@tarn/testkit/vitest';
+import { bash, call, GIT_IDENTITY, makeCalls, setup, start, USERS } from '@tarn/testkit/vitest';
 import { describe, expect, test } from 'vitest';
 
 const SECRET = 'Zk83hQp1x7Lw0aTt';
@@ -113,4 +113,27 @@ test('a folder that cannot be used is an error on the command line, and skipped 
   project.configure({ add_dirs: ['link', '../absent'] });
   expect((await project.run(['-p', 'go'])).stderr).toMatch(/reached by a link.*no such folder/s);
   expect(project.sh('ls ../lib')).toBe('');
+});
+
+test.each([
+  ['a linked worktree, from the main one', '.', '../linked'],
+  ['the main worktree, from a linked one', '../linked', '.'],
+])('a commit in %s is undone', async (_which, root, added) => {
+  const { project, server } = await setup([], { files: GIT_IDENTITY });
+  server.script = [bash(`cd ${project.path(added)}; echo two > a.txt; git commit -qam two`), 'ok'];
+  project.sh(`${library('.')}; git worktree add -q ../linked`);
+  const state = () => project.sh(`cd ${added}; cat a.txt; git log --format=%s; git status --short`);
+  const before = state();
+
+  await project.run(['-p', 'go', '--working-dir', root, '--add-dir', added]);
+  expect(state()).toMatch(/^two\ntwo\none/);
+  project.sh(`cd ${root}; ${project.node} ${project.bin} undo`);
+  expect(state()).toBe(before);
+});
+
+test('its files are offered after @, and the user hears that its settings for Claude Code do not hold', async () => {
+  const files = { '../lib/parser.ts': '', '../lib/.claude/settings.json': {} };
+  const { agent } = await start([], { files, options: { addDirs: ['../lib'] } });
+  expect(await agent.send({ type: 'complete_path', query: 'parser' })).toEqual(['../lib/parser.ts']);
+  expect(agent.info.warnings).toEqual([expect.stringContaining('Its rules do not hold')]);
 });

@@ -1,6 +1,7 @@
 // The folders in which the agent works beside its workspace.
 import { realpathSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { findInAnyCase } from '../base/any-case.ts';
 import { isUnder, outermost, realPath } from '../base/paths.ts';
 import { UsageError } from '../protocol/failure.ts';
 import type { Layer } from './layers.ts';
@@ -49,5 +50,11 @@ export function addedFolders(layers: Layer[], places: Places, ledger: Ledger): s
       ledger.take(`add_dirs.${folders.length}`, { layer, value: path }, undefined);
     }
   }
-  return outermost(folders).filter((folder) => !isUnder(folder, places.root));
+  const added = outermost(folders).filter((folder) => !isUnder(folder, places.root));
+  for (const folder of added.filter((each) => !isUnder(places.root, each))) {
+    const settings = findInAnyCase(folder, '.claude/settings.json');
+    if (settings)
+      ledger.warnings.push(`Tarn does not read ${settings}, which is in an added folder. Its rules do not hold.`);
+  }
+  return added;
 }

@@ -133,7 +133,7 @@ export class LogWriter {
     return otherWorktreeTest(repository, {
       tree,
       refs: new Refs(log.store, (path) => tree.get(path)?.version),
-      root: workspace.root,
+      folders: workspace.folders,
       isNew: (path) => created.has(path) || own.isFromThisTurn(path),
     });
   }

@@ -1,3 +1,4 @@
+import { isAbsolute, relative } from 'node:path';
 import fuzzysort from 'fuzzysort';
 import type { Workspace } from '../workspace.ts';
 import { rg } from './rg.ts';
@@ -9,11 +10,12 @@ const SHOWN = 20;
 const listings = new WeakMap<Workspace, { time: number; files: Promise<string[]> }>();
 
 async function list(workspace: Workspace): Promise<string[]> {
-  const files: string[] = [];
-  const listing = { targets: ['.'], args: ['--files'], signal: AbortSignal.timeout(3000) };
+  const files = new Set<string>();
+  const fromRoot = (file: string) => (isAbsolute(file) ? relative(workspace.root, file) : file);
+  const listing = { targets: ['.', ...workspace.added], args: ['--files'], signal: AbortSignal.timeout(3000) };
   // In a vast folder, what was found in time is still of use.
-  await rg(workspace, listing, (file) => files.push(file) < FILE_LIMIT).catch(() => {});
-  return files.sort((a, b) => a.length - b.length || (a < b ? -1 : 1));
+  await rg(workspace, listing, (file) => files.add(fromRoot(file)).size < FILE_LIMIT).catch(() => {});
+  return [...files].sort((a, b) => a.length - b.length || (a < b ? -1 : 1));
 }
 
 /** The files whose paths best match what has been typed. */

@@ -1,5 +1,5 @@
 // Linked worktrees share one folder of git's, so work in another of them shows up in this one's walks.
-import { isUnder } from '../../../base/paths.ts';
+import { isUnder, isUnderAny } from '../../../base/paths.ts';
 import type { GitPlaces } from '../snapshot.ts';
 import type { Tree } from '../tree.ts';
 import type { Change } from '../version.ts';
@@ -9,16 +9,19 @@ import type { Refs } from './refs.ts';
 interface Surroundings {
   tree: Tree;
   refs: Refs;
-  root: string;
+  /** The root and the added folders. */
+  folders: readonly string[];
   /** Whether the agent has made this path in this turn. */
   isNew(path: string): boolean;
 }
 
 /** Gives a test for the changes that belong to another worktree: to its HEAD, its index and the branch that it is on. */
 export function otherWorktreeTest({ gitDir, commonDir }: GitPlaces, around: Surroundings): (change: Change) => boolean {
-  const { tree, refs, root, isNew } = around;
+  const { tree, refs, folders, isNew } = around;
   const linked = [...(tree.get(`${commonDir}/worktrees`)?.children?.keys() ?? [])];
-  const isInWorkspace = (folder: string) => isUnder(refs.text(`${folder}/gitdir`) ?? '', root);
+  // The main worktree has no such file, and its repository lies in it.
+  const placeOf = (folder: string) => (folder === commonDir ? folder : (refs.text(`${folder}/gitdir`) ?? ''));
+  const isInWorkspace = (folder: string) => isUnderAny(placeOf(folder), folders);
   const others = [commonDir, ...linked.map((name) => `${commonDir}/worktrees/${name}`)].filter(
     (folder) => folder !== gitDir && !isNew(folder) && !isInWorkspace(folder),
   );
