@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { bash, ctrl, KEYS, type Project, TerminalApp } from '@tarn/testkit';
+import { bash, ctrl, KEYS, type ModelServer, type Project, TerminalApp } from '@tarn/testkit';
 import { longSession, mb, median, memoryOf, ms, newProject, type Suite, serve } from './measure.ts';
 import { tree } from './tools.ts';
 
@@ -45,6 +45,23 @@ async function repeated(times: number, measure: (n: number) => Promise<number>):
   return ms(median(values));
 }
 
+/** From the server's sending a reply's last words until the screen shows them, in replies of 200 deltas a second. */
+export async function lastWordsDelay(app: TerminalApp, server: ModelServer): Promise<number> {
+  const delays: number[] = [];
+  for (let n = 0; n < 11; n++) {
+    // The replies' ends fall at different points within a frame.
+    server.script = () => ({ text: `${SECTION(n).repeat(10)}The end of reply ${n}.`, overMs: 500 + 9 * n });
+    await app.type('more');
+    // Some agents take an Enter that follows at once for part of a paste.
+    await sleep(200);
+    await app.type(KEYS.enter);
+    await app.see(`reply ${n}.`);
+    delays.push(performance.now() - (server.requests.at(-1)?.answeredAt ?? Number.NaN));
+    await sleep(200);
+  }
+  return median(delays);
+}
+
 async function leave(app: TerminalApp): Promise<void> {
   app.pty.kill('SIGTERM');
   await app.exited;
@@ -77,16 +94,7 @@ async function* startAndStream(): ReturnType<Suite> {
     `${Math.round((app.output.length - written) / 1000)} KB`,
   ];
   yield ['Chat, 2,000 lines streamed in 10 s: CPU, frames, output', figures.join(', ')];
-  const delay = await repeated(7, async (n) => {
-    // Their ends fall evenly within a frame.
-    const reply = { text: `${LONG_REPLY.text} ${n}.`, overMs: 3000 + 7 * n };
-    server.script = () => reply;
-    await sleep(300);
-    await app.send('more');
-    await app.see(`THE END ${n}.`);
-    return performance.now() - (server.requests.at(-1)?.at ?? Number.NaN) - reply.overMs;
-  });
-  yield ["Chat: from a stream's end to its last words on screen", delay];
+  yield ["Chat: from a stream's end to its last words on screen", ms(await lastWordsDelay(app, server))];
   await leave(app);
   server.close();
   project.remove();

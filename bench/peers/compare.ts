@@ -3,15 +3,18 @@ import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { KEYS, ModelServer, Project, type Script, TerminalApp } from '@tarn/testkit';
-import { LONG_REPLY } from '../chat.ts';
+import { KEYS, type ModelServer, Project, type Script, TerminalApp } from '@tarn/testkit';
+import { LONG_REPLY, lastWordsDelay } from '../chat.ts';
 import { gapsOf, median } from '../measure.ts';
 import { CONTENDERS, type Contender } from './agents.ts';
 import { endAll, FOLDER, install, installedVersion, isIsolated, PATH, runIsolated, total } from './isolation.ts';
-import { countUntold, installJob, JOB, placeJob, trueFailures } from './job.ts';
+import { countUntold, installJob, JOB, placeJob, runBare } from './job.ts';
+import { distantService, nearService, ROUND_TRIP_MS, type Service } from './network.ts';
 
 type Figures = Record<string, number>;
 const STEPS = 500;
+/** In the job, the model takes this long to begin each reply, and then to write it. */
+const MODEL_PACE = { delayMs: 300, overMs: 200 };
 
 /** One agent, set up in a scratch project. */
 class Trial {
@@ -21,11 +24,14 @@ class Trial {
   readonly server: ModelServer;
   readonly #bin: string;
 
-  constructor(name: string, server: ModelServer) {
-    [this.name, this.contender, this.server] = [name, CONTENDERS[name] as Contender, server];
+  constructor(name: string, { server, url, trust }: Service) {
+    this.name = name;
+    this.contender = CONTENDERS[name] as Contender;
+    this.server = server;
     this.#bin = `${FOLDER}/${name}/node_modules/.bin`;
-    const { env, files = {} } = this.contender.setUp(server.url, this.project.cwd);
-    Object.assign(this.project.env, { PATH, SHELL: '/bin/bash', COLORTERM: 'truecolor', DO_NOT_TRACK: '1' }, env);
+    const { env, files = {} } = this.contender.setUp(url, this.project.cwd);
+    Object.assign(this.project.env, { PATH, SHELL: '/bin/bash', COLORTERM: 'truecolor', DO_NOT_TRACK: '1' });
+    Object.assign(this.project.env, env, trust);
     for (const [path, content] of Object.entries(files)) this.project.write({ [`../home/${path}`]: content });
     this.project.sh('git init -q; git add -A; git commit -qm one');
   }
@@ -100,20 +106,26 @@ async function steps(trial: Trial): Promise<Figures> {
 }
 
 async function job(trial: Trial): Promise<Figures> {
+  // The job has one round, so a short run first fills the agent's caches.
+  trial.play((n) => (n ? 'Finished.' : trial.contender.shell('true')));
   placeJob(trial.project);
-  const failures = trueFailures(trial.project);
+  await trial.oneShot();
+  const { failures, commandsMs } = runBare(trial.project);
   if (!failures.flat().length) throw new Error('No test of the job has failed.');
   let untold = 0;
   trial.play((n, body) => {
     untold += countUntold(failures[n - 1] ?? [], body);
     const command = JOB[n];
-    return command ? trial.contender.shell(command) : 'Finished.';
+    return { ...(command ? trial.contender.shell(command) : { text: 'Finished.' }), ...MODEL_PACE };
   });
-  await trial.oneShot();
+  const { exit } = await trial.oneShot();
   const { requests } = trial.server;
   if (requests.length !== JOB.length + 1) throw new Error(`It sent ${requests.length} requests.`);
   if (!trial.project.read('README.md').includes('2000 parameters')) throw new Error('The commands did not run.');
+  const modelMs = requests.reduce((sum, { at, answeredAt = Number.NaN }) => sum + answeredAt - at + ROUND_TRIP_MS, 0);
   return {
+    [`A job of ${JOB.length} steps over TLS, less the model's time, ms`]: exit - modelMs,
+    "The same, less its commands' time too, ms": exit - modelMs - commandsMs,
     [`Sent over a job of ${JOB.length} steps, KB`]: requests.reduce((sum, { bytes }) => sum + bytes, 0) / 1000,
     [`Of its ${failures.flat().length} test failures, not told in full`]: untold,
   };
@@ -136,28 +148,36 @@ async function stream(trial: Trial): Promise<Figures> {
   };
 }
 
+async function lastWords(trial: Trial): Promise<Figures> {
+  const { app } = await trial.openChat();
+  await sleep(2000);
+  return { 'Chat: last delta to the screen, ms': await lastWordsDelay(app, trial.server) };
+}
+
 const size = async ({ name }: Trial) => ({
   'Installed, MB': Number.parseInt(`${execFileSync('du', ['-sm', `${FOLDER}/${name}/node_modules`])}`, 10),
 });
 
-/** Each with its number of rounds. A median passes over the first, in which the caches are cold. */
-const MEASURES: Record<string, [measure: (trial: Trial) => Promise<Figures>, rounds: number]> = {
+type Measure = [take: (trial: Trial) => Promise<Figures>, rounds: number, startService?: () => Promise<Service>];
+
+/** A median passes over the first round, in which the caches are cold. */
+const MEASURES: Record<string, Measure> = {
   start: [startUp, 15],
   steps: [steps, 3],
-  job: [job, 1],
+  job: [job, 1, distantService],
   chat: [chatStart, 15],
   stream: [stream, 3],
+  last: [lastWords, 1],
   size: [size, 1],
 };
 
 /** Gives each figure for each agent. They take turns within a round, since a machine's speed drifts. */
 async function measureAll(names: string[], measures: string[]): Promise<Map<string, number[][]>> {
   const samples = new Map<string, number[][]>();
-  const server = await new ModelServer([], { unchecked: true }).listen();
-  server.sideScript = () => 'Benchmark';
-  for (const [key, [measure, rounds]] of Object.entries(MEASURES)) {
+  for (const [key, [measure, rounds, startService = nearService]] of Object.entries(MEASURES)) {
     if (measures.length && !measures.includes(key)) continue;
-    const trials = names.map((name) => new Trial(name, server));
+    const service = await startService();
+    const trials = names.map((name) => new Trial(name, service));
     for (let round = 0; round < rounds; round++) {
       for (const [column, trial] of trials.entries()) {
         const figures = await measure(trial).catch((error) => console.error(`${trial.name}: ${error.message}`));
@@ -173,8 +193,8 @@ async function measureAll(names: string[], measures: string[]): Promise<Map<stri
       }
     }
     for (const { project } of trials) project.remove();
+    service.close();
   }
-  server.close();
   return samples;
 }
 

@@ -70,12 +70,14 @@ function failuresIn(tap: string): string[][] {
   return failures;
 }
 
-/** The failures of each step, from running the job with no agent. It leaves the project as it found it. */
-export function trueFailures(project: Project): string[][][] {
+/** Runs the job with no agent, for its time and the failures of each step. It leaves the project as it found it. */
+export function runBare(project: Project): { failures: string[][][]; commandsMs: number } {
   const { cwd, env } = project;
+  const started = performance.now();
   const outputs = JOB.map((command) => spawnSync('bash', ['-c', command], { cwd, env, encoding: 'utf8' }).stdout);
+  const commandsMs = performance.now() - started;
   project.sh('git checkout -q .');
-  return outputs.map(failuresIn);
+  return { failures: outputs.map(failuresIn), commandsMs };
 }
 
 /** Some tests print the time, which differs between runs. */

@@ -1,3 +1,4 @@
+export * from './certificate.ts';
 export * from './failing-test.ts';
 export * from './model-server.ts';
 export * from './project.ts';

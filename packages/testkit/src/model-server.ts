@@ -20,6 +20,9 @@ const WIRES: Record<string, Wire> = {
 /** How JSON.stringify writes half a surrogate pair. It writes whole pairs as they are. */
 const LONE_SURROGATE = /(?<!\\)(\\\\)*\\ud[89a-f]/;
 
+/** Hosted APIs keep an idle connection for minutes, where Node's default is five seconds. */
+const SOCKETS = { noDelay: true, keepAliveTimeout: 300_000 };
+
 let lastSerial = 0;
 
 /** As schemas, among the input as Codex does, or in the system prompt as ReAct does. A request for JSON is no step. */
@@ -48,6 +51,8 @@ export interface Request {
   bytes: number;
   /** By `performance.now()`. */
   at: number;
+  /** When the last of the reply was sent. */
+  answeredAt?: number;
 }
 
 /** A scripted model on loopback that speaks each wire format, and refuses what the real APIs would. */
@@ -65,6 +70,10 @@ export class ModelServer {
   overflows = 0;
   /** How many were turned down because of the account. */
   turnedDown = 0;
+  /** The headers of the requests for a path that it does not serve. */
+  readonly strays: IncomingHttpHeaders[] = [];
+  /** How many connections clients have opened. */
+  connections = 0;
   readonly #options: ServerOptions;
   readonly #issued = new Map<string, string>();
   readonly #server;
@@ -80,7 +89,9 @@ export class ModelServer {
         sendError(response, { status: 400, error: { message: error.message } });
       });
     };
-    this.#server = options.tls ? createSecureServer(options.tls, handle) : createServer({ noDelay: true }, handle);
+    const { tls } = options;
+    this.#server = tls ? createSecureServer({ ...SOCKETS, ...tls }, handle) : createServer(SOCKETS, handle);
+    this.#server.on('connection', () => this.connections++);
   }
 
   async listen(): Promise<this> {
@@ -106,7 +117,10 @@ export class ModelServer {
     if (pages?.[path]) return sendError(response, { status: 200, body: pages[path] });
     if (path.endsWith('/models') && models)
       return sendError(response, { status: 200, body: { data: models.map((id) => ({ id })) } });
-    if (!wire) return sendError(response, { status: 404, error: { message: 'Not found' } });
+    if (!wire) {
+      this.strays.push(request.headers);
+      return sendError(response, { status: 404, error: { message: 'Not found' } });
+    }
 
     const raw = Buffer.concat(await request.toArray());
     const text = raw.toString();
@@ -137,7 +151,8 @@ export class ModelServer {
     if (!this.#options.unchecked) wire.check(exchange);
     else if (previous) previous.body = undefined;
     this.#wire = wire;
-    requests.push({ path, headers: request.headers, body, bytes: raw.length, at });
+    const accepted: Request = { path, headers: request.headers, body, bytes: raw.length, at };
+    requests.push(accepted);
     const reply = typeof script === 'function' ? await script(n, body) : script[n];
     if (reply === undefined) throw new Refusal(`The script has no reply for request ${n + 1}.`);
     await play(
@@ -146,5 +161,6 @@ export class ModelServer {
       wire,
       exchange,
     );
+    accepted.answeredAt = performance.now();
   }
 }

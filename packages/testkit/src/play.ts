@@ -31,8 +31,10 @@ export async function play(response: ServerResponse, reply: Reply, wire: Wire, e
   const frames = [...content, ...ending].map(wire.frame);
   const whole = reply.gzip ? gzipSync(frames.join('')) : Buffer.from(frames.join(''));
   const size = bytesPerWrite ?? whole.length;
+  // A reply's last words leave together with the events that close their block and the stream.
+  const lastWords = Math.max(0, content.length - 2);
   const writes = overMs
-    ? frames
+    ? [...frames.slice(0, lastWords), frames.slice(lastWords).join('')]
     : Array.from({ length: Math.ceil(whole.length / size) }, (_, i) => whole.subarray(i * size, (i + 1) * size));
 
   const encoding = reply.gzip && { 'content-encoding': 'gzip' };
