@@ -18,12 +18,12 @@ const rawText = {
 };
 
 /** Changes what the globals mean in the packages that `packages` matches, and in no other code. */
-const globalsFor = (packages, { missing = [], inject }) => ({
+const globalsFor = (packages, { missing = [], replaced = {}, inject }) => ({
   name: 'globals',
   transform: {
     filter: { id: packages },
     handler(source, id) {
-      const define = Object.fromEntries(missing.map((name) => [name, 'undefined']));
+      const define = { ...Object.fromEntries(missing.map((name) => [name, 'undefined'])), ...replaced };
       const { code, errors } = transformSync(id, source, { define, inject });
       if (errors.length) throw errors[0];
       return code;
@@ -35,8 +35,10 @@ const globalsFor = (packages, { missing = [], inject }) => ({
 const STAND_INS = resolve('packages/core/src/providers/web-stand-ins.ts');
 const forModelSdks = globalsFor(/node_modules\/(openai|@anthropic-ai\/sdk)\//, {
   missing: ['fetch', 'navigator', 'globalThis.navigator', 'globalThis.ReadableStream', 'globalThis.Blob'],
+  replaced: { 'performance.now': 'Date.now' },
   inject: { Headers: [STAND_INS, 'Headers'], FormData: [STAND_INS, 'FormData'] },
 });
+const forZod = globalsFor(/node_modules\/zod\/v4\/core\/util\./, { missing: ['navigator'] });
 
 const WIDTH = resolve('apps/tui/src/dock/string-width.ts');
 const SEGMENTER = resolve('apps/tui/src/text/segmenter.ts');
@@ -67,7 +69,7 @@ async function bundleThread(input, buildId, dir) {
   const { output } = await build({
     input,
     platform: 'node',
-    plugins: [rawText, forModelSdks, forInk],
+    plugins: [rawText, forModelSdks, forZod, forInk],
     resolve: { mainFields: ['module', 'main'], conditionNames: ['tarn-source', 'node', 'default'] },
     // unpdf uses `import.meta` to look for a copy of PDF.js beside the program, and does without when that fails.
     checks: { emptyImportMeta: false },
@@ -83,7 +85,8 @@ async function bundleThread(input, buildId, dir) {
       entryFileNames: '[name].cjs',
       chunkFileNames: '[name]-[hash].cjs',
       dynamicImportInCjs: false,
-      minify: true,
+      // One character beyond Latin-1 would make V8 keep a chunk's whole source at two bytes a character.
+      minify: { compress: true, mangle: true, codegen: { removeWhitespace: true, asciiOnly: true } },
       comments: false,
     },
   });
