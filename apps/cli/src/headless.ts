@@ -14,6 +14,9 @@ import { hasTerminal } from './question.ts';
 import { createReporter, type Output } from './reporter.ts';
 import { say, stdoutClosed } from './streams.ts';
 
+/** How often the core takes in more of a streaming reply. */
+export const FRAME_MS = 50;
+
 /** Aborts at the first signal, or when stdout's reader has gone. A second signal does not wait. */
 export function stopSignal(): AbortSignal {
   const stopping = new AbortController();
@@ -45,7 +48,9 @@ export async function withAgent(
   beforeReport?: (event: Event) => void,
 ): Promise<number> {
   const reporter = createReporter(output, options.lakeview);
-  const agent = signal.aborted ? undefined : await createAgent({ ...options, approvals: hasTerminal() });
+  // Only stream-json prints the deltas.
+  const frameMs = output === 'stream-json' ? undefined : FRAME_MS;
+  const agent = signal.aborted ? undefined : await createAgent({ ...options, frameMs, approvals: hasTerminal() });
   try {
     let result = bareResult('interrupted', 'Interrupted.');
     if (agent && !signal.aborted) {

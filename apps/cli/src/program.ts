@@ -3,14 +3,12 @@ import { Command, Option } from 'commander';
 import { version } from '../../../package.json' with { type: 'json' };
 import { addBatchFlags, type BatchFlags } from './batch/batch-flags.ts';
 import { agentOptions, type Flags } from './flags.ts';
-import { runHeadless, stopSignal } from './headless.ts';
+import { FRAME_MS, runHeadless, stopSignal } from './headless.ts';
 import { addFileFlags, addResumeFlags, addRunFlags, addSettings, collect, outputFlag, positive } from './options.ts';
 import { withStdin } from './stdin.ts';
 import { print } from './streams.ts';
 
 const [inspect, past, record] = [() => import('./inspect.ts'), () => import('./past.ts'), () => import('./record.ts')];
-/** How often the chat is handed more of a streaming reply. */
-const CHAT_FRAME_MS = 50;
 const noMouse = () => new Option('--no-mouse', "leave the mouse to the terminal's own selection");
 
 async function chat(words: string[], flags: Flags): Promise<number> {
@@ -20,7 +18,7 @@ async function chat(words: string[], flags: Flags): Promise<number> {
   const pick = flags.resume === true;
   const options = {
     ...agentOptions(flags),
-    frameMs: CHAT_FRAME_MS,
+    frameMs: FRAME_MS,
     requireTrust: true,
     ...(pick && { resume: undefined }),
   };

@@ -70,11 +70,17 @@ export class KnownKeys {
     if (typeof value === 'string') return this.#hideCutKeys(this.#hideKeys(value.toWellFormed()));
     if (Array.isArray(value)) return value.map((item) => this.#clean(item));
     if (typeof value !== 'object' || value === null) return value;
-    return Object.fromEntries(Object.entries(value).map(([name, member]) => [name, this.#clean(member)]));
+    const copy: Record<string, unknown> = { ...value };
+    for (const name of Object.keys(copy)) copy[name] = this.#clean(copy[name]);
+    return copy;
   }
 
   #hideKeys(text: string): string {
-    const present = [...this.#replacements].filter(([key]) => text.includes(key));
+    const present: [key: string, shown: string][] = [];
+    this.#replacements.forEach((shown, key) => {
+      if (text.includes(key)) present.push([key, shown]);
+    });
+    if (!present.length) return text;
     // One key can be the start of another, whose end would show if the shorter went first.
     present.sort(([a], [b]) => b.length - a.length);
     return present.reduce((hidden, [key, shown]) => hidden.replaceAll(key, () => shown), text);

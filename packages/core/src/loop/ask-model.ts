@@ -59,6 +59,7 @@ const compact: typeof import('./compact.ts').compact = async (...args) =>
 
 /** Every request carries all its images again, and providers refuse one of over about 30 MB. */
 function dropOldImages({ history: { messages }, record }: Turn): void {
+  if (!hasImages(messages)) return;
   const bytes = messages.flatMap(imagesIn).reduce((sum, image) => sum + image.base64.length, 0);
   const answered = firstUnanswered(messages);
   if (bytes <= IMAGE_BYTES || !hasImages(messages.slice(0, answered))) return;

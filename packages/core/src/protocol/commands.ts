@@ -78,6 +78,11 @@ const COMMANDS = {
     }),
     answer: answeredWith<Result>(),
   },
+  /** Says that a prompt is likely to come, as when the user types, so that the core can get ready. It may be repeated. */
+  prepare: {
+    fields: noFields,
+    answer: answeredWith<undefined>(),
+  },
   /** Adds a message to the running turn. True once it is part of the turn; false if the turn ended first. */
   steer: {
     fields: messageFields,

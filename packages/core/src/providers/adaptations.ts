@@ -39,6 +39,8 @@ export function roomForReply({ tokenLimit, tokensRequested }: FailureFacts, { ma
 
 /** What a session has learned about one model from the service itself, above all from its refusals. */
 export class Adaptations {
+  /** Goes up whenever the same history may have to be sent in another form. */
+  revision = 0;
   /** Facts that the service has reported or implied. They fill gaps in the configuration and the catalogue. */
   #reported: ModelInfo = {};
   #tokenLimit: number | undefined;
@@ -55,6 +57,7 @@ export class Adaptations {
 
   report(info: ModelInfo): void {
     const isNewWindow = info.context_window !== this.#reported.context_window;
+    if (info.vision !== this.#reported.vision) this.revision++;
     this.#reported = info;
     if (isNewWindow) this.#onChange?.();
   }
@@ -76,8 +79,8 @@ export class Adaptations {
   }
 
   /** A request body without the fields that the service has refused. */
-  fitBody(body: object): object {
-    return [...this.#refusedPaths].reduce(withoutField, body);
+  fitBody<Body extends object>(body: Body): Body {
+    return [...this.#refusedPaths].reduce<object>(withoutField, body) as Body;
   }
 
   /** Takes in a refusal. Says what has changed, if the next request will differ from the one that was refused. */
@@ -85,6 +88,7 @@ export class Adaptations {
     if (facts.tokenLimit) return this.#learnTokenLimit(facts.tokenLimit, facts, attempt.endpoint);
     if (facts.blames?.includes('call_ids') && !this.#needsStrictIds) {
       this.#needsStrictIds = true;
+      this.revision++;
       return 'sends plain ids for tool calls';
     }
     const change = facts.outputLimit && this.#learnOutputLimit(facts.outputLimit, attempt.endpoint);
@@ -125,6 +129,7 @@ export class Adaptations {
     const path = sent.find((candidate) => nameOf(candidate) === field) ?? field;
     if (endpoint.effort && EFFORT_PATHS.includes(path)) return this.#learnEfforts(efforts, endpoint.effort);
     this.#refusedPaths.add(path);
+    this.revision++;
     const { maxTokensField } = this.fitEndpoint(endpoint);
     if (maxTokensField !== endpoint.maxTokensField && !this.#refusedPaths.has(maxTokensField)) {
       return `sends ${maxTokensField} in its place`;

@@ -4,7 +4,7 @@ import { thinkingBudget } from '../config/effort.ts';
 import type { Endpoint } from '../config/endpoint-type.ts';
 import type { Message, ToolMessage } from '../journal/fold-history.ts';
 import type { Block, Image } from '../protocol/index.ts';
-import { type Adapter, type Draft, type OnDelta, sdkOptions } from './model.ts';
+import { type Adapter, type Draft, type OnDelta, postOptions, sdkOptions } from './model.ts';
 import { replayedArguments } from './replayed-arguments.ts';
 import { stopOf } from './stop-reasons.ts';
 
@@ -115,7 +115,7 @@ function extendBlock(block: Block | undefined, delta: Wire.RawContentBlockDelta,
 }
 
 export const anthropic: Adapter<Wire.RawMessageStreamEvent> = {
-  body: (endpoint, { system, tools, messages }) => ({
+  body: (endpoint, { system, tools }) => ({
     model: endpoint.model,
     max_tokens: endpoint.maxTokens,
     stream: true,
@@ -125,8 +125,9 @@ export const anthropic: Adapter<Wire.RawMessageStreamEvent> = {
     system: [{ type: 'text', text: system, cache_control: CACHE }],
     // Without eager streaming, a long input is held back until it is whole, and looks like silence.
     tools: tools.map(({ parameters, ...tool }) => ({ ...tool, input_schema: parameters, eager_input_streaming: true })),
-    messages: encodeAll(messages),
   }),
+  historyField: 'messages',
+  encode: encodeAll,
 
   optionalFields: [
     'thinking.display',
@@ -139,10 +140,10 @@ export const anthropic: Adapter<Wire.RawMessageStreamEvent> = {
   ],
 
   // The base client leaves the SDK's hundreds of other endpoints out of the bundle.
-  send: (endpoint, body, transport) =>
+  send: (endpoint, transport) =>
     new BaseAnthropic({ ...sdkOptions(endpoint, transport), streamIdleTimeout: null, openTelemetry: false }).post(
       '/v1/messages',
-      { body, stream: true, signal: transport.signal },
+      postOptions(transport),
     ),
 
   decoder(draft, onDelta) {

@@ -73,7 +73,7 @@ function encodeAll(messages: Message[], row: Provider): object[] {
 }
 
 export const chat: Adapter<ChatChunk> = {
-  body(endpoint, { system, tools, messages }) {
+  body(endpoint, { system, tools }) {
     const { model, maxTokens, maxTokensField, row } = endpoint;
     return {
       model,
@@ -83,9 +83,11 @@ export const chat: Adapter<ChatChunk> = {
       ...row.body?.(model),
       ...reasoningFields(endpoint),
       tools: tools.length ? tools.map((tool) => ({ type: 'function', function: tool })) : undefined,
-      messages: [{ role: 'system', content: system }, ...encodeAll(messages, row)],
+      messages: [{ role: 'system', content: system }],
     };
   },
+  historyField: 'messages',
+  encode: (messages, { row }) => encodeAll(messages, row),
 
   optionalFields: [
     'stream_options',

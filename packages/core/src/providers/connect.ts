@@ -7,9 +7,10 @@ import type { Usage } from '../protocol/index.ts';
 import { promptTokens } from '../protocol/totals.ts';
 import { Adaptations, roomForReply } from './adaptations.ts';
 import { ProviderError } from './errors.ts';
-import { fitHistory } from './fit-history.ts';
+import { IDLE_SOCKET_MS, openConnection } from './http.ts';
 import type { Adapter, Draft, Model, ModelRequest, Reply } from './model.ts';
 import { type Listener, readStream } from './read-stream.ts';
+import { RequestWriter } from './request-writer.ts';
 
 const ADAPTERS: Record<Api, () => Promise<Adapter>> = {
   anthropic: async () => (await import('./anthropic.ts')).anthropic as Adapter,
@@ -23,7 +24,7 @@ export interface ConnectOptions {
   adaptations?: Adaptations;
   /** Tells the user when Tarn adapts to the service. */
   notify?(text: string): void;
-  /** If set, a slow stream is read no more often than this. */
+  /** If set, deltas come no more often than this. */
   frameMs?: number;
 }
 
@@ -31,14 +32,16 @@ interface Connection extends ConnectOptions {
   adapter: Adapter;
   configured: Endpoint;
   adaptations: Adaptations;
+  writer: RequestWriter;
 }
 
 export async function connect(configured: Endpoint, options: ConnectOptions = {}): Promise<Model> {
   const { provider, model, api, maxRetries } = configured;
   const { adaptations = new Adaptations(), frameMs } = options;
   const [adapter] = await Promise.all([ADAPTERS[api](), askLocalServer(configured, adaptations)]);
-  const connection = { ...options, adapter, configured, adaptations };
+  const connection = { ...options, adapter, configured, adaptations, writer: new RequestWriter(adapter, adaptations) };
   let hasAnswered = false;
+  let connectionUsedAt = 0;
   return {
     provider,
     model,
@@ -48,8 +51,15 @@ export async function connect(configured: Endpoint, options: ConnectOptions = {}
       const { info, maxTokens } = adaptations.fitEndpoint(configured);
       return { contextWindow: info.context_window, maxTokens };
     },
+    prepare() {
+      if (Date.now() - connectionUsedAt < IDLE_SOCKET_MS / 2) return;
+      connectionUsedAt = Date.now();
+      void openConnection(configured.baseUrl);
+    },
     async ask(request, onDelta, signal) {
       const reply = await ask(connection, request, { onDelta, signal, frameMs });
+      // An interruption closes the connection.
+      connectionUsedAt = signal.aborted ? 0 : Date.now();
       // Ollama and LM Studio know the size only once a request has made them load the model.
       if (!hasAnswered && !signal.aborted && configured.row.contextPath) await askLocalServer(configured, adaptations);
       hasAnswered = true;
@@ -66,12 +76,6 @@ async function askLocalServer(configured: Endpoint, adaptations: Adaptations): P
   adaptations.report(await localModelInfo(configured));
 }
 
-function requestBody({ adapter, adaptations }: Connection, endpoint: Endpoint, request: ModelRequest): object {
-  const own = adapter.body(endpoint, { ...request, messages: fitHistory(endpoint, request.messages) });
-  const fields = Object.entries({ ...own, ...endpoint.body }).filter(([, value]) => value !== null);
-  return adaptations.fitBody(Object.fromEntries(fields));
-}
-
 const isCounted = (usage: Usage) => promptTokens(usage) + usage.output > 0;
 
 /** A server that reports no usage has not worked for nothing, so its cost is unknown. */
@@ -86,14 +90,14 @@ function interruptedReply({ blocks, usage, costUsd }: Draft, info: ModelInfo): R
 
 /** Sends the request, and sends it again each time that a refusal shows how to make it acceptable. */
 async function ask(connection: Connection, request: ModelRequest, listener: Listener): Promise<Reply> {
-  const { adapter, configured, adaptations, notify } = connection;
+  const { adapter, configured, adaptations, writer, notify } = connection;
   const optionalFields = [...adapter.optionalFields, ...SAMPLING_FIELDS];
   /** Set if this one request is so long that it leaves less than the usual room for a reply. */
   let squeezedTokens: number | undefined;
   for (;;) {
     const endpoint = adaptations.fitEndpoint(configured);
     endpoint.maxTokens = squeezedTokens ?? endpoint.maxTokens;
-    const body = requestBody(connection, endpoint, request);
+    const body = writer.write(endpoint, request);
     const { draft, failure, servedModel } = await readStream(adapter, endpoint, body, listener);
     if (servedModel) adaptations.report(catalogEntry('openai', servedModel) ?? {});
     const { info } = adaptations.fitEndpoint(configured);
@@ -102,7 +106,8 @@ async function ask(connection: Connection, request: ModelRequest, listener: List
 
     const error = failure ?? new ProviderError('transient', 'The reply ended before it was complete.');
     if (isCounted(draft.usage)) error.facts.spent = spentOn(draft, info);
-    const change = adaptations.learn(error.facts, { endpoint, body, optionalFields });
+    const sent = JSON.parse(Buffer.concat(body).toString());
+    const change = adaptations.learn(error.facts, { endpoint, body: sent, optionalFields });
     const tell = (what: string) =>
       notify?.(`${configured.provider} refused a request, so Tarn ${what}. (${error.message})`);
     if (change) tell(`now ${change}`);

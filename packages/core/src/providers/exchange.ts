@@ -1,16 +1,14 @@
 import type { IncomingMessage } from 'node:http';
-import { setImmediate } from 'node:timers/promises';
-import { within } from '../base/within.ts';
+import { finished, type Readable } from 'node:stream';
 import { messageOf } from '../protocol/failure.ts';
 import { ProviderError } from './errors.ts';
 import { httpRequest, readBody, unpacked } from './http.ts';
+import { inFrames } from './in-frames.ts';
 import type { Transport } from './model.ts';
 import { Headers } from './web-stand-ins.ts';
 
-/** A reply that is over within this time is never paced. */
-const QUICK_MS = 200;
-/** Nor is a backlog, which arrives in chunks of at least this size. */
-const BACKLOG_BYTES = 16_384;
+/** How long a finished reply's stream may stay open. Reading it to the end brings the usage and keeps the socket. */
+export const CLOSING_MS = 2000;
 /** Enough of a stream's end to hold its closing marker. */
 const TAIL_BYTES = 24;
 
@@ -31,8 +29,11 @@ async function requireStream(url: string, response: IncomingMessage): Promise<vo
   );
 }
 
-const hasMoreReady = (response: IncomingMessage) =>
-  response.complete || response.readableLength > 0 || response.socket.readableLength > 0;
+/** Reads a body to its end, so that its connection can serve the next request. */
+function drain(body: Readable): void {
+  const givingUp = setTimeout(() => body.destroy(), CLOSING_MS).unref();
+  finished(body.resume(), () => clearTimeout(givingUp));
+}
 
 /** One streamed request, with the `fetch` that an SDK sends it through. Node's own costs 60 ms and 30 MB more. */
 export class Exchange implements Transport {
@@ -42,11 +43,13 @@ export class Exchange implements Transport {
   failure: ProviderError | undefined;
   /** The model behind an Azure deployment. */
   servedModel: string | undefined;
+  readonly #body: Buffer[];
   readonly #frameMs: number | undefined;
   #tail = '';
 
-  /** With `frameMs`, a slow stream is read no more often than that. */
-  constructor(frameMs?: number) {
+  /** With `frameMs`, the stream is handed on no more often than that. */
+  constructor(body: Buffer[], frameMs?: number) {
+    this.#body = body;
     this.#frameMs = frameMs;
   }
 
@@ -66,7 +69,7 @@ export class Exchange implements Transport {
       const response = await httpRequest(url, {
         method: init?.method,
         headers: Object.fromEntries(new Headers(init?.headers)),
-        body: init?.body as string,
+        body: this.#body,
         signal: this.signal,
       });
       await requireStream(url, response);
@@ -81,20 +84,17 @@ export class Exchange implements Transport {
   };
 
   async *#read(response: IncomingMessage): AsyncGenerator<Buffer> {
-    const started = Date.now();
-    let hasRested = false;
-    for await (const chunk of (await unpacked(response)) as AsyncIterable<Buffer>) {
-      // What the kernel held during the rest comes in with the next turn of the event loop, and belongs in this frame.
-      if (hasRested) await setImmediate();
-      hasRested = false;
-      this.#tail = this.#tail.slice(-TAIL_BYTES) + chunk.subarray(-TAIL_BYTES).toString('latin1');
-      yield chunk;
-      // Waking for each token costs far more than reading a frame's worth at once.
-      const isTrickling = chunk.length < BACKLOG_BYTES && Date.now() - started > QUICK_MS;
-      if (this.#frameMs && isTrickling && !hasMoreReady(response)) {
-        await within(this.#frameMs, undefined, this.signal);
-        hasRested = true;
+    const body = await unpacked(response);
+    const chunks = this.#frameMs ? inFrames(body, this.#frameMs) : body.iterator({ destroyOnReturn: false });
+    try {
+      for await (const chunk of chunks as AsyncIterable<Buffer>) {
+        this.#tail = this.#tail.slice(-TAIL_BYTES) + chunk.subarray(-TAIL_BYTES).toString('latin1');
+        yield chunk;
       }
+    } finally {
+      // The SDK stops reading at `[DONE]`, just before the response ends.
+      if (this.sawDone) drain(body);
+      else body.destroy();
     }
   }
 }

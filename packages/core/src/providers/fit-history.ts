@@ -10,6 +10,9 @@ const ID_RULES: Partial<Record<Api, RegExp>> = { anthropic: /^[\w-]{1,64}$/, res
 /** Nine letters and digits, which the strictest service demands. */
 const plainId = (number: number) => `call${number.toString(36).padStart(5, '0')}`;
 
+const hasAcceptedId = (block: Block, pattern: RegExp | undefined): boolean =>
+  block.type !== 'call' || !pattern || pattern.test(block.id);
+
 const withoutPhase = (block: Block): Block => (block.type === 'text' ? { type: 'text', text: block.text } : block);
 
 /**
@@ -24,7 +27,7 @@ export function fitHistory(endpoint: Endpoint, messages: Message[]): Message[] {
   const rewritten = new Map<string, string>();
 
   function withAcceptedId(block: Block, pattern: RegExp | undefined): Block {
-    if (block.type !== 'call' || !pattern || pattern.test(block.id)) return block;
+    if (block.type !== 'call' || hasAcceptedId(block, pattern)) return block;
     const id = plainId(rewritten.size);
     rewritten.set(block.id, id);
     return { ...block, id };
@@ -35,6 +38,8 @@ export function fitHistory(endpoint: Endpoint, messages: Message[]): Message[] {
       const isOwn = message.author === author;
       const pattern = isOwn ? ownPattern : foreignPattern;
       const blocks = isOwn ? message.blocks : portable(message.blocks).map(withoutPhase);
+      // Nearly every message fits as it is, and each request passes over all of them.
+      if (isOwn && blocks.every((block) => hasAcceptedId(block, pattern))) return message;
       return { ...message, blocks: blocks.map((block) => withAcceptedId(block, pattern)) };
     }
     const seen = endpoint.info.vision === false ? withoutImages(message, 'this model reads only text') : message;

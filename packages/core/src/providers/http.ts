@@ -7,6 +7,9 @@ import { connectionError, ProviderError } from './errors.ts';
 import { USER_AGENT } from './user-agent.ts';
 
 const BODY_LIMIT = 8 * 2 ** 20;
+const OPENING_LIMIT_MS = 10_000;
+/** An idle socket is retired after this long, before a router forgets it. It does not limit a request. */
+export const IDLE_SOCKET_MS = 60_000;
 const agents = new Map<string, Promise<Agent>>();
 const ignore = () => {};
 
@@ -15,10 +18,8 @@ export const proxyFor = (url: string): string =>
   url.startsWith('http:') && isLoopback(url) ? '' : getProxyForUrl(url);
 
 async function createAgent(secure: boolean, proxy: string, pinned: boolean): Promise<Agent> {
-  // The timeout retires an idle socket before a router forgets it. It does not limit a request.
-  // With no buffer, a socket that is not being read leaves its data to the kernel, and wakes nobody.
   // A pinned request shares no socket, since that could lead to an address that nobody checked.
-  const options = pinned ? {} : { keepAlive: true, timeout: 60_000, highWaterMark: 1 };
+  const options = pinned ? {} : { keepAlive: true, timeout: IDLE_SOCKET_MS };
   if (!proxy) return new (secure ? (await import('node:https')).Agent : Agent)(options);
   if (secure || pinned) return new (await import('https-proxy-agent')).HttpsProxyAgent(proxy, options);
   return new (await import('http-proxy-agent')).HttpProxyAgent(proxy, options);
@@ -27,7 +28,8 @@ async function createAgent(secure: boolean, proxy: string, pinned: boolean): Pro
 export interface HttpRequest {
   method?: string;
   headers: Record<string, string>;
-  body?: string;
+  /** A text, or bytes in pieces. */
+  body?: string | Buffer[];
   signal: AbortSignal;
   /** Connects to one of these, and looks up no name. */
   addresses?: string[];
@@ -53,7 +55,10 @@ function pinnedTo(addresses: string[], url: string, proxy: string, headers: Http
 
 /** Resolves at the headers of a response, whatever its status. There is no time limit but the signal. */
 export async function openResponse(url: string, { body, signal, addresses, ...given }: HttpRequest) {
-  const headers = { 'user-agent': USER_AGENT, ...given.headers };
+  // Beside a string, Node would write the headers as UTF-8 too, where HTTP has Latin-1.
+  const pieces = typeof body === 'string' ? [Buffer.from(body)] : body;
+  const headers: HttpRequest['headers'] = { 'user-agent': USER_AGENT, ...given.headers };
+  if (pieces) headers['content-length'] = String(pieces.reduce((sum, { length }) => sum + length, 0));
   const { protocol, host } = new URL(url);
   const proxy = proxyFor(url);
   const options: RequestOptions = { ...given, headers, ...(addresses && pinnedTo(addresses, url, proxy, headers)) };
@@ -69,8 +74,8 @@ export async function openResponse(url: string, { body, signal, addresses, ...gi
       const sent = send(url, { ...options, agent, signal }, resolve);
       // An abort just as a response ends raises its error on a socket that Node has stopped listening to.
       sent.on('socket', (socket) => socket.off('error', ignore).on('error', ignore));
-      // Beside a string, Node would write the headers as UTF-8 too, where HTTP has Latin-1.
-      sent.end(body === undefined ? undefined : Buffer.from(body)).on('error', (error: NodeJS.ErrnoException) => {
+      for (const piece of pieces ?? []) sent.write(piece);
+      sent.end().on('error', (error: NodeJS.ErrnoException) => {
         // The server closed an idle socket just as it was reused, as llama.cpp does after every reply.
         const stale = sent.reusedSocket && !answered && (error.code === 'ECONNRESET' || error.code === 'EPIPE');
         if (stale) attempt();
@@ -82,6 +87,17 @@ export async function openResponse(url: string, { body, signal, addresses, ...gi
 
   answered = true;
   return response;
+}
+
+/**
+ * Leaves a secure connection to this address open for the next request. Node pools a socket only once it has carried a
+ * request, so this sends one, with no key and no body. A failure is left for the next request to meet and report.
+ */
+export async function openConnection(url: string): Promise<void> {
+  if (!url.startsWith('https:')) return;
+  const signal = AbortSignal.timeout(OPENING_LIMIT_MS);
+  const response = await openResponse(url, { method: 'OPTIONS', headers: {}, signal }).catch(ignore);
+  response?.on('error', ignore).resume();
 }
 
 /** Resolves at the headers of a successful response. */

@@ -31,6 +31,8 @@ export interface Model {
   maxRetries: number;
   /** In tokens, as far as they are known by now. The service's answers can change them. */
   limits(): { contextWindow?: number; maxTokens?: number };
+  /** Gets ready for a request that is likely to come soon. */
+  prepare?(): void;
   /** One attempt. Rejects with a `ProviderError`; if aborted, resolves with what had been said. */
   ask(request: ModelRequest, onDelta: OnDelta, signal: AbortSignal): Promise<Reply>;
 }
@@ -48,18 +50,27 @@ export interface Draft {
 
 /** One wire format. */
 export interface Adapter<StreamEvent extends object = object> {
-  body(endpoint: Endpoint, request: ModelRequest): object;
+  /** A request's body, less the history. */
+  body(endpoint: Endpoint, request: Omit<ModelRequest, 'messages'>): object;
+  /** The list in the body that takes the history, after any items that `body` has put there. */
+  historyField: string;
+  /** The items for a stretch of the history. A stretch ends only before a reply, or where the history does. */
+  encode(messages: Message[], endpoint: Endpoint): object[];
   /** The paths of the fields that a request can do without, if the service refuses them. */
   optionalFields: string[];
-  send(endpoint: Endpoint, body: object, transport: Transport): PromiseLike<AsyncIterable<StreamEvent>>;
+  send(endpoint: Endpoint, transport: Transport): PromiseLike<AsyncIterable<StreamEvent>>;
   /** Gives the function that folds one stream's events into `draft`. */
   decoder(draft: Draft, onDelta: OnDelta): (event: StreamEvent) => void;
 }
 
+/** Carries one request. Its `fetch` has the body, which an SDK would encode anew at every step. */
 export interface Transport {
   fetch: typeof fetch;
   signal: AbortSignal;
 }
+
+/** The empty body makes an SDK send the headers for JSON. */
+export const postOptions = ({ signal }: Transport) => ({ body: {}, stream: true, signal });
 
 /** Retries and timeouts are Tarn's, where the user can see them. */
 export const sdkOptions = (endpoint: Endpoint, transport: Transport) =>

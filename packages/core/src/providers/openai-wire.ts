@@ -2,12 +2,12 @@
 import { OpenAI } from 'openai/client';
 import type { Endpoint } from '../config/endpoint-type.ts';
 import type { Image, Usage } from '../protocol/index.ts';
-import { sdkOptions, type Transport } from './model.ts';
+import { postOptions, sdkOptions, type Transport } from './model.ts';
 
 export const postTo =
   <StreamEvent>(path: string) =>
-  (endpoint: Endpoint, body: object, transport: Transport): PromiseLike<AsyncIterable<StreamEvent>> =>
-    new OpenAI(sdkOptions(endpoint, transport)).post(path, { body, stream: true, signal: transport.signal });
+  (endpoint: Endpoint, transport: Transport): PromiseLike<AsyncIterable<StreamEvent>> =>
+    new OpenAI(sdkOptions(endpoint, transport)).post(path, postOptions(transport));
 
 export const dataUrl = ({ mediaType, base64 }: Image): string => `data:${mediaType};base64,${base64}`;
 

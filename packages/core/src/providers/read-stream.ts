@@ -2,17 +2,15 @@ import type { Endpoint } from '../config/endpoint-type.ts';
 import type { Block } from '../protocol/index.ts';
 import { NO_USAGE } from '../protocol/totals.ts';
 import { brokenStream, ProviderError } from './errors.ts';
-import { Exchange } from './exchange.ts';
+import { CLOSING_MS, Exchange } from './exchange.ts';
 import type { Adapter, Draft, OnDelta } from './model.ts';
 
-/** How long a finished reply's stream may stay open. Reading it to the end brings the usage and keeps the socket. */
-const CLOSING_MS = 2000;
 const CALL_PROGRESS_CHARS = 500;
 
 export interface Listener {
   onDelta: OnDelta;
   signal: AbortSignal;
-  /** If set, a slow stream is read no more often than this. */
+  /** If set, deltas come no more often than this. */
   frameMs?: number;
 }
 
@@ -51,11 +49,11 @@ function callProgress(onDelta: OnDelta): (latest: Block | undefined) => void {
 export async function readStream(
   adapter: Adapter,
   endpoint: Endpoint,
-  body: object,
+  body: Buffer[],
   { onDelta, signal, frameMs }: Listener,
 ): Promise<Outcome> {
   const draft: Draft = { blocks: [], usage: { ...NO_USAGE } };
-  const exchange = new Exchange(frameMs);
+  const exchange = new Exchange(body, frameMs);
   const abort = () => exchange.abort();
   const silence = `The model sent nothing for ${endpoint.timeoutMs / 1000} s (the "timeout" setting).`;
   const watchdog = setTimeout(() => exchange.abort(new ProviderError('transient', silence)), endpoint.timeoutMs);
@@ -67,7 +65,7 @@ export async function readStream(
   try {
     signal.throwIfAborted();
     const decode = adapter.decoder(draft, (kind, text) => text && onDelta(kind, text));
-    for await (const event of await adapter.send(endpoint, body, exchange)) {
+    for await (const event of await adapter.send(endpoint, exchange)) {
       // The SDKs drop pings and comments, but pass this one on.
       if ((event as { type?: string }).type === 'keepalive') continue;
       watchdog.refresh();

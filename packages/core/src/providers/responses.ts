@@ -81,7 +81,7 @@ function finish(draft: Draft, streamed: Wire.ResponseOutputItem[], response: Wir
 }
 
 export const responses: Adapter<Wire.ResponseStreamEvent> = {
-  body: ({ model, maxTokens, effort }, { sessionId, system, tools, messages }) => ({
+  body: ({ model, maxTokens, effort }, { sessionId, system, tools }) => ({
     model,
     stream: true,
     store: false,
@@ -91,8 +91,9 @@ export const responses: Adapter<Wire.ResponseStreamEvent> = {
     include: effort && ['reasoning.encrypted_content'],
     instructions: system,
     tools: tools.map((tool) => ({ type: 'function', ...tool, strict: false })),
-    input: messages.flatMap(encode),
   }),
+  historyField: 'input',
+  encode: (messages) => messages.flatMap(encode),
 
   optionalFields: [
     'reasoning.summary',

@@ -107,7 +107,7 @@ test('the image of a failed call reaches Anthropic after the results', () => {
     { role: 'tool', callId: 'a', text: 'broken', isError: true, images },
     { role: 'tool', callId: 'b', text: 'fine' },
   ];
-  const [{ content }] = anthropic.body({ info: {} }, { system: 's', tools: [], messages }).messages;
+  const [{ content }] = anthropic.encode(messages);
   expect(content.map(({ type }) => type)).toEqual(['tool_result', 'tool_result', 'text', 'image']);
   expect(content[0]).toMatchObject({ content: 'broken', is_error: true });
 });

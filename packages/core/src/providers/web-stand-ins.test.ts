@@ -1,8 +1,10 @@
 import { modelServer } from '@tarn/testkit/vitest';
 import { expect, test } from 'vitest';
+import { Adaptations } from './adaptations.ts';
 import { anthropic } from './anthropic.ts';
 import { chat } from './chat.ts';
 import { Exchange } from './exchange.ts';
+import { RequestWriter } from './request-writer.ts';
 import { responses } from './responses.ts';
 import { Headers as StandIn } from './web-stand-ins.ts';
 
@@ -59,17 +61,19 @@ test.each([
   server.sideScript = () => reply;
   const endpoint = { baseUrl: server.url, apiKey: 'fake', headers: { 'X-Own': 'é' }, model: 'm', maxTokens: 99 };
   const target = { ...endpoint, maxTokensField: 'max_tokens', info: {}, row: {} };
-  const body = adapter.body(target, { system: 's', tools: [], messages: [{ role: 'user', text: '漢' }] });
+  const request = { system: 's', tools: [], messages: [{ role: 'user', text: '漢' }] };
+  const body = new RequestWriter(adapter, new Adaptations()).write(target, request);
 
   async function exchangeThrough(transport) {
     const events = [];
-    for await (const received of await adapter.send(target, body, transport)) events.push(received);
+    for await (const received of await adapter.send(target, transport)) events.push(received);
     const { path, headers, body: sent } = server.sideRequests.at(-1);
     const own = Object.entries(headers).filter(([name]) => !BROWSER_HEADERS.includes(name));
     return { path, headers: Object.fromEntries(own), sent, events };
   }
 
-  const real = await exchangeThrough({ fetch, signal: new AbortController().signal });
+  const nodesFetch = (url, init) => fetch(url, { ...init, body: Buffer.concat(body) });
+  const real = await exchangeThrough({ fetch: nodesFetch, signal: new AbortController().signal });
   expect(real.events).toEqual(reply.events);
-  expect(await exchangeThrough(new Exchange())).toEqual(real);
+  expect(await exchangeThrough(new Exchange(body))).toEqual(real);
 });

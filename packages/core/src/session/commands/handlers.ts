@@ -1,5 +1,6 @@
 import type { Answers, Command, CommandOf, CommandType } from '../../protocol/index.ts';
 import type { Session } from '../session.ts';
+import { prepare } from './prepare.ts';
 import { prompt, steer } from './prompt.ts';
 import { runCommand } from './run-command.ts';
 
@@ -20,6 +21,7 @@ const conversation = () => import('./conversation.ts');
 /** The compiler demands a handler for each command in the protocol's table. */
 const HANDLERS: { [Type in Handled]: Handler<Type> } = {
   prompt,
+  prepare,
   attempts: async (session, command) => (await import('../attempts/attempts.ts')).attempts(session, command),
   steer,
   interrupt: (session, { tag }) => session.interrupt(tag),

@@ -1,0 +1,6 @@
+import type { Session } from '../session.ts';
+
+/** Starts now what the next prompt would otherwise wait for. */
+export function prepare(session: Session): void {
+  session.opening.model.model.prepare?.();
+}
