@@ -5,7 +5,6 @@ import {
   type AgentOptions,
   type Answers,
   type Command,
-  createAgent,
   dataFolder,
   describeActivity,
   describeMissing,
@@ -15,24 +14,23 @@ import {
   mentionsIn,
   messageOf,
   type SessionInfo,
-  SessionView,
+  type SessionView,
 } from '@tarn/core';
 import { findCommand, type Invocation, type Option, type UserCommand } from '@tarn/core/commands';
-import { Backlog, type Message } from './backlog.ts';
+import type { Message } from './backlog.ts';
 import { Composer } from './composer/composer.ts';
 import { History } from './composer/history.ts';
-import { Conversation, readAhead, type Surroundings } from './conversation.ts';
+import type { Conversation } from './conversation.ts';
+import { CurrentSession } from './current-session.ts';
 import type { Question } from './dialog.ts';
 import { Dialogs } from './dialogs.ts';
 import type { Terminal } from './terminal/terminal.ts';
-import { RED, YELLOW } from './text/style.ts';
+import { RED } from './text/style.ts';
 import { note } from './transcript/items.tsx';
 import type { Item } from './transcript/viewport.ts';
 import type { Page } from './views/page.ts';
+import { WorkQueue } from './work-queue.ts';
 
-/** A turn this long has probably been left alone, so its end rings the bell. */
-const LONG_TURN_MS = 10_000;
-const FOOTER_MS = 100;
 /** Pasted notebook cells and Markdown images start with ! too, and must not be run. */
 const SHELL_LINE = /^!(?!\[)[^\n]*$/;
 
@@ -57,15 +55,6 @@ export interface Host {
   terminal: Terminal;
   quit(): void;
   crash(error: unknown): void;
-}
-
-/** A turn, a command or the opening of a session: something that other messages must wait for. */
-interface Work {
-  /** What the spinner says. Without a label there is no spinner. */
-  label: string;
-  since: number;
-  /** Whether a message that is sent now can steer it. */
-  steerable: boolean;
 }
 
 interface ChatEvents {
@@ -98,26 +87,20 @@ export class Chat extends EventEmitter<ChatEvents> {
     hasDraft: () => Boolean(this.composer.draft.text),
     changed: () => this.changed(),
   });
-  readonly pages: Page[] = [];
-  readonly #surroundings: Surroundings = {
-    pages: this.pages,
-    // Without its diffs, as when they have been pruned, a call still shows which files it changed.
-    fetchDiffs: (callId, paths) =>
-      this.send({ type: 'diff', callId, paths })
-        .catch(() => [])
-        .finally(() => this.repaint()),
-  };
-  conversation = new Conversation(new SessionView(), this.#surroundings);
   options: AgentOptions;
-  agent: Agent | undefined;
   /** Counts the changes that the dock shows. */
   version = 0;
-  readonly #backlog = new Backlog();
-  readonly #opened: Promise<void>;
-  #markOpened = () => {};
-  #work: Work | undefined;
+  readonly #session = new CurrentSession({
+    changed: () => this.changed(),
+    repaint: () => this.repaint(),
+    viewChanged: (event) => this.#followView(event),
+  });
+  readonly #queue = new WorkQueue({
+    changed: () => this.changed(),
+    ringBell: () => this.terminal.write('\x07'),
+    ended: (held, goesOn) => this.#afterWork(held, goesOn),
+  });
   #messageCount = 0;
-  #footerDue: NodeJS.Timeout | undefined;
 
   constructor(host: Host, options: AgentOptions, commands: ChatCommand[]) {
     super();
@@ -126,9 +109,18 @@ export class Chat extends EventEmitter<ChatEvents> {
     this.quit = host.quit;
     this.crash = host.crash;
     this.options = options;
-    this.#opened = new Promise((resolve) => {
-      this.#markOpened = resolve;
-    });
+  }
+
+  get agent(): Agent | undefined {
+    return this.#session.agent;
+  }
+
+  get conversation(): Conversation {
+    return this.#session.conversation;
+  }
+
+  get pages(): Page[] {
+    return this.#session.pages;
   }
 
   get view(): SessionView {
@@ -148,25 +140,32 @@ export class Chat extends EventEmitter<ChatEvents> {
   }
 
   get busy(): boolean {
-    return Boolean(this.#work?.label);
+    return Boolean(this.#queue.current?.label);
   }
 
   /** What the spinner stands for. It rests while a question waits. */
   get spinner(): { label: string; since: number } | undefined {
-    if (!this.#work?.label || this.dialogs.hasGuarded) return undefined;
-    return { label: describeActivity(this.view.activity) ?? this.#work.label, since: this.#work.since };
+    const work = this.#queue.current;
+    if (!work?.label || this.dialogs.hasGuarded) return undefined;
+    return { label: describeActivity(this.view.activity) ?? work.label, since: work.since };
   }
 
   /** What has been sent and not yet acted on: the messages that wait for the next step, then those that wait for idle. */
   get queued(): { key: string; text: string }[] {
     const steering = this.view.activity.waiting.map(({ id, text }) => ({ key: `steering ${id}`, text }));
-    const held = this.#backlog.held.map(({ number, text }) => ({ key: `held ${number}`, text }));
+    const held = this.#queue.backlog.held.map(({ number, text }) => ({ key: `held ${number}`, text }));
     return [...steering, ...held];
+  }
+
+  get #isTypingPrompt(): boolean {
+    const { text } = this.composer.draft;
+    return Boolean(text) && !text.startsWith('/') && !this.busy;
   }
 
   changed(): void {
     this.version++;
     this.emit('change');
+    if (this.#isTypingPrompt) this.#session.prepare();
   }
 
   repaint(): void {
@@ -192,9 +191,8 @@ export class Chat extends EventEmitter<ChatEvents> {
     return this.dialogs.ask(question, signal);
   }
 
-  async send<C extends Command>(command: C): Promise<Answers[C['type']]> {
-    await this.#opened;
-    return (this.agent as Agent).send(command);
+  send<C extends Command>(command: C): Promise<Answers[C['type']]> {
+    return this.#session.send(command);
   }
 
   interrupt(): void {
@@ -202,23 +200,8 @@ export class Chat extends EventEmitter<ChatEvents> {
   }
 
   /** Puts another session in place of the current one, which stays if the new one cannot open. */
-  async open(more: AgentOptions = {}, opening = createAgent({ ...this.options, ...more })): Promise<void> {
-    const reading = more.resume ? readAhead(this.options, more.resume, this.#surroundings) : undefined;
-    const [agent, early] = await Promise.all([opening, reading]);
-    await this.agent?.removeAllListeners().close();
-    this.agent = agent;
-
-    const { sessionId, resumedAt, cwd, warnings } = agent.info;
-    if (early?.view.past.header?.sessionId === sessionId && early.view.lastId === resumedAt) {
-      this.#present(early);
-    } else {
-      const entries = more.resume ? await agent.send({ type: 'entries' }) : [];
-      this.#present(new Conversation(SessionView.of(entries), this.#surroundings, cwd));
-    }
-    agent.on('event', (event) => this.#receive(event));
-    this.#markOpened();
-    for (const warning of warnings) this.show(note(warning, YELLOW));
-    void this.#updateInfo();
+  open(more: AgentOptions = {}, opening?: Promise<Agent>): Promise<void> {
+    return this.#session.open({ ...this.options, ...more }, opening);
   }
 
   async setMode(mode: Mode): Promise<void> {
@@ -232,7 +215,8 @@ export class Chat extends EventEmitter<ChatEvents> {
     const command = this.#findCommand(text);
     const isShellLine = SHELL_LINE.test(text);
     if (command && !command.waitsForIdle) return command.run(this).catch((error) => this.#report(error));
-    if (this.#work) return this.#enqueue(message, this.#work.steerable && !command && !isShellLine);
+    const work = this.#queue.current;
+    if (work) return this.#enqueue(message, work.isSteerable && !command && !isShellLine);
     if (command) return this.work('', () => this.#falseOnError(this.#runCommand(command)));
     if (isShellLine) return this.work('Running', () => this.#falseOnError(this.#runShellLine(text)));
     return this.work('Thinking', () => this.#prompt(message));
@@ -242,15 +226,18 @@ export class Chat extends EventEmitter<ChatEvents> {
    * Holds messages back until `task` ends, with a spinner if there is a label. If it resolves to true they are then sent,
    * and otherwise they go back into the draft.
    */
-  async work(label: string, task: () => Promise<boolean>): Promise<void> {
-    const since = Date.now();
-    this.#work = { label, since, steerable: false };
-    this.changed();
-    const goesOn = await task();
-    if (this.busy && Date.now() - since > LONG_TURN_MS) this.terminal.write('\x07');
-    this.#work = undefined;
+  work(label: string, task: () => Promise<boolean>): Promise<void> {
+    return this.#queue.run(label, task);
+  }
 
-    const held = this.#backlog.takeAll();
+  /** Starts the spinner in the middle of some work. */
+  showBusy(label: string): void {
+    this.#queue.relabel(label);
+    this.changed();
+    this.repaint();
+  }
+
+  #afterWork(held: Message[], goesOn: boolean): void {
     if (goesOn) {
       for (const { text, mentionedIn } of held) void this.submit(text, { mentionedIn });
     } else if (held.length) {
@@ -258,14 +245,7 @@ export class Chat extends EventEmitter<ChatEvents> {
     }
     this.changed();
     this.repaint();
-    void this.#updateInfo();
-  }
-
-  /** Starts the spinner in the middle of some work. */
-  showBusy(label: string): void {
-    if (this.#work) this.#work.label = label;
-    this.changed();
-    this.repaint();
+    void this.#session.updateInfo();
   }
 
   #menuOptions(): Option[] {
@@ -298,18 +278,14 @@ export class Chat extends EventEmitter<ChatEvents> {
   }
 
   async #prompt(message: Message): Promise<boolean> {
-    const work = this.#work as Work;
     const turn = (this.agent as Agent).prompt(message.text, this.#attachmentsOf(message));
-    work.steerable = true;
-    const result = await turn.catch((error) => this.#report(error));
-    work.steerable = false;
-    await this.#backlog.offersAnswered();
+    const result = await this.#queue.steerableDuring(turn).catch((error) => this.#report(error));
     if (!result) return false;
 
     // A prompt that the model never answered goes back into the draft.
-    if (result.status === 'failed' && !result.steps) this.#backlog.hold(message);
+    if (result.status === 'failed' && !result.steps) this.#queue.backlog.hold(message);
     if (result.status !== 'done') return false;
-    if (this.info?.mode === 'read-only' && !this.#backlog.held.length) void this.#offerPlan();
+    if (this.info?.mode === 'read-only' && !this.#queue.backlog.held.length) void this.#offerPlan();
     return true;
   }
 
@@ -327,8 +303,9 @@ export class Chat extends EventEmitter<ChatEvents> {
   }
 
   #enqueue(message: Message, steers: boolean): void {
-    if (steers) this.#backlog.offer(message, (this.agent as Agent).steer(message.text, this.#attachmentsOf(message)));
-    else this.#backlog.hold(message);
+    if (steers)
+      this.#queue.backlog.offer(message, (this.agent as Agent).steer(message.text, this.#attachmentsOf(message)));
+    else this.#queue.backlog.hold(message);
     this.changed();
   }
 
@@ -342,32 +319,8 @@ export class Chat extends EventEmitter<ChatEvents> {
     this.show(note(messageOf(error), RED));
   }
 
-  /** Asks for what no event announces: the branch, and whether there is a sandbox. */
-  async #updateInfo(): Promise<void> {
-    const { agent } = this;
-    if (agent) agent.info = await agent.send({ type: 'info' }).catch(() => agent.info);
-    this.changed();
-  }
-
-  #present(conversation: Conversation): void {
-    this.conversation = conversation;
-    this.pages.length = 0;
-    this.emit('view');
-    this.repaint();
-    this.changed();
-  }
-
-  #receive(event: Event): void {
-    const step = this.view.apply(event);
-    if (event.type === 'rewind') {
-      this.#present(new Conversation(this.view, this.#surroundings, this.info?.cwd, this.conversation.remarks));
-    } else {
-      this.conversation.draw(event, step);
-    }
-    for (const page of this.pages) page.followSession?.();
-    this.#saveToHistory(event);
-    if (event.type === 'info' || event.type === 'waiting' || event.type === 'jobs') this.changed();
-    if (event.type === 'reply' || event.type === 'side_call' || event.type === 'result') this.#updateFooterSoon();
+  #followView(event?: Event): void {
+    if (event) this.#saveToHistory(event);
     this.emit('view');
     this.repaint();
   }
@@ -378,13 +331,5 @@ export class Chat extends EventEmitter<ChatEvents> {
       this.history.save(`!${event.subject}`);
     if (event.type !== 'user' || event.agent !== 'main') return;
     if (event.origin === 'prompt' || event.origin === 'steer') this.history.save(event.text);
-  }
-
-  /** Ink is slow to draw, and steps can come by the hundred in a second. */
-  #updateFooterSoon(): void {
-    this.#footerDue ??= setTimeout(() => {
-      this.#footerDue = undefined;
-      this.changed();
-    }, FOOTER_MS);
   }
 }
