@@ -18,6 +18,8 @@ export function addBatchFlags(command: Command): Command {
     .requiredOption('--out <dir>', 'where the settings, results, patches and journals go')
     .option('--id <pattern>', 'run only the tasks with this id, in which * stands for anything', collect)
     .option('--repeats <n>', 'run each task this many times, for pass@k', positive(true), 1)
+    .option('--attempts <n>', 'make this many attempts in each run, and check the best', positive(true))
+    .option('--votes <n>', 'selectors that vote among those attempts (default: 1)', positive(true))
     .option('--baseline <dir>', "compare with another batch's --out, task by task")
     .option('--concurrency <n>', 'tasks that run together, and attempts within each', positive(true), 4)
     .option('--timeout <seconds>', "each task's time limit", positive(false), 1800)

@@ -23,6 +23,7 @@ test('a rerun with anything else is refused, and told what differs', async () =>
   }
 
   await expectRefusal(['--profile', 'default'], 'profile was "trae" and is now "default"');
+  await expectRefusal(['--attempts', '2'], '--attempts was not set and is now 2');
   await expectRefusal(['--model', 'other'], '--model was the default and is now "other"');
   project.write({ 'tasks.jsonl': lines([task('a', { verify: 'true' })]) });
   await expectRefusal([], 'has changed 1 task');

@@ -1,6 +1,6 @@
 // The stages of one task: its setup, the agent's work, and the check.
 
-import type { Agent, Result } from '@tarn/core';
+import type { Agent, Attempt, Result } from '@tarn/core';
 import type { BatchRow } from '@tarn/core/batches';
 import type { HiddenTests } from './hidden-tests.ts';
 import type { Job } from './job.ts';
@@ -33,14 +33,33 @@ async function setUp(agent: Agent, { task, timeout }: Job): Promise<void> {
 }
 
 async function workAlone(agent: Agent, { task }: Job): Promise<Work> {
-  let isAsking = false;
-  agent.on('event', ({ type }) => {
-    if (type === 'step_start' || type === 'reply') isAsking = type === 'step_start';
-  });
   const result = await agent.prompt(task.prompt);
-  // If the provider refuses a later request, it is the model that led the conversation there.
-  const ledAstray = result.refused && result.steps > 0;
-  return { result, outage: result.status === 'failed' && isAsking && !ledAstray };
+  return { result, outage: Boolean(result.outage) };
+}
+
+async function workInAttempts(agent: Agent, job: Job, concurrency: number): Promise<Work> {
+  const { task, attempts = 1, votes, timeout } = job;
+  // A check that needs the hidden tests must not help to choose.
+  const verify = task.attempt_verify ?? (task.test_patch ? undefined : task.verify);
+  const latest: Attempt[] = [];
+  agent.on('event', (event) => {
+    if (event.type === 'attempt') latest[event.attempt.number - 1] = event.attempt;
+  });
+  const request = { task: task.prompt, attempts, votes, verify, checkTimeout: timeout, concurrency };
+  const result = await agent.send({ type: 'attempts', ...request });
+  // With one attempt lost, the run would be the best of fewer than it claims.
+  const lost = latest.find(({ outage }) => outage);
+  return {
+    result: lost ? { ...result, text: `Attempt ${lost.number} lost its provider: ${lost.line}` } : result,
+    outage: Boolean(lost),
+    attempts: latest.map(({ number, state, steps, sameAs, sessionId }) => ({
+      number,
+      state,
+      steps,
+      sameAs,
+      sessionId,
+    })),
+  };
 }
 
 /** A job that the agent left running could read the hidden tests, or write over them. */
@@ -62,7 +81,8 @@ function statusOf({ result, outage }: Work): BatchRow['status'] {
   return result.status === 'interrupted' ? 'timeout' : result.status;
 }
 
-export async function runTask(agent: Agent, job: Job, { hiddenTests, signal }: Circumstances): Promise<Finished> {
+export async function runTask(agent: Agent, job: Job, circumstances: Circumstances): Promise<Finished> {
+  const { hiddenTests, concurrency, signal } = circumstances;
   const interrupt = () => void agent.interrupt();
   let timer: NodeJS.Timeout | undefined;
   signal?.addEventListener('abort', interrupt);
@@ -71,7 +91,7 @@ export async function runTask(agent: Agent, job: Job, { hiddenTests, signal }: C
     await setUp(agent, job);
     signal?.throwIfAborted();
     timer = setTimeout(interrupt, job.timeout * 1000);
-    const work = await workAlone(agent, job);
+    const work = job.attempts ? await workInAttempts(agent, job, concurrency) : await workAlone(agent, job);
     clearTimeout(timer);
     const patch = await agent.send({ type: 'patch' });
     signal?.throwIfAborted();
