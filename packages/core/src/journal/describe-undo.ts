@@ -99,5 +99,8 @@ export function describeUndo(report: UndoReport, redo = false, preview = false):
     ...cut(shown.map((file) => describeFile(file, preview))),
     ...describeIgnored(ignored, preview),
   ];
-  return [`${redo ? 'Redo' : 'Undo'} "${oneLine(prompt, 60)}"`, ...lines.map((line) => `  ${spelledOut(line)}`)];
+  const action = redo ? 'Redo' : 'Undo';
+  // What a hook changed before the session's first prompt has no prompt to name.
+  const title = prompt ? `${action} "${oneLine(prompt, 60)}"` : action;
+  return [title, ...lines.map((line) => `  ${spelledOut(line)}`)];
 }

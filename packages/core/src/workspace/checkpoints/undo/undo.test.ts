@@ -330,3 +330,11 @@ describe.each(USERS)('as %s', (user) => {
     expect([project.read('sub/by-b'), existsSync(project.path('by-a'))]).toEqual(['b', false]);
   });
 });
+
+test('the undo of what a hook changed before the first prompt quotes no empty prompt', async () => {
+  const { project } = await setup(['ok']);
+  project.configure({ hooks: { session_start: [{ command: 'touch log' }] } });
+  await project.run(['-p', 'go']);
+  const { stdout } = await project.run(['undo']);
+  expect(stdout).toMatch(/^Undo\n {2}Deleted log/);
+});
