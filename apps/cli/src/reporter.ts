@@ -6,6 +6,7 @@ import {
   describeTodo,
   dollars,
   type Event,
+  type EventOf,
   oneLine,
   promptTokens,
   type Result,
@@ -19,30 +20,41 @@ import { print, printJson, say } from './streams.ts';
 export const OUTPUTS = ['text', 'json', 'stream-json'] as const;
 export type Output = (typeof OUTPUTS)[number];
 
+function showCall(call: EventOf<'tool_call'>): void {
+  const indent = 'agent' in call && call.agent !== 'main' ? '  ' : '';
+  say(`${indent}* ${call.name} ${oneLine(call.subject, 160)}`.trimEnd());
+}
+
+function showResult({ headline, text, isError, exitCode, todos = [] }: EventOf<'tool_result'>): void {
+  const cause = isError && exitCode === undefined ? `: ${oneLine(text, 160)}` : '';
+  say(`    ${headline}${cause}`, isError ? 'red' : 'dim');
+  for (const item of todos) say(`    ${describeTodo(item)}`, 'dim');
+}
+
 /** Describes an event on stderr. The answer itself is left for stdout. */
 function showProgress(event: Event): void {
-  if (event.type === 'reply' && event.blocks.some(({ type }) => type === 'call')) {
-    const text = textOf(event.blocks).trim();
-    if (text) say(text);
-  } else if (event.type === 'tool_call') {
-    say(
-      `${'agent' in event && event.agent !== 'main' ? '  ' : ''}* ${event.name} ${oneLine(event.subject, 160)}`.trimEnd(),
-    );
-  } else if (event.type === 'tool_result') {
-    const cause = event.isError && event.exitCode === undefined ? `: ${oneLine(event.text, 160)}` : '';
-    say(`    ${event.headline}${cause}`, event.isError ? 'red' : 'dim');
-    for (const item of event.todos ?? []) say(`    ${describeTodo(item)}`, 'dim');
-  } else if (event.type === 'retry') {
-    say(
-      `Retry ${event.attempt} of ${event.maxRetries} in ${(event.delayMs / 1000).toFixed(1)} s. ${event.reason}`,
-      'red',
-    );
-  } else if (event.type === 'compaction' || event.type === 'notice') {
-    say(event.type === 'notice' ? event.text : describeCompaction(event), 'dim');
-  } else if (event.type === 'withdrawal') {
-    say(`Going on without the earlier ${event.content}. ${event.reason}`, 'red');
-  } else if (event.type === 'user' && event.origin === 'tarn') {
-    say(`Told the model: ${event.text}`, 'dim');
+  switch (event.type) {
+    case 'reply': {
+      const text = textOf(event.blocks).trim();
+      if (text && event.blocks.some(({ type }) => type === 'call')) say(text);
+      return;
+    }
+    case 'tool_call':
+      return showCall(event);
+    case 'tool_result':
+      return showResult(event);
+    case 'retry': {
+      const seconds = (event.delayMs / 1000).toFixed(1);
+      return say(`Retry ${event.attempt} of ${event.maxRetries} in ${seconds} s. ${event.reason}`, 'red');
+    }
+    case 'notice':
+      return say(event.text, 'dim');
+    case 'compaction':
+      return say(describeCompaction(event), 'dim');
+    case 'withdrawal':
+      return say(`Going on without the earlier ${event.content}. ${event.reason}`, 'red');
+    case 'user':
+      if (event.origin === 'tarn') say(`Told the model: ${event.text}`, 'dim');
   }
 }
 

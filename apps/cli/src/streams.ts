@@ -9,23 +9,32 @@ export const stdoutClosed = closing.signal;
 /** Node sets a stream up when it is first named, which takes a few milliseconds, so this is done only to write. */
 export function write(name: 'stdout' | 'stderr', text: string): void {
   const stream = process[name];
-  if (!used.has(stream)) used.add(stream.on('error', () => name === 'stdout' && closing.abort()));
+  if (!used.has(stream)) {
+    used.add(stream);
+    stream.on('error', () => {
+      if (name === 'stdout') closing.abort();
+    });
+  }
   stream.write(text);
 }
 
 export const print = (text: string): void => write('stdout', `${printable(text)}\n`);
 
 /** JSON escapes the C0 controls, but leaves these, on which terminals and line splitters also act. */
-export const printJson = (value: unknown): void =>
-  write(
-    'stdout',
-    `${JSON.stringify(value).replace(/[\x7f-\x9f\u2028\u2029]/g, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, '0')}`)}\n`,
-  );
+const OTHER_CONTROLS = /[\x7f-\x9f\u2028\u2029]/g;
+const STYLES = { dim: 2, red: 31, cyan: 36 };
+
+const jsonEscapeOf = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
+export function printJson(value: unknown): void {
+  write('stdout', `${JSON.stringify(value).replace(OTHER_CONTROLS, jsonEscapeOf)}\n`);
+}
 
 /** Progress and diagnostics. */
-export function say(text: string, style?: 'dim' | 'red' | 'cyan'): void {
-  const code = style && process.stderr.isTTY && !process.env.NO_COLOR && { dim: 2, red: 31, cyan: 36 }[style];
-  write('stderr', code ? `\x1b[${code}m${printable(text)}\x1b[0m\n` : `${printable(text)}\n`);
+export function say(text: string, style?: keyof typeof STYLES): void {
+  const line = printable(text);
+  const isStyled = style && process.stderr.isTTY && !process.env.NO_COLOR;
+  write('stderr', isStyled ? `\x1b[${STYLES[style]}m${line}\x1b[0m\n` : `${line}\n`);
 }
 
 /** Exiting sooner would cut off what a slow reader has not yet taken. */

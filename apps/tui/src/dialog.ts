@@ -1,6 +1,6 @@
 import { type Choice, matchingOptions, type Option } from '@tarn/core/commands';
 import { Draft } from './composer/draft.ts';
-import type { Key } from './terminal/keys.ts';
+import { isBackingOut, type Key, verticalStep } from './terminal/keys.ts';
 
 /** Without options, the answer is the text that is typed. */
 export interface Question<T> extends Partial<Choice<T>> {
@@ -14,8 +14,6 @@ export interface Question<T> extends Partial<Choice<T>> {
   /** Sees each key first, after any edit. True if it has used the key. */
   onKey?(key: Key, text: string): boolean;
 }
-
-const MOVES: Record<string, number> = { up: -1, 'ctrl+p': -1, down: 1, 'ctrl+n': 1, 'ctrl+r': 1 };
 
 export class Dialog<T = unknown> {
   readonly question: Question<T>;
@@ -51,14 +49,23 @@ export class Dialog<T = unknown> {
     const edited = this.takesText && this.draft.press(key);
     if (edited) this.index = 0;
     if (this.question.onKey?.(key, this.draft.value) || edited) return true;
-    const { options } = this;
-    const move = MOVES[key.name];
-    if (key.name === 'escape' || key.name === 'ctrl+c') this.close();
-    else if (move && options.length)
-      this.index = this.index < 0 ? 0 : (this.index + move + options.length) % options.length;
-    else if (key.name !== 'enter') return false;
-    else if (!this.question.options) this.close(this.draft.value.trim() as T);
-    else if (options[this.index]) this.close(options[this.index]?.value);
+    // In the search of the history, the key that opened it goes on to the next match.
+    const step = key.name === 'ctrl+r' ? 1 : verticalStep(key);
+    if (isBackingOut(key)) this.close();
+    else if (key.name === 'enter') this.#confirm();
+    else if (step && this.options.length) this.#moveBy(step);
+    else return false;
     return true;
+  }
+
+  #moveBy(step: number): void {
+    const { length } = this.options;
+    this.index = this.index < 0 ? 0 : (this.index + step + length) % length;
+  }
+
+  #confirm(): void {
+    const chosen = this.options[this.index];
+    if (!this.question.options) this.close(this.draft.value.trim() as T);
+    else if (chosen) this.close(chosen.value);
   }
 }

@@ -1,6 +1,6 @@
 import { type Image, oneLine, printable } from '@tarn/core';
 import type { Option } from '@tarn/core/commands';
-import type { Key } from '../terminal/keys.ts';
+import { type Key, verticalStep } from '../terminal/keys.ts';
 import { Draft } from './draft.ts';
 import type { History } from './history.ts';
 import type { NamedImage } from './images.ts';
@@ -17,16 +17,35 @@ interface Surroundings {
   changed(): void;
 }
 
+interface Menu {
+  options: Option[];
+  index: number;
+  /** Where in the draft the word begins that an option would replace. */
+  from: number;
+  /** Set once the user has moved in it. */
+  isChosen?: boolean;
+}
+
+/** The place in the history of the message that has not been sent yet. */
+const NEW_MESSAGE = -1;
+const LONGEST_MENTION = 200;
+const MENTION_AT_END = /(?:^|\s)@([^\s"]*)$/;
+const UNFIT_FOR_MENTION = /[\0-\x1f\x7f-\x9f"]/;
+
+const menuOf = (options: Option[], from: number): Menu | undefined =>
+  options.length ? { options, index: 0, from } : undefined;
+
+const mentionOf = (path: string): Option => ({ label: path, value: /\s/.test(path) ? `@"${path}"` : `@${path}` });
+
 /** The message box: a draft, with its history and its menu of commands or files. */
 export class Composer {
   readonly draft = new Draft();
-  /** `isChosen` once the user has moved in it. */
-  menu: { options: Option[]; index: number; from: number; isChosen?: boolean } | undefined;
+  menu: Menu | undefined;
   /** The cells that a row of text can take. */
   width = 78;
   readonly #around: Surroundings;
-  #recalled = -1;
-  /** The draft as it was left at each place in the history; -1 is the new message. */
+  #recalled = NEW_MESSAGE;
+  /** The draft as it was left at each place in the history. */
   readonly #edits = new Map<number, string>();
   /** By the token that stands for each. A message that comes back to the draft thus still has its images. */
   readonly #images = new Map<string, Image>();
@@ -58,20 +77,39 @@ export class Composer {
     const text = this.draft.value;
     if (text.trim()) this.#around.history.remember(text.trim());
     this.draft.set('');
-    [this.menu, this.#recalled] = [undefined, -1];
+    this.menu = undefined;
+    this.#recalled = NEW_MESSAGE;
     this.#edits.clear();
     return text;
   }
 
   press(key: Key): void {
-    const { draft } = this;
-    const by = ({ up: -1, 'ctrl+p': -1, down: 1, 'ctrl+n': 1 } as const)[key.name as 'up' | 'down'];
-    if (this.menu && this.#pressMenu(this.menu, key, by)) return;
-    if (typeof by === 'number') {
-      if (!moveRow(draft, this.width, by)) this.#recall(this.#recalled - by);
-    } else if (key.name !== 'enter') {
-      if (draft.press(key)) void this.#suggest();
-    } else if (draft.text[draft.caret - 1] === '\\') {
+    const step = verticalStep(key);
+    if (step) this.#moveBy(step);
+    else if (key.name === 'enter') this.#pressEnter();
+    else if (key.name === 'tab' && this.menu) this.#complete(this.menu);
+    else if (this.draft.press(key)) void this.#suggest();
+  }
+
+  /** In the menu, or else in the draft, and from its first or last row on in the history. */
+  #moveBy(step: 1 | -1): void {
+    const { menu } = this;
+    if (menu) {
+      menu.index = (menu.index + step + menu.options.length) % menu.options.length;
+      menu.isChosen = true;
+    } else if (!moveRow(this.draft, this.width, step)) {
+      this.#recall(this.#recalled - step);
+    }
+  }
+
+  #pressEnter(): void {
+    const { draft, menu } = this;
+    if (menu && !this.#hasWholeFileName(menu)) {
+      const isReadyToSend = this.#leavesNoDoubt(menu);
+      this.#complete(menu);
+      if (!isReadyToSend) return;
+    }
+    if (draft.text[draft.caret - 1] === '\\') {
       draft.replace(draft.caret - 1, draft.caret, '\n');
     } else if (draft.value.trim()) {
       const typed = draft.text;
@@ -80,24 +118,26 @@ export class Composer {
     }
   }
 
-  #pressMenu(menu: NonNullable<Composer['menu']>, { name }: Key, by: number | undefined): boolean {
-    const { length } = menu.options;
-    if (typeof by === 'number') {
-      menu.index = (menu.index + by + length) % length;
-      menu.isChosen = true;
-      return true;
-    }
-    if (name !== 'tab' && name !== 'enter') return false;
+  #wordOf({ from }: Menu): string {
+    return this.draft.text.slice(from, this.draft.caret);
+  }
+
+  /** The menu may be of an earlier key, and it lists no ignored file, so it cannot say whether a name is whole. */
+  #hasWholeFileName(menu: Menu): boolean {
+    const word = this.#wordOf(menu);
+    return !menu.isChosen && word.startsWith('@') && this.#around.isFile(word.slice(1));
+  }
+
+  /** Whether the menu's option was typed in full, or is a command that the user has picked or that alone fits. */
+  #leavesNoDoubt(menu: Menu): boolean {
     const { value } = menu.options[menu.index] as Option;
-    const typed = this.draft.text.slice(menu.from, this.draft.caret);
-    // The menu may be of an earlier key, and it lists no ignored file, so it cannot say whether a name is whole.
-    if (name === 'enter' && !menu.isChosen && typed.startsWith('@') && this.#around.isFile(typed.slice(1)))
-      return false;
-    const complete = typed === value;
-    this.draft.replace(menu.from, this.draft.caret, `${value} `);
+    if (value === this.#wordOf(menu)) return true;
+    return value.startsWith('/') && (menu.options.length === 1 || menu.index > 0);
+  }
+
+  #complete({ options, index, from }: Menu): void {
+    this.draft.replace(from, this.draft.caret, `${options[index]?.value} `);
     this.menu = undefined;
-    // Enter goes on to send what was typed in full, or a command about which there is no doubt.
-    return name === 'tab' || !(complete || (value.startsWith('/') && (length === 1 || menu.index > 0)));
   }
 
   #recall(index: number): void {
@@ -111,27 +151,23 @@ export class Composer {
 
   async #suggest(): Promise<void> {
     const { text, caret } = this.draft;
-    const show = (options: Option[], from: number) => {
-      this.menu = options.length ? { options, index: 0, from } : undefined;
-    };
-    const query = /(?:^|\s)@([^\s"]*)$/.exec(text.slice(Math.max(0, caret - 200), caret))?.[1];
+    const query = MENTION_AT_END.exec(text.slice(Math.max(0, caret - LONGEST_MENTION), caret))?.[1];
     if (query === undefined) {
-      const typed = /^\/[\w-]*$/.test(text) && caret === text.length;
-      const options = this.#around.commands().filter(({ value }) => typed && value.startsWith(text));
-      return show(
-        options.toSorted((a, b) => Number(b.value === text) - Number(a.value === text)),
-        0,
-      );
+      const isCommand = /^\/[\w-]*$/.test(text) && caret === text.length;
+      this.menu = menuOf(isCommand ? this.#commandsStartingWith(text) : [], 0);
+      return;
     }
     const found = await this.#around.findFiles(query).catch(() => []);
     if (this.draft.text !== text || this.draft.caret !== caret) return;
     const files = this.#around.isFile(query) ? [...new Set([query, ...found])] : found;
-    show(
-      files
-        .filter((file) => !/[\0-\x1f\x7f-\x9f"]/.test(file))
-        .map((label) => ({ label, value: /\s/.test(label) ? `@"${label}"` : `@${label}` })),
-      caret - query.length - 1,
-    );
+    const options = files.filter((file) => !UNFIT_FOR_MENTION.test(file)).map(mentionOf);
+    this.menu = menuOf(options, caret - `@${query}`.length);
     this.#around.changed();
+  }
+
+  /** One that is typed in full comes first. */
+  #commandsStartingWith(text: string): Option[] {
+    const commands = this.#around.commands().filter(({ value }) => value.startsWith(text));
+    return [...commands.filter(({ value }) => value === text), ...commands.filter(({ value }) => value !== text)];
   }
 }

@@ -7,6 +7,7 @@ import type { Chat } from '../chat.ts';
 import { Line, Words } from '../components/basics.tsx';
 import type { Display } from '../display.tsx';
 import type { Input as KeyRouter } from '../input.ts';
+import { Mouse } from '../mouse.ts';
 import { keyboard } from '../terminal/keyboard.ts';
 import { keysOf, mouseEvents } from '../terminal/keys.ts';
 import { truncate } from '../text/measure.ts';
@@ -112,5 +113,8 @@ export function mountDock({ chat, display, input }: Parts): void {
   })
     .waitUntilExit()
     .catch(chat.crash);
-  process.stdin.on('data', (data) => mouseEvents(String(data)).map(input.point));
+  const mouse = new Mouse(chat, display);
+  process.stdin.on('data', (data) => {
+    for (const event of mouseEvents(String(data))) mouse.take(event);
+  });
 }

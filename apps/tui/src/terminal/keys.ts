@@ -41,18 +41,27 @@ export function keysOf(input: string, key: InkKey): Key[] {
   });
 }
 
+export function verticalStep({ name }: Key): 1 | -1 | undefined {
+  if (name === 'up' || name === 'ctrl+p') return -1;
+  return name === 'down' || name === 'ctrl+n' ? 1 : undefined;
+}
+
+export const isBackingOut = ({ name }: Key): boolean => name === 'escape' || name === 'ctrl+c';
+
 export interface MouseEvent {
   kind: 'press' | 'drag' | 'release' | 'wheel-up' | 'wheel-down';
   x: number;
   y: number;
 }
 
-const BUTTONS: Record<number, MouseEvent['kind']> = { 0: 'press', 32: 'drag', 64: 'wheel-up', 65: 'wheel-down' };
+type KindsByButton = Record<number, MouseEvent['kind']>;
+const BUTTONS_DOWN: KindsByButton = { 0: 'press', 32: 'drag', 64: 'wheel-up', 65: 'wheel-down' };
+const BUTTONS_UP: KindsByButton = { 0: 'release' };
 
 /** Ink has no mouse, and drops these sequences. */
 export function mouseEvents(data: string): MouseEvent[] {
-  return [...data.matchAll(/\x1b\[<(\d+);(\d+);(\d+)([Mm])/g)].flatMap(([, button, x, y, end]) => {
-    const kind = end === 'm' && button === '0' ? 'release' : end === 'M' && BUTTONS[Number(button)];
+  return [...data.matchAll(/\x1b\[<(\d+);(\d+);(\d+)([Mm])/g)].flatMap(([, button, x, y, ending]) => {
+    const kind = (ending === 'M' ? BUTTONS_DOWN : BUTTONS_UP)[Number(button)];
     return kind ? { kind, x: Number(x) - 1, y: Number(y) - 1 } : [];
   });
 }

@@ -12,6 +12,9 @@ export interface Row {
   joint: string;
 }
 
+/** However little room there is, a row holds this many cells. */
+const NARROWEST = 4;
+
 export const BLANK: Row = { lead: [], spans: [], joint: '\n' };
 export const textIn = (spans: Span[]): string => spans.map(({ text }) => text).join('');
 
@@ -26,14 +29,30 @@ export const paintedRow = ({ lead, spans }: Row): string => painted([...lead, ..
 /** Text for a single row, of which no screen shows more than this. */
 export const flattened = (text: string): string => printable(text.slice(0, 500)).replace(/[\n\t]/g, ' ');
 
+/** The spans that hold a stretch of the text. Offsets count from the start of `spans[first]`. */
 function slice(spans: Span[], from: number, to = Number.POSITIVE_INFINITY, first = 0): Span[] {
   const parts: Span[] = [];
-  for (let [index, at] = [first, 0]; index < spans.length && at < to; index++) {
+  let offset = 0;
+  for (let index = first; index < spans.length && offset < to; index++) {
     const { text, style, link } = spans[index] as Span;
-    if (at + text.length > from) parts.push({ text: text.slice(Math.max(0, from - at), to - at), style, link });
-    at += text.length;
+    if (offset + text.length > from)
+      parts.push({ text: text.slice(Math.max(0, from - offset), to - offset), style, link });
+    offset += text.length;
   }
   return parts;
+}
+
+/** Gives `slice` for stretches that come in order. It never looks again at the spans that it has passed. */
+function slicerOf(spans: Span[]): (from: number, to: number) => Span[] {
+  let first = 0;
+  let passedLength = 0;
+  return (from, to) => {
+    for (let span = spans[first]; span && passedLength + span.text.length <= from; span = spans[first]) {
+      passedLength += span.text.length;
+      first++;
+    }
+    return slice(spans, from - passedLength, to - passedLength, first);
+  };
 }
 
 /** Shows a stretch in inverse video, in its own colours or else in this one. */
@@ -52,33 +71,35 @@ export interface WrapOptions {
   hard?: boolean;
 }
 
+/** Where the first row of a line ends, and where the next begins. A space between the two is not shown. */
+function firstBreak(text: string, room: number, hard = false): { end: number; next: number } {
+  const fits = fitting(text, room) || Math.min(1, text.length);
+  const space = hard || fits >= text.length ? -1 : text.lastIndexOf(' ', fits);
+  return space > 0 ? { end: space, next: space + 1 } : { end: fits, next: fits };
+}
+
 /** All text reaches the screen through here or through `flattened`, and so loses its control characters. */
 export function wrap(content: Span | Span[], width: number, { lead, hang, hard }: WrapOptions = {}): Row[] {
   const spans = [content].flat().flatMap(({ text, style }) => withLinks({ text: printable(text), style }));
   const indent = widthOf(lead?.text ?? '');
-  const room = Math.max(4, width - indent);
+  const laterLead = hang ?? { text: ' '.repeat(indent) };
+  const room = Math.max(NARROWEST, width - indent);
+  const spansBetween = slicerOf(spans);
   const rows: Row[] = [];
-  // The spans that have been used up, and their length.
-  let [offset, passed, base] = [0, 0, 0];
-  for (const text of textIn(spans).split('\n')) {
-    let start = 0;
+  let offset = 0;
+  for (let rest of textIn(spans).split('\n')) {
     do {
-      let end = start + (fitting(text.slice(start), room) || Math.min(1, text.length));
-      const space = hard || end >= text.length ? 0 : text.slice(start, end + 1).lastIndexOf(' ');
-      if (space > 0) end = start + space;
-      const next = space > 0 ? end + 1 : end;
-      const first = rows.length ? (hang ?? { text: ' '.repeat(indent) }) : lead;
-      const joint = next >= text.length ? '\n' : text.slice(end, next);
-      for (let span = spans[passed]; span && base + span.text.length <= offset + start; span = spans[++passed])
-        base += span.text.length;
+      const { end, next } = firstBreak(rest, room, hard);
+      const ownLead = rows.length ? laterLead : lead;
       rows.push({
-        lead: first?.text ? [first] : [],
-        spans: slice(spans, offset + start - base, offset + end - base, passed),
-        joint,
+        lead: ownLead?.text ? [ownLead] : [],
+        spans: spansBetween(offset, offset + end),
+        joint: next >= rest.length ? '\n' : rest.slice(end, next),
       });
-      start = next;
-    } while (start < text.length);
-    offset += text.length + 1;
+      rest = rest.slice(next);
+      offset += next;
+    } while (rest);
+    offset += '\n'.length;
   }
   return rows;
 }

@@ -1,5 +1,6 @@
 import { fitting, widthOf } from '../text/measure.ts';
 import { marked, painted, type Row, textIn } from '../text/rows.ts';
+import { compare, type Place, type Point, Selection } from './selection.ts';
 
 /** Something that takes up rows. It is drawn only while it is on the screen. */
 export interface Item {
@@ -14,14 +15,15 @@ export interface Item {
   open?: boolean;
 }
 
-interface Place {
-  item: number;
-  row: number;
+interface Drawn {
+  /** All that the rows depend on. */
+  key: string;
+  rows: Row[];
+  /** Those of the rows that have been painted, with no selection or match in them. */
+  lines: string[];
 }
-type Point = Place & { offset: number };
-type Drawn = { key: string; rows: Row[]; lines: string[] };
 
-const compare = (a: Place, b: Place) => a.item - b.item || a.row - b.row;
+type Direction = 1 | -1;
 
 /** A window on a list of items. Its cost depends on its height alone, however long the list. */
 export class Viewport {
@@ -33,9 +35,10 @@ export class Viewport {
   #width = 80;
   #height = 20;
   #visible: Place[] = [];
-  #selection: [Point, Point] | undefined;
+  #selection: Selection | undefined;
   #match: Place | undefined;
   #runToReveal: [first: number, last: number] | undefined;
+  /** The items of this frame, and of the one before. All others are forgotten. */
   #drawn = new Map<Item, Drawn>();
   #drawnBefore = new Map<Item, Drawn>();
 
@@ -45,13 +48,16 @@ export class Viewport {
   }
 
   lines(width: number, height: number): string[] {
-    [this.#width, this.#height] = [width, height];
-    [this.#drawnBefore, this.#drawn] = [this.#drawn, new Map()];
+    this.#width = width;
+    this.#height = height;
+    this.#drawnBefore = this.#drawn;
+    this.#drawn = new Map();
     for (const item of this.#runToReveal?.toReversed() ?? []) this.reveal(item);
-    let place: Place | undefined = this.#first();
     this.#visible = [];
-    for (; place && this.#visible.length < height; place = this.#step(place, 1)) this.#visible.push(place);
-    return this.#visible.map((at) => this.#paint(at));
+    for (let place = this.#first(); place && this.#visible.length < height; place = this.#step(place, 1)) {
+      this.#visible.push(place);
+    }
+    return this.#visible.map((place) => this.#paint(place));
   }
 
   forget(): void {
@@ -61,10 +67,10 @@ export class Viewport {
 
   scroll(by: number): void {
     const first = this.#first();
-    if (first) this.top = this.#walk(first, by);
-    const last = this.top && this.#walk(this.top, this.#height - 1);
-    if (last && !this.#step(last, 1) && (by > 0 || compare(first ?? last, this.top ?? last) === 0))
-      this.top = undefined;
+    if (!first) return;
+    this.top = this.#walk(first, by);
+    const hasLeftTheEnd = by <= 0 && compare(this.top, first) !== 0;
+    if (!hasLeftTheEnd && this.#isLast(this.#walk(this.top, this.#height - 1))) this.top = undefined;
   }
 
   /** Scrolls no further than it must to show the item. */
@@ -88,75 +94,86 @@ export class Viewport {
   }
 
   /** Moves to the next row that holds the query, going round at the ends. With `stay`, the current one counts. Gives its item. */
-  find(direction: 1 | -1, stay = false): number | undefined {
-    const query = this.query.toLowerCase();
+  find(direction: Direction, stay = false): number | undefined {
     const from = this.#match ?? this.#visible.at(-1);
-    const { length } = this.items;
-    if (!query) this.#match = undefined;
-    for (let n = 0; query && from && n <= length; n++) {
-      const item = (from.item + direction * n + length) % length;
-      const found = this.#matches(item, query).filter((row) => n || direction * (row - from.row) > (stay ? -1 : 0));
-      const row = direction > 0 ? found[0] : found.at(-1);
-      if (row === undefined) continue;
-      this.#match = { item, row };
-      this.top = this.#walk(this.#match, -(this.#height >> 1));
-      return item;
-    }
-    return undefined;
+    if (!this.query) this.#match = undefined;
+    const match = this.query && from ? this.#nextMatch(from, direction, stay) : undefined;
+    if (!match) return undefined;
+    this.#match = match;
+    this.top = this.#walk(match, -Math.floor(this.#height / 2));
+    return match.item;
   }
 
   itemAt(y: number): number | undefined {
     return this.#visible[y]?.item;
   }
 
-  /** Starts a selection at a cell, or moves its end there. */
-  select(x: number, y: number, start: boolean): void {
-    const place = this.#visible[Math.max(0, Math.min(y, this.#visible.length - 1))];
-    const row = place && this.#rows(place.item)[place.row];
-    if (!row) return;
-    const point = { ...place, offset: fitting(textIn(row.spans), Math.max(0, x - widthOf(textIn(row.lead)))) };
-    this.#selection = [(!start && this.#selection?.[0]) || point, point];
+  startSelection(x: number, y: number): void {
+    const point = this.#pointAt(x, y);
+    if (point) this.#selection = new Selection(point);
+  }
+
+  extendSelection(x: number, y: number): void {
+    const point = this.#pointAt(x, y);
+    if (!point) return;
+    this.#selection ??= new Selection(point);
+    this.#selection.end = point;
     // The text must hold still under the pointer.
-    if (!start) this.top ??= this.#visible[0];
+    this.top ??= this.#visible[0];
   }
 
   /** Ends the selection and gives its text as it was written: unwrapped, and without decoration. */
   takeSelection(): string {
-    let text = '';
-    for (let place: Place | undefined = this.#bounds()?.[0]; place; place = this.#step(place, 1)) {
-      const [row, range] = [this.#rows(place.item)[place.row], this.#selected(place)];
-      if (!row || !range) break;
-      text += textIn(row.spans).slice(...range) + (range[1] === Number.POSITIVE_INFINITY ? row.joint : '');
-    }
+    const selection = this.#selection;
     this.#selection = undefined;
-    if (this.top && this.#visible.length && !this.#step(this.#visible.at(-1) as Place, 1)) this.top = undefined;
-    return text;
+    let selected = '';
+    for (let place: Place | undefined = selection?.bounds?.[0]; place; place = this.#step(place, 1)) {
+      const row = this.#rowAt(place);
+      const range = row && selection?.rangeIn(place, textIn(row.spans));
+      if (!row || !range) break;
+      const [start, end] = range;
+      selected += textIn(row.spans).slice(start, end);
+      if (end === Number.POSITIVE_INFINITY) selected += row.joint;
+    }
+    const bottom = this.#visible.at(-1);
+    if (bottom && this.#isLast(bottom)) this.top = undefined;
+    return selected;
   }
 
   /** Everything, with wrapping left to the terminal. */
   print(): string {
-    const rows = this.items.flatMap((item) => item.draw(this.#width, item.open ?? this.expanded));
-    return rows
-      .map(
-        ({ lead, spans, joint }, i) => painted(i && rows[i - 1]?.joint !== '\n' ? spans : [...lead, ...spans]) + joint,
-      )
-      .join('');
+    let text = '';
+    let startsLine = true;
+    for (const item of this.items) {
+      for (const { lead, spans, joint } of item.draw(this.#width, item.open ?? this.expanded)) {
+        text += painted(startsLine ? [...lead, ...spans] : spans) + joint;
+        startsLine = joint === '\n';
+      }
+    }
+    return text;
   }
 
-  #bounds(): [Point, Point] | undefined {
-    const [a, b] = this.#selection ?? [];
-    const order = a && b && (compare(a, b) || a.offset - b.offset);
-    if (!order) return undefined;
-    return order < 0 ? [a, b] : [b, a];
+  /** The character in a cell of the window, or the nearest one. */
+  #pointAt(x: number, y: number): Point | undefined {
+    const place = this.#visible[Math.max(0, Math.min(y, this.#visible.length - 1))];
+    const row = place && this.#rowAt(place);
+    if (!row) return undefined;
+    const column = Math.max(0, x - widthOf(textIn(row.lead)));
+    return { ...place, offset: fitting(textIn(row.spans), column) };
   }
 
-  #selected(place: Place): [number, number] | undefined {
-    const [from, to] = this.#bounds() ?? [];
-    if (!from || !to || compare(place, from) < 0 || compare(place, to) > 0) return undefined;
-    if (compare(place, to)) return [compare(place, from) ? 0 : from.offset, Number.POSITIVE_INFINITY];
-    // The cell under the pointer is included, and whole.
-    const rest = textIn(this.#rows(to.item)[to.row]?.spans ?? []).slice(to.offset);
-    return [compare(place, from) ? 0 : from.offset, to.offset + (fitting(rest, 1) || fitting(rest, 4))];
+  #nextMatch(from: Place, direction: Direction, includesFrom: boolean): Place | undefined {
+    const query = this.query.toLowerCase();
+    const { length } = this.items;
+    const isAhead = (row: number) => Math.sign(row - from.row) === direction || (includesFrom && row === from.row);
+    // The last round comes back to the first item, for its rows that were not ahead.
+    for (let distance = 0; distance <= length; distance++) {
+      const item = (from.item + direction * distance + length) % length;
+      const rows = this.#matches(item, query).filter((row) => distance > 0 || isAhead(row));
+      const row = direction > 0 ? rows[0] : rows.at(-1);
+      if (row !== undefined) return { item, row };
+    }
+    return undefined;
   }
 
   /** The rows on which a match starts. An item that hides one is opened. */
@@ -176,34 +193,50 @@ export class Viewport {
   #paint(place: Place): string {
     const { rows, lines } = this.#draw(place.item);
     const { lead = [], spans = [] } = rows[place.row] ?? {};
-    const at = this.query ? textIn(spans).toLowerCase().indexOf(this.query.toLowerCase()) : -1;
-    const range = this.#selected(place) ?? (at < 0 ? undefined : ([at, at + this.query.length] as const));
-    if (range) return painted([...lead, ...marked(spans, range[0], range[1])]);
+    const range = this.#selection?.rangeIn(place, textIn(spans)) ?? this.#queryIn(spans);
+    if (range) return painted([...lead, ...marked(spans, ...range)]);
     lines[place.row] ??= painted([...lead, ...spans]);
     return lines[place.row] as string;
   }
 
-  #first(): Place | undefined {
-    const { top } = this;
-    const end = this.#step({ item: this.items.length, row: 0 }, -1);
-    if (!end || !top || top.item > end.item) return end && this.#walk(end, 1 - this.#height);
-    // After a resize the item may have fewer rows, or none.
-    return this.#step({ item: top.item, row: Math.min(top.row, this.#rows(top.item).length - 1) - 1 }, 1);
+  #queryIn(spans: Row['spans']): [start: number, end: number] | undefined {
+    const start = this.query ? textIn(spans).toLowerCase().indexOf(this.query.toLowerCase()) : -1;
+    return start < 0 ? undefined : [start, start + this.query.length];
   }
 
+  /** The window's top row. Undefined if there are no rows at all. */
+  #first(): Place | undefined {
+    const { top } = this;
+    const last = this.#step({ item: this.items.length, row: 0 }, -1);
+    if (!last) return undefined;
+    if (!top || top.item > last.item) return this.#walk(last, 1 - this.#height);
+    // After a resize the item may have fewer rows, or none. Stepping on from the row before finds one that exists.
+    const row = Math.min(top.row, this.#rows(top.item).length - 1);
+    return this.#step({ item: top.item, row: row - 1 }, 1);
+  }
+
+  #isLast(place: Place): boolean {
+    return this.#step(place, 1) === undefined;
+  }
+
+  /** Goes so many rows on or back, and stops at either end. */
   #walk(from: Place, by: number): Place {
     let place = from;
     for (let n = 0; n < Math.abs(by); n++) place = this.#step(place, by > 0 ? 1 : -1) ?? place;
     return place;
   }
 
-  #step({ item, row }: Place, by: 1 | -1): Place | undefined {
+  #step({ item, row }: Place, by: Direction): Place | undefined {
     if (row + by >= 0 && row + by < this.#rows(item).length) return { item, row: row + by };
     for (let next = item + by; next >= 0 && next < this.items.length; next += by) {
       const { length } = this.#rows(next);
       if (length) return { item: next, row: by > 0 ? 0 : length - 1 };
     }
     return undefined;
+  }
+
+  #rowAt({ item, row }: Place): Row | undefined {
+    return this.#rows(item)[row];
   }
 
   #rows(index: number): Row[] {
@@ -221,6 +254,7 @@ export class Viewport {
   }
 }
 
+/** Has an item drawn again. */
 export const touch = (item: Item | undefined): void => {
   if (item) item.version = (item.version ?? 0) + 1;
 };
