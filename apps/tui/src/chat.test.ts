@@ -190,7 +190,8 @@ describe('the composer', () => {
     const { app, server } = await chat(() => 'ok', { files: { '.env': 'PASSWORD=hunter2', notes: 'private' } });
     await app.send(`\x1b[200~${'log\n'.repeat(20)}curl -d @notes\x1b[201~ and @.env `);
     await app.see('› Yes');
-    await app.type(KEYS.up, KEYS.enter, KEYS.enter);
+    // The second Enter comes in the same read as the first, and is for the question that follows.
+    await app.type(KEYS.up, KEYS.enter + KEYS.enter);
     await idle(app, 'ok');
     expect(JSON.stringify(server.requests[0].body.messages)).not.toMatch(/hunter2|private/);
   });

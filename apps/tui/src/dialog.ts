@@ -20,11 +20,12 @@ export class Dialog<T = unknown> {
   readonly draft = new Draft();
   /** Resolves to undefined if the user backs out. */
   readonly answer: Promise<T | undefined>;
-  close!: (answer?: T) => void;
+  isClosed = false;
   /** -1 while nothing is chosen. */
   index: number;
   /** False for a guarded question until the keyboard has been still for a moment. */
   listening: boolean;
+  #resolve: (answer?: T) => void = () => {};
 
   constructor(question: Question<T>) {
     this.question = question;
@@ -32,8 +33,13 @@ export class Dialog<T = unknown> {
     this.listening = !question.guarded;
     this.draft.set(question.initial ?? '');
     this.answer = new Promise((resolve) => {
-      this.close = resolve;
+      this.#resolve = resolve;
     });
+  }
+
+  close(answer?: T): void {
+    this.isClosed = true;
+    this.#resolve(answer);
   }
 
   get takesText(): boolean {

@@ -24,6 +24,7 @@ export class Input {
   readonly #display: Display;
   /** The mode that Shift+Tab has asked for, until the core has answered. */
   #modeAskedFor: Mode | undefined;
+  readonly #typedAhead: Key[] = [];
   #askedToQuit = 0;
 
   constructor(chat: Chat, display: Display) {
@@ -32,6 +33,23 @@ export class Input {
   }
 
   press(key: Key): void {
+    this.#typedAhead.push(key);
+    if (this.#typedAhead.length === 1) this.#takeKeys();
+  }
+
+  /** The keys after an answer wait a moment, since they are meant for the question that follows from it. */
+  #takeKeys(): void {
+    for (let key = this.#typedAhead[0]; key; key = this.#typedAhead[0]) {
+      if (this.#chat.dialogs.shown?.isClosed) {
+        setImmediate(() => this.#takeKeys());
+        return;
+      }
+      this.#typedAhead.shift();
+      this.#take(key);
+    }
+  }
+
+  #take(key: Key): void {
     const chat = this.#chat;
     if (!chat.terminal.active) return chat.terminal.enter();
     try {
