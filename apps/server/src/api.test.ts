@@ -1,6 +1,9 @@
-import { get } from 'node:http';
+import { once } from 'node:events';
+import { get, request } from 'node:http';
+import { json as readJson } from 'node:stream/consumers';
 import { bash, call, FAILING_TEST, FAKE_KEY, scratchProject } from '@tarn/testkit/vitest';
 import { expect, test } from 'vitest';
+import { WebSocket } from 'ws';
 import { served, serveIn } from '../test/served.ts';
 
 const WRITE = call('write_file', { path: 'a.txt', content: 'hello\n' });
@@ -88,16 +91,82 @@ test('interrupt ends a running command, and so does stopping the server', async 
   await expect.poll(sleeping, { timeout: 10_000 }).toBe(false);
 });
 
-test('only a few idle sessions are held, and a closed one is free for the terminal', async () => {
-  const { json, project } = await served(() => 'ok');
+test('only a few idle sessions are held, and one that was closed goes on', async () => {
+  const { json } = await served(() => 'ok');
   const ids = [];
   for (let n = 0; n < 5; n++) ids.push((await json('/chat', { message: `task ${n}` })).sessionId);
   expect((await json('/sessions')).map(({ state }) => state)).toEqual(['idle', 'idle', 'idle', 'idle', 'closed']);
-  const resume = () => project.run(['--resume', ids[4], '-p', 'more']);
-  expect((await resume()).stderr).toContain('open in another Tarn');
-  await json(`/sessions/${ids[4]}/close`, {});
-  expect((await resume()).code).toBe(0);
   expect(await json('/chat', { message: 'more', sessionId: ids[0] })).toMatchObject({ status: 'done' });
+});
+
+test('a job, and a permission for this session, outlast the closing of idle sessions', async () => {
+  const script = [bash('sleep 986', { background: true }), 'Started.', WRITE, 'Written.', 'ok', 'ok', 'ok', 'ok'];
+  const rewrite = call('write_file', { path: 'a.txt', content: 'again\n' });
+  const { api, json, project } = await served([...script, rewrite, 'Written again.'], { args: ['--mode', 'ask'] });
+  const { sessionId: withJob } = await json('/chat', { message: 'start it' });
+  const { until, id: withPermission } = reading(await api('/chat/stream', { message: 'write it' }));
+  const { callId } = (await until('approval_request')).at(-1);
+  await api(`/sessions/${withPermission}/approvals`, { callId, allow: true, always: true });
+  await until('result');
+  for (let n = 0; n < 4; n++) await json('/chat', { message: `task ${n}` });
+  const states = (await json('/sessions')).map(({ sessionId, state }) => [sessionId, state]);
+  expect(Object.fromEntries(states)).toMatchObject({ [withJob]: 'idle', [withPermission]: 'closed' });
+  expect(project.processes()).toContain('sleep 986');
+
+  await json('/chat', { message: 'again', sessionId: withPermission, approvals: true });
+  expect(project.read('a.txt')).toBe('again\n');
+});
+
+test('a terminal undoes and continues a session that the server holds idle, but not one that it runs', async () => {
+  const job = bash('sleep 985', { background: true });
+  const { api, json, project, server } = await served([
+    WRITE,
+    'Done.',
+    job,
+    'Started.',
+    'Continued.',
+    { fault: 'pings' },
+  ]);
+  const { sessionId } = await json('/chat', { message: 'go' });
+  expect((await project.run(['undo'])).code).toBe(0);
+  expect(project.sh('ls')).toBe('');
+
+  await json('/chat', { message: 'start it', sessionId });
+  const { code, stdout, stderr } = await project.run(['-c', '-p', 'from the terminal']);
+  expect([code, stdout.trim()]).toEqual([0, 'Continued.']);
+  expect(stderr).toContain('That ended 1 job: sleep 985');
+
+  await api('/chat/stream', { message: 'more', sessionId });
+  await expect.poll(() => server.requests.length).toBe(6);
+  expect(JSON.stringify(server.requests.at(-1).body)).toContain('from the terminal');
+  expect((await project.run(['undo'])).stderr).toContain('open in another Tarn');
+});
+
+test('a client that offers to upgrade to HTTP/2 is served as any other', async () => {
+  const { url } = await served(['ok']);
+  const headers = {
+    authorization: `Bearer ${url.searchParams.get('token')}`,
+    connection: 'Upgrade, HTTP2-Settings',
+    upgrade: 'h2c',
+  };
+  const [response] = await once(
+    request(`${url.origin}/chat`, { method: 'POST', headers }).end('{"message":"go"}'),
+    'response',
+  );
+  expect(await readJson(response)).toMatchObject({ status: 'done' });
+});
+
+test("a page's socket needs the token, the Host and the Origin too", async () => {
+  const { url, json } = await served([]);
+  const { sessionId } = await json('/sessions', {});
+  const address = `ws://${url.host}/watch?session=${sessionId}&${url.searchParams}`;
+  const firstMessage = async (address, options?) =>
+    String(await once(new WebSocket(address, options), 'message').catch(String));
+  expect(await firstMessage(address)).toContain('"state"');
+  expect(await firstMessage(address.replace(sessionId, 'gone'))).toContain('There is no session');
+  expect(await firstMessage(`${address}0`)).toContain('401');
+  expect(await firstMessage(address, { origin: 'http://site.example' })).toContain('403');
+  expect(await firstMessage(address, { headers: { host: 'site.example' } })).toContain('403');
 });
 
 test('the token, the Host and the Origin are checked', async () => {
@@ -187,10 +256,10 @@ test('a mode and a model that were chosen outlast the closing of their session',
   expect((await send({ type: 'info' })).answer).toMatchObject({ mode: 'read-only', model: 'claude-haiku-4-5' });
 });
 
-test('attempts that are refused end their stream with the cause, and leave the session usable', async () => {
-  const { api, json } = await served(['ok']);
+test('attempts that are refused give the cause, and leave the session usable', async () => {
+  const { json } = await served(['ok']);
   const { sessionId } = await json('/sessions', {});
-  const { until } = reading(await api(`/sessions/${sessionId}/attempts`, { task: 'go', attempts: 1000 }));
-  expect((await until('result')).at(-1)).toMatchObject({ status: 'failed', text: expect.stringContaining('limit') });
+  const { answer } = await json(`/sessions/${sessionId}/attempts`, { task: 'go', attempts: 1000 });
+  expect(answer).toMatchObject({ status: 'failed', text: expect.stringContaining('limit') });
   expect(await json('/chat', { message: 'go', sessionId, approvals: true })).toMatchObject({ status: 'done' });
 });

@@ -1,12 +1,12 @@
-import { type AgentOptions, AT_REST, type Entry, type Event, messageOf, UsageError } from '@tarn/core';
+import { once } from 'node:events';
+import { type AgentOptions, type Event, messageOf, UsageError } from '@tarn/core';
 import { describeTools } from '@tarn/core/inspect';
-import { listSessions, readOwnEntries, readSession } from '@tarn/core/sessions';
 import { type Context, Hono } from 'hono';
 import { HTTPException } from 'hono/http-exception';
 import { changeRoutes } from './changes.ts';
-import { type Conversations, FOR_APP } from './conversations.ts';
-import { type Listed, SESSION_HEADER, type ServerInfo, type State } from './feed.ts';
-import { forOtherOrigins, guard } from './guard.ts';
+import type { Conversations } from './conversations.ts';
+import { SESSION_HEADER, type ServerInfo } from './feed.ts';
+import { type Admission, forOtherOrigins, guard } from './guard.ts';
 import { appHtml, exportHtml } from './html.ts';
 import {
   Approval,
@@ -16,15 +16,17 @@ import {
   Chat,
   checked,
   limitBody,
+  NewSession,
+  Posted,
   SessionCommand,
   SessionId,
   Steer,
 } from './requests.ts';
+import { entriesOf, listAll, stateOf } from './stored.ts';
 import { streamTurn } from './stream.ts';
 
 interface Parts {
-  token: string;
-  allowedOrigins: string[];
+  admission: Admission;
   options: AgentOptions;
   conversations: Conversations;
   info(): Promise<ServerInfo>;
@@ -36,85 +38,73 @@ function failure(error: Error, c: Context): Response {
   return c.json({ error: error.message }, error.fault === 'no_session' ? 404 : error.fault === 'locked' ? 409 : 400);
 }
 
-export function createApi({ token, allowedOrigins, options, conversations, info }: Parts): Hono {
+export function createApi({ admission, options, conversations, info }: Parts): Hono {
   const idOf = (c: Context) => checked(SessionId, c.req.param('id'));
+  const conversationOf = (c: Context) => conversations.get(idOf(c));
 
-  /** A session that has only just been opened has no file yet. */
-  function entriesOf(id: string, read: typeof readOwnEntries = readSession): Entry[] {
-    try {
-      return read(options, id);
-    } catch (error) {
-      if (error instanceof UsageError && conversations.get(id)) return [];
-      throw error;
-    }
-  }
-
-  function stateOf(id: string, { after, journal: followed }: { after: number; journal?: string }): State {
-    const conversation = conversations.get(id);
-    // The events of an open session continue its own entries, and never an attempt's.
-    const entries = entriesOf(id, conversation ? readOwnEntries : readSession);
-    const [header] = entries;
-    const journal = header?.type === 'session' ? header.sessionId : id;
-    const startsAfresh = followed !== undefined && followed !== journal;
-    return {
-      type: 'state',
-      journal,
-      entries: startsAfresh ? entries : entries.filter((entry) => entry.id > after),
-      activity: conversation?.activity ?? AT_REST,
-    };
-  }
-
-  async function begin(c: Context, asksByDefault: boolean) {
-    const { message, sessionId, approvals = asksByDefault, frameMs } = await bodyOf(c, Chat);
-    const turn = await conversations.begin(sessionId ?? undefined, { approvals, frameMs }, (each) =>
-      each.prompt(message),
+  async function startChat(c: Context, asksByDefault: boolean) {
+    const { message, sessionId, approvals = asksByDefault } = await bodyOf(c, Chat);
+    const conversation = sessionId ? conversations.get(sessionId) : conversations.create();
+    const { result } = await conversation.startTurn({ approvals }, (agent, signal) =>
+      agent.prompt(message, { signal }),
     );
-    c.header(SESSION_HEADER, turn.conversation.id);
-    return { ...turn, isNew: !sessionId };
+    c.header(SESSION_HEADER, conversation.id);
+    return { conversation, result, isNew: !sessionId };
+  }
+
+  async function streamChat(c: Context): Promise<Response> {
+    const { conversation, isNew } = await startChat(c, true);
+    const notices = conversation.activity.notices.map((text): Event => ({ type: 'notice', text }));
+    // Once the turn has said something, its journal exists, and that starts with the record that names the session.
+    const early: Event[] = [];
+    const keep = (event: Event) => early.push(event);
+    await once(conversation.on('event', keep), 'event');
+    conversation.off('event', keep);
+    const header = isNew ? entriesOf(options, conversation).slice(0, 1) : [];
+    return streamTurn(c, [...header, ...notices, ...early], conversation);
   }
 
   return new Hono()
     .onError(failure)
     .notFound((c) => c.json({ error: `There is no ${c.req.method} ${c.req.path}.` }, 404))
-    .use(forOtherOrigins(allowedOrigins), guard(token, allowedOrigins), limitBody)
+    .use(forOtherOrigins(admission.allowedOrigins), guard(admission), limitBody)
     .get('/', (c) => c.html(appHtml()))
     .get('/info', async (c) => c.json(await info()))
     .get('/tools', (c) => c.json(describeTools()))
-    .post('/chat', async (c) => c.json(await (await begin(c, false)).result))
-    .post('/chat/stream', async (c) => {
-      const { conversation, isNew } = await begin(c, true);
-      const notices = conversation.activity.notices.map((text): Event => ({ type: 'notice', text }));
-      // Once the turn has said something, its journal exists, and that starts with the record that names the session.
-      const early: Event[] = [];
-      const keep = (event: Event) => early.push(event);
-      await new Promise((resolve) => conversation.agent.on('event', keep).once('event', resolve));
-      conversation.agent.off('event', keep);
-      const header = isNew ? entriesOf(conversation.id).slice(0, 1) : [];
-      return streamTurn(c, [...header, ...notices, ...early], conversation);
+    .post('/chat', async (c) => c.json(await (await startChat(c, false)).result))
+    .post('/chat/stream', streamChat)
+    .get('/sessions', async (c) => c.json(await listAll(options, conversations)))
+    .post('/sessions', async (c) => {
+      const { sessionId } = await bodyOf(c, NewSession);
+      return c.json({ sessionId: conversations.create(sessionId).id });
     })
-    .get('/sessions', (c) =>
-      c.json(
-        listSessions(options, true).map(
-          (session): Listed => ({ ...session, state: conversations.get(session.sessionId)?.state ?? 'closed' }),
-        ),
-      ),
-    )
-    .post('/sessions', async (c) => c.json({ sessionId: await conversations.create() }))
-    .get('/sessions/:id', (c) => c.json(entriesOf(idOf(c))))
-    .get('/sessions/:id/export', async (c) => c.html(await exportHtml(entriesOf(idOf(c)), options)))
-    .route('/', changeRoutes(options))
+    .get('/sessions/:id', (c) => c.json(entriesOf(options, conversationOf(c))))
+    .get('/sessions/:id/export', async (c) => c.html(await exportHtml(entriesOf(options, conversationOf(c)), options)))
     .get('/sessions/:id/events', (c) => {
-      const state = stateOf(idOf(c), checked(CatchUp, c.req.query()));
-      return streamTurn(c, [state], conversations.get(idOf(c)));
+      const { after } = checked(CatchUp, c.req.query());
+      const conversation = conversationOf(c);
+      return streamTurn(c, [stateOf(options, conversation, after)], conversation);
+    })
+    .post('/sessions/:id/messages', async (c) => {
+      await conversationOf(c).post(await bodyOf(c, Posted));
+      return c.json({});
+    })
+    .post('/sessions/:id/messages/:held/take', (c) => {
+      const message = conversationOf(c).backlog.take(Number(c.req.param('held')));
+      if (!message) throw new HTTPException(409, { message: 'That message has been sent or removed already.' });
+      return c.json(message);
     })
     .post('/sessions/:id/commands', async (c) => {
       const command = await bodyOf(c, SessionCommand);
-      return c.json({ answer: await conversations.send(idOf(c), command) });
+      return c.json({ answer: await conversationOf(c).send(command) });
     })
     .post('/sessions/:id/attempts', async (c) => {
-      const request = await bodyOf(c, Attempts);
-      const { conversation } = await conversations.begin(idOf(c), FOR_APP, (each) => each.runAttempts(request));
-      return streamTurn(c, [], conversation);
+      const plan = await bodyOf(c, Attempts);
+      const { runAttemptsInSession } = await import('@tarn/core/attempts/in-session');
+      const { result } = await conversationOf(c).startTurn({ approvals: true }, (agent, signal) =>
+        runAttemptsInSession(agent, { provider: agent.info.provider, ...options }, { ...plan, signal }),
+      );
+      return c.json({ answer: await result });
     })
     .post('/sessions/:id/approvals', async (c) => {
       const answer = await bodyOf(c, Approval);
@@ -123,14 +113,15 @@ export function createApi({ token, allowedOrigins, options, conversations, info 
     })
     .post('/sessions/:id/steer', async (c) => {
       const { message } = await bodyOf(c, Steer);
-      return c.json({ taken: await conversations.working(idOf(c)).agent.steer(message) });
+      return c.json({ taken: await conversations.working(idOf(c)).steer(message) });
     })
     .post('/sessions/:id/interrupt', async (c) => {
       await conversations.working(idOf(c)).interrupt();
       return c.json({});
     })
     .post('/sessions/:id/close', async (c) => {
-      await conversations.close(idOf(c));
+      await conversations.known(idOf(c))?.close();
       return c.json({});
-    });
+    })
+    .route('/', changeRoutes(options));
 }

@@ -1,9 +1,10 @@
-import { bash, call, embed, modelServer } from '@tarn/testkit/vitest';
+import { bash, call, embed, modelServer, setup } from '@tarn/testkit/vitest';
 import { expect, test } from 'vitest';
 import { useChromium } from '../test/pages.ts';
-import { served } from '../test/served.ts';
+import { served, serveIn } from '../test/served.ts';
 
 const visit = useChromium();
+const WAIT = 'echo waiting; until [ -e go ]; do sleep 0.05; done';
 
 test('an approval and unsent text survive a reload; a refusal tells the model why', async () => {
   const write = (path) => call('write_file', { path, content: 'hello\n' });
@@ -29,7 +30,7 @@ test('an approval and unsent text survive a reload; a refusal tells the model wh
 });
 
 test('a reply in progress survives a reload, stops, and the chat goes on and can be steered', async () => {
-  const waits = bash('echo waiting; until [ -e go ]; do sleep 0.05; done');
+  const waits = bash(WAIT);
   const { url, project, server } = await served([{ text: 'So far so good', fault: 'pings' }, waits, 'Second answer.']);
   const { page, say, see, click, textOf } = await visit(url);
   await say('first');
@@ -41,7 +42,7 @@ test('a reply in progress survives a reload, stops, and the chat goes on and can
 
   await say('second');
   await see('waiting', '.observation');
-  const steered = page.waitForRequest(/steer$/);
+  const steered = page.waitForResponse(/messages$/);
   await say('and be brief');
   await steered;
   await page.reload();
@@ -80,7 +81,7 @@ test('a command in a new chat holds for its first turn, and is not sent to the m
   expect(JSON.stringify(server.requests[0].body.messages)).not.toContain('/mode');
 });
 
-test('/undo shows a preview, and changes the files only when it is confirmed', async () => {
+test('/undo and /redo show a preview, and change the files only when it is confirmed', async () => {
   const { url, project } = await served([bash('echo 2 > f'), 'Done.'], { files: { f: '1\n' } });
   const { say, see, click } = await visit(url);
   await say('go');
@@ -93,6 +94,11 @@ test('/undo shows a preview, and changes the files only when it is confirmed', a
   await click('Yes');
   await see('Undid the changes to 1 file', '.trace');
   expect(project.read('f')).toBe('1\n');
+  await say('/redo');
+  await see('+2', '.command .diff');
+  await click('Yes');
+  await see('Redid the changes to 1 file', '.trace');
+  expect(project.read('f')).toBe('2\n');
 });
 
 test('/rewind gives the prompt back, and money spent stays spent, also after a reload', async () => {
@@ -113,19 +119,138 @@ test('/rewind gives the prompt back, and money spent stays spent, also after a r
   await see(`1 step · ${cost}`, '.facts');
 });
 
-test('a waiting message survives a reload, and a command that needs the turn to end says so', async () => {
-  const { url, project } = await served([bash('echo waiting; until [ -e go ]; do sleep 0.05; done'), 'Done.']);
+test('a command that needs the turn to end waits for that, also through a reload', async () => {
+  const { url, project } = await served([bash(`echo 2 > f; ${WAIT}`), 'Done.'], { files: { f: '1\n' } });
   const { page, say, see } = await visit(url);
   await say('go');
   await see('waiting', '.observation');
-  await say('and be brief');
-  await see('and be brief', '.sending');
-  await page.reload();
-  await see('and be brief', '.sending');
   await say('/undo');
-  await see('cannot run during a turn', '[role=alert]');
+  await see('After this turn', '.waiting');
+  await page.reload();
+  await see('/undo', '.waiting');
   project.write({ go: '' });
-  await see('and be brief', '.prompt');
+  await see('Will restore f', '.command');
+});
+
+test('waiting messages survive another view, a reload and a second tab, and Stop keeps them', async () => {
+  const { url, server } = await served([bash(WAIT), 'Read it.']);
+  const { page, say, see, click, textOf } = await visit(url);
+  await say('go');
+  await see('waiting', '.observation');
+  const notes = ['one', 'two', 'three', 'four', 'five', 'six', 'seven'];
+  for (const note of notes) await say(note);
+  await see(notes.join('\n'), '.waiting .words');
+  await click('Steps');
+  await click('Chat');
+  await page.reload();
+  await see(notes.join('\n'), '.waiting .words');
+  const second = await visit(page.url());
+  await second.see(notes.join('\n'), '.waiting .words');
+
+  await click('Stop');
+  await see('interrupted', '.facts');
+  await second.see(notes.map(() => 'Not sent').join('\n'), '.waiting .status');
+  expect(await textOf('.waiting .words')).toBe(notes.join('\n'));
+  expect(server.requests).toHaveLength(1);
+
+  await page.getByRole('button', { name: 'Edit' }).first().click();
+  await expect.poll(() => page.getByLabel('Message').inputValue()).toBe('one');
+  await second.page.getByRole('button', { name: 'Send now' }).last().click();
+  await see('Read it.', '.answer');
+  expect(await textOf('.prompt')).toBe('go\nseven');
+});
+
+test('a message that a hook must see waits for a turn of its own, and one that the hook stops is kept', async () => {
+  const { project, server } = await setup([bash(WAIT), 'First.', 'Second.']);
+  project.configure({ hooks: { prompt: [{ command: 'if grep -q forbidden; then echo no; exit 2; fi' }] } });
+  const { say, see, textOf } = await visit((await serveIn(project)).url);
+  await say('go');
+  await see('waiting', '.observation');
+  await say('next');
+  await say('forbidden');
+  await see('next\nforbidden', '.waiting .words');
+  project.write({ go: '' });
+  await see('A hook stopped this prompt', '.reason');
+  await see('Not sent', '.waiting');
+  expect([await textOf('.prompt'), await textOf('.waiting .words')]).toEqual(['go\nnext', 'forbidden']);
+  expect(server.requests).toHaveLength(3);
+});
+
+test('a double click on Deny answers one question, and the focus goes to the message', async () => {
+  const calls = ['a', 'b'].map((path) => ({ name: 'write_file', input: { path, content: 'hello\n' } }));
+  const { url, project } = await served([{ calls: [calls[0]] }, { calls: [calls[1]] }, 'Done.'], {
+    args: ['--mode', 'ask'],
+  });
+  const { page, say, see, click } = await visit(url);
+  await say('go');
+  await page.getByRole('button', { name: 'Deny' }).click();
+  await page.locator('.approval', { has: page.getByText('b', { exact: true }) }).waitFor();
+  // The second half of the double click comes when the next question is there.
+  await page.mouse.down({ clickCount: 2 });
+  await page.mouse.up({ clickCount: 2 });
+  await click('Allow');
+  await see('Done.', '.answer');
+  expect(project.sh('ls')).toBe('b');
+  expect(await page.evaluate(() => document.activeElement.ariaLabel)).toBe('Message');
+});
+
+test('@ completes and attaches a file, an image goes along, and a long paste is folded', async () => {
+  const files = { 'docs/my notes.md': 'the plan', 'a.txt': 'alpha', 'data.txt': 'other' };
+  const { url, server } = await served(() => 'Seen.', { files });
+  const { page, see, textOf } = await visit(url, { permissions: ['clipboard-read', 'clipboard-write'] });
+  await page.getByLabel('Message').pressSequentially('read @note');
+  await see('docs/my notes.md', '.suggestions');
+  await page.keyboard.press('Tab');
+  await page.keyboard.type('and @gone.txt and @a.txt');
+  await see('data.txt', '.suggestions');
+  const buffer = await page.screenshot({ clip: { x: 0, y: 0, width: 20, height: 20 } });
+  await page.locator('.composer [type=file]').setInputFiles({ name: 'shot.png', mimeType: 'image/png', buffer });
+  await page.locator('.attached img').waitFor();
+  await page.keyboard.press('Enter');
+  await see('done', '.facts');
+  expect(await textOf('.prompt')).toContain('read @"docs/my notes.md" and @gone.txt and @a.txt');
+  await see('no such file: gone.txt', '.notice');
+  const sent = JSON.stringify(server.requests[0].body.messages);
+  for (const part of ['the plan', 'alpha', buffer.toString('base64')]) expect(sent).toContain(part);
+
+  const rows = Array.from({ length: 5000 }, (_, n) => `row ${n}`).join('\n');
+  await page.evaluate((text) => navigator.clipboard.writeText(text), rows);
+  await page.keyboard.press('Control+V');
+  await page.keyboard.press('Enter');
+  await see('2 steps', '.facts');
+  expect(await textOf('.prompt')).not.toContain('row 4999');
+  await page.locator('.prompt button').click();
+  await see('row 4999', '.prompt');
+});
+
+test('the header shows the mode and the model, and changes them', async () => {
+  const { url, server } = await served(['Hi.']);
+  const { page, say, see, click, textOf } = await visit(url);
+  await click('mode: auto');
+  await page.getByRole('button', { name: /^read-only / }).click();
+  await say('/model claude-haiku-4-5');
+  await see('read-only\nclaude-haiku-4-5', '.setting');
+  await page.reload();
+  await see('read-only\nclaude-haiku-4-5', '.setting');
+  await say('!echo from the user');
+  await see('from the user', '.remark');
+  await say('hello');
+  await see('Hi.', '.answer');
+  expect(server.requests.map(({ body }) => body.model)).toEqual(['claude-haiku-4-5']);
+  expect(await textOf('.prompt')).toBe('hello');
+});
+
+test('a job shows with a link to its port, until it is ended', async () => {
+  const listen = `node -e "require('http').createServer((_, reply) => reply.end('from the job')).listen(0, '127.0.0.1')"`;
+  const { url } = await served([bash(listen, { background: true }), 'Started.']);
+  const { page, say, see, click } = await visit(url);
+  await say('go');
+  await see('done', '.facts');
+  await page.reload();
+  const link = new URL(await page.locator('.jobs a').getAttribute('href'));
+  expect(await (await fetch(`http://127.0.0.1:${link.port}`)).text()).toBe('from the job');
+  await click('End job 1');
+  await page.locator('.jobs').waitFor({ state: 'detached' });
 });
 
 test('/attempts runs from a new chat, which can then go on', async () => {

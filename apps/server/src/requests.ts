@@ -1,19 +1,26 @@
 // What clients may send. Unknown fields are refused, since a misspelt `sessionId` would start a new session.
-import { type Command, messageOf, UsageError } from '@tarn/core';
+import { type Command, messageOf, SESSION_ID, UsageError } from '@tarn/core';
 import type { Context } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { HTTPException } from 'hono/http-exception';
 import * as z from 'zod';
+import { BODY_MB, IMAGE_TYPES } from './feed.ts';
 
-const BODY_MB = 10;
 const message = z.string().regex(/\S/, 'the message is empty');
+
+const Image = z.strictObject({ mediaType: z.enum(IMAGE_TYPES), base64: z.string() });
 
 export const SessionId = z.string().regex(/^[\w-]{1,100}$/, 'this is not a session id');
 export const Chat = z.strictObject({
   message,
   sessionId: SessionId.nullish(),
   approvals: z.boolean().optional(),
-  frameMs: z.number().optional(),
+});
+export const NewSession = z.strictObject({ sessionId: z.string().regex(SESSION_ID).optional() });
+export const Posted = z.strictObject({
+  text: message,
+  images: z.array(Image).optional(),
+  isCommand: z.boolean().optional(),
 });
 export const Steer = z.strictObject({ message });
 export const Approval = z.strictObject({
@@ -23,10 +30,8 @@ export const Approval = z.strictObject({
   reason: z.string().optional(),
 });
 export const Attempts = z.strictObject({ task: message, attempts: z.int().positive(), verify: z.string().optional() });
-export const CatchUp = z.object({
-  after: z.coerce.number().int().nonnegative().default(0),
-  journal: SessionId.optional(),
-});
+export const CatchUp = z.object({ after: z.coerce.number().nonnegative().default(0) });
+export const Watch = CatchUp.extend({ session: SessionId });
 
 /** These open or close a session, belong to a turn or move its budget. The server must keep track of all that itself. */
 const SERVERS_OWN: Command['type'][] = [

@@ -5,7 +5,7 @@ import type { Conversation } from './conversation.ts';
 import type { State } from './feed.ts';
 
 /** Sends `first`, and then the conversation's events until its turn ends, as server-sent events. */
-export function streamTurn(c: Context, first: (Event | State)[], conversation: Conversation | undefined): Response {
+export function streamTurn(c: Context, first: (Event | State)[], conversation: Conversation): Response {
   return streamSSE(c, async (stream) => {
     let written = Promise.resolve();
     const send = (message: Event | State) => {
@@ -13,17 +13,17 @@ export function streamTurn(c: Context, first: (Event | State)[], conversation: C
       written = written.then(() => stream.writeSSE({ data }));
     };
     first.forEach(send);
-    if (conversation?.activity.running)
+    if (conversation.activity.running)
       await new Promise<void>((resolve) => {
         const leave = () => {
-          conversation.agent.off('event', watch);
+          conversation.off('event', watch);
           resolve();
         };
         const watch = (event: Event) => {
           send(event);
           if (endsTurn(event)) leave();
         };
-        conversation.agent.on('event', watch);
+        conversation.on('event', watch);
         stream.onAbort(leave);
       });
     await written;

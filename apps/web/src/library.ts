@@ -1,13 +1,15 @@
 // The runs that the app can show: the server's, and those from files.
 import { fromTrae } from '@tarn/core/trae';
 import { type Entry, messageOf } from '@tarn/core/views';
-import type { Listed } from '@tarn/server/feed';
-import { createContext, useCallback, useContext, useEffect, useMemo, useState, useSyncExternalStore } from 'react';
-import { follow, getJson } from './api.ts';
+import type { Listed, ServerInfo } from '@tarn/server/feed';
+import { createContext, useCallback, useContext, useEffect, useMemo, useState } from 'react';
+import { getJson } from './api.ts';
+import { follow } from './follow.ts';
+import { useObserved } from './observable.ts';
 import { Run } from './run.ts';
 
 const POLL_MS = 3000;
-const QUESTION_POLL_MS = 1000;
+const HIDDEN_POLL_MS = 10_000;
 const FILE_MB = 400;
 
 /** Set for each file that this tab has opened, so that after a reload its address is not taken for a session's. */
@@ -38,6 +40,7 @@ export function useLibrarySource() {
   const [sessions, setSessions] = useState<Listed[]>();
   const [files, setFiles] = useState(exported ? [exported] : []);
   const [offline, setOffline] = useState<string>();
+  const [server, setServer] = useState<ServerInfo>();
 
   const refresh = useCallback(async () => {
     try {
@@ -51,9 +54,16 @@ export function useLibrarySource() {
 
   useEffect(() => {
     if (exported) return undefined;
-    void refresh();
-    const timer = setInterval(() => document.hidden || refresh(), POLL_MS);
-    return () => clearInterval(timer);
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    // A hidden tab asks too, so that its title can tell of a question in any session.
+    async function poll() {
+      await refresh();
+      timer = setTimeout(poll, document.hidden ? HIDDEN_POLL_MS : POLL_MS);
+    }
+    void poll();
+    // If this fails, so does the list, which says why.
+    getJson<ServerInfo>('/info').then(setServer, () => {});
+    return () => clearTimeout(timer);
   }, [refresh]);
 
   async function open(file: File): Promise<Run> {
@@ -63,7 +73,7 @@ export function useLibrarySource() {
     setFiles((old) => [run, ...old]);
     return run;
   }
-  return { sessions, files, offline, refresh, open };
+  return { server, sessions, files, offline, refresh, open };
 }
 
 export const LibraryContext = createContext<ReturnType<typeof useLibrarySource> | undefined>(undefined);
@@ -74,62 +84,20 @@ export function useLibrary() {
   return library;
 }
 
-function onVisibility(listener: () => void) {
-  document.addEventListener('visibilitychange', listener);
-  return () => document.removeEventListener('visibilitychange', listener);
-}
-
-/** A run, kept up to date. A stream stays open only during a turn and in a visible tab, since a browser allows few at once. */
+/** A run, kept up to date. */
 export function useRun(id: string) {
-  const { sessions, files, offline, refresh } = useLibrary();
+  const { sessions, files, refresh } = useLibrary();
   const local = files.find((file) => file.id === id);
-  const run = useMemo(() => local ?? new Run(id), [local, id]);
+  const run = useObserved(useMemo(() => local ?? new Run(id), [local, id]));
   const listed = sessions?.find(({ sessionId }) => sessionId === id);
-  const [failure, setFailure] = useState<{ run: Run; text: string }>();
-  const [nudges, setNudges] = useState(0);
-  useSyncExternalStore(run.subscribe, () => run.version);
-
   const isFile = Boolean(local ?? sessionStorage.getItem(fileKey(id)));
-  // This changes when a turn starts in another tab, or another Tarn adds to the journal.
-  const stamp = offline ?? (listed?.state === 'running' || listed?.state === 'asking' ? 'live' : listed?.time);
-  const hidden = useSyncExternalStore(onVisibility, () => document.hidden);
-  const wanted = !isFile && !hidden && sessions && `${stamp} ${nudges}`;
-  useEffect(() => {
-    if (!wanted) return undefined;
-    const controller = new AbortController();
-    async function keepUp() {
-      for await (const messages of follow(
-        run.id,
-        { journal: run.journal, after: run.view.lastId },
-        controller.signal,
-      )) {
-        setFailure(undefined);
-        run.receive(messages);
-      }
-    }
-    keepUp().catch((error) => controller.signal.aborted || setFailure({ run, text: messageOf(error) }));
-    return () => controller.abort();
-  }, [run, wanted]);
+  useEffect(() => (isFile ? undefined : follow(run)), [isFile, run]);
 
-  // A job can ask between turns, when no stream says that its question has closed or that another has come.
-  const asksBetweenTurns = listed?.state === 'asking' && !run.activity.running;
+  const isListStale = !isFile && run.loaded && sessions !== undefined && run.status !== (listed?.status ?? 'new');
   useEffect(() => {
-    if (!asksBetweenTurns) return undefined;
-    const timer = setInterval(() => setNudges((n) => n + 1), QUESTION_POLL_MS);
-    return () => clearInterval(timer);
-  }, [asksBetweenTurns]);
-
-  const { status } = run;
-  useEffect(() => {
-    if (!isFile && status !== 'unfinished') void refresh();
-  }, [isFile, status, refresh]);
+    if (isListStale) void refresh();
+  }, [isListStale, run.status, run.past.prompts.length, refresh]);
 
   const gone = isFile && !local && 'A file stays open only until the page is reloaded. Open it again.';
-  return {
-    run,
-    listed,
-    title: listed?.title || run.title || 'Untitled',
-    problem: gone || (failure?.run === run ? failure.text : undefined),
-    nudge: () => setNudges((n) => n + 1),
-  };
+  return { run, listed, title: listed?.title || run.title || 'Untitled', problem: gone || run.refusal };
 }

@@ -2,10 +2,16 @@
 import { messageOf, type Step } from '@tarn/core/views';
 import { type ReactNode, useCallback, useRef, useState } from 'react';
 
-const STATUS_WORDS: Record<string, string> = { asking: 'needs approval', limit: 'stopped at a limit' };
+const STATUS_WORDS: Record<string, string> = {
+  asking: 'needs approval',
+  limit: 'stopped at a limit',
+  elsewhere: 'open in another Tarn',
+};
+
+export const describeStatus = (status: string): string => STATUS_WORDS[status] ?? status;
 
 export const Status = ({ status }: { status: string }) => (
-  <span className={`status ${status}`}>{STATUS_WORDS[status] ?? status}</span>
+  <span className={`status ${status}`}>{describeStatus(status)}</span>
 );
 
 export const Tags = ({ step }: { step: Step }) =>
@@ -57,6 +63,8 @@ export function usePages<T>(items: readonly T[], size: number, from: 'start' | '
   );
   return { shown: from === 'end' ? items.slice(hidden) : items.slice(0, items.length - hidden), hidden, more };
 }
+
+export type Attempt = (work: () => Promise<unknown>) => Promise<boolean>;
 
 /** Runs something that the user asked for, and keeps why it failed. */
 export function useAttempt() {

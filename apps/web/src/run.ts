@@ -1,8 +1,19 @@
 import { type Activity, type Entry, type Event, oneLine, type Past, SessionView, type Step } from '@tarn/core/views';
-import type { State } from '@tarn/server/feed';
+import type { Held, State, Status, Update } from '@tarn/server/feed';
+import { Observable } from './observable.ts';
 
 /** What the trace shows between steps. */
-const REMARKS = ['user', 'result', 'retry', 'compaction', 'mode', 'withdrawal', 'rewind', 'checkpoint'] as const;
+const REMARKS = [
+  'user',
+  'result',
+  'retry',
+  'compaction',
+  'mode',
+  'withdrawal',
+  'rewind',
+  'checkpoint',
+  'attempts_start',
+] as const;
 export type Remark = Extract<Entry, { type: (typeof REMARKS)[number] }>;
 
 function isRemark(entry: Entry): entry is Remark {
@@ -32,18 +43,25 @@ class Trace {
   }
 }
 
-/** One session in the browser: its view, and a way for React to hear when that has changed. */
-export class Run {
+/** One session in the browser: its view, and what the server adds to that. */
+export class Run extends Observable {
   readonly id: string;
   /** The file's name, for a run that is not on the server. */
   readonly file: string | undefined;
-  view: SessionView;
+  readonly view: SessionView;
   loaded: boolean;
-  version = 0;
+  held: Held[] = [];
+  holder: State['holder'] = 'nobody';
+  /** When the reply so far began or last grew. */
+  draftChangedAt = 0;
+  /** While this is set, the view may be out of date. */
+  isDisconnected = false;
+  /** Why the server does not show this session. */
+  refusal: string | undefined;
   #trace: Trace | undefined;
-  readonly #listeners = new Set<() => void>();
 
   constructor(id: string, local?: { file: string; entries: Entry[] }) {
+    super();
     this.id = id;
     this.file = local?.file;
     this.view = SessionView.of(local?.entries ?? []);
@@ -58,11 +76,6 @@ export class Run {
     return this.view.activity;
   }
 
-  /** The session whose entries the view holds. */
-  get journal(): string {
-    return this.past.header?.sessionId ?? this.id;
-  }
-
   get title(): string {
     return oneLine(this.past.prompts[0]?.text ?? '', 200);
   }
@@ -73,30 +86,46 @@ export class Run {
     return this.#trace.items;
   }
 
-  get status() {
+  /** A file cannot tell whether its last turn went on after it was saved, so that is only `unfinished`. */
+  get status(): Status | 'new' | 'unfinished' {
+    const { prompts, result, steps } = this.past;
     if (this.activity.approvals.length) return 'asking';
     if (this.activity.running) return 'running';
-    return this.past.result?.status ?? 'unfinished';
+    if (result) return result.status;
+    if (this.file) return 'unfinished';
+    if (!prompts.length && !steps.all.length) return 'new';
+    return this.holder === 'other' ? 'elsewhere' : 'killed';
   }
 
-  readonly subscribe = (listener: () => void): (() => void) => {
-    this.#listeners.add(listener);
-    return () => this.#listeners.delete(listener);
-  };
-
-  receive(messages: (Event | State)[]): void {
-    for (const message of messages) {
-      if (message.type === 'state') this.#catchUp(message);
-      else this.view.apply(message);
+  receive(updates: Update[]): void {
+    if (!updates.length) return;
+    for (const update of updates) {
+      if (update.type === 'refusal') this.refusal = update.error;
+      else if (update.type === 'state') this.#catchUp(update);
+      else this.#apply(update);
     }
-    this.version++;
-    for (const listener of this.#listeners) listener();
+    this.changed();
   }
 
-  #catchUp({ journal, entries, activity }: State): void {
-    if (journal !== this.journal) this.view = new SessionView();
+  loseConnection(): void {
+    this.isDisconnected = true;
+    this.changed();
+  }
+
+  #apply(event: Event): void {
+    const { draft } = this.activity;
+    this.view.apply(event);
+    if (this.activity.draft !== draft) this.draftChangedAt = Date.now();
+  }
+
+  #catchUp({ entries, activity, held, holder, silentMs }: State): void {
     for (const entry of entries) this.view.add(entry);
     this.view.activity = activity;
+    this.held = held;
+    this.holder = holder;
+    this.draftChangedAt = Date.now() - silentMs;
     this.loaded = true;
+    this.isDisconnected = false;
+    this.refusal = undefined;
   }
 }

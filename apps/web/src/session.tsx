@@ -1,10 +1,12 @@
-import { count, dollars } from '@tarn/core/views';
+import { useEffect } from 'react';
 import { request, sessionPath } from './api.ts';
 import { Overview } from './charts/overview.tsx';
 import { Chat } from './chat/chat.tsx';
-import { useLibrary, useRun } from './library.ts';
-import { Problem, Status, useAttempt } from './parts.tsx';
-import { hrefOf } from './route.ts';
+import { LatestReason } from './chat/ending.tsx';
+import { useRun } from './library.ts';
+import { Problem, useAttempt } from './parts.tsx';
+import { go, hrefOf } from './route.ts';
+import { Facts } from './shell/facts.tsx';
 import { Header } from './shell/header.tsx';
 import { StepsView } from './steps/steps.tsx';
 
@@ -16,33 +18,40 @@ async function download(id: string): Promise<void> {
   URL.revokeObjectURL(href);
 }
 
-export function Session({ id, view = 'chat', step }: { id: string; view?: string; step: number }) {
-  const { run, listed, title, problem, nudge } = useRun(id);
-  const { refresh, offline } = useLibrary();
+interface Props {
+  id: string;
+  view?: string;
+  step: number;
+  /** Set for a new chat, which moves to an address of its own once something has been said. */
+  onBegun?(): void;
+}
+
+export function Session({ id, view = 'chat', step, onBegun }: Props) {
+  const { run, listed, title, problem } = useRun(id);
   const action = useAttempt();
+  const hasBegun = run.view.lastId > 0;
+  useEffect(() => {
+    if (!hasBegun || !onBegun) return;
+    go(hrefOf('session', id));
+    onBegun();
+  }, [hasBegun, onBegun, id]);
+
   if (!run.loaded)
     return (
       <>
-        <Header title={listed?.title ?? 'Session'} />
+        <Header title={onBegun ? 'New chat' : (listed?.title ?? 'Session')} />
         {problem ? <Problem text={problem} /> : <p className="empty working">Loading</p>}
       </>
     );
 
-  const { steps, header } = run.past;
-  const facts = [
-    steps.all.at(-1)?.reply.model,
-    count(steps.all.length, 'step'),
-    dollars(run.view.spent.costUsd),
-    header?.cwd,
-  ];
+  const isChat = view === 'chat';
+  const showChat = () => isChat || go(hrefOf('session', id));
   return (
     <>
-      <Header title={title} urgent={run.status === 'asking'}>
-        <p className="facts">
-          <Status status={run.status} /> {facts.filter(Boolean).join(' · ')}
-        </p>
+      <Header title={hasBegun ? title : 'New chat'} urgent={run.status === 'asking'}>
+        <Facts run={run} showChat={showChat} attempt={action.attempt} />
       </Header>
-      <div className="bar">
+      <div className="bar" hidden={!hasBegun}>
         <nav aria-label="Views">
           {Object.entries(VIEWS).map(([key, name]) => (
             <a key={key} href={hrefOf('session', id, key)} aria-current={key === view}>
@@ -63,24 +72,30 @@ export function Session({ id, view = 'chat', step }: { id: string; view?: string
             Export
           </button>
         )}
-        {listed?.state === 'idle' && (
+        {run.holder === 'server' && !run.activity.running && (
           <button
             type="button"
             className="link"
-            title="End its shell and jobs, so that another Tarn can open it"
-            onClick={() => action.attempt(() => request(sessionPath(id, 'close'), {}).then(refresh))}
+            title="End its shell, its jobs and its permissions for this session"
+            onClick={() => action.attempt(() => request(sessionPath(id, 'close'), {}))}
           >
             Release
           </button>
         )}
       </div>
-      <Problem text={action.problem ?? (!offline && problem)} />
+      <Problem text={action.problem ?? problem} />
+      {!isChat && <LatestReason run={run} />}
+      {!isChat && run.status === 'asking' && (
+        <p className="notice">
+          A question waits for your answer <a href={hrefOf('session', id)}>in the chat</a>.
+        </p>
+      )}
       {view === 'steps' ? (
         <StepsView run={run} number={step} />
       ) : view === 'overview' ? (
         <Overview run={run} />
       ) : (
-        <Chat run={run} nudge={nudge} />
+        <Chat run={run} />
       )}
     </>
   );

@@ -14,8 +14,10 @@ const dataOf = ({ dataDir, env = process.env }: AgentOptions) => dataDir ?? data
 export const listSessions = (options: AgentOptions, all = false): SessionSummary[] =>
   stored.listSessions(dataOf(options), all ? undefined : workingFolder(options));
 
-export const hasSession = (options: AgentOptions, id: string): boolean =>
-  sessionPath(dataOf(options), id) !== undefined;
+/** Undefined if no such session is stored. */
+export const journalOf = (options: AgentOptions, id: string): string | undefined => sessionPath(dataOf(options), id);
+
+export const hasSession = (options: AgentOptions, id: string): boolean => journalOf(options, id) !== undefined;
 
 export const renameSession = (options: AgentOptions, id: string, title: string): void =>
   stored.renameSession(findSession(dataOf(options), id), title);
@@ -39,4 +41,8 @@ export { optionsFor } from './config/settings.ts';
 export { toAtif } from './journal/export/atif.ts';
 export { toMarkdown } from './journal/export/markdown.ts';
 export { toTrae } from './journal/export/trae.ts';
+export { newSessionId } from './journal/locate.ts';
+export { outcomeOf } from './journal/outcome.ts';
 export { recordedProfile } from './journal/recorded-profile.ts';
+export { type Offer, offerSession } from './platform/handover.ts';
+export { isLocked } from './platform/lock.ts';

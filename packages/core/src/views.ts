@@ -10,6 +10,7 @@ export { durationOf, type Step, Steps, stateOf } from './journal/fold-steps.ts';
 export { type Deed, deedsOf, describeDeed, describeStep, tagsOf } from './journal/step-deeds.ts';
 export type { Checkpoint, Timeline } from './journal/timeline.ts';
 export * from './journal/view/activity.ts';
+export { type CallState, stateOfCall } from './journal/view/call-state.ts';
 export { type CallRecord, Past } from './journal/view/past.ts';
 export { SessionView } from './journal/view/session-view.ts';
 export { callsOf, parseArguments, textOf } from './protocol/blocks.ts';
@@ -24,6 +25,7 @@ export {
   type Profile,
   RULE,
   RULE_HELP,
+  SESSION_ID,
   type Tag,
 } from './protocol/names.ts';
 export { addTotals, NO_TOTALS, promptTokens, type Totals } from './protocol/totals.ts';

@@ -1,28 +1,16 @@
-import { type Activity, describeActivity, describeAttempt, durationOf, stateOf } from '@tarn/core/views';
+import { durationOf, stateOf } from '@tarn/core/views';
 import { type MouseEvent, useEffect, useRef, useState } from 'react';
-import { interrupt, request, sessionPath, startTurn } from '../api.ts';
 import { duration } from '../figures.ts';
 import { usePages } from '../parts.tsx';
 import { stepHref } from '../route.ts';
 import type { Run } from '../run.ts';
-import { StepBody, StepTitle, Words } from '../trace/step.tsx';
-import { Approval } from './approval.tsx';
-import { Composer } from './composer.tsx';
+import { StepBody, StepTitle } from '../trace/step.tsx';
+import { Dock } from './dock.tsx';
+import { LatestReason } from './ending.tsx';
+import { Greeting } from './greeting.tsx';
 import { Rail } from './rail.tsx';
 import { RemarkView } from './remark.tsx';
-
-/** What the turn is doing that is not yet a step: the reply so far, or the table of its attempts. */
-function UnderWay({ activity }: { activity: Activity }) {
-  const { running, draft, attempts } = activity;
-  if (!running || !(draft || attempts.length)) return null;
-  return (
-    <article className="step">
-      <header className="working">{describeActivity(activity)}</header>
-      {draft && <Words {...draft} label="Thought" />}
-      {attempts.length > 0 && <pre className="attempts">{attempts.map(describeAttempt).join('\n')}</pre>}
-    </article>
-  );
-}
+import { UnderWay } from './under-way.tsx';
 
 /** Keeps the end in view as the trace grows, unless the reader has scrolled away from it. */
 function useFollowing() {
@@ -49,27 +37,20 @@ function useFollowing() {
   return { scroller, onScroll, stayPut, following, setFollowing };
 }
 
-export function Chat({ run, nudge }: { run: Run; nudge(): void }) {
-  const { running, approvals, waiting, notices } = run.activity;
+export function Chat({ run }: { run: Run }) {
+  const { running, draft, notices } = run.activity;
   const { scroller, onScroll, stayPut, following, setFollowing } = useFollowing();
   const { shown, more } = usePages(run.trace, 40, 'end', !following);
-  const [question] = approvals;
-
-  async function send(message: string) {
-    setFollowing(true);
-    if (!running) {
-      await startTurn(message, run.id);
-      return nudge();
-    }
-    const { taken } = await (await request(sessionPath(run.id, 'steer'), { message })).json();
-    if (!taken) throw new Error('The turn ended before this message was read. Send it again to start another.');
-  }
+  const isEmpty = !run.trace.length && !running && !run.file;
+  const isAttempting = run.past.attemptRuns.some(({ id }) => id > (run.past.prompts.at(-1)?.id ?? 0));
 
   return (
-    <div className="chat">
+    <div className="chat" data-empty={isEmpty}>
       <div className="talk">
-        <div className="scroller" ref={scroller} onScroll={onScroll}>
+        {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
+        <div className="scroller" ref={scroller} tabIndex={0} onScroll={onScroll}>
           <section className="trace" aria-label="Trace" onClickCapture={stayPut}>
+            {isEmpty && <Greeting />}
             {more}
             {shown.map((item) =>
               'reply' in item ? (
@@ -86,34 +67,22 @@ export function Chat({ run, nudge }: { run: Run; nudge(): void }) {
                 <RemarkView key={item.id} run={run} entry={item} />
               ),
             )}
-            <UnderWay activity={run.activity} />
+            {draft && !isAttempting && <UnderWay run={run} />}
+            {run.status === 'killed' && <LatestReason run={run} />}
             {notices.length > 0 && <p className="notice">{notices.join('\n')}</p>}
           </section>
         </div>
-        <div className="dock">
-          {!following && running && (
-            <button type="button" className="latest" onClick={() => setFollowing(true)}>
-              ↓ Latest
-            </button>
-          )}
-          {question && <Approval key={question.callId + question.reason} id={run.id} question={question} />}
-          {waiting.map(({ id, text }) => (
-            <p key={id} className="sending working">
-              Waiting for the next step: {text}
-            </p>
-          ))}
-          {!run.file && (
-            <Composer
-              id={run.id}
-              send={send}
-              stop={() => interrupt(run.id)}
-              isTurnRunning={running}
-              page={{ session: async () => run.id, changed: nudge, turnStarted: nudge }}
-            />
-          )}
-        </div>
+        {!run.file && (
+          <Dock run={run} onSend={() => setFollowing(true)}>
+            {!following && running && (
+              <button type="button" className="latest" onClick={() => setFollowing(true)}>
+                ↓ Latest
+              </button>
+            )}
+          </Dock>
+        )}
       </div>
-      <Rail run={run} />
+      {!isEmpty && <Rail run={run} />}
     </div>
   );
 }

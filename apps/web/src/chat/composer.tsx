@@ -1,94 +1,117 @@
-import { useEffect, useRef, useState } from 'react';
-import { CommandMenu } from '../commands/menu.tsx';
-import { CommandPanel } from '../commands/panel.tsx';
-import { CommandRunner, NOTHING_SHOWN, type Surroundings } from '../commands/runner.ts';
-import { Problem, useAttempt } from '../parts.tsx';
+import type { Option } from '@tarn/core/commands';
+import { type KeyboardEvent, type RefObject, useEffect, useRef, useState } from 'react';
+import { flushSync } from 'react-dom';
+import { sendCommand } from '../api.ts';
+import { useObserved } from '../observable.ts';
+import type { Run } from '../run.ts';
+import { AttachButton, Attached, useDroppedImages } from './attachments.tsx';
+import { draftOf } from './draft.ts';
+import { SUGGESTIONS_ID, Suggestions, suggestionId, useSuggestions } from './suggestions.tsx';
 
-/** Each waiting message holds one of the browser's six connections, and Stop needs one too. */
-const MOST_WAITING = 2;
+const MOVES: Record<string, number> = { ArrowDown: 1, ArrowUp: -1 };
 
 interface Props {
-  /** Names the unsent text, which outlasts a reload. */
-  id: string;
-  /** Sends a message to the model. */
-  send(message: string): Promise<void>;
-  stop(): Promise<unknown>;
-  isTurnRunning: boolean;
-  /** What commands need of the page. The first that is given is kept. */
-  page: Pick<Surroundings, 'session' | 'changed' | 'turnStarted'>;
+  run: Run;
+  field: RefObject<HTMLTextAreaElement | null>;
+  send(): void;
+  attach(files: File[]): void;
+  /** Set while there is something to stop. */
+  stop?(): void;
+  /** Set while a command has a question open. */
+  cancel?(): void;
 }
 
-export function Composer({ id, send, stop, isTurnRunning, page }: Props) {
-  const key = `draft ${id}`;
-  const [text, setText] = useState(() => sessionStorage.getItem(key) ?? '');
-  const [requests, setRequests] = useState(0);
-  const { problem, attempt } = useAttempt();
-  const field = useRef<HTMLTextAreaElement>(null);
-  /** Puts text back before whatever has been typed since. */
-  const restore = (earlier: string) => setText((typed) => (typed ? `${earlier}\n${typed}` : earlier));
-  const [shown, show] = useState(NOTHING_SHOWN);
-  const [commands] = useState(() => new CommandRunner({ ...page, offerDraft: restore, show }));
-
+/** Opening takes a moment, which typing hides. It also tells the skills, and the mode that the turn will have. */
+function useOpenWhileTyping(run: Run, isTyping: boolean): void {
+  const hasAsked = useRef(false);
+  const isWanted = isTyping && run.holder === 'nobody';
   useEffect(() => {
-    try {
-      sessionStorage.setItem(key, text);
-    } catch {
-      // A paste too large to store can still be sent.
-    }
-  }, [key, text]);
-  useEffect(() => {
-    // On a phone, the focus would cover the page with a keyboard.
-    if (matchMedia('(pointer: fine)').matches) field.current?.focus();
-  }, []);
+    // Sending the message will say what is wrong.
+    if (isWanted && !hasAsked.current) sendCommand(run.id, { type: 'info' }).catch(() => {});
+    hasAsked.current = isTyping;
+  }, [run, isTyping, isWanted]);
+}
 
-  const canStop = isTurnRunning || Boolean(shown.busy);
-  const ready = text.trim() && requests < (isTurnRunning ? MOST_WAITING : 1);
-  async function submit() {
-    if (!ready) return;
-    setText('');
-    setRequests((count) => count + 1);
-    const wasSent = await attempt(async () => {
-      const isCommand = await commands.take(text, isTurnRunning);
-      if (!isCommand) await send(text);
-    });
-    if (!wasSent) restore(text);
-    setRequests((count) => count - 1);
+export function Composer({ run, field, send, attach, stop, cancel }: Props) {
+  const draft = useObserved(draftOf(run.id));
+  /** Where the user last typed. Suggestions show only there, and only until Esc. */
+  const [caret, setCaret] = useState<number>();
+  const [picked, setPicked] = useState<number>();
+  const { word, options, enterTakesFirst } = useSuggestions(run, draft.text.slice(0, caret ?? 0));
+  const selected = options.length ? (picked ?? (enterTakesFirst ? 0 : undefined)) : undefined;
+  useOpenWhileTyping(run, caret !== undefined);
+  useDroppedImages(attach);
+
+  function suggestAt(position: number | undefined) {
+    setCaret(position);
+    setPicked(undefined);
   }
 
-  function complete(command: string) {
-    setText(command);
+  function choose({ value }: Option) {
+    const start = `${draft.text.slice(0, (caret ?? 0) - word.length)}${value} `;
+    flushSync(() => draft.write(start + draft.text.slice(caret)));
+    suggestAt(undefined);
     field.current?.focus();
+    field.current?.setSelectionRange(start.length, start.length);
+  }
+
+  function submit() {
+    suggestAt(undefined);
+    send();
+  }
+
+  /** What a key does, if it is not the field's own. */
+  function actionOf({ key, shiftKey }: KeyboardEvent): (() => void) | undefined {
+    const option = options[selected ?? 0];
+    const move = MOVES[key];
+    if (key === 'Escape') return option ? () => suggestAt(undefined) : (cancel ?? stop);
+    if (shiftKey) return undefined;
+    if (key === 'Enter' && (!option || selected === undefined)) return submit;
+    if (!option) return undefined;
+    if (key === 'Enter' || key === 'Tab') return () => choose(option);
+    if (!move) return undefined;
+    const from = selected ?? (move > 0 ? -1 : 0);
+    return () => setPicked((from + move + options.length) % options.length);
+  }
+
+  function press(event: KeyboardEvent) {
+    const action = event.nativeEvent.isComposing ? undefined : actionOf(event);
+    if (!action) return;
+    event.preventDefault();
+    action();
   }
 
   return (
     <>
-      <CommandPanel shown={shown} close={() => show(NOTHING_SHOWN)} />
-      <CommandMenu typed={text} choose={complete} />
-      <Problem text={problem} />
-      {requests > 0 && !isTurnRunning && <p className="sending working">Sending</p>}
+      {options.length > 0 && <Suggestions options={options} selected={selected} choose={choose} />}
       <div className="composer">
+        <Attached draft={draft} />
+        <AttachButton attach={attach} />
         <textarea
           ref={field}
           rows={1}
           aria-label="Message"
-          placeholder={isTurnRunning ? 'Steer this turn' : 'Ask, or describe a task. / lists the commands'}
-          value={text}
-          onChange={(event) => setText(event.target.value)}
-          onKeyDown={(event) => {
-            if (event.nativeEvent.isComposing) return;
-            if (event.key === 'Escape' && shown.question) shown.question.answer();
-            else if (event.key === 'Escape' && canStop) void attempt(stop);
-            if (event.key !== 'Enter' || event.shiftKey) return;
-            event.preventDefault();
-            void submit();
+          aria-autocomplete="list"
+          aria-controls={options.length ? SUGGESTIONS_ID : undefined}
+          aria-activedescendant={selected === undefined ? undefined : suggestionId(selected)}
+          placeholder={run.activity.running ? 'Steer this turn' : 'Describe a task'}
+          value={draft.text}
+          onChange={({ target }) => {
+            draft.write(target.value);
+            suggestAt(target.selectionStart);
+          }}
+          onKeyDown={press}
+          onPaste={({ clipboardData }) => {
+            // An office program puts a picture of the copied text beside that text.
+            if (!clipboardData.types.includes('text/plain')) attach([...clipboardData.files]);
           }}
         />
-        {canStop && (
-          <button type="button" title="Esc" onClick={() => attempt(stop)}>
+        {stop && (
+          <button type="button" title="Esc" onClick={stop}>
             Stop
           </button>
         )}
-        <button type="button" className="primary" title="Enter" disabled={!ready} onClick={submit}>
+        <button type="button" className="primary" title="Enter" disabled={!draft.text.trim()} onClick={submit}>
           Send
         </button>
       </div>

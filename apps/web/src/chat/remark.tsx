@@ -1,11 +1,14 @@
-import { count, describeCompaction, dollars, type EventOf, textOf } from '@tarn/core/views';
+import { count, describeAttempt, describeCompaction, type EventOf, textOf } from '@tarn/core/views';
 import { duration } from '../figures.ts';
-import { Status } from '../parts.tsx';
 import type { Remark, Run } from '../run.ts';
-import { Markdown } from '../trace/markdown.tsx';
 import { Images, Output } from '../trace/text.tsx';
+import { Ending } from './ending.tsx';
 
-function wordsFor(entry: Exclude<Remark, { type: 'user' | 'result' }>): string {
+/** A longer message is folded. */
+const MOST_LINES = 15;
+const MOST_CHARS = 2000;
+
+function wordsFor(entry: Exclude<Remark, { type: 'user' | 'result' | 'attempts_start' }>): string {
   switch (entry.type) {
     case 'retry':
       return `${entry.reason} Retry ${entry.attempt} of ${entry.maxRetries}, after ${duration(entry.delayMs)}.`;
@@ -22,16 +25,17 @@ function wordsFor(entry: Exclude<Remark, { type: 'user' | 'result' }>): string {
   }
 }
 
-function Ending({ result, said }: { result: EventOf<'result'>; said: string }) {
-  const { status, text, steps, costUsd, denied } = result;
-  const news = status !== 'interrupted' && text.trim() && text.trim() !== said.trim();
+function Prompt({ text, images, attachments }: EventOf<'user'>) {
+  const isLong = text.length > MOST_CHARS || text.split('\n').length > MOST_LINES;
   return (
-    <div className="ending">
-      <div className="quiet">
-        <Status status={status} /> {count(steps, 'step')} · {dollars(costUsd)}
-        {denied.length > 0 && ` · ${count(denied.length, 'call')} denied`}
-      </div>
-      {news && (status === 'done' ? <Markdown text={text} /> : <p className="plain">{text}</p>)}
+    <div className="prompt">
+      {isLong ? <Output text={text} /> : text}
+      <Images images={images} />
+      {attachments?.map(({ path, headline }) => (
+        <div key={path} className="quiet">
+          Attached {path} ({headline})
+        </div>
+      ))}
     </div>
   );
 }
@@ -41,6 +45,10 @@ export function RemarkView({ run, entry }: { run: Run; entry: Remark }) {
     const last = run.past.steps.all.findLast(({ reply }) => reply.id < entry.id);
     return <Ending result={entry} said={textOf(last?.reply.blocks ?? [])} />;
   }
+  if (entry.type === 'attempts_start') {
+    const attempts = run.past.attemptRuns.find(({ id }) => id === entry.id)?.attempts ?? [];
+    return <pre className="attempts">{attempts.map(describeAttempt).join('\n')}</pre>;
+  }
   if (entry.type !== 'user') return <p className="remark">{wordsFor(entry)}</p>;
   if (entry.origin === 'tarn' || entry.origin === 'note')
     return (
@@ -49,15 +57,5 @@ export function RemarkView({ run, entry }: { run: Run; entry: Remark }) {
         <Output text={entry.text} />
       </div>
     );
-  return (
-    <div className="prompt">
-      {entry.text}
-      <Images images={entry.images} />
-      {entry.attachments?.map(({ path, headline }) => (
-        <div key={path} className="quiet">
-          Attached {path} ({headline})
-        </div>
-      ))}
-    </div>
-  );
+  return <Prompt {...entry} />;
 }

@@ -98,7 +98,8 @@ function TextQuestion({ title, detail, answer }: { title: string; detail?: strin
 
 const PreviewQuestion = ({ preview, answer }: { preview: Preview<unknown>; answer: Answer }) => (
   <Frame title={preview.title} answer={answer} actions={<OptionButtons options={preview.options} answer={answer} />}>
-    <div className="asked">
+    {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
+    <div className="asked" tabIndex={0}>
       <pre className={preview.warns ? 'notice' : undefined}>{preview.text}</pre>
       <Changes files={preview.changes} />
     </div>
@@ -116,15 +117,18 @@ function QuestionView({ question }: { question: Question }) {
   }
 }
 
-export function CommandPanel({ shown, close }: { shown: Shown; close(): void }) {
-  const { said, changes, question, busy, problem } = shown;
+export function CommandPanel({ shown, isTurnRunning, close }: { shown: Shown; isTurnRunning: boolean; close(): void }) {
+  const { said, changes, question, problem } = shown;
+  // A command that has started a turn is shown by that turn.
+  const busy = isTurnRunning ? undefined : shown.busy;
   const hasOutput = said.length > 0 || Boolean(changes);
   if (!hasOutput && !question && !busy && !problem) return null;
   return (
     <section className="command" aria-label="Command">
       {changes && <h2>{changes.title}</h2>}
       {hasOutput && (
-        <div className="asked" role="status">
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
+        <div className="asked" role="status" tabIndex={0}>
           {said.length > 0 && <pre>{printable(said.join('\n'))}</pre>}
           {changes && <Changes files={changes.files} />}
         </div>

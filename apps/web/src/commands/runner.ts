@@ -1,13 +1,9 @@
-import {
-  type Choice,
-  type Frontend,
-  findCommand,
-  type Invocation,
-  type Preview,
-  USER_COMMANDS,
-} from '@tarn/core/commands';
+import { type Choice, type Frontend, findCommand, type Invocation, type Preview } from '@tarn/core/commands';
 import { type FileChange, messageOf } from '@tarn/core/views';
-import { runAttempts, sendCommand } from '../api.ts';
+import { request, sendCommand, sendMessage, sessionPath } from '../api.ts';
+import { draftOf } from '../chat/draft.ts';
+import { Observable, oneForEachSession } from '../observable.ts';
+import { COMMANDS, shellLine } from './table.ts';
 
 type Asked =
   | { kind: 'choice'; choice: Choice<unknown> }
@@ -27,95 +23,95 @@ export interface Shown {
   problem?: string;
 }
 
-export const NOTHING_SHOWN: Shown = { said: [] };
-
-export interface Surroundings {
-  /** The id of the session, which a new chat has to open first. */
-  session(): Promise<string>;
-  /** The server has something new about the session. */
-  changed(): void;
-  /** The command has started a turn in the session. */
-  turnStarted(sessionId: string): void;
-  offerDraft(text: string): void;
-  show(change: (shown: Shown) => Shown): void;
-}
-
-/** Runs the user's commands against the server, one at a time. */
-export class CommandRunner {
-  readonly #around: Surroundings;
+/** Runs the user's commands in one session, one at a time. */
+export class CommandRunner extends Observable {
+  shown: Shown = { said: [] };
+  readonly #sessionId: string;
   #current: { name: string; finished: Promise<void> } | undefined;
-  #question: Question | undefined;
   #questionCount = 0;
 
-  constructor(around: Surroundings) {
-    this.#around = around;
+  constructor(sessionId: string) {
+    super();
+    this.#sessionId = sessionId;
   }
 
-  /** Starts the command that the text asks for. False if the text is a message for the model. */
+  get isIdle(): boolean {
+    return !this.#current;
+  }
+
+  /** Starts the command that the text asks for, or has it wait for the turn's end. False if the text is for the model. */
   async take(text: string, isTurnRunning: boolean): Promise<boolean> {
-    await this.#makeWay();
-    if (!findCommand(text, USER_COMMANDS, [])) return false;
-    // It could still be the name of a skill, and only the session knows those.
-    const sessionId = await this.#around.session();
-    const { skills } = await sendCommand(sessionId, { type: 'info' });
-    const command = findCommand(text, USER_COMMANDS, skills);
+    await this.#backOut();
+    const command = await this.#find(text);
     if (!command) return false;
-    if (command.waitsForIdle && isTurnRunning)
-      throw new Error(`/${command.name} cannot run during a turn. Stop the turn, or wait for its end.`);
-    this.#current = { name: command.name, finished: this.#run(command, sessionId) };
+    if (command.waitsForIdle && isTurnRunning) {
+      await sendMessage(this.#sessionId, { text, isCommand: true });
+      return true;
+    }
+    if (this.#current) throw new Error(`/${this.#current.name} has not finished yet.`);
+    this.#current = { name: command.name, finished: this.#run(command) };
     return true;
   }
 
-  /** To send anything is to back out of an open question, but a command that is at work must finish first. */
-  async #makeWay(): Promise<void> {
-    if (this.#current && !this.#question) throw new Error(`/${this.#current.name} has not finished yet.`);
-    this.#question?.answer();
-    await this.#current?.finished;
-    this.#around.show(() => NOTHING_SHOWN);
+  clear(): void {
+    this.shown = { said: [] };
+    this.changed();
   }
 
-  async #run(command: Invocation<Frontend>, sessionId: string): Promise<void> {
+  async #find(text: string): Promise<Invocation<Frontend> | undefined> {
+    if (!findCommand(text, COMMANDS, [])) return shellLine(text);
+    // It could still be the name of a skill, and only the session knows those.
+    const { skills } = await sendCommand(this.#sessionId, { type: 'info' });
+    return findCommand(text, COMMANDS, skills);
+  }
+
+  /** To send anything is to back out of an open question. */
+  async #backOut(): Promise<void> {
+    const { question } = this.shown;
+    if (question) {
+      question.answer();
+      await this.#current?.finished;
+    }
+    if (this.isIdle) this.clear();
+  }
+
+  async #run(command: Invocation<Frontend>): Promise<void> {
     try {
-      await command.run(this.#frontendOf(sessionId));
+      await command.run(this.#frontend());
     } catch (error) {
       this.#show({ problem: messageOf(error) });
     }
     this.#current = undefined;
     this.#show({ busy: undefined });
-    this.#around.changed();
   }
 
-  #frontendOf(sessionId: string): Frontend {
-    const around = this.#around;
+  #frontend(): Frontend {
     return {
-      send: (command) => sendCommand(sessionId, command),
-      runAttempts: (request) =>
-        runAttempts(sessionId, request, () => {
-          // From here on the page shows them, as it does any turn.
-          this.#show({ busy: undefined });
-          around.turnStarted(sessionId);
-        }),
+      send: (command) => sendCommand(this.#sessionId, command),
+      runAttempts: async (plan) =>
+        (await (await request(sessionPath(this.#sessionId, 'attempts'), plan)).json()).answer,
       choose: (choice) => this.#ask({ kind: 'choice', choice }),
       askText: (question) => this.#ask({ kind: 'text', ...question }),
       confirm: (preview) => this.#ask({ kind: 'preview', preview }),
-      say: (text) => around.show((shown) => ({ ...shown, said: [...shown.said, text] })),
+      say: (text) => this.#show({ said: [...this.shown.said, text] }),
       showChanges: (title, files) => this.#show({ changes: { title, files } }),
       showBusy: (busy) => this.#show({ busy }),
-      offerDraft: around.offerDraft,
+      offerDraft: (text) => draftOf(this.#sessionId).restore({ text }),
     };
   }
 
   async #ask<Value>(asked: Asked): Promise<Value | undefined> {
     const value = await new Promise((answer) => {
-      this.#question = { ...asked, number: ++this.#questionCount, answer };
-      this.#show({ question: this.#question });
+      this.#show({ question: { ...asked, number: ++this.#questionCount, answer } });
     });
-    this.#question = undefined;
     this.#show({ question: undefined });
     return value as Value | undefined;
   }
 
   #show(part: Partial<Shown>): void {
-    this.#around.show((shown) => ({ ...shown, ...part }));
+    this.shown = { ...this.shown, ...part };
+    this.changed();
   }
 }
+
+export const commandsOf = oneForEachSession((sessionId) => new CommandRunner(sessionId));

@@ -1,17 +1,23 @@
 import { useEffect, useRef, useState } from 'react';
-import { Welcome } from '../chat/welcome.tsx';
 import { Compare } from '../compare.tsx';
-import { exported, LibraryContext, useLibrarySource } from '../library.ts';
+import { exported, LibraryContext, useLibrary, useLibrarySource } from '../library.ts';
 import { Problem, useAttempt } from '../parts.tsx';
 import { go, hrefOf, useRoute } from '../route.ts';
 import { Session } from '../session.tsx';
-import { OpenMenu } from './header.tsx';
+import { Header, OpenMenu } from './header.tsx';
+import { useNewSession } from './new-session.ts';
 import { Sidebar } from './sidebar.tsx';
 
 function Page({ route: [page, first, second, third] }: { route: string[] }) {
+  const { offline } = useLibrary();
+  const fresh = useNewSession(!exported && !page, Boolean(offline));
   if (page === 'compare') return <Compare left={first} right={second} />;
   if (page === 'session' && first) return <Session key={first} id={first} view={second} step={Number(third)} />;
-  return exported ? <Session id={exported.id} view="steps" step={1} /> : <Welcome />;
+  if (exported) return <Session id={exported.id} view="steps" step={1} />;
+  if (page) return <Header title="There is no such page" />;
+  if (!fresh.id) return <Header title="New chat" />;
+  // It has the key that it will have at its own address, so the message box keeps the focus when it moves there.
+  return <Session key={fresh.id} id={fresh.id} step={1} onBegun={fresh.forget} />;
 }
 
 export function App() {

@@ -2,7 +2,7 @@ import type { Listed } from '@tarn/server/feed';
 import { useRef, useState } from 'react';
 import { dateOf } from '../figures.ts';
 import { exported, useLibrary } from '../library.ts';
-import { Status, usePages } from '../parts.tsx';
+import { describeStatus, Status, usePages } from '../parts.tsx';
 import { hrefOf } from '../route.ts';
 import { Theme } from './theme.tsx';
 
@@ -24,14 +24,37 @@ function comparisons(sessions: Listed[]): Map<Listed | undefined, { href: string
   );
 }
 
+interface FilterProps {
+  sessions: Listed[];
+  /** Empty for all. */
+  wanted: string;
+  choose(status: string): void;
+}
+
+function OutcomeFilter({ sessions, wanted, choose }: FilterProps) {
+  const statuses = new Set([wanted, ...sessions.map(({ status }) => status ?? '')].filter(Boolean).sort());
+  return (
+    <select aria-label="Outcome" value={wanted} onChange={(event) => choose(event.target.value)}>
+      <option value="">Any outcome</option>
+      {[...statuses].map((each) => (
+        <option key={each} value={each}>
+          {describeStatus(each)} ({sessions.filter(({ status }) => status === each).length})
+        </option>
+      ))}
+    </select>
+  );
+}
+
 export function Sidebar({ current, openFile }: { current?: string; openFile(file?: File): void }) {
   const { sessions, files } = useLibrary();
   const [query, setQuery] = useState('');
+  const [wanted, setWanted] = useState('');
   const chooser = useRef<HTMLInputElement>(null);
   const words = query.toLowerCase().split(/\s+/);
-  const found = (sessions ?? []).filter(({ title, cwd, sessionId }) =>
+  const matching = (sessions ?? []).filter(({ title, cwd, sessionId }) =>
     words.every((word) => `${title} ${cwd} ${sessionId}`.toLowerCase().includes(word)),
   );
+  const found = matching.filter(({ status }) => !wanted || status === wanted);
   const { shown, more } = usePages(found, 100, 'start');
   const offers = comparisons(found);
   return (
@@ -45,13 +68,16 @@ export function Sidebar({ current, openFile }: { current?: string; openFile(file
         )}
       </div>
       {!exported && (
-        <input
-          type="search"
-          aria-label="Search the sessions"
-          placeholder="Search the sessions"
-          value={query}
-          onChange={(event) => setQuery(event.target.value)}
-        />
+        <div className="filters">
+          <input
+            type="search"
+            aria-label="Search the sessions"
+            placeholder="Search"
+            value={query}
+            onChange={(event) => setQuery(event.target.value)}
+          />
+          <OutcomeFilter sessions={matching} wanted={wanted} choose={setWanted} />
+        </div>
       )}
       <nav aria-label="Sessions">
         {files.map(({ id, file, title }) => (
@@ -61,7 +87,7 @@ export function Sidebar({ current, openFile }: { current?: string; openFile(file
           </a>
         ))}
         {shown.map((session) => {
-          const { sessionId, title, cwd, time, attempt, state } = session;
+          const { sessionId, title, cwd, time, attempt, status } = session;
           const offer = offers.get(session);
           return (
             <div key={sessionId}>
@@ -73,7 +99,7 @@ export function Sidebar({ current, openFile }: { current?: string; openFile(file
               <a className="item" href={hrefOf('session', sessionId)} aria-current={sessionId === current} title={cwd}>
                 <span>{title || 'Untitled'}</span>
                 <small>
-                  {(state === 'running' || state === 'asking') && <Status status={state} />}{' '}
+                  {status && <Status status={status} />}{' '}
                   {attempt?.number ? `attempt ${attempt.number}` : cwd.split('/').at(-1)} · {dateOf(time)}
                 </small>
               </a>
@@ -81,7 +107,9 @@ export function Sidebar({ current, openFile }: { current?: string; openFile(file
           );
         })}
         {more}
-        {sessions && !found.length && <p className="empty">{query ? 'No session matches.' : 'No sessions yet.'}</p>}
+        {sessions && !found.length && (
+          <p className="empty">{sessions.length ? 'No session matches.' : 'No sessions yet.'}</p>
+        )}
       </nav>
       <footer>
         <button

@@ -16,7 +16,7 @@ export const projectFolders = (data: string): string[] => subfolders(join(data, 
 
 export const journalsIn = (folder: string): string[] => filesNamed(folder, JOURNAL_NAME);
 
-function newSessionId(): string {
+export function newSessionId(): string {
   const day = new Date().toISOString().slice(0, 10).replaceAll('-', '');
   return `${day}-${Math.random().toString(36).slice(2, 10)}`;
 }

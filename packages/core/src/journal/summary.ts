@@ -38,6 +38,7 @@ export function summarize(path: string): SessionSummary {
   return {
     sessionId: basename(path, '.jsonl'),
     cwd,
+    path,
     title: name || oneLine(firstPrompt, 200),
     time: statSync(path).mtimeMs,
     aside: Boolean(origin ?? attempt),

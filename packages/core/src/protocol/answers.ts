@@ -47,6 +47,8 @@ export interface ModelChoice {
 export interface SessionSummary {
   sessionId: string;
   cwd: string;
+  /** The journal's file. */
+  path: string;
   /** Its name, or else its first prompt. */
   title: string;
   time: number;

@@ -8,6 +8,7 @@ import { newSession, projectFolder, sessionPath } from '../journal/locate.ts';
 import { followMovedFolder } from '../journal/moved-folder.ts';
 import type { StoredSession } from '../journal/read.ts';
 import { Recorder } from '../journal/recorder.ts';
+import { takeOffer } from '../platform/handover.ts';
 import { lockFile } from '../platform/lock.ts';
 import { UsageError } from '../protocol/failure.ts';
 import type { AgentOptions, Event } from '../protocol/index.ts';
@@ -27,6 +28,8 @@ interface LockedJournal {
   path: string;
   /** Undefined for a new session. */
   stored?: StoredSession;
+  /** What the session lost when another Tarn handed it over. */
+  loss?: string;
   unlock(): void;
 }
 
@@ -35,7 +38,7 @@ async function createSession(
   journal: LockedJournal,
   send: (event: Event) => void,
 ): Promise<Session> {
-  const { sessionId, path, stored, unlock } = journal;
+  const { sessionId, path, stored, loss, unlock } = journal;
   const here = workingFolder(given);
   // A journal that is kept under this folder's name belongs here, whatever the folder was called when it began.
   const belongsHere = !stored?.header.origin && dirname(path) === projectFolder(dataOf(given), here);
@@ -53,6 +56,7 @@ async function createSession(
   const copy = options.copy && (await import('../workspace/copy/copy.ts')).createCopy(origin, home, configured.data);
   const cwd = copy?.root ?? origin;
   const warnings = [...configured.ledger.warnings, ...(stored ? warningsAbout(stored, origin, here) : [])];
+  if (loss) warnings.push(loss);
   const { skills, subagents, ...report } = await findAgentFiles(cwd, configured.env);
   warnings.push(...report.warnings);
   // The agent can turn a project's skill into a link, so a rule for that could come to mean any folder.
@@ -119,12 +123,13 @@ export async function openSession(options: AgentOptions, send: (event: Event) =>
   const past = await journalToResume(options, data, here);
   const fresh = newSession(data, here, options.sessionId);
   const path = past ?? fresh.path;
+  const loss = past && (await takeOffer(past));
   const unlock = await lockFile(path, TAKEN);
   let session: Session | undefined;
   try {
     const stored = past ? (await import('../journal/read.ts')).readJournal(past) : undefined;
     const { sessionId } = stored?.header ?? fresh;
-    session = await createSession(options, { sessionId, path, stored, unlock }, send);
+    session = await createSession(options, { sessionId, path, stored, loss, unlock }, send);
     await recoverFromKill(session);
     return session;
   } catch (error) {

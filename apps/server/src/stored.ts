@@ -1,0 +1,45 @@
+// What the journals say, joined with what the server knows.
+import type { AgentOptions, Entry, SessionSummary } from '@tarn/core';
+import { hasSession, isLocked, listSessions, outcomeOf, readOwnEntries } from '@tarn/core/sessions';
+import type { Conversation } from './conversation.ts';
+import type { Conversations } from './conversations.ts';
+import type { Listed, State, Status } from './feed.ts';
+
+/** A session in which nothing has been said has no file. */
+export function entriesOf(options: AgentOptions, { id }: Conversation): Entry[] {
+  return hasSession(options, id) ? readOwnEntries(options, id) : [];
+}
+
+export function stateOf(options: AgentOptions, conversation: Conversation, after: number): State {
+  return { ...conversation.snapshot, entries: entriesOf(options, conversation).filter(({ id }) => id > after) };
+}
+
+/** By a journal's path. Every open page asks for the list again and again. */
+const outcomes = new Map<string, { time: number; outcome: ReturnType<typeof outcomeOf> }>();
+
+function rememberedOutcome({ path, time }: SessionSummary): ReturnType<typeof outcomeOf> {
+  if (outcomes.get(path)?.time !== time) {
+    try {
+      outcomes.set(path, { time, outcome: outcomeOf(path) });
+    } catch {
+      // Opening a damaged session says what is wrong with it.
+      outcomes.set(path, { time, outcome: undefined });
+    }
+  }
+  return outcomes.get(path)?.outcome;
+}
+
+async function statusOf(session: SessionSummary, state: Listed['state']): Promise<Status | undefined> {
+  if (state === 'running' || state === 'asking') return state;
+  const outcome = rememberedOutcome(session);
+  if (outcome !== 'open') return outcome;
+  return state === 'closed' && (await isLocked(session.path)) ? 'elsewhere' : 'killed';
+}
+
+export function listAll(options: AgentOptions, conversations: Conversations): Promise<Listed[]> {
+  const listed = listSessions(options, true).map(async (session) => {
+    const state = conversations.known(session.sessionId)?.state ?? 'closed';
+    return { ...session, state, status: await statusOf(session, state) };
+  });
+  return Promise.all(listed);
+}

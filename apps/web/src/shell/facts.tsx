@@ -1,0 +1,53 @@
+import { count, dollars, type Entry, MODE_SUMMARIES, MODES } from '@tarn/core/views';
+import { commandsOf } from '../commands/runner.ts';
+import { useLibrary } from '../library.ts';
+import { type Attempt, Status } from '../parts.tsx';
+import type { Run } from '../run.ts';
+
+/** Those of the open agent; or else what the journal last used, or what a new session would. */
+function useSettings({ activity, past }: Run): { mode?: string; model?: string; effort?: string } {
+  const { server } = useLibrary();
+  if (activity.info) return activity.info;
+  if (!past.header) return server ?? {};
+  const modeEntry = past.entries.findLast((entry): entry is Entry & { type: 'mode' } => entry.type === 'mode');
+  return { mode: modeEntry?.mode, model: past.steps.all.at(-1)?.reply.model ?? past.header.model };
+}
+
+/** The line under a session's title. Each setting is a button for the command that changes it. */
+export function Facts({ run, showChat, attempt }: { run: Run; showChat(): void; attempt: Attempt }) {
+  const { mode, model, effort } = useSettings(run);
+  const { steps, header } = run.past;
+  const isNew = run.status === 'new';
+
+  function setting(name: string, value: string | undefined, title: string) {
+    if (!value) return null;
+    if (run.file) return <span className="setting">{value}</span>;
+    function change() {
+      showChat();
+      void attempt(() => commandsOf(run.id).take(`/${name}`, run.activity.running));
+    }
+    return (
+      <button
+        type="button"
+        className="setting"
+        data-value={value}
+        aria-label={`${name}: ${value}`}
+        title={title}
+        onClick={change}
+      >
+        {value}
+      </button>
+    );
+  }
+  const knownMode = MODES.find((each) => each === mode);
+  const figures = isNew ? [] : [count(steps.all.length, 'step'), dollars(run.view.spent.costUsd), header?.cwd];
+  return (
+    <div className="facts">
+      {run.isDisconnected ? <Status status="reconnecting" /> : !isNew && <Status status={run.status} />}
+      {setting('mode', mode, knownMode ? `Mode: ${MODE_SUMMARIES[knownMode]}` : 'Mode')}
+      {setting('model', model, 'Model')}
+      {setting('effort', effort, 'Effort')}
+      <span className="figures">{figures.filter(Boolean).join(' · ')}</span>
+    </div>
+  );
+}
