@@ -101,8 +101,7 @@ test('only a few idle sessions are held, and one that was closed goes on', async
 
 test('a job, and a permission for this session, outlast the closing of idle sessions', async () => {
   const script = [bash('sleep 986', { background: true }), 'Started.', WRITE, 'Written.', 'ok', 'ok', 'ok', 'ok'];
-  const rewrite = call('write_file', { path: 'a.txt', content: 'again\n' });
-  const { api, json, project } = await served([...script, rewrite, 'Written again.'], { args: ['--mode', 'ask'] });
+  const { api, json, project } = await served([...script, WRITE, 'Written again.'], { args: ['--mode', 'ask'] });
   const { sessionId: withJob } = await json('/chat', { message: 'start it' });
   const { until, id: withPermission } = reading(await api('/chat/stream', { message: 'write it' }));
   const { callId } = (await until('approval_request')).at(-1);
@@ -113,8 +112,9 @@ test('a job, and a permission for this session, outlast the closing of idle sess
   expect(Object.fromEntries(states)).toMatchObject({ [withJob]: 'idle', [withPermission]: 'closed' });
   expect(project.processes()).toContain('sleep 986');
 
+  project.sh('rm a.txt');
   await json('/chat', { message: 'again', sessionId: withPermission, approvals: true });
-  expect(project.read('a.txt')).toBe('again\n');
+  expect(project.read('a.txt')).toBe('hello\n');
 });
 
 test('a terminal undoes and continues a session that the server holds idle, but not one that it runs', async () => {
@@ -259,7 +259,7 @@ test('a mode and a model that were chosen outlast the closing of their session',
 test('attempts that are refused give the cause, and leave the session usable', async () => {
   const { json } = await served(['ok']);
   const { sessionId } = await json('/sessions', {});
-  const { answer } = await json(`/sessions/${sessionId}/attempts`, { task: 'go', attempts: 1000 });
+  const { answer } = await json(`/sessions/${sessionId}/commands`, { type: 'attempts', task: 'go', attempts: 1000 });
   expect(answer).toMatchObject({ status: 'failed', text: expect.stringContaining('limit') });
   expect(await json('/chat', { message: 'go', sessionId, approvals: true })).toMatchObject({ status: 'done' });
 });

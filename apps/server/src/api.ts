@@ -10,7 +10,6 @@ import { type Admission, forOtherOrigins, guard } from './guard.ts';
 import { appHtml, exportHtml } from './html.ts';
 import {
   Approval,
-  Attempts,
   bodyOf,
   CatchUp,
   Chat,
@@ -97,14 +96,6 @@ export function createApi({ admission, options, conversations, info }: Parts): H
     .post('/sessions/:id/commands', async (c) => {
       const command = await bodyOf(c, SessionCommand);
       return c.json({ answer: await conversationOf(c).send(command) });
-    })
-    .post('/sessions/:id/attempts', async (c) => {
-      const plan = await bodyOf(c, Attempts);
-      const { runAttemptsInSession } = await import('@tarn/core/attempts/in-session');
-      const { result } = await conversationOf(c).startTurn({ approvals: true }, (agent, signal) =>
-        runAttemptsInSession(agent, { provider: agent.info.provider, ...options }, { ...plan, signal }),
-      );
-      return c.json({ answer: await result });
     })
     .post('/sessions/:id/approvals', async (c) => {
       const answer = await bodyOf(c, Approval);

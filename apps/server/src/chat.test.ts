@@ -254,13 +254,14 @@ test('a job shows with a link to its port, until it is ended', async () => {
 });
 
 test('/attempts runs from a new chat, which can then go on', async () => {
-  const attempt = [bash('echo won > b.txt'), bash('cat b.txt'), call('task_done', { summary: 'Made it.' })];
+  const attempt = [bash('echo won > b.txt'), bash('cat b.txt'), 'Made it.'];
   const { url, project } = await served([...attempt, 'Carrying on.']);
   const { page, say, see } = await visit(url);
   await say('/attempts 1 make b.txt');
   await page.getByLabel('A command that').fill('test -e b.txt');
   await page.keyboard.press('Enter');
-  await see('Made it.', '.ending');
+  await see('Made it.', '.answer');
+  await see('done', '.facts');
   expect(project.read('b.txt')).toBe('won\n');
   await say('more');
   await see('Carrying on.', '.answer');

@@ -138,7 +138,11 @@ export class Conversation extends EventEmitter<Signals> {
 
   /** The session is opened for the command if need be. */
   async send(command: Command): Promise<unknown> {
-    return this.#work(async () => (await this.#keeper.take(FOR_APP)).send(command));
+    if (command.type !== 'attempts') return this.#work(async () => (await this.#keeper.take(FOR_APP)).send(command));
+    const { result } = await this.startTurn(FOR_APP, async (agent, interruption) =>
+      interruption.aborted ? bareResult('interrupted', 'Interrupted.', this.id) : agent.send(command),
+    );
+    return result;
   }
 
   async approve(answer: Omit<CommandOf<'approve'>, 'type'>): Promise<void> {

@@ -29,7 +29,6 @@ export const Approval = z.strictObject({
   always: z.boolean().optional(),
   reason: z.string().optional(),
 });
-export const Attempts = z.strictObject({ task: message, attempts: z.int().positive(), verify: z.string().optional() });
 export const CatchUp = z.object({ after: z.coerce.number().nonnegative().default(0) });
 export const Watch = CatchUp.extend({ session: SessionId });
 

@@ -1,13 +1,13 @@
 // What the journals say, joined with what the server knows.
 import type { AgentOptions, Entry, SessionSummary } from '@tarn/core';
-import { hasSession, isLocked, listSessions, outcomeOf, readOwnEntries } from '@tarn/core/sessions';
+import { hasSession, isLocked, listSessions, outcomeOf, readSession } from '@tarn/core/sessions';
 import type { Conversation } from './conversation.ts';
 import type { Conversations } from './conversations.ts';
 import type { Listed, State, Status } from './feed.ts';
 
 /** A session in which nothing has been said has no file. */
 export function entriesOf(options: AgentOptions, { id }: Conversation): Entry[] {
-  return hasSession(options, id) ? readOwnEntries(options, id) : [];
+  return hasSession(options, id) ? readSession(options, id) : [];
 }
 
 export function stateOf(options: AgentOptions, conversation: Conversation, after: number): State {

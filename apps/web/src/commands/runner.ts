@@ -1,6 +1,6 @@
 import { type Choice, type Frontend, findCommand, type Invocation, type Preview } from '@tarn/core/commands';
 import { type FileChange, messageOf } from '@tarn/core/views';
-import { request, sendCommand, sendMessage, sessionPath } from '../api.ts';
+import { sendCommand, sendMessage } from '../api.ts';
 import { draftOf } from '../chat/draft.ts';
 import { Observable, oneForEachSession } from '../observable.ts';
 import { COMMANDS, shellLine } from './table.ts';
@@ -88,8 +88,6 @@ export class CommandRunner extends Observable {
   #frontend(): Frontend {
     return {
       send: (command) => sendCommand(this.#sessionId, command),
-      runAttempts: async (plan) =>
-        (await (await request(sessionPath(this.#sessionId, 'attempts'), plan)).json()).answer,
       choose: (choice) => this.#ask({ kind: 'choice', choice }),
       askText: (question) => this.#ask({ kind: 'text', ...question }),
       confirm: (preview) => this.#ask({ kind: 'preview', preview }),

@@ -54,7 +54,7 @@ export interface SessionSummary {
   time: number;
   /** Whether it is an attempt or a replay, and so no session to continue. */
   aside: boolean;
-  attempt?: { group: string; number: number };
+  attempt?: { group: string; number: number; owner?: string };
 }
 
 export interface Patch {

@@ -53,7 +53,8 @@ async function createSession(
   const model = await CurrentModel.open(configured, options, keys, notify);
 
   const home = realPath(homeFolder(configured.env));
-  const copy = options.copy && (await import('../workspace/copy/copy.ts')).createCopy(origin, home, configured.data);
+  const copy =
+    options.copy && (await (await import('../workspace/copy/copy.ts')).createCopy(origin, home, configured.data));
   const cwd = copy?.root ?? origin;
   const warnings = [...configured.ledger.warnings, ...(stored ? warningsAbout(stored, origin, here) : [])];
   if (loss) warnings.push(loss);
