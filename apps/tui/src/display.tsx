@@ -31,7 +31,7 @@ export class Display {
   readonly #layouts = new Map<string, Areas>();
   #dock: string[] = [];
   #toast: { text: string; until: number } | undefined;
-  #timer: NodeJS.Timeout | undefined;
+  #cancelFrame = () => {};
   #due = Number.POSITIVE_INFINITY;
   #earliest = 0;
 
@@ -79,13 +79,13 @@ export class Display {
   /** Asks for a frame: at once after a pause, and otherwise merged with whatever else comes by then. */
   refresh(at = this.#earliest): void {
     if (at >= this.#due) return;
-    clearTimeout(this.#timer);
+    this.#cancelFrame();
     this.#due = at;
-    this.#timer = setTimeout(() => this.#paint(), Math.max(0, at - Date.now()));
+    this.#cancelFrame = schedule(() => this.#paint(), at - Date.now());
   }
 
   #paint(): void {
-    clearTimeout(this.#timer);
+    this.#cancelFrame();
     this.#due = Number.POSITIVE_INFINITY;
     const { terminal } = this.#chat;
     if (!terminal.active || !this.#dock.length) return;
@@ -95,6 +95,8 @@ export class Display {
     if (bytes) terminal.write(bytes);
     // A slow frame makes the next wait, so that drawing never starves the keyboard.
     this.#earliest = started + Math.max(FRAME_MS, 3 * (Date.now() - started));
+    // Ink takes about a millisecond for each item, which is best spent while the user reads this frame.
+    (this.#chat.page ?? this.#chat.conversation).viewport.drawAhead();
     if (this.#chat.spinner) this.refresh(started + SPINNER_MS);
     else if (this.#toast) this.refresh(this.#toast.until);
   }
@@ -152,6 +154,16 @@ export class Display {
     const lines = this.#status.lines(<StatusRow work={work} remark={remark} />, width);
     return lines.map((line) => line.replace(SPINNER_AT_REST, spinner()));
   }
+}
+
+/** Gives the function that cancels it. Even the shortest timer would put the thread to sleep and wake it again. */
+function schedule(task: () => void, inMs: number): () => void {
+  if (inMs > 0) {
+    const timer = setTimeout(task, inMs);
+    return () => clearTimeout(timer);
+  }
+  const immediate = setImmediate(task);
+  return () => clearImmediate(immediate);
 }
 
 /** A region that does not start at the left edge goes into the frame's pane, behind a line. */

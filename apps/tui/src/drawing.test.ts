@@ -6,6 +6,7 @@ import { widthOf } from './text/measure.ts';
 import { textIn, wrap } from './text/rows.ts';
 import { markdownItem } from './transcript/items.tsx';
 import { Prose } from './transcript/prose.ts';
+import { touch, Viewport } from './transcript/viewport.ts';
 
 const plain = (items, width = 30) =>
   items.flatMap((item) => item.draw(width)).map(({ lead, spans }) => textIn([...lead, ...spans]).trimEnd());
@@ -92,4 +93,42 @@ test('paths, products and minified code keep their characters', () => {
   for (const text of ['__init__.py', '2*3*4', 'C:\\me\\.config', 'a1=b[1]*c;'.repeat(20_000)])
     expect(shown(text)).toBe(text);
   expect(shown('**a**s and *b*. \\*')).toBe('as and b. *');
+});
+
+/** Items of one row each, which note when they are drawn. */
+function countedItems(length) {
+  const drawn = [];
+  const items = Array.from({ length }, (_, n) => ({
+    label: `item ${n}`,
+    draw(width) {
+      drawn.push(n);
+      return wrap({ text: this.label }, width);
+    },
+  }));
+  return { items, drawn, viewport: new Viewport(items) };
+}
+
+test('scrolling on after a pause, and scrolling back, draw nothing anew', () => {
+  const { viewport, drawn } = countedItems(1000);
+  const pageBy = (rows) => {
+    viewport.scroll(rows);
+    return viewport.lines(20, 10)[0];
+  };
+  viewport.lines(20, 10);
+  pageBy(-10);
+  viewport.drawAhead();
+  drawn.length = 0;
+  expect([pageBy(-10), pageBy(10), pageBy(10)]).toEqual(['item 970', 'item 980', 'item 990']);
+  expect(drawn).toEqual([]);
+});
+
+test('an item that changed while out of sight comes back as it is now', () => {
+  const { viewport, items } = countedItems(30);
+  viewport.lines(20, 10);
+  viewport.scroll(-20);
+  viewport.lines(20, 10);
+  touch(Object.assign(items[28], { label: 'touched' }));
+  Object.assign(items[29], { label: 'live', live: true });
+  viewport.scroll(20);
+  expect(viewport.lines(20, 10).slice(-2)).toEqual(['touched', 'live']);
 });

@@ -25,6 +25,9 @@ interface Drawn {
 
 type Direction = 1 | -1;
 
+/** Enough for some pages around the window, so that scrolling back draws nothing anew. */
+const ITEMS_KEPT = 100;
+
 /** A window on a list of items. Its cost depends on its height alone, however long the list. */
 export class Viewport {
   readonly items: Item[];
@@ -38,9 +41,12 @@ export class Viewport {
   #selection: Selection | undefined;
   #match: Place | undefined;
   #runToReveal: [first: number, last: number] | undefined;
-  /** The items of this frame, and of the one before. All others are forgotten. */
+  /** The items that were used last, and the batch before them. All others are forgotten. */
   #drawn = new Map<Item, Drawn>();
   #drawnBefore = new Map<Item, Drawn>();
+  /** The way that the window has just been scrolled, and will likely be scrolled again. */
+  #heading: Direction | undefined;
+  #frame = 0;
 
   constructor(items: Item[], top?: Place) {
     this.items = items;
@@ -50,14 +56,25 @@ export class Viewport {
   lines(width: number, height: number): string[] {
     this.#width = width;
     this.#height = height;
-    this.#drawnBefore = this.#drawn;
-    this.#drawn = new Map();
+    this.#frame++;
+    if (this.#drawn.size > ITEMS_KEPT) {
+      this.#drawnBefore = this.#drawn;
+      this.#drawn = new Map();
+    }
     for (const item of this.#runToReveal?.toReversed() ?? []) this.reveal(item);
     this.#visible = [];
     for (let place = this.#first(); place && this.#visible.length < height; place = this.#step(place, 1)) {
       this.#visible.push(place);
     }
     return this.#visible.map((place) => this.#paint(place));
+  }
+
+  /** Draws the page that the next scroll is likely to bring into sight. */
+  drawAhead(): void {
+    const heading = this.#heading;
+    const edge = this.#visible.at(heading === 1 ? -1 : 0);
+    this.#heading = undefined;
+    if (heading && edge) this.#walk(edge, heading * this.#height);
   }
 
   forget(): void {
@@ -69,6 +86,7 @@ export class Viewport {
     const first = this.#first();
     if (!first) return;
     this.top = this.#walk(first, by);
+    this.#heading = by > 0 ? 1 : -1;
     const hasLeftTheEnd = by <= 0 && compare(this.top, first) !== 0;
     if (!hasLeftTheEnd && this.#isLast(this.#walk(this.top, this.#height - 1))) this.top = undefined;
   }
@@ -246,8 +264,8 @@ export class Viewport {
   #draw(index: number): Drawn {
     const item = this.items[index] as Item;
     const open = item.open ?? this.expanded;
-    const key = `${this.#width} ${open} ${item.version}`;
-    let drawn = this.#drawn.get(item) ?? (item.live ? undefined : this.#drawnBefore.get(item));
+    const key = `${this.#width} ${open} ${item.version} ${item.live && this.#frame}`;
+    let drawn = this.#drawn.get(item) ?? this.#drawnBefore.get(item);
     if (drawn?.key !== key) drawn = { key, rows: item.draw(this.#width, open), lines: [] };
     this.#drawn.set(item, drawn);
     return drawn;
