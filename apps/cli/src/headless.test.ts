@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { existsSync, readdirSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { Durable, Live } from '@tarn/core/protocol';
 import {
@@ -288,6 +288,19 @@ test('a damaged or unwritable code cache is harmless', async () => {
   expect((await project.run(['-p', 'hi'])).stdout).toBe('ok\n');
   expect((await project.run(['-p', 'hi'], { env: { XDG_CACHE_HOME: '/dev/null' } })).stdout).toBe('ok\n');
   expect(existsSync(project.path('tarn'))).toBe(false);
+});
+
+test('the code cache of a run that ended early is filled by the next, and then left alone', async () => {
+  const { project } = await setup(() => 'ok');
+  async function cacheAfter(args) {
+    await project.run(args);
+    const name = readdirSync(project.home, { recursive: true }).find((each) => each.endsWith('worker.cjs.bin'));
+    return statSync(`${project.home}/${name}`);
+  }
+  const first = await cacheAfter(['-p', 'hi', '--config-file', 'missing.json']);
+  const second = await cacheAfter(['-p', 'hi']);
+  expect(second.size).toBeGreaterThan(first.size);
+  expect((await cacheAfter(['-p', 'hi'])).ino).toBe(second.ino);
 });
 
 test('with piped input, a question is still asked on the terminal', async () => {

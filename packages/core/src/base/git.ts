@@ -4,7 +4,8 @@ import { dirname, join, resolve } from 'node:path';
 
 const textOf = (path: string) => {
   try {
-    return statSync(path).isFile() ? readFileSync(path, 'utf8') : '';
+    // A missing file is common here, and an exception for it would cost ten times as much as the look.
+    return statSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path, 'utf8') : '';
   } catch {
     return '';
   }
