@@ -24,7 +24,10 @@ test('a row has the chosen patch, and the tokens and journals of all the attempt
   expect(row.steps).toBe(server.requests.length);
   expect(predictions(project)[0].model_patch).toMatch(/^diff --git a\/f b\/f\n(?!.*made).*\+2\n$/s);
   const journals = row.attempts.map(({ sessionId }) => `${sessionId}.jsonl`);
-  expect(readdirSync(project.path('out/tasks/default/a.attempts')).sort()).toEqual(journals.sort());
+  const kept = readdirSync(project.path('out/tasks/default/a.attempts'));
+  expect(kept.sort()).toEqual(['1.patch', '2.patch', ...journals].sort());
+  expect(row.text).toContain('The patches are in tasks/default/a.attempts');
+  expect(project.read('out/tasks/default/a.jsonl')).toContain('"patchFile":"tasks/default/a.attempts/1.patch"');
 
   const atif = JSON.parse((await project.run(['export', 'out/tasks/default/a.jsonl', '--format', 'atif'])).stdout);
   expect(atif.final_metrics).toMatchObject({ total_completion_tokens: row.usage.output, total_cost_usd: row.costUsd });

@@ -135,3 +135,13 @@ test('--id picks tasks by name or pattern, in any letter case', async () => {
   await project.run([...BATCH, '--id', 'PY-*', '--id', 'js-2']);
   expect(rows(project).map(({ id }) => id)).toEqual(['js-2', 'py-1', 'py-2']);
 });
+
+test.each([
+  ['--timeout', '9999999'],
+  ['--out', 'tasks.jsonl'],
+  ['--baseline', 'repo'],
+  ['--votes', '3'],
+])('%s %s is refused by name', async (flag, value) => {
+  const { project } = await prepare([task('a')]);
+  expect(await project.run([...BATCH, flag, value])).toMatchObject({ code: 2, stderr: expect.stringContaining(flag) });
+});

@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { UsageError } from '@tarn/core';
 import { lockFile } from '@tarn/core/attempts';
@@ -69,7 +70,9 @@ async function workers(url: string, flags: Flags & BatchFlags, signal: AbortSign
 function controlsOf(flags: Flags & BatchFlags): Controls {
   const attempts = flags.attempts === 1 ? undefined : flags.attempts;
   if (flags.votes && !attempts) throw new UsageError('--votes needs --attempts of 2 or more.');
-  return Controls.parse({ ...agentOptions(flags), attempts, votes: flags.votes });
+  const { data, error } = Controls.safeParse({ ...agentOptions(flags), attempts, votes: flags.votes });
+  if (data) return data;
+  throw new UsageError(error.issues.map(({ path, message }) => `${flagNameOf(path.join())}: ${message}`).join('\n'));
 }
 
 function readBaseline(folder: string): Baseline {
@@ -83,6 +86,8 @@ export async function batch(file: string, flags: Flags & BatchFlags): Promise<nu
   const models = [...new Set(flags.model ?? [''])];
   const controls = controlsOf(flags);
   const baseline = flags.baseline ? readBaseline(flags.baseline) : undefined;
+  if (statSync(flags.out, { throwIfNoEntry: false })?.isFile())
+    throw new UsageError(`--out takes a folder, and ${flags.out} is a file.`);
   await lockFile(resolve(batchFiles(flags.out).results), `Another batch is writing to ${flags.out}.`);
 
   const signal = stopSignal();

@@ -18,7 +18,7 @@ export const AgentControls = z.object(AgentOptions.shape).pick({
 
 export const Controls = AgentControls.extend({
   /** In seconds. It holds for the agent, and again for each of the task's commands. */
-  timeout: z.number(),
+  timeout: AgentOptions.shape.timeout.unwrap(),
   attempts: z.int().positive().optional(),
   votes: z.int().positive().optional(),
 });
@@ -44,8 +44,8 @@ export const Outcome = z.object({
   trajectory: z.string(),
   log: z.string(),
   journal: z.string(),
-  /** The journals of its attempts and selectors, by their sessions' ids. */
-  attemptJournals: z.record(z.string().regex(/^[\w-]+$/), z.string()),
+  /** The journals and patches of its attempts, by their files' names. */
+  attemptFiles: z.record(z.string().regex(/^[\w-]+\.\w+$/), z.string()),
 });
 export type Outcome = z.infer<typeof Outcome>;
 
@@ -63,5 +63,5 @@ export function errorOutcome(job: Job, text: string): Outcome {
     text,
     taskDigest: digestOf(job.task),
   };
-  return { row, patch: '', trajectory: '', log: '', journal: '', attemptJournals: {} };
+  return { row, patch: '', trajectory: '', log: '', journal: '', attemptFiles: {} };
 }

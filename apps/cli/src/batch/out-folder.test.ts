@@ -1,4 +1,4 @@
-import { bash, call, FAKE_KEY, PNG } from '@tarn/testkit/vitest';
+import { bash, call, FAKE_KEY, PNG, storedByRelease } from '@tarn/testkit/vitest';
 import { expect, test } from 'vitest';
 import { BATCH, lines, obedient, predictions, prepare, rows, task } from './test-batch.ts';
 
@@ -32,6 +32,14 @@ test('a rerun with anything else is refused, and told what differs', async () =>
   expect([stored(), server.requests.length]).toEqual([before, spent]);
   expect(before).not.toContain(FAKE_KEY);
   expect(before).not.toContain(server.url);
+});
+
+test('a folder of version 0.1.0 is not continued with another default model', async () => {
+  const { project } = await prepare([]);
+  storedByRelease(project);
+  project.configure({ model_providers: { anthropic: { model: 'other' } } });
+  const { code, stderr } = await project.run(['batch', '../batch/tasks.jsonl', '--out', '../batch/out']);
+  expect([code, stderr]).toEqual([2, expect.stringMatching(/model was "claude.*" and is now "other"/)]);
 });
 
 test('a batch in which nothing reached the model can be run again with other settings', async () => {

@@ -119,7 +119,7 @@ export class OutFolder {
     saveFile(batchFiles(this.#folder).results, Buffer.from([...this.#rows.values()].map(lineOf).join('')));
   }
 
-  #saveFiles({ row, patch, trajectory, log, journal, attemptJournals }: Outcome): void {
+  #saveFiles({ row, patch, trajectory, log, journal, attemptFiles }: Outcome): void {
     const files = rowFiles(this.#folder, row);
     // An earlier try may have left some that this one does not have.
     for (const path of Object.values(files)) rmSync(path, { recursive: true, force: true });
@@ -128,9 +128,9 @@ export class OutFolder {
     if (trajectory) writeFileSync(files.trajectory, trajectory);
     if (log) writeFileSync(files.log, log);
     if (journal) writeFileSync(files.journal, journal);
-    for (const [sessionId, text] of Object.entries(attemptJournals)) {
+    for (const [name, text] of Object.entries(attemptFiles)) {
       mkdirSync(files.attempts, { recursive: true });
-      writeFileSync(join(files.attempts, `${sessionId}.jsonl`), text);
+      writeFileSync(join(files.attempts, name), text);
     }
   }
 }

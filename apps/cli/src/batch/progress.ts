@@ -4,8 +4,9 @@ import { LiveTable } from '../live-table.ts';
 
 const BAR_WIDTH = 30;
 
-function describeRow({ id, repeat, status, verified, text, omitted }: BatchRow): string {
-  const name = repeat > 1 ? `${id} (repeat ${repeat})` : id;
+function describeRow({ id, model, repeat, status, verified, text, omitted }: BatchRow): string {
+  const details = [model, repeat > 1 && `repeat ${repeat}`].filter(Boolean).join(', ');
+  const name = details ? `${id} (${details})` : id;
   const ending = status === 'error' ? text : status;
   const verdict = verified ? ', passed' : ', did not pass';
   const caveat = omitted ? `; its patch leaves out ${omitted.join(', ')}` : '';

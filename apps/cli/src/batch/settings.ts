@@ -33,7 +33,7 @@ export function whyNotTheSame(recorded: NamedValues | undefined, now: NamedValue
 const nameOf = (model: string) => (model ? `"${model}"` : 'the default');
 
 /** The model's settings are missing on one side if a queue's workers decide them. */
-export function differencesOfModel(recorded: BatchSettings, wanted: BatchSettings['models'][number]): string[] {
+function differencesOfModel(recorded: BatchSettings, wanted: BatchSettings['models'][number]): string[] {
   const known = recorded.models.find(({ model }) => model === wanted.model);
   if (!known) {
     const names = recorded.models.map(({ model }) => nameOf(model)).join(' and ');
@@ -42,22 +42,32 @@ export function differencesOfModel(recorded: BatchSettings, wanted: BatchSetting
   return known.settings && wanted.settings ? differences(known.settings, wanted.settings) : [];
 }
 
+/** Version 0.1.0 recorded no settings, but its rows do say which model was the default. */
+function differenceOfDefaultModel({ rows }: Batch, wanted: BatchSettings): string[] {
+  const before = rows.find((row) => row.model === '' && isFinal(row))?.modelName;
+  const now = wanted.models.find(({ model }) => model === '')?.settings?.model;
+  return before && now ? differences({ model: before }, { model: now }) : [];
+}
+
+function refuseIfAny(folder: string, found: string[]): void {
+  if (!found.length) return;
+  const lines = [...new Set(found)].map((line) => `  ${line}\n`).join('');
+  throw new UsageError(
+    `${folder} holds results that were made with other settings:\n${lines}Give the same settings again, or another --out. With --baseline ${folder}, the table then compares the two.`,
+  );
+}
+
 /** The settings that the folder is to record. Throws if it holds results that were made with others. */
 export function settingsToRecord(folder: string, stored: Batch, wanted: BatchSettings): BatchSettings {
   // A batch that got nowhere, as with a wrong model's name, binds nothing.
   if (!stored.rows.some(isFinal)) return wanted;
   const recorded = stored.settings;
-  if (!recorded) {
-    const earlier = modelsOf(stored).filter((model) => !wanted.models.some((each) => each.model === model));
-    return { ...wanted, models: [...earlier.map((model) => ({ model })), ...wanted.models] };
+  if (recorded) {
+    const ofModels = wanted.models.flatMap((model) => differencesOfModel(recorded, model));
+    refuseIfAny(folder, [...differences(recorded.flags, wanted.flags), ...ofModels]);
+    return recorded;
   }
-  const found = new Set([
-    ...differences(recorded.flags, wanted.flags),
-    ...wanted.models.flatMap((model) => differencesOfModel(recorded, model)),
-  ]);
-  if (!found.size) return recorded;
-  const lines = [...found].map((line) => `  ${line}\n`).join('');
-  throw new UsageError(
-    `${folder} holds results that were made with other settings:\n${lines}Give the same settings again, or another --out. With --baseline ${folder}, the table then compares the two.`,
-  );
+  refuseIfAny(folder, differenceOfDefaultModel(stored, wanted));
+  const earlier = modelsOf(stored).filter((model) => !wanted.models.some((each) => each.model === model));
+  return { ...wanted, models: [...earlier.map((model) => ({ model })), ...wanted.models] };
 }

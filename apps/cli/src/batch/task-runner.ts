@@ -1,5 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { type Agent, type AgentOptions, createAgent, dataFolder, messageOf, oneLine } from '@tarn/core';
 import { modelOptions, Scratch } from '@tarn/core/attempts';
 import type { NamedValues } from '@tarn/core/batches';
@@ -9,6 +8,7 @@ import { Checkouts } from './checkouts.ts';
 import { prepareHiddenTests } from './hidden-tests.ts';
 import { AgentControls, type Controls, errorOutcome, type Job, type Outcome, rowKeyOf } from './job.ts';
 import type { RateLimits } from './rate-limits.ts';
+import { collectRecords } from './records.ts';
 import { runTask } from './run-task.ts';
 import { asStored, whyNotTheSame } from './settings.ts';
 import { digestOf } from './tasks.ts';
@@ -20,16 +20,6 @@ interface RunnerOptions {
   concurrency: number;
   /** Stops the tasks that are running. */
   signal?: AbortSignal;
-}
-
-const textOf = (path: string) => (existsSync(path) ? readFileSync(path, 'utf8') : '');
-
-/** The other sessions in a task's data folder are its attempts and their selectors. */
-function journalsBeside(own: string): Outcome['attemptJournals'] {
-  const sessions = dirname(dirname(own));
-  const names = existsSync(sessions) ? readdirSync(sessions, { recursive: true, encoding: 'utf8' }) : [];
-  const others = names.map((name) => join(sessions, name)).filter((path) => path.endsWith('.jsonl') && path !== own);
-  return Object.fromEntries(others.map((path) => [basename(path, '.jsonl'), textOf(path)]));
 }
 
 /** Gives each job a checkout and an agent, for a batch on this machine or for a worker. */
@@ -91,6 +81,7 @@ export class TaskRunner {
     const { rateLimits, concurrency, signal } = this.#options;
     const cwd = join(folder, 'repo');
     const trajectoryFile = join(folder, 'trajectory.json');
+    const dataDir = join(folder, 'data');
     const commit = await this.#checkouts.make(task, cwd);
     const hiddenTests =
       task.test_patch && task.verify
@@ -99,7 +90,7 @@ export class TaskRunner {
 
     const options = this.#agentOptions(job.model, job);
     const deny = [...(options.deny ?? []), ...job.hidden.map((path) => `read(${path})`)];
-    const agent = await createAgent({ ...options, deny, cwd, trajectoryFile, dataDir: join(folder, 'data') });
+    const agent = await createAgent({ ...options, deny, cwd, trajectoryFile, dataDir });
     try {
       const settings = await settingsOf(agent, options);
       const problem = whyNotTheSame(job.settings, settings);
@@ -107,24 +98,12 @@ export class TaskRunner {
       await rateLimits.join(agent);
       const { facts, patch, log } = await runTask(agent, job, { hiddenTests, concurrency, signal });
       await agent.close();
-      const { model, sessionId, path } = agent.info;
-      return {
-        row: {
-          ...rowKeyOf(job),
-          modelName: model,
-          ...facts,
-          seconds: 0,
-          sessionId,
-          commit,
-          taskDigest: digestOf(task),
-        },
-        settings,
-        patch,
-        log,
-        trajectory: textOf(trajectoryFile),
-        journal: textOf(path),
-        attemptJournals: journalsBeside(path),
-      };
+      const { model: modelName, sessionId, path: journal } = agent.info;
+      const key = rowKeyOf(job);
+      const { relocate, ...records } = collectRecords(key, { dataDir, journal, trajectoryFile });
+      const origins = { modelName, sessionId, commit, taskDigest: digestOf(task) };
+      const row = { ...key, ...facts, ...origins, text: relocate(facts.text), seconds: 0 };
+      return { row, settings, patch, log, ...records };
     } finally {
       rateLimits.leave(agent);
       await agent.close();

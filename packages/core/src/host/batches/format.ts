@@ -86,7 +86,7 @@ export function rowFiles(folder: string, { id, model, repeat }: RowKey) {
     /** In Trae's format. */
     trajectory: `${base}.json`,
     journal: `${base}.jsonl`,
-    /** A folder with the journal of each attempt and selector, as SESSION_ID.jsonl. */
+    /** A folder with the journal of each attempt and selector, as SESSION_ID.jsonl, and each patch, as NUMBER.patch. */
     attempts: `${base}.attempts`,
   };
 }
