@@ -31,6 +31,17 @@ async function* embedded(): ReturnType<Suite> {
   ];
 }
 
+const attemptsArguments = (count: string) => ['run', 'go', '--attempts', count, '--verify', 'true', '-t', '../t.json'];
+
+async function largeAttempts(): Promise<string> {
+  const project = newProject();
+  const steps = [bash('head -c 50000000 /dev/urandom > data.bin'), bash('ls'), call('task_done')];
+  const script = (_: number, body: Json) => (body.tools.length > 4 ? '{"patch": 1}' : (steps[stepOf(body)] ?? ''));
+  const { exit, peak } = await timeRun(project, script, attemptsArguments('4'));
+  project.remove();
+  return `${ms(exit)}, ${mb(peak)}`;
+}
+
 async function* attemptsAndBatches(): ReturnType<Suite> {
   const work = (n: number, body: Json, delayMs: number) => ({
     ...(stepOf(body) < 5 ? bash(`echo ${n} >> f`) : stepOf(body) < 6 ? bash('cat f') : call('task_done')),
@@ -39,18 +50,21 @@ async function* attemptsAndBatches(): ReturnType<Suite> {
   const project = newProject(tree(200));
   project.sh('git init -q; git add -A; git commit -qm one');
   const times: number[] = [];
+  const peaks: string[] = [];
   for (const count of ['1', '8']) {
     const script = (n: number, body: Json) =>
       body.tools.length > 4 ? { text: '{"patch": 1}', delayMs: 2000 } : work(n, body, 2000);
-    times.push(
-      (await timeRun(project, script, ['run', 'go', '--attempts', count, '--verify', 'true', '-t', '../t.json'])).exit,
-    );
+    const { exit, peak } = await timeRun(project, script, attemptsArguments(count));
+    times.push(exit);
+    peaks.push(mb(peak));
   }
   const [one = 0, eight = 0] = times;
   yield [
     '1 and 8 attempts of 7 steps at 2 s a reply, with the selector',
     `${ms(one)}, ${ms(eight)} (${(eight / one).toFixed(2)} times)`,
   ];
+  yield ['The same: peak memory', peaks.join(', ')];
+  yield ['4 attempts that each add 50 MB of binary data: time, peak memory', await largeAttempts()];
   for (const tasks of [20, 200]) {
     project.write({
       '../tasks.jsonl': Array.from({ length: tasks }, (_, id) =>

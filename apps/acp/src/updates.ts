@@ -171,8 +171,9 @@ export class Updates {
     if (!toolCallId || !run) return [];
     this.#attemptsCard = undefined;
     const isDone = status === 'done';
-    // The winner's answer has come with its steps.
-    const outcome = isDone ? describeVerdict(run).join('\n') : text;
+    // Unless the winner ended with a call, its answer has come with its steps.
+    const hasAnswered = isDone && !this.#view.past.steps.all.at(-1)?.calls.length;
+    const outcome = hasAnswered ? describeVerdict(run).join('\n') : text;
     return [
       { sessionUpdate: 'tool_call_update', toolCallId, status: isDone ? 'completed' : 'failed' },
       aside(fenced(printable(outcome))),

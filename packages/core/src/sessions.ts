@@ -3,9 +3,7 @@
 import { basename } from 'node:path';
 import { dataFolder } from './config/folders.ts';
 import { workingFolder } from './config/settings.ts';
-import { currentBranch } from './journal/branch.ts';
 import { findSession, latestSession, sessionPath } from './journal/locate.ts';
-import { readJournal } from './journal/read.ts';
 import * as stored from './journal/sessions.ts';
 import type { AgentOptions, Entry, SessionSummary } from './protocol/index.ts';
 
@@ -30,11 +28,6 @@ export const forkSession = (options: AgentOptions, id: string): string =>
 export function readSession(options: AgentOptions, id?: string): Entry[] {
   const data = dataOf(options);
   return stored.readRun(data, id ? findSession(data, id) : latestSession(data, workingFolder(options)));
-}
-
-/** Unlike `readSession`, it never gives the chosen attempt's entries for a session that only handed its task on. */
-export function readOwnEntries(options: AgentOptions, id: string): Entry[] {
-  return currentBranch(readJournal(findSession(dataOf(options), id)).entries);
 }
 
 export { optionsFor } from './config/settings.ts';

@@ -2,7 +2,7 @@
 // Stored names are hashes of absolute paths. They are computed here as that version did, and not by today's code, so
 // that a change to today's hashes fails the tests.
 import { createHash } from 'node:crypto';
-import { readdirSync, readFileSync, renameSync } from 'node:fs';
+import { readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { Project } from './project.ts';
 
@@ -27,13 +27,17 @@ function renameAll(folder: string, from: string, to: string): void {
   for (const path of deepestFirst) renameSync(path, join(dirname(path), basename(path).replace(from, to)));
 }
 
+function unpack(project: Project, name: string): void {
+  project.write({ [`../${name}`]: fixture(name) });
+  // With -m the files are as new as the test, so that no checkpoint is ever old enough to be pruned.
+  project.sh(`cd ..; tar -xzmpf ${name} --no-same-owner; rm ${name}`);
+}
+
 /** The project's own folder becomes the recorded `project/`, with `killed/` and `batch/` beside it. */
 export function storedByRelease(project: Project): void {
   const relocated = (name: string) => fixture(name).toString().replaceAll(RECORDED_ROOT, project.root);
 
-  project.write({ '../files.tar.gz': fixture('files.tar.gz') });
-  // With -m the files are as new as the test, so that no checkpoint is ever old enough to be pruned.
-  project.sh('cd ..; tar -xzmpf files.tar.gz --no-same-owner; rm files.tar.gz');
+  unpack(project, 'files.tar.gz');
 
   for (const [folder, sessionId] of Object.entries(RELEASED_SESSIONS)) {
     const name = storedName(join(project.root, folder));
@@ -43,4 +47,18 @@ export function storedByRelease(project: Project): void {
 
   const digest = createHash('sha256').update(relocated('trusted.txt')).digest('hex');
   project.write({ [`${DATA}/trusted/${digest}`]: '', '../home/.config/tarn/config.json': fixture('config.json') });
+}
+
+const ATTEMPTS_ROOT = '/tmp/tarn-release-attempts';
+
+/** The ids of the two runs of attempts. */
+export const RELEASED_RUNS = { applied: '20270102-3ij1jk3e', failed: '20270102-v99nfd9l' };
+
+/** The project's own folder becomes the one in which those runs were made. */
+export function attemptsStoredByRelease(project: Project): void {
+  unpack(project, 'attempts.tar.gz');
+  renameAll(project.path(DATA), storedName(join(ATTEMPTS_ROOT, 'project')), storedName(project.cwd));
+  for (const path of project.journalPaths()) {
+    writeFileSync(path, readFileSync(path, 'utf8').replaceAll(ATTEMPTS_ROOT, project.root));
+  }
 }

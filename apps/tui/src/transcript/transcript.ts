@@ -1,4 +1,5 @@
 import {
+  callsOf,
   describeCompaction,
   describeVerdict,
   duration,
@@ -38,6 +39,8 @@ export class Transcript {
   #attempts: AttemptsItem | undefined;
   /** What became of them. A result that is no success says that itself. */
   #verdict: string[] = [];
+  /** Whether the latest reply is a winning attempt's and ends in a call, so that only the result has its answer. */
+  #answerIsInResult = false;
   /** The ids of the jobs whose end has been shown. */
   readonly #endedJobs = new Set<number>();
   readonly #fetchDiffs: FetchDiffs;
@@ -144,7 +147,8 @@ export class Transcript {
     this.#reasoning.text += text;
   }
 
-  #reply({ blocks }: EventOf<'reply'>): void {
+  #reply({ blocks, attempt }: EventOf<'reply'>): void {
+    this.#answerIsInResult = attempt !== undefined && callsOf(blocks).length > 0;
     this.#endBlock();
     const [reasoning, text] = [textOf(blocks, 'reasoning').trim(), textOf(blocks).trim()];
     if (!this.#streamed.length && reasoning) this.add(new ReasoningItem(reasoning));
@@ -155,8 +159,10 @@ export class Transcript {
   #end({ status, text }: EventOf<'result'>): void {
     this.#takeBack();
     if (status !== 'done') this.add(note(text, status === 'interrupted' ? undefined : RED));
+    else if (this.#answerIsInResult) this.add(markdownItem(text));
     else if (this.#verdict.length) this.add(note(this.#verdict.join('\n')));
     this.#verdict = [];
+    this.#answerIsInResult = false;
   }
 
   #showAttempt({ attempt }: EventOf<'attempt'>): void {

@@ -57,6 +57,13 @@ export class Agent extends EventEmitter<{ event: [Event] }> {
   }
 
   send<C extends Command>(command: C): Promise<Answers[C['type']]> {
+    const answer = this.#post(command);
+    if (command.type !== 'attempts') return answer;
+    // Like a prompt, it is a turn, and a turn always ends in a result.
+    return answer.catch((error) => this.#endInCrash(error) as Answers[C['type']]);
+  }
+
+  #post<C extends Command>(command: C): Promise<Answers[C['type']]> {
     if (this.#death) return Promise.reject(this.#death);
     return new Promise((resolve, reject) => {
       const id = ++this.#lastId;
@@ -98,14 +105,19 @@ export class Agent extends EventEmitter<{ event: [Event] }> {
       });
       return own && 'output' in result ? { ...result, output } : result;
     } catch (error) {
-      if (error instanceof UsageError) throw error;
-      const result: Result = { ...this.#spent, text: messageOf(error), sessionId: this.info.sessionId, crashed: true };
-      this.#receive({ events: [{ ...result, id: -1, parent: null, agent: 'main', time: Date.now() }] });
-      return result;
+      return this.#endInCrash(error);
     } finally {
       signal?.removeEventListener('abort', interrupt);
       this.#tools.delete(tag);
     }
+  }
+
+  /** Makes up the result of a turn whose core has died. A turn that was only refused has none. */
+  #endInCrash(error: unknown): Result {
+    if (error instanceof UsageError) throw error;
+    const result: Result = { ...this.#spent, text: messageOf(error), sessionId: this.info.sessionId, crashed: true };
+    this.#receive({ events: [{ ...result, id: -1, parent: null, agent: 'main', time: Date.now() }] });
+    return result;
   }
 
   /** Adds a message to the running turn before its next step. Resolves to false if the turn ends first. */

@@ -45,7 +45,7 @@ function adoptedSteps(data: string, call: Entry, later: Entry[]): Entry[] {
   const { header, entries } = readJournal(path);
   const toProject = (text: string) => movePaths(text, header.cwd, header.origin ?? header.cwd);
   // Fractions keep the ids in order, and leave those of the journal as they are.
-  const idFor = (id: number) => call.id + id / (entries.length + 1);
+  const idFor = (id: number) => call.id + id / ((entries.at(-1)?.id ?? 0) + 1);
   return stepsOfAttempt(entries, header.attempt?.number ?? 1, toProject).map((entry) => ({
     ...entry,
     ...(entry.type === 'summary' && { replyId: idFor(entry.replyId) }),

@@ -55,16 +55,6 @@ export type Result = z.infer<typeof Result>;
 export const StepSummary = z.object({ task: z.string(), details: z.string(), tags: z.array(z.enum(TAGS)) });
 export type StepSummary = z.infer<typeof StepSummary>;
 
-export const AttemptProgress = Attempt.pick({
-  number: true,
-  model: true,
-  state: true,
-  line: true,
-  steps: true,
-  costUsd: true,
-});
-export type AttemptProgress = z.infer<typeof AttemptProgress>;
-
 /** Events that go into the journal. */
 export const Durable = z.discriminatedUnion('type', [
   event('session', {
@@ -79,8 +69,8 @@ export const Durable = z.discriminatedUnion('type', [
     forkOf: z.string().optional(),
     /** Set if the entries were made from another agent's file, and so have no checkpoints. */
     importedFrom: z.literal('trae').optional(),
-    /** Marks one of several attempts at a task. Those of one `group` belong together. */
-    attempt: z.object({ group: z.string(), number: z.number() }).optional(),
+    /** Marks one of several attempts at a task. Those of one `group` belong together, and the session `owner` judged them. */
+    attempt: z.object({ group: z.string(), number: z.number(), owner: z.string().optional() }).optional(),
   }),
   /** The fixed start of every request that follows. */
   event('context', {
@@ -254,8 +244,6 @@ export const Live = z.discriminatedUnion('type', [
   event('waiting', { messages: z.array(z.object({ id: z.number(), text: z.string() })) }),
   /** All jobs, whenever one starts or ends. */
   event('jobs', { jobs: z.array(Job) }),
-  /** How the attempts stand that the host runs as this session's turn. Each list replaces the one before. */
-  event('attempts', { attempts: z.array(AttemptProgress) }),
   /** Follows each change of mode, model or effort. */
   event('info', { info: z.custom<SessionInfo>() }),
   event('host_call', { callId: z.string(), name: z.string(), input: z.unknown() }),

@@ -81,7 +81,7 @@ export const AgentOptions = z.strictObject({
   /** Works in a copy of the folder, which goes when the agent closes. A `sealed` one can write nowhere else in any mode. */
   copy: z.enum(['plain', 'sealed']).optional(),
   /** Marks the session as part of a set of attempts, so that `resume: true` passes over it. The selector is number 0. */
-  attempt: z.object({ group: z.string(), number: z.int() }).optional(),
+  attempt: z.object({ group: z.string(), number: z.int(), owner: z.string().optional() }).optional(),
   /** Where sessions, checkpoints and caches are kept. Default: `$XDG_DATA_HOME/tarn`. */
   dataDir: z.string().optional(),
   /** Replies to play in place of a model. The tools stay real. */

@@ -3,4 +3,3 @@ export { lockFile } from '../../platform/lock.ts';
 export { Scratch } from '../../platform/scratch.ts';
 export type { Attempt } from '../../protocol/attempt.ts';
 export { type AttemptsPlan, runAttempts } from './attempts.ts';
-export { Fleet } from './fleet.ts';

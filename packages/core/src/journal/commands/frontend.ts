@@ -1,4 +1,4 @@
-import type { Answers, Command, FileChange, Result } from '../../protocol/index.ts';
+import type { Answers, Command, FileChange } from '../../protocol/index.ts';
 
 export interface Option<Value = string> {
   label: string;
@@ -31,18 +31,11 @@ export interface Preview<Value> {
   without(value: Value, leftOut: FileChange[]): Value;
 }
 
-export interface AttemptsRequest {
-  task: string;
-  attempts: number;
-  verify?: string;
-}
-
 /** All that a command needs of a frontend. Each question resolves to undefined if the user backs out. */
 export interface Frontend {
   /** It shows the result of a call that the user started, so a command need not repeat it. */
   drawsUsersCalls?: boolean;
   send<C extends Command>(command: C): Promise<Answers[C['type']]>;
-  runAttempts?(request: AttemptsRequest): Promise<Result>;
 
   choose<Value>(choice: Choice<Value>): Promise<Value | undefined>;
   askText(question: { title: string; detail?: string }): Promise<string | undefined>;

@@ -1,6 +1,6 @@
 // The part of a session that is in no journal. It is plain data, so a server can hand it to a client that joins late.
 
-import type { AttemptProgress, Event, EventOf, Job, SessionInfo } from '../../protocol/index.ts';
+import type { Event, EventOf, Job, SessionInfo } from '../../protocol/index.ts';
 
 /** The reply so far, while the model is being asked. */
 export interface Draft {
@@ -11,6 +11,8 @@ export interface Draft {
   callChars?: number;
   compacting?: boolean;
   retrying?: boolean;
+  /** The turn has been given to attempts, whose replies are not streamed. */
+  attempting?: boolean;
 }
 
 export interface Activity {
@@ -24,8 +26,6 @@ export interface Activity {
   /** The steering messages that the model has not yet been handed. */
   waiting: EventOf<'waiting'>['messages'];
   jobs: Job[];
-  /** The attempts at the current or the latest turn, if it was given to attempts. */
-  attempts: AttemptProgress[];
   /** What the user has been told since the latest turn began. */
   notices: string[];
   /** The mode, model and effort. A session that no agent has open has none. */
@@ -38,7 +38,6 @@ export const AT_REST: Activity = {
   approvals: [],
   waiting: [],
   jobs: [],
-  attempts: [],
   notices: [],
 };
 
@@ -51,7 +50,7 @@ export function endsTurn(event: Event): boolean {
 /** The activity once a turn has been asked for. A host calls this if it must know before the turn's first event. */
 export function beginTurn(activity: Activity): Activity {
   if (activity.running) return activity;
-  return { ...activity, running: true, attempts: [], notices: [] };
+  return { ...activity, running: true, notices: [] };
 }
 
 function endTurn(activity: Activity, { crashed }: EventOf<'result'>): Activity {
@@ -73,6 +72,8 @@ function advanceDraft(draft: Draft | undefined, event: Event): Draft | undefined
       return EMPTY_DRAFT;
     case 'retry':
       return { ...EMPTY_DRAFT, retrying: true };
+    case 'attempts_start':
+      return { ...EMPTY_DRAFT, attempting: true };
     case 'compacting':
       return { ...EMPTY_DRAFT, compacting: true };
     case 'text_delta':
@@ -103,8 +104,6 @@ export function advance(activity: Activity, event: Event): Activity {
       return { ...activity, waiting: event.messages };
     case 'jobs':
       return { ...activity, jobs: event.jobs };
-    case 'attempts':
-      return { ...beginTurn(activity), attempts: event.attempts };
     case 'notice':
       return { ...activity, notices: [...activity.notices, event.text] };
     case 'info':
@@ -120,7 +119,8 @@ export function advance(activity: Activity, event: Event): Activity {
   return draft === activity.draft ? activity : { ...activity, draft };
 }
 
-function describeDraft({ text, call, callChars = 0, compacting, retrying }: Draft): string {
+function describeDraft({ text, call, callChars = 0, compacting, retrying, attempting }: Draft): string {
+  if (attempting) return 'Attempting';
   if (compacting) return 'Compacting';
   if (retrying) return 'Retrying';
   if (call) return `Writing a call to ${call}, ${Math.round(callChars / 1000)} KB`;
@@ -128,8 +128,7 @@ function describeDraft({ text, call, callChars = 0, compacting, retrying }: Draf
 }
 
 /** What the turn is doing, in a few words. Undefined between turns. */
-export function describeActivity({ running, draft, attempts }: Activity): string | undefined {
+export function describeActivity({ running, draft }: Activity): string | undefined {
   if (!running) return undefined;
-  if (attempts.length) return 'Attempting';
   return draft ? describeDraft(draft) : 'Working';
 }

@@ -1,5 +1,6 @@
 // Best of several: each attempt is a session in a copy of the project, and only the winner's patch and steps come back.
 import pLimit from 'p-limit';
+import { listPaths } from '../../journal/describe-attempts.ts';
 import type { Ending, Turn } from '../../loop/turn.ts';
 import { bareResult, messageOf, UsageError } from '../../protocol/failure.ts';
 import type { AttemptsVerdict, CommandOf, Denial, Result } from '../../protocol/index.ts';
@@ -12,32 +13,25 @@ import type { Candidate } from './candidate.ts';
 import { conclude } from './conclude.ts';
 import { Crew } from './crew.ts';
 import { makeAttempt } from './make-attempt.ts';
+import { MOST_TEST_AUTHORS, runOthersTests } from './others-tests.ts';
 import { contestAmong } from './rank.ts';
 import type { Run } from './run.ts';
 import { type Selection, select } from './select.ts';
-import { MOST_TEST_AUTHORS, runOthersTests, verify } from './verify.ts';
+import { Verifier } from './verify.ts';
 
 const MOST_ATTEMPTS = 64;
 const DEFAULT_CONCURRENCY = 8;
 
 /** Makes and verifies every attempt. Gives one candidate for each distinct patch, by number. */
 async function attemptAll(run: Run, models: (string | undefined)[]) {
-  const { board, signal } = run;
-  const byKey = new Map<string, Candidate>();
+  const verifier = new Verifier(run);
   const denied: Denial[] = [];
   await run.limit.map(models, async (model, index) => {
-    const number = index + 1;
-    const { candidate, denied: own } = await makeAttempt(run, number, model);
-    denied.push(...own);
-    if (!candidate) return;
-    const sameAs = byKey.get(candidate.key)?.number;
-    if (sameAs) return board.update(number, { state: 'duplicate', sameAs, line: `The same as attempt ${sameAs}.` });
-    byKey.set(candidate.key, candidate);
-    await verify(run, candidate).catch((error) =>
-      board.update(number, { state: 'unfinished', line: signal.aborted ? 'Interrupted.' : messageOf(error) }),
-    );
+    const outcome = await makeAttempt(run, index + 1, model);
+    denied.push(...outcome.denied);
+    if (outcome.candidate) await verifier.verify(outcome.candidate);
   });
-  return { candidates: [...byKey.values()].sort((a, b) => a.number - b.number), denied };
+  return { candidates: verifier.candidates, denied };
 }
 
 async function chooseAmong(run: Run, candidates: Candidate[], remarks: string[]): Promise<Selection> {
@@ -64,7 +58,7 @@ async function chooseAmong(run: Run, candidates: Candidate[], remarks: string[])
     board.update(selection.winner.number, { state: 'chosen' });
   } else if (needsAcceptance) {
     for (const { number, earlierTests } of contenders) {
-      const files = earlierTests.map(({ path }) => path).join(', ');
+      const files = listPaths(earlierTests.map(({ path }) => path));
       board.update(number, { state: 'rejected', line: `Its changes to ${files} were not accepted.` });
     }
   }

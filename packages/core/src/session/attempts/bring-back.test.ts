@@ -32,6 +32,8 @@ async function win(work: string, { user = undefined, before = '', meanwhile = un
 }
 
 describe('what git ignores', () => {
+  const GLOBAL_RULES = "echo > .gitignore; mkdir -p ~/.config/git; echo '*.db' > ~/.config/git/ignore";
+
   test("is no conflict when the user's server writes to it meanwhile", async () => {
     const meanwhile = (project) => appendFileSync(project.path('app.log'), 'served\n');
     const { project, result } = await win('echo tested >> app.log; echo new > src/a.txt', { meanwhile });
@@ -43,10 +45,15 @@ describe('what git ignores', () => {
     ['emptied', ': > dev.db', ''],
     ['deleted', 'rm dev.db', ''],
     ['emptied, and no longer ignored', ': > .gitignore; : > dev.db', ''],
+    ['emptied, and only a global rule ignores', ': > dev.db', GLOBAL_RULES],
+    ['made, and only a global rule ignores', 'echo new > new.db', GLOBAL_RULES],
   ])('is left alone and named, if the winner has %s it', async (_, work, before) => {
     const { project, result } = await win(`${work}; echo new > src/a.txt`, { before });
     expect([project.read('src/a.txt'), project.read('dev.db')]).toEqual(['new\n', 'rows\n']);
-    expect(result.text).toContain('dev.db (ignored)');
+    expect([result.text, existsSync(project.path('new.db'))]).toEqual([
+      expect.stringContaining('.db (ignored)'),
+      false,
+    ]);
   });
 
   test('is applied if git tracks it all the same', async () => {

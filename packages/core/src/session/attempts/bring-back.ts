@@ -1,3 +1,4 @@
+import { listPaths } from '../../journal/describe-attempts.ts';
 import { messageOf } from '../../protocol/failure.ts';
 import type { AttemptsVerdict, CheckRun } from '../../protocol/index.ts';
 import { runAside } from '../run-aside.ts';
@@ -8,8 +9,15 @@ import { changedTestsOf } from './rank.ts';
 import type { Run } from './run.ts';
 import { takeOverSteps } from './take-over-steps.ts';
 
-const MANIFEST = /(^|\/)(package\.json|pyproject\.toml|requirements.*\.txt|Gemfile|composer\.json)$/;
-const NOT_INSTALLED = 'It changes a manifest, and nothing was installed here: you may need to install again.';
+function whatStaysBehind({ leftBehind, movedRefs, changesManifest }: Candidate): string[] {
+  const remarks: string[] = [];
+  if (leftBehind.length) remarks.push(`Not brought back from its copy: ${listPaths(leftBehind)}.`);
+  if (movedRefs.length) {
+    remarks.push(`Its work in git (${listPaths(movedRefs)}) stayed in its copy. The files are here, uncommitted.`);
+  }
+  if (changesManifest) remarks.push('What it installed stayed in its copy: you may need to install again.');
+  return remarks;
+}
 
 /** What the check writes belongs to the turn, so that undo takes that back too. Undefined if it is interrupted. */
 async function checkInProject({ session, request, signal }: Run, command: string): Promise<CheckRun | undefined> {
@@ -37,8 +45,7 @@ export async function bringBack(run: Run, winner: Candidate): Promise<Partial<At
 
   const { verify } = run.request;
   const check = verify ? await checkInProject(run, verify) : undefined;
-  const remarks = [...winner.remarks];
-  if (changes.some(({ path }) => MANIFEST.test(path))) remarks.push(NOT_INSTALLED);
+  const remarks = whatStaysBehind(winner);
   if (verify && !check) remarks.push('The check in your folder was stopped before it ended.');
   return { applied: true, changedTests: changedTestsOf(run.board, winner), remarks, check };
 }

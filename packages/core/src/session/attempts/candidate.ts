@@ -2,19 +2,20 @@
 import { mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { TEST_PATH } from '../../base/test-paths.ts';
-import { listPaths } from '../../journal/describe-attempts.ts';
 import { describe, type NetChange } from '../../workspace/checkpoints/account.ts';
 import type { Log } from '../../workspace/checkpoints/log.ts';
 import { savePatch } from '../../workspace/checkpoints/patch.ts';
 import { testsPutBack } from '../../workspace/checkpoints/restore-tests.ts';
 import type { Store } from '../../workspace/checkpoints/store/store.ts';
-import { type Change, isFolder } from '../../workspace/checkpoints/version.ts';
+import { type Change, isFolder, same } from '../../workspace/checkpoints/version.ts';
 import { patchInPieces } from '../deliver.ts';
 import type { Session } from '../session.ts';
+import { ignoredPaths } from './ignored.ts';
 import type { Run } from './run.ts';
 
 /** A patch that adds a test often rewrites such a line, and weakens nothing by that. */
 const IMPORT_LINE = /^-\s*((import|from|use|using|#include)\b|.*\brequire\(|$)/;
+const MANIFEST = /(^|\/)(package\.json|pyproject\.toml|requirements.*\.txt|Gemfile|composer\.json)$/;
 
 export interface Candidate {
   number: number;
@@ -34,11 +35,20 @@ export interface Candidate {
   ownTests: Change[];
   /** Whether it changes anything but tests and what runs them. */
   changesCode: boolean;
-  /** What would stay behind in its copy, in words. */
-  remarks: string[];
+  changesManifest: boolean;
+  /** The paths that it changed and that would not be applied, each with the reason. */
+  leftBehind: string[];
+  /** The branches, tags and stashes that it made or moved. */
+  movedRefs: string[];
   journal: string;
   /** Turns its copy's paths in a text into the project's. */
   translateBack(text: string): string;
+}
+
+/** Whether `own` leaves each path of `wanted` as that does. */
+export function hasChanges(own: Change[], wanted: Change[]): boolean {
+  const versions = new Map(own.map(({ path, after }) => [path, after]));
+  return wanted.every(({ path, after }) => versions.has(path) && same(versions.get(path), after));
 }
 
 function losesLines(store: Store, { path, before: now, after: earlier }: Change): boolean {
@@ -47,7 +57,6 @@ function losesLines(store: Store, { path, before: now, after: earlier }: Change)
   return Boolean(binary) || diff.split('\n').some((line) => line.startsWith('-') && !IMPORT_LINE.test(line));
 }
 
-/** The branches, tags and stashes that an attempt made or moved. */
 function movedRefs(log: Log): string[] {
   const refs = log.timeline.standing.flatMap((checkpoint) => log.inForce(checkpoint).refs);
   const names = refs.flatMap(({ name }) => /^refs\/(?:heads\/|tags\/)?(?!remotes\/)(.+)/.exec(name)?.[1] ?? []);
@@ -58,11 +67,10 @@ function movedRefs(log: Log): string[] {
 /** Saves the patch of the attempt that `member` has made. Undefined if it changed nothing that git would see. */
 export async function candidateOf(run: Run, number: number, member: Session): Promise<Candidate | undefined> {
   const { session, store, request, crew } = run;
-  const { tracker } = (await session.safeguards()).checkpoints;
-  // An attempt cannot reach the user's ignored files by editing its own .gitignore.
-  const ignoredInProject = (all: Change[]) =>
-    tracker.label(all.filter(({ before }) => before)).flatMap(({ path, ignored }) => (ignored ? path : []));
-  const patch = await patchInPieces(member, ignoredInProject);
+  const project = (await session.safeguards()).checkpoints;
+  const patch = await patchInPieces(member, (all) =>
+    ignoredPaths(all, project, member.workspace.root, session.settings.env),
+  );
   const { changes, shown, key, omitted, ignoredFiles } = patch;
   if (!shown.length && !omitted.some(({ reason }) => reason === 'secret')) return undefined;
   const folder = join(session.settings.data, 'patches', crew.group);
@@ -75,12 +83,6 @@ export async function candidateOf(run: Run, number: number, member: Session): Pr
     ...omitted.flatMap(({ path, reason }) => (reason === 'secret' ? [] : `${path} (${reason})`)),
     ...ignoredFiles.map((path) => `${path} (ignored)`),
   ];
-  const refs = movedRefs(checkpoints.log);
-  const remarks: string[] = [];
-  if (leftBehind.length) remarks.push(`Not brought back from its copy: ${listPaths(leftBehind)}.`);
-  if (refs.length) {
-    remarks.push(`Its work in git (${listPaths(refs)}) stayed in its copy. The files are applied, and not committed.`);
-  }
 
   const earlierTests = testsPutBack(store, session.workspace.root, changes, request.verify ?? '');
   const files = changes.filter(({ before, after }) => !isFolder(after ?? before));
@@ -96,7 +98,9 @@ export async function candidateOf(run: Run, number: number, member: Session): Pr
     cutTests: earlierTests.filter((change) => losesLines(store, change)).map(({ path }) => path),
     ownTests: files.filter((change) => TEST_PATH.test(change.path) && describe(store, change).added > 0),
     changesCode: !files.every(isAboutTests),
-    remarks,
+    changesManifest: changes.some(({ path }) => MANIFEST.test(path)),
+    leftBehind,
+    movedRefs: movedRefs(checkpoints.log),
     journal: member.opening.facts.path,
     translateBack: member.opening.copy?.translateBack ?? String,
   };

@@ -59,9 +59,8 @@ export async function checkInCopy(run: Run, command: string, ...layers: Change[]
   const { session, store, signal } = run;
   const { origin, home } = session.opening;
   signal.throwIfAborted();
-  const copy = await createCopy(origin, home, session.settings.data);
+  const copy = await createCopy(origin, home, session.settings.data, signal);
   try {
-    signal.throwIfAborted();
     const written = new Set<string>();
     for (const layer of layers) {
       const changes = layer.map((change) => ({

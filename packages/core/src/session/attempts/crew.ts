@@ -79,7 +79,7 @@ export class Crew {
       profile: info.profile,
       approvals: false,
       lakeview: false,
-      attempt: { group: this.group, number },
+      attempt: { group: this.group, number, owner: info.sessionId },
       ...options,
     };
   }

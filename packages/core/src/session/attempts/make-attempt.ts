@@ -27,7 +27,8 @@ export async function makeAttempt(run: Run, number: number, model: string | unde
   const { board, crew, request } = run;
 
   function follow(event: Event): void {
-    if (event.type === 'summary') board.update(number, { line: `${event.task}: ${event.details}` });
+    if (event.type === 'summary')
+      board.update(number, { line: [event.task, event.details].filter(Boolean).join(': ') });
     if (event.type === 'retry') board.update(number, { line: `Retry ${event.attempt}. ${event.reason}` });
     if (event.type !== 'reply' && event.type !== 'side_call') return;
     const attempt = board.get(number);

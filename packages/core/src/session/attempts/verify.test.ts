@@ -58,6 +58,12 @@ describe('the check is run on the patch as it stands', () => {
     expect(states).toEqual(['failed']);
   });
 
+  test('also if it differs only in blanks from one that failed', async () => {
+    const ways = { a: [RIGHT, "sed -i 's/$/ /' sum.sh"], b: [RIGHT, "sed -i 's/$/ /' sum.sh"], c: [RIGHT] };
+    const { states } = await attempt(ways, { verify: "! grep ' $' sum.sh", concurrency: 1 });
+    expect(states).toEqual(['failed', 'duplicate', 'chosen']);
+  });
+
   test('a check that hangs fails at its time limit', async () => {
     const { attempts } = await attempt({ a: [RIGHT] }, { verify: 'sleep 60', checkTimeout: 0.2 });
     expect(attempts[0].check).toEqual({ passed: false, output: expect.stringContaining('Stopped after') });

@@ -1,69 +1,73 @@
+import { oneLine } from '../../base/wording.ts';
+import { tellingLines } from '../../exec/shell/telling.ts';
 import { listPaths } from '../../journal/describe-attempts.ts';
+import { messageOf } from '../../protocol/failure.ts';
 import type { Attempt, CheckRun } from '../../protocol/index.ts';
-import { same } from '../../workspace/checkpoints/version.ts';
-import type { Candidate } from './candidate.ts';
+import { type Candidate, hasChanges } from './candidate.ts';
 import { checkInCopy } from './check-in-copy.ts';
 import type { Run } from './run.ts';
 
-/** Each author's tests cost one check for every contender, so the table would otherwise grow with the square. */
-export const MOST_TEST_AUTHORS = 8;
-const LINE_CHARS = 300;
+const LINE_CHARS = 200;
 
-const endOf = ({ output }: CheckRun) => output.slice(-LINE_CHARS).toWellFormed().trim() || 'The check failed.';
+/** The count of tests and the first failure, if the output has those. */
+function gistOf({ passed, output }: CheckRun): string {
+  const telling = tellingLines(output.split('\n'), passed ? 1 : 2, !passed).join(' ');
+  return oneLine(telling, LINE_CHARS) || (passed ? 'The check passed.' : 'The check failed.');
+}
+
+/** What stayed in an attempt's copy may be why the check passed there. */
+function whyFailed(check: CheckRun, { leftBehind, changesManifest }: Candidate): string {
+  const missing = [...leftBehind, ...(changesManifest ? ['what it installed'] : [])];
+  return missing.length ? `Without ${listPaths(missing)}: ${gistOf(check)}` : gistOf(check);
+}
 
 async function judge(run: Run, command: string, candidate: Candidate): Promise<Partial<Attempt>> {
-  const { changes, earlierTests: putBack, changesCode, remarks } = candidate;
+  const { changes, earlierTests: putBack, changesCode } = candidate;
   const check = await checkInCopy(run, command, changes);
-  // What stayed behind in its copy may be why the check passed there.
-  if (!check.passed) return { check, state: 'failed', line: [...remarks, endOf(check)].join(' ') };
-  if (!putBack.length) return { check, state: 'passed' };
+  if (!check.passed) return { check, state: 'failed', line: whyFailed(check, candidate) };
+  if (!putBack.length) return { check, state: 'passed', line: gistOf(check) };
 
   const files = putBack.map(({ path }) => path);
   const earlierTests = { ...(await checkInCopy(run, command, changes, putBack)), files };
-  if (earlierTests.passed) return { check, earlierTests, state: 'passed' };
-  const line = `With ${listPaths(files)} put back: ${endOf(earlierTests)}`;
+  if (earlierTests.passed) return { check, earlierTests, state: 'passed', line: gistOf(check) };
+  const line = `With ${listPaths(files)} put back: ${gistOf(earlierTests)}`;
   return { check, earlierTests, state: changesCode ? 'passed' : 'failed', line };
 }
 
-/** Checks a patch as it stands, and then with the earlier tests put back. */
-export async function verify(run: Run, candidate: Candidate): Promise<void> {
-  const { verify: command } = run.request;
-  run.board.update(candidate.number, command ? await judge(run, command, candidate) : { state: 'passed' });
-}
+/** Checks each patch as it stands, and then with the earlier tests put back. A duplicate is not checked again. */
+export class Verifier {
+  readonly #run: Run;
+  readonly #begun: { candidate: Candidate; ended: Promise<void> }[] = [];
 
-function hasTestsOf(candidate: Candidate, author: Candidate): boolean {
-  return author.ownTests.every(({ path, after }) =>
-    candidate.ownTests.some((own) => own.path === path && same(own.after, after)),
-  );
-}
+  constructor(run: Run) {
+    this.#run = run;
+  }
 
-/** Runs the check on each contender's code with the tests that each other author wrote. */
-export async function runOthersTests(run: Run, contenders: Candidate[], authors: Candidate[]): Promise<void> {
-  const { verify: command } = run.request;
-  if (!command) return;
-  const passes = async (contender: Candidate, author: Candidate) => {
-    if (hasTestsOf(contender, author)) return true;
-    const { passed } = await run.limit(() => checkInCopy(run, command, contender.changes, author.ownTests));
-    return passed;
-  };
-  await allOrFirstError(
-    contenders.map(async (contender) => {
-      const others = authors.filter((author) => author !== contender);
-      if (!others.length) return;
-      run.board.update(contender.number, { state: 'verifying' });
-      try {
-        const cells = others.map(async (author) => ({ of: author.number, passed: await passes(contender, author) }));
-        run.board.update(contender.number, { state: 'passed', othersTests: await allOrFirstError(cells) });
-      } catch (error) {
-        run.board.update(contender.number, { state: 'passed' });
-        throw error;
-      }
-    }),
-  );
-}
+  /** One for each distinct patch, by number. */
+  get candidates(): Candidate[] {
+    const all = this.#begun.map(({ candidate }) => candidate);
+    return all.filter(({ number }) => !this.#run.board.get(number).sameAs).sort((a, b) => a.number - b.number);
+  }
 
-/** Unlike `Promise.all`, it leaves no work running behind the turn when one part fails. */
-async function allOrFirstError<T>(parts: Promise<T>[]): Promise<T[]> {
-  await Promise.allSettled(parts);
-  return Promise.all(parts);
+  /** It puts the outcome on the board, and never throws. */
+  verify(candidate: Candidate): Promise<void> {
+    const { board, signal } = this.#run;
+    const ended = this.#outcomeOf(candidate)
+      .catch((error) => ({ state: 'unfinished' as const, line: signal.aborted ? 'Interrupted.' : messageOf(error) }))
+      .then((outcome) => board.update(candidate.number, outcome));
+    this.#begun.push({ candidate, ended });
+    return ended;
+  }
+
+  async #outcomeOf(candidate: Candidate): Promise<Partial<Attempt>> {
+    const { board, request } = this.#run;
+    for (const earlier of this.#begun.filter((each) => each.candidate.key === candidate.key)) {
+      await earlier.ended;
+      const { number, changes } = earlier.candidate;
+      // Blanks can be all that a linter has against a patch.
+      const isAsGood = board.get(number).state === 'passed' || hasChanges(changes, candidate.changes);
+      if (isAsGood) return { state: 'duplicate', sameAs: number, line: `The same as attempt ${number}.` };
+    }
+    return request.verify ? judge(this.#run, request.verify, candidate) : { state: 'passed' };
+  }
 }
