@@ -1,6 +1,8 @@
 import { statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Env } from '../base/env.ts';
+import { foldersFromTop } from '../base/git.ts';
+import { realPath } from '../base/paths.ts';
 import { readText } from '../base/read-text.ts';
 import type { AgentOptions, Finding } from '../protocol/index.ts';
 import { findClaudeSettings } from './claude/locate.ts';
@@ -105,6 +107,16 @@ export async function loadLayers(options: AgentOptions, root: string, env: Env) 
     if (local[1]) warnings.push(`Using ${local[0]}, and ignoring ${local[1]}.`);
   }
   if (isFile(mcpFile) && mcpFile !== namedMcpFile) await addFile(mcpFile, 'found', 'mcp');
+  for (const path of foldersFromTop(root).map((folder) => join(folder, '.mcp.json'))) {
+    if (!isFile(path) || [mcpFile, namedMcpFile].some((read) => read && realPath(read) === realPath(path))) continue;
+    warnings.push(`The servers in ${path} are skipped: Tarn reads it only when started in its folder.`);
+    findings.push({
+      state: 'unsupported',
+      kind: 'settings',
+      path,
+      what: 'all of it, unless Tarn starts in its folder',
+    });
+  }
   if (isFile(userConfigFile(env))) await addFile(userConfigFile(env), 'chosen');
   layers.push(...variableLayers(env));
 

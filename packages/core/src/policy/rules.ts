@@ -22,6 +22,8 @@ export function matchesCommand(effect: Effect, pattern: string, words: (string |
   // In a restriction a star can span words, and what stands before `:*` can end within one, as in `dd if=:*`.
   const asText = pattern.replace(/(\W):\*$/, '$1*').replace(/:\*$/, ' *');
   if (wildcard(asText).test(words.join(' '))) return true;
+  // People also write `npm run deploy:*` for the scripts whose names start with `deploy:`.
+  if (pattern.endsWith(':*') && wildcard(pattern).test(words.join(' '))) return true;
   // A restriction on `git push` also covers `/usr/bin/git -C x push`, but not `git stash push`.
   const [program = '', ...givenArguments] = words;
   const [wantedProgram, ...wantedArguments] = wanted;
@@ -37,6 +39,15 @@ export function matchesHost(pattern: string, host: HostPattern): boolean {
   const { name, port } = parseHost(pattern);
   if (port !== undefined && port !== host.port) return false;
   return [name, `*.${name}`, unaliased(name)].some((form) => wildcard(form).test(plainHost(host.name)));
+}
+
+/** Parentheses make a group in a glob, but web frameworks also put them into names, as in `app/(admin)`. */
+const readingsOf = (pattern: string): string[] => [...new Set([pattern, pattern.replace(/(?<!\\)[()]/g, '\\$&')])];
+
+/** The folder in which a pattern looks, and what it looks for there. */
+function splitAtGlob(pattern: string): { base: string; glob: string } {
+  const { base, glob } = picomatch.scan(pattern);
+  return { base: base.replace(/\\([()])/g, '$1') || '.', glob };
 }
 
 /** The user's rules. Each finder gives the pattern that matched. What restricts matches widely; what allows, narrowly. */
@@ -88,11 +99,17 @@ export class Rules {
 
   /** The true paths that the rules name. For a glob, that is the folder in which it looks. */
   places(effect: Effect, kind: 'read' | 'write'): string[] {
-    return this.patterns(effect, kind).map((pattern) => this.#workspace.resolve(picomatch.scan(pattern).base || '.'));
+    const readings = this.patterns(effect, kind).flatMap(readingsOf);
+    return readings.map((pattern) => this.#workspace.resolve(splitAtGlob(pattern).base));
+  }
+
+  #compile(effect: Effect, pattern: string): (path: string) => boolean {
+    const tests = readingsOf(pattern).map((reading) => this.#compileReading(effect, reading));
+    return (path) => tests.some((test) => test(path));
   }
 
   /** A pattern covers what is under it. One that restricts and has no slash means that name anywhere. */
-  #compile(effect: Effect, written: string): (path: string) => boolean {
+  #compileReading(effect: Effect, written: string): (path: string) => boolean {
     const pattern = written.replace(/(.)\/$/, '$1');
     const { root } = this.#workspace;
     const options = { dot: true, nocase: effect !== 'allow' };
@@ -101,8 +118,9 @@ export class Rules {
       return (path) =>
         (isUnder(path, root) ? path.slice(root.length) : path).split('/').some((name) => name && matches(name));
     }
-    const { base, glob } = picomatch.scan(pattern);
-    const [whole, folder] = [this.#workspace.resolve(pattern), this.#workspace.resolve(base || '.')];
+    const { base, glob } = splitAtGlob(pattern);
+    const whole = this.#workspace.resolve(pattern);
+    const folder = this.#workspace.resolve(base);
     const matches = glob ? picomatch([glob, `${glob}/**`], options) : () => false;
     // Folders such as `[id]` are names as well as patterns.
     return (path) => isUnder(path, whole) || (isUnder(path, folder) && matches(relative(folder, path) || '.'));

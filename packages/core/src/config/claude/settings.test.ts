@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { bash, call, embed, setup, start } from '@tarn/testkit/vitest';
+import { bash, call, embed, makeCalls, setup, start } from '@tarn/testkit/vitest';
 import { describe, expect, test } from 'vitest';
 import { translateRule } from './rules.ts';
 
@@ -49,6 +49,20 @@ describe("Claude Code's restrictions", () => {
 
   test('on a lone folder name hold at any depth', async () => {
     expect(await outcomes({ deny: ['Read(secrets/**)'] }, [read('pkg/secrets/b.txt')])).toEqual(['denied']);
+  });
+
+  test('hold for a folder with parentheses in its name, also in a script', async () => {
+    const deny = ['Read(./app/(admin)/**)', 'Read(**/(staff)/*.ts)'];
+    const files = { [SETTINGS]: { permissions: { deny } }, 'app/(admin)/a': 'MARK', 'app/(staff)/b.ts': 'MARK' };
+    const { told } = await makeCalls([read('app/(admin)/a'), read('app/(staff)/b.ts'), 'sh -c "grep -r M app"'], {
+      files,
+    });
+    expect(told.slice(0, 2)).toEqual(Array(2).fill(expect.stringMatching(/^Denied/)));
+    expect(told[2]).not.toContain('MARK');
+  });
+
+  test("that end in :* hold for a script's name with a colon", async () => {
+    expect(await outcomes({ deny: ['Bash(npm run deploy:*)'] }, [bash('npm run deploy:prod')])).toEqual(['denied']);
   });
 
   test('match across words and pipes', async () => {
@@ -184,4 +198,11 @@ test("Trae's layout loads with a flag written as 1, and warns of a misspelled on
   ].join('\n');
   const { agent } = await start([], { files: { 'trae_config.yaml': yaml } });
   expect(agent.info.warnings).toEqual([expect.stringContaining('enable_lakeview')]);
+});
+
+test("a start in a subfolder says that the servers at the repository's top are skipped", async () => {
+  const { project } = await setup([], { files: { '.mcp.json': { mcpServers: {} }, 'pkg/a': '' } });
+  project.sh('git init -q');
+  const { agent } = await embed(project, { cwd: project.path('pkg') });
+  expect(agent.info.warnings).toEqual([expect.stringContaining(`${project.path('.mcp.json')} are skipped`)]);
 });
