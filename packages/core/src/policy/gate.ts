@@ -35,6 +35,8 @@ export interface GateOptions extends ApprovalsOptions {
   ensureSnapshot(): Promise<void>;
   /** Whether the agent itself made this file. */
   made(path: string): boolean;
+  /** Whether a text stands in the conversation, if there is one. Hiding such a text would protect nothing. */
+  isInConversation?(text: string): boolean;
 }
 
 export interface Clearance {
@@ -79,7 +81,7 @@ export class Gate {
   readonly #envFiles: string[];
 
   constructor(options: GateOptions) {
-    const { settings, workspace, shell, made, redactFromNowOn } = options;
+    const { settings, workspace, shell, made, isInConversation = () => false, redactFromNowOn } = options;
     this.#options = options;
     this.#rules = new Rules(settings.permissions, workspace);
     this.#approvals = new Approvals(options, this.#rules);
@@ -99,7 +101,7 @@ export class Gate {
     this.#secretFiles = secretFiles;
     const isOpenToModel = (path: string) =>
       this.#openedSecrets.has(path) || isAllowedByName(this.#policy, 'read', path);
-    this.#sightings = new Sightings({ workspace, secretFiles, isOpenToModel, redactFromNowOn });
+    this.#sightings = new Sightings({ workspace, secretFiles, isOpenToModel, isInConversation, redactFromNowOn });
     this.#alwaysReadable = this.#rules
       .patterns('allow', 'read')
       .map((pattern) => workspace.resolve(pattern.replace(/\/\*\*?$/, '')));

@@ -55,7 +55,9 @@ export class Safeguards implements Guard {
   constructor(
     recorder: Recorder,
     { sessionId, path: journal }: Pick<SessionInfo, 'sessionId' | 'path'>,
-    options: Omit<GateOptions, 'emit' | 'unkept' | 'ensureSnapshot' | 'made'> & { stopTurn(): void },
+    options: Omit<GateOptions, 'emit' | 'unkept' | 'ensureSnapshot' | 'made' | 'isInConversation'> & {
+      stopTurn(): void;
+    },
   ) {
     const { workspace, settings } = options;
     const regeneratedTest = () => this.gate.regeneratedTest();
@@ -66,6 +68,7 @@ export class Safeguards implements Guard {
       unkept: () => this.checkpoints.unkept(),
       ensureSnapshot: () => this.checkpoints.ensureSnapshot(),
       made: (path) => this.checkpoints.made(path),
+      isInConversation: (text) => JSON.stringify(recorder.history.messages).includes(text),
     });
     this.hooks = new Hooks({
       hooks: settings.hooks,

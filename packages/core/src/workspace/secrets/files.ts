@@ -71,6 +71,10 @@ export class SecretFiles {
     return this.#tracked.untrackedAmong(paths.filter((path) => !this.#parts.made(path)));
   }
 
+  untrackedAmong(paths: string[]): string[] {
+    return this.#tracked.untrackedAmong(paths);
+  }
+
   /** By its name, or by its content if it is private. */
   isSecret(path: string): boolean {
     if (isBuildSetting(basename(path)) && isSecretFile(path)) this.redactPasswordsIn(path);

@@ -24,6 +24,10 @@ describe('a secret in an untracked script is replaced', () => {
     expectReplaced(await makeCalls(['ls'], { files, config: { hooks: { [event]: [{ command }] } } }));
   });
 
+  test('after the agent has made a copy of the script', async () => {
+    expectReplaced(await makeCalls(['cp app.py backup.py', 'cat backup.py'], { files }));
+  });
+
   test('in an import', async () => {
     expectReplaced(await makeCalls([], { files: { ...files, 'CLAUDE.md': '@app.py' } }));
   });
@@ -58,4 +62,10 @@ test('ordinary values in the code and tests of a project without git stay as the
     },
   });
   expect(told).toEqual([(code + testCode).trim(), `password = "${HIDDEN}"\napi_key = "${HIDDEN}"`]);
+});
+
+test("a value that the model itself wrote into the user's untracked file is not hidden from it", async () => {
+  const line = `password = "${SECRET}"`;
+  const { told } = await makeCalls([`echo '${line}' >> seed.py`, 'cat seed.py'], { files: { 'seed.py': '' } });
+  expect(told[1]).toBe(line);
 });

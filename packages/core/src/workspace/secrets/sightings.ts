@@ -38,6 +38,7 @@ interface SightingsParts {
   secretFiles: SecretFiles;
   /** Whether the user has let the model read this file, secrets and all. */
   isOpenToModel(path: string): boolean;
+  isInConversation(text: string): boolean;
   redactFromNowOn(secrets: Secret[]): void;
 }
 
@@ -50,26 +51,36 @@ export class Sightings {
     this.#parts = parts;
   }
 
-  /** Has the secrets in this output redacted, if they come from the user's private files and from no other. */
+  /** Has the secrets in this output redacted, if they come from the user's private files. */
   async inspect(output: string, signal: AbortSignal): Promise<void> {
-    const { workspace, secretFiles, isOpenToModel, redactFromNowOn } = this.#parts;
+    const { workspace, isInConversation, redactFromNowOn } = this.#parts;
     const suspects = this.#newSuspectsIn(output);
     if (!suspects.length) return;
     const filesByValue = await this.#filesWith(suspects, signal).catch(() => undefined);
     // The output is recorded even if the search was interrupted, or failed.
     if (!filesByValue) return redactFromNowOn(suspects);
-    const allFiles = new Set([...filesByValue.values()].flatMap((files) => [...files]));
-    const privateFiles = new Set(secretFiles.privateAmong([...allFiles].filter((path) => !isOpenToModel(path))));
+    const arePrivate = this.#privacyTest([...filesByValue.values()].flatMap((files) => [...files]));
     const literals = new Set(findSecrets(output, 'code').map(({ value }) => value));
 
     for (const suspect of suspects) {
       const files = [...(filesByValue.get(suspect.value) ?? [])];
       const isNameInCode = !literals.has(suspect.value) && files.some(isCode);
       const isOrdinary = isNameInCode || files.some((path) => isOrdinaryCode(suspect, workspace.display(path)));
-      const isSecret = files.length > 0 && files.every((path) => privateFiles.has(path)) && !isOrdinary;
-      if (isSecret) redactFromNowOn([suspect]);
+      if (arePrivate(files) && !isOrdinary && !isInConversation(suspect.value)) redactFromNowOn([suspect]);
       else this.#harmless.add(suspect.value);
     }
+  }
+
+  /**
+   * Gives a test for the files that hold one value: one must be the user's own, and none tracked or open to the model.
+   * The others can be the agent's, since a backup or a build copies a secret.
+   */
+  #privacyTest(allFiles: string[]): (files: string[]) => boolean {
+    const { secretFiles, isOpenToModel } = this.#parts;
+    const closed = [...new Set(allFiles)].filter((path) => !isOpenToModel(path));
+    const untracked = new Set(secretFiles.untrackedAmong(closed));
+    const usersOwn = new Set(secretFiles.privateAmong([...untracked]));
+    return (files) => files.some((path) => usersOwn.has(path)) && files.every((path) => untracked.has(path));
   }
 
   #newSuspectsIn(output: string): Secret[] {
