@@ -24,6 +24,7 @@ export function briefingFor(places: Places, { workspace, recorder, safeguards }:
     },
     conceals: async (path) => (await safeguards()).gate.conceals(path),
     isAllowed: async (path) => (await safeguards()).gate.allowsReading(path),
+    isRestricted: async (path) => (await safeguards()).gate.restrictsReading(path),
     redactSecretsIn: async (text) => (await safeguards()).redactSecretsIn(text, AbortSignal.timeout(SEARCH_LIMIT_MS)),
     warn: (text) => recorder.emit({ type: 'notice', text }),
   });

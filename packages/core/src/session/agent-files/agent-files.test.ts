@@ -249,3 +249,13 @@ test("a subagent with Cursor's readonly field gets no tool that changes anything
   const { requests } = await run(files, [call('agent', { name: 'judge', prompt: 'x' }), 'ok', 'ok']);
   expect(requests[1].body.tools.map(({ name }) => name).join()).not.toMatch(/write|edit|bash/);
 });
+
+test("the user's own CLAUDE.md imports the notes beside it, but not the log-in", async () => {
+  const { requests } = await run({
+    '../home/.claude/CLAUDE.md': '@style.md @~/.claude/more/tests.md @.credentials.json',
+    '../home/.claude/style.md': 'MARK_style',
+    '../home/.claude/more/tests.md': 'MARK_tests',
+    '../home/.claude/.credentials.json': 'MARK_login',
+  });
+  expect(marksIn(requests[0].body)).toEqual(['MARK_style', 'MARK_tests']);
+});

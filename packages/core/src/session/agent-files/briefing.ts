@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, relative } from 'node:path';
 import { foldersBetween } from '../../base/git.ts';
-import { isUnder, realPath } from '../../base/paths.ts';
+import { isUnder, isUnderAny, realPath } from '../../base/paths.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import { importsIn } from './imports.ts';
 import { type Instruction, instructionsIn, readInstructionFile, startingInstructions } from './instructions.ts';
@@ -22,6 +22,8 @@ export interface BriefingParts {
   conceals(path: string): Promise<boolean>;
   /** Whether a rule lets the agent read a file. */
   isAllowed(path: string): Promise<boolean>;
+  /** Whether a rule keeps the agent from a file. */
+  isRestricted(path: string): Promise<boolean>;
   /** Has any secrets of the user's in a text replaced when it is sent. */
   redactSecretsIn(text: string): Promise<void>;
   warn(text: string): void;
@@ -183,10 +185,13 @@ export class Briefing {
   }
 
   async #requireImportable(path: string, importer: Instruction): Promise<void> {
-    const { places, conceals, isAllowed, refusalToRead } = this.#parts;
+    const { places, conceals, isAllowed, isRestricted, refusalToRead } = this.#parts;
     const real = realPath(path);
     const isUsersOwnNote = importer.isPersonal && /\.md$/i.test(real);
-    if (isUsersOwnNote && (isUnder(real, places.own) || !(await conceals(real)))) return;
+    // These folders are closed to the agent for the log-ins in them, which are not Markdown.
+    const agentsFolders = [places.own, places.claude, `${places.home}/.codex`, `${places.home}/.gemini`].map(realPath);
+    const isInAgentsFolder = isUnderAny(real, agentsFolders) && !(await isRestricted(real));
+    if (isUsersOwnNote && (isInAgentsFolder || !(await conceals(real)))) return;
     if (!isUnder(real, places.top) && !(await isAllowed(real))) {
       throw new Error(`${importer.path} imports it from outside the project (--allow 'read(${real})' allows it)`);
     }
