@@ -76,6 +76,8 @@ const McpServer = section({
   url: text,
   http_url: text,
   headers: strings,
+  /** For a server that knows its clients beforehand. A section's keys are read in lower case. */
+  oauth: section({ clientid: text, callbackport: positive }),
   timeout: amount,
   disabled: flag,
 });

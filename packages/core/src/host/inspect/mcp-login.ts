@@ -12,13 +12,15 @@ import { Login, providerFor } from '../../tools/mcp/login.ts';
 
 const WAIT_MINUTES = 10;
 
-async function findServer(options: AgentOptions, name: string): Promise<{ address: string; login: Login }> {
-  const { mcpServers, data } = await loadSettings(options);
+async function findServer(options: AgentOptions, name: string) {
+  const { mcpServers, data, env } = await loadSettings(options);
   const server = Object.hasOwn(mcpServers, name) ? mcpServers[name] : undefined;
   if (!server) throw new UsageError(`There is no MCP server "${name}". A project's own need \`tarn trust\` first.`);
   const address = server.http_url ?? server.url;
   if (server.command || !address) throw new UsageError(`The MCP server ${name} has no "url", so it has no log-in.`);
-  return { address, login: new Login(data, address) };
+  const { clientid: clientId, callbackport: port } = server.oauth ?? {};
+  const client = clientId ? { client_id: clientId, client_secret: env.MCP_CLIENT_SECRET } : undefined;
+  return { address, login: new Login(data, address), client, port };
 }
 
 /** The query with which the browser comes back. A request without the right `state` is somebody else's. */
@@ -40,12 +42,14 @@ function waitForBrowser(listener: Server, state: string): Promise<URLSearchParam
 
 /** `showAddress` gets the page that the user must open. An earlier log-in stays until this one succeeds. */
 export async function logIn(options: AgentOptions, name: string, showAddress: (url: string) => void): Promise<void> {
-  const { address, login } = await findServer(options, name);
+  const { address, login, client, port } = await findServer(options, name);
   const listener = createServer();
-  await once(listener.listen(0, '127.0.0.1'), 'listening');
+  await once(listener.listen(port ?? 0, '127.0.0.1'), 'listening');
   try {
     const state = randomUUID();
-    const stored = { redirectUrl: `http://127.0.0.1:${(listener.address() as AddressInfo).port}/callback` };
+    // A fixed port is part of an address that was registered for Claude Code, which names the host so.
+    const origin = port ? `localhost:${port}` : `127.0.0.1:${(listener.address() as AddressInfo).port}`;
+    const stored = { redirectUrl: `http://${origin}/callback`, client, hasFixedClient: Boolean(client) };
     const provider = providerFor(stored, {
       state,
       onTokens: () => login.save(stored),

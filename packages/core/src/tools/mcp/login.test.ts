@@ -7,7 +7,7 @@ import { mcpAuthRouter } from '@modelcontextprotocol/sdk/server/auth/router.js';
 import { createMcpExpressApp } from '@modelcontextprotocol/sdk/server/express.js';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
-import { call, embed, setup } from '@tarn/testkit/vitest';
+import { call, embed, modelServer, setup } from '@tarn/testkit/vitest';
 import { expect, onTestFinished, test } from 'vitest';
 
 /** The SDK's demonstration provider, with refresh tokens that are good for one use. */
@@ -99,6 +99,27 @@ test('a log-in that cannot be refreshed names the command that renews it', async
   provider.expireAll();
   provider.refreshTokens.clear();
   expect((await project.run(['-p', 'go'])).stderr).toContain('tarn mcp login s');
+});
+
+test('a client that was registered beforehand logs in with its id, its secret and its port', async () => {
+  const { provider, url } = await protectedServer();
+  const spare = await modelServer([]);
+  const callbackPort = Number(new URL(spare.url).port);
+  spare.close();
+  const redirect_uris = [`http://localhost:${callbackPort}/callback`];
+  await provider.clientsStore.registerClient({ client_id: 'team', client_secret: 'made-up', redirect_uris });
+  const { project, server } = await setup([call('mcp__s__whoami'), 'ok']);
+  const oauth = { clientId: 'team', callbackPort };
+  project.configure({ mcp_servers: { s: { url, oauth } }, permissions: { allow: ['tool(mcp__s__*)'] } });
+
+  const login = project.start(['mcp', 'login', 's'], { env: { MCP_CLIENT_SECRET: 'made-up' } });
+  const [printed] = await once(login.stdout, 'data');
+  await fetch(/http\S+/.exec(printed)[0]);
+  expect(await login.done).toMatchObject({ code: 0, stderr: '' });
+  provider.expireAll();
+  await project.run(['-p', 'go']);
+  expect([...provider.tokens.values()].map(({ clientId }) => clientId)).toEqual(['team', 'team']);
+  expect(server.toolResults[0]).toContain('You:');
 });
 
 test('logging out deletes the tokens', async () => {

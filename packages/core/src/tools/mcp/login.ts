@@ -17,6 +17,8 @@ interface Stored {
   redirectUrl?: string;
   client?: StoredOAuthClientInformation;
   tokens?: StoredOAuthTokens;
+  /** The client comes from the configuration, so the SDK must not register another. */
+  hasFixedClient?: boolean;
   discovery?: OAuthDiscoveryState;
 }
 
@@ -109,6 +111,9 @@ interface ProviderParts {
 /** What the SDK learns goes into `stored`. */
 export function providerFor(stored: Stored, { state, onTokens, onRedirect }: ProviderParts): OAuthClientProvider {
   let verifier = '';
+  function saveClient(client: Stored['client']): void {
+    stored.client = client;
+  }
   return {
     redirectUrl: stored.redirectUrl,
     clientMetadata: {
@@ -120,9 +125,7 @@ export function providerFor(stored: Stored, { state, onTokens, onRedirect }: Pro
     },
     state: () => state ?? '',
     clientInformation: () => stored.client,
-    saveClientInformation(client) {
-      stored.client = client;
-    },
+    saveClientInformation: stored.hasFixedClient ? undefined : saveClient,
     discoveryState: () => stored.discovery,
     saveDiscoveryState(discovery) {
       stored.discovery = discovery;
