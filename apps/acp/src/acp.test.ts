@@ -348,3 +348,13 @@ test('/undo shows what it takes back', async () => {
   await session.prompt('/undo');
   expect(editor.of('tool_call').at(-1).content).toMatchObject([{ type: 'diff' }]);
 });
+
+test("the agent works in an editor's additional folders with no question", async () => {
+  const { project } = await setup([bash('echo two > ../lib/a.txt'), 'ok'], { files: { '../lib/a.txt': 'one' } });
+  const editor = await editorFor(project);
+  expect(editor.greeting.agentCapabilities.sessionCapabilities.additionalDirectories).toEqual({});
+  await expect(editor.open({ additionalDirectories: ['../lib'] })).rejects.toThrow('absolute');
+  const session = await editor.open({ additionalDirectories: [project.path('../lib')] });
+  await session.prompt('go');
+  expect([project.read('../lib/a.txt'), editor.questions]).toEqual(['two\n', []]);
+});

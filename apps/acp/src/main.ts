@@ -25,7 +25,7 @@ const INITIALIZED = {
     loadSession: true,
     promptCapabilities: { image: true, embeddedContext: true },
     mcpCapabilities: { http: true, sse: true },
-    sessionCapabilities: { list: {}, resume: {}, close: {} },
+    sessionCapabilities: { list: {}, resume: {}, close: {}, additionalDirectories: {} },
   },
 };
 
@@ -84,7 +84,7 @@ const serverEntry = (server: McpServer) =>
     : { url: server.url, headers: record(server.headers) };
 
 interface Opening {
-  params: { cwd: string; mcpServers?: McpServer[] };
+  params: { cwd: string; mcpServers?: McpServer[]; additionalDirectories?: string[] };
   client: AgentContext;
 }
 
@@ -102,8 +102,11 @@ export async function runAcp(options: AgentOptions): Promise<void> {
     sessions.delete(id);
     await session?.close();
   };
-  const open = async ({ params: { cwd, mcpServers = [] }, client }: Opening, resume?: string) => {
-    if (!isAbsolute(cwd)) throw new UsageError(`The folder "${cwd}" must be an absolute path.`);
+  const open = async ({ params, client }: Opening, resume?: string) => {
+    const { cwd, mcpServers = [], additionalDirectories = [] } = params;
+    for (const folder of [cwd, ...additionalDirectories]) {
+      if (!isAbsolute(folder)) throw new UsageError(`The folder "${folder}" must be an absolute path.`);
+    }
     if (resume === '') throw new UsageError('The session id is empty.');
     // A session has one writer, and an editor may load one that it never closed.
     if (resume) await close(resume);
@@ -111,6 +114,7 @@ export async function runAcp(options: AgentOptions): Promise<void> {
       ...options,
       cwd,
       launchDir: cwd,
+      addDirs: [...(options.addDirs ?? []), ...additionalDirectories],
       resume,
       fork: false,
       approvals: true,

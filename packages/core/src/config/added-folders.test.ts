@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { bash, call, GIT_IDENTITY, makeCalls, setup, start, USERS } from '@tarn/testkit/vitest';
+import { bash, call, embed, GIT_IDENTITY, makeCalls, setup, start, USERS } from '@tarn/testkit/vitest';
 import { describe, expect, test } from 'vitest';
 
 const SECRET = 'Zk83hQp1x7Lw0aTt';
@@ -103,6 +103,7 @@ test('a folder that cannot be used is an error on the command line, and skipped 
   const { project } = await setup([bash('touch link/file'), 'ok']);
   for (const [folder, reason] of [
     ['../absent', 'there is no such folder'],
+    [`${project.bin}/below`, 'there is no such folder'],
     [project.home, 'a whole home folder'],
     [project.env.TMPDIR, 'temporary folder'],
   ]) {
@@ -136,4 +137,12 @@ test('its files are offered after @, and the user hears that its settings for Cl
   const { agent } = await start([], { files, options: { addDirs: ['../lib'] } });
   expect(await agent.send({ type: 'complete_path', query: 'parser' })).toEqual(['../lib/parser.ts']);
   expect(agent.info.warnings).toEqual([expect.stringContaining('Its rules do not hold')]);
+});
+
+test('the model hears of a folder that is added when its session is resumed', async () => {
+  const { project, server, agent } = await makeCalls([], { files: { '../lib/a': '' } });
+  await agent.close();
+  const resumed = await embed(project, { resume: true, addDirs: ['../lib'] });
+  await resumed.agent.prompt('again');
+  expect(JSON.stringify(server.requests[1].body.messages)).toContain(project.path('../lib'));
 });

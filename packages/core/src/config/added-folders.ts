@@ -1,5 +1,5 @@
 // The folders in which the agent works beside its workspace.
-import { realpathSync, statSync } from 'node:fs';
+import { existsSync, realpathSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { findInAnyCase } from '../base/any-case.ts';
 import { isUnder, outermost, realPath } from '../base/paths.ts';
@@ -21,7 +21,7 @@ function whyUnusable(
   { root, home, temporary = '/tmp' }: Places,
   isFromFile: boolean,
 ): string | undefined {
-  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return 'there is no such folder';
+  if (!existsSync(path) || !statSync(path).isDirectory()) return 'there is no such folder';
   const real = realpathSync(path);
   if (isUnder(home, real)) return 'undo cannot cover a whole home folder, so name a folder inside it';
   if (['/tmp', temporary].some((folder) => isUnder(realPath(folder), real))) {

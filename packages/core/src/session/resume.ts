@@ -41,6 +41,12 @@ export function warningsAbout({ path, damaged }: StoredSession, origin: string, 
   return warnings;
 }
 
+/** `system` is the stored prompt, which names the folders that were added when the session began. */
+export function notesOnAddedFolders(system: string, addedFolders: readonly string[]): string[] {
+  const untold = system ? addedFolders.filter((folder) => !system.includes(folder)) : [];
+  return untold.length ? [`You may now also work in ${untold.join(', ')}.`] : [];
+}
+
 /** The model is told of the new shell only if it had moved the old one, or had jobs in it. */
 export function notesForModel({ entries, header }: StoredSession, origin: string): string[] {
   const hadShellState = entries.some((entry) => entry.type === 'tool_result' && (entry.cwd || entry.job));

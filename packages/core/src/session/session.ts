@@ -19,6 +19,7 @@ import { Budget } from './budget.ts';
 import type { CurrentModel } from './current-model.ts';
 import { Lakeview } from './lakeview/lakeview.ts';
 import { Questions } from './questions.ts';
+import { notesOnAddedFolders } from './resume.ts';
 import type { Safeguards } from './safeguards.ts';
 import { Steering, type UserMessage } from './steering.ts';
 import { Toolbox } from './toolbox.ts';
@@ -92,7 +93,7 @@ export class Session {
     this.#steering = new Steering(recorder.emit);
     this.#mode = settings.mode;
     this.#storedEffort = opening.storedEffort;
-    this.#notes = opening.notes;
+    this.#notes = [...opening.notes, ...notesOnAddedFolders(recorder.history.system, settings.addedFolders)];
     opening.model.whenLearned(() => this.#announceInfo());
     void this.toolbox.whenPromptsKnown(() => this.#announceInfo());
     if (options.lakeview) this.lakeview.refineWith(opening.model.settings);
