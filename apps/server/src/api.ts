@@ -3,6 +3,7 @@ import { type AgentOptions, type Event, messageOf, UsageError } from '@tarn/core
 import { describeTools } from '@tarn/core/inspect';
 import { type Context, Hono } from 'hono';
 import { HTTPException } from 'hono/http-exception';
+import { batchRoutes } from './batches.ts';
 import { changeRoutes } from './changes.ts';
 import type { Conversations } from './conversations.ts';
 import { SESSION_HEADER, type ServerInfo } from './feed.ts';
@@ -114,5 +115,6 @@ export function createApi({ admission, options, conversations, info }: Parts): H
       await conversations.known(idOf(c))?.close();
       return c.json({});
     })
-    .route('/', changeRoutes(options));
+    .route('/', changeRoutes(options))
+    .route('/', batchRoutes(options));
 }

@@ -1,6 +1,8 @@
+import { readFileSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { bash, call, FAILING_TEST, modelServer, setup } from '@tarn/testkit/vitest';
 import { expect, test } from 'vitest';
+import { visitInFirefox } from '../test/firefox.ts';
 import { useChromium } from '../test/pages.ts';
 import { served } from '../test/served.ts';
 
@@ -19,7 +21,7 @@ test('a chat shows the trace, and then each step with its request, search and ch
   await see('src/sum.js', '[aria-label="Changed files"]');
 
   await click('Steps');
-  await see('Checking the current behaviour', '.detail');
+  await see('node --test: 1 failed', '.detail');
   for (const key of 'jjj') await page.keyboard.press(key);
   await see('a + b', '.detail .added');
   await click('Request');
@@ -36,7 +38,7 @@ test('a chat shows the trace, and then each step with its request, search and ch
   await see('Cost so far');
   await page.getByRole('slider', { name: 'Timeline' }).focus();
   for (const key of ['Home', 'ArrowRight', 'Enter']) await page.keyboard.press(key);
-  await see('Searching the code', '.detail');
+  await see('"function sum"', '.detail');
 });
 
 test('sessions from the terminal are listed and searched, and attempts are compared', async () => {
@@ -90,7 +92,7 @@ test('a Trae trajectory opens from disk however it was saved, and other files ar
   );
   const { page, see, click } = await visit((await served([])).url);
   const open = (name, buffer) =>
-    page.locator('[type=file]').setInputFiles({ name, buffer, mimeType: 'application/json' });
+    page.locator('.sidebar [type=file]').setInputFiles({ name, buffer, mimeType: 'application/json' });
   for (const encoding of ['utf8', 'utf16le']) {
     await open(`${encoding}.json`, Buffer.from(`\ufeff${json.replaceAll('\n', '\r\n')}`, encoding));
     await see(`${encoding}.json`, '.item[aria-current=true]');
@@ -106,13 +108,66 @@ test('a Trae trajectory opens from disk however it was saved, and other files ar
   await see('not a Trae trajectory');
 });
 
+test("a file of Trae Agent's shows its reflection and its error, and is unfinished without an end", async () => {
+  const written = (name) =>
+    JSON.parse(
+      readFileSync(new URL(`../../../packages/testkit/fixtures/trae-agent/${name}.json`, import.meta.url), 'utf8'),
+    );
+  const killed = written('killed');
+  Object.assign(killed.agent_steps[0], { reflection: 'Try the other one.', error: 'The shell died.' });
+  const { page, see, click } = await visit((await served([])).url);
+  const open = (file) =>
+    page
+      .locator('.sidebar [type=file]')
+      .setInputFiles({ name: 't.json', buffer: Buffer.from(JSON.stringify(file)), mimeType: 'application/json' });
+  await open(killed);
+  await see('unfinished', '.facts');
+  await see('Try the other one.', '.reflection');
+  await see('The shell died.', '.row.error');
+  await click('Overview');
+  await see('Tokens in\n4k', '.totals');
+  await open(written('failed'));
+  await see('The key was revoked.', '.result');
+});
+
+test('an export has its diffs and its search in Firefox', { timeout: 90_000 }, async () => {
+  const { project } = await setup([bash("echo 'const a = 1;' > a.js"), bash('ls'), 'Done.']);
+  await project.run(['-p', 'write the heron']);
+  await project.run(['export', '-o', 'run.html']);
+  const { page, see, click } = await visitInFirefox(pathToFileURL(project.path('run.html')));
+  await see('+const a = 1;', '.line');
+  await page.type('[aria-label="Search the steps"]', 'heron');
+  await see('heron', '.user mark');
+  await click('Review');
+  await see('const', '.review .syntax-keyword');
+  await click('Overview');
+  await see('Timeline');
+});
+
+test('axe finds no serious fault in the steps, the review, the charts or a comparison', async () => {
+  const { url, json } = await served(...FIX);
+  const { sessionId } = await json('/chat', { message: 'fix the failing test' });
+  const { page, seriousFaults } = await visit(url);
+  for (const [place, sign, colorScheme] of [
+    [`session/${sessionId}/steps/4`, '.line', 'dark'],
+    [`session/${sessionId}/review`, '.review .line', 'light'],
+    [`session/${sessionId}/overview`, '.chart', 'dark'],
+    [`compare/${sessionId}/${sessionId}`, '.pair', 'light'],
+  ] as const) {
+    await page.emulateMedia({ colorScheme });
+    await page.goto(`${url}#/${place}`);
+    await page.waitForSelector(sign);
+    expect(await seriousFaults()).toEqual([]);
+  }
+});
+
 test('an exported file works alone, and text from models and tools stays text', async () => {
   const bystander = await modelServer([]);
   const markup = `</script><!--<script><img src="${bystander.url}/a.png"><b id="made">$& $'</b>`;
-  const answer = `${markup}\n\n![chart](${bystander.url}/b.png) [run](javascript:void(0)) **bold**`;
+  const answer = `${markup}\n\n![chart](${bystander.url}/b.png) [run](javascript:void(0)) **bold** R&amp;D &#x3C;i&gt; \`&amp;\``;
   const { project } = await setup([call('read_file', { path: 'f' }), answer], { files: { f: markup } });
   await project.run(['-p', markup]);
-  expect((await project.run(['export', '--format', 'html', '-o', 'run.html'])).code).toBe(0);
+  expect((await project.run(['export', '-o', 'run.html'])).code).toBe(0);
 
   const { page, see, click, textOf } = await visit(pathToFileURL(project.path('run.html')));
   await see(markup, '.observation');
@@ -120,6 +175,7 @@ test('an exported file works alone, and text from models and tools stays text', 
   await see(markup, '.answer');
   expect(await textOf('.prompt')).toBe(markup);
   expect(await textOf('.answer strong')).toBe('bold');
+  await see('bold R&D <i> &amp;', '.answer');
   expect(await page.locator('img, #made, [href^=javascript], textarea').count()).toBe(0);
   await click('Overview');
   await see('Timeline');
@@ -164,6 +220,7 @@ test('every view fits a phone, and the theme follows the system until one is cho
   for (const [view, sign] of [
     ['Chat', '.trace'],
     ['Steps', '.detail'],
+    ['Review', '.line'],
     ['Overview', '.chart'],
     ['Compare', '.pair'],
   ]) {

@@ -11,7 +11,7 @@ const MOST_CHARS = 1_000_000;
 /** Reading a long journal takes a while, so those of the latest few sessions are kept. */
 const SESSIONS_KEPT = 4;
 
-const entryId = z.coerce.number().int().nonnegative().optional();
+const entryId = z.coerce.number().nonnegative().optional();
 const Query = z.strictObject({ turn: entryId, checkpoint: entryId, path: z.string().optional() });
 
 function shortened(files: FileChange[]): FileChange[] {

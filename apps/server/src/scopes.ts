@@ -34,7 +34,10 @@ export function missingLines({ diff, added, removed }: FileChange): number {
 }
 
 /** Whether the diff in an edit's result says all that its checkpoint would. */
-export function tellsAll(change: FileChange | undefined, { count, files: [file] }: Checkpoint): boolean {
+export function tellsAll(
+  change: FileChange | undefined,
+  { count, files: [file] }: Pick<Checkpoint, 'count' | 'files'>,
+): boolean {
   if (!change || count !== 1 || missingLines(change) > 0) return false;
   return file?.path === change.path && file.added === change.added && file.removed === change.removed;
 }

@@ -1,18 +1,24 @@
-import { oneLine, type Step, stateOf } from '@tarn/core/views';
+import { oneLine, stateOf } from '@tarn/core/views';
 import { Totals } from './charts/totals.tsx';
-import { Changed } from './chat/rail.tsx';
 import { dateOf } from './figures.ts';
 import { useLibrary, useRun } from './library.ts';
 import { Fold, Problem, Status, usePages } from './parts.tsx';
+import { Changed } from './review/changed.tsx';
 import { go, hrefOf } from './route.ts';
 import type { Run } from './run.ts';
+import { Standing } from './runs/standing.tsx';
 import { Header } from './shell/header.tsx';
 import { Markdown } from './trace/markdown.tsx';
-import { fieldsOf, StepBody, StepTitle } from './trace/step.tsx';
+import { StepBody, StepTitle } from './trace/step.tsx';
+import { detailsOf, fieldsOf } from './trace/wording.ts';
 
-/** The order of a call's arguments makes no difference. */
-const actionsOf = (step?: Step) =>
-  step?.calls.map(({ call }) => [call.name, ...fieldsOf(call).sort()].join('\n')).join('\n');
+/** What a step asked for. Neither the order of a call's arguments nor the folder that the run worked in counts. */
+function actionsAt({ past }: Run, index: number): string | undefined {
+  const calls = past.steps.all[index]?.calls.map(({ call }) => [call.name, ...fieldsOf(call).sort()].join('\n'));
+  const folder = past.header?.cwd;
+  const text = calls?.join('\n');
+  return folder ? text?.replaceAll(`${folder}/`, '').replaceAll(folder, '.') : text;
+}
 
 function Picker({ label, id, choose }: { label: string; id: string; choose(id: string): void }) {
   const { sessions = [], files } = useLibrary();
@@ -41,7 +47,7 @@ function Pair({ runs, index, parting }: { runs: Run[]; index: number; parting: b
   const summary = cells.map(({ side, step }) => (
     <span key={side} className={step && stateOf(step)}>
       <span className="title">{step && <StepTitle step={step} />}</span>
-      <span className="subject">{step?.summary?.details}</span>
+      <span className="subject">{step && detailsOf(step)}</span>
     </span>
   ));
   return (
@@ -62,17 +68,18 @@ function Sides({ left, right }: { left: string; right: string }) {
   const indexes = [...Array(Math.max(first.all.length, second.all.length)).keys()];
   const { shown, more } = usePages(indexes, 100, 'start');
   if (!a.run.loaded || !b.run.loaded) return <Problem text={a.problem ?? b.problem} />;
-  const parting = indexes.find((i) => actionsOf(first.all[i]) !== actionsOf(second.all[i]));
+  const parting = indexes.find((i) => actionsAt(a.run, i) !== actionsAt(b.run, i));
   return (
     <>
       <div className="halves">
         {runs.map((run, side) => (
-          <section key={side ? 'right' : 'left'} className="side-total" aria-label={side ? 'Second run' : 'First run'}>
+          <section key={`${side} ${run.id}`} className="side-total" aria-label={side ? 'Second run' : 'First run'}>
             <p>
               <Status status={run.status} />{' '}
               <a href={hrefOf('session', run.id)}>{run.past.steps.all.at(-1)?.reply.model || 'Open'}</a>
             </p>
-            <Totals steps={run.past.steps} />
+            <Standing run={run} />
+            <Totals run={run} />
             <Markdown text={run.past.result?.text ?? ''} />
             <Changed run={run} />
           </section>

@@ -66,14 +66,15 @@ export function useLibrarySource() {
     return () => clearTimeout(timer);
   }, [refresh]);
 
-  async function open(file: File): Promise<Run> {
+  function add(file: string, entries: Entry[]): Run {
     const id = `file.${Math.random().toString(36).slice(2, 10)}`;
-    const run = new Run(id, { file: file.name, entries: await readTrajectory(file) });
-    sessionStorage.setItem(fileKey(id), file.name);
+    const run = new Run(id, { file, entries });
+    sessionStorage.setItem(fileKey(id), file);
     setFiles((old) => [run, ...old]);
     return run;
   }
-  return { server, sessions, files, offline, refresh, open };
+  const open = async (file: File) => add(file.name, await readTrajectory(file));
+  return { server, sessions, files, offline, refresh, add, open };
 }
 
 export const LibraryContext = createContext<ReturnType<typeof useLibrarySource> | undefined>(undefined);

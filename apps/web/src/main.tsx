@@ -8,6 +8,8 @@ import './styles/shell.css';
 import './styles/trace.css';
 import './styles/chat.css';
 import './styles/views.css';
+import './styles/review.css';
+import './styles/runs.css';
 
 const root = document.getElementById('app');
 if (root)

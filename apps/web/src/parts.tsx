@@ -1,5 +1,5 @@
 // Small pieces that several views use.
-import { messageOf, type Step } from '@tarn/core/views';
+import { messageOf } from '@tarn/core/views';
 import { type ReactNode, useCallback, useRef, useState } from 'react';
 
 const STATUS_WORDS: Record<string, string> = {
@@ -13,13 +13,6 @@ export const describeStatus = (status: string): string => STATUS_WORDS[status] ?
 export const Status = ({ status }: { status: string }) => (
   <span className={`status ${status}`}>{describeStatus(status)}</span>
 );
-
-export const Tags = ({ step }: { step: Step }) =>
-  step.summary?.tags.map((tag) => (
-    <span key={tag} className={`tag ${tag}`}>
-      {tag}
-    </span>
-  ));
 
 export const Problem = ({ text }: { text?: string | false }) =>
   text ? (

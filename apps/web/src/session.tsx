@@ -5,12 +5,14 @@ import { Chat } from './chat/chat.tsx';
 import { LatestReason } from './chat/ending.tsx';
 import { useRun } from './library.ts';
 import { Problem, useAttempt } from './parts.tsx';
+import { Review } from './review/review.tsx';
 import { go, hrefOf } from './route.ts';
+import { Attempts } from './runs/attempts.tsx';
 import { Facts } from './shell/facts.tsx';
 import { Header } from './shell/header.tsx';
 import { StepsView } from './steps/steps.tsx';
 
-const VIEWS = { chat: 'Chat', steps: 'Steps', overview: 'Overview' };
+const VIEWS = { chat: 'Chat', steps: 'Steps', review: 'Review', overview: 'Overview' };
 
 async function download(id: string): Promise<void> {
   const href = URL.createObjectURL(await (await request(sessionPath(id, 'export'))).blob());
@@ -21,12 +23,12 @@ async function download(id: string): Promise<void> {
 interface Props {
   id: string;
   view?: string;
-  step: number;
+  place?: string;
   /** Set for a new chat, which moves to an address of its own once something has been said. */
   onBegun?(): void;
 }
 
-export function Session({ id, view = 'chat', step, onBegun }: Props) {
+export function Session({ id, view = 'chat', place, onBegun }: Props) {
   const { run, listed, title, problem } = useRun(id);
   const action = useAttempt();
   const hasBegun = run.view.lastId > 0;
@@ -53,11 +55,13 @@ export function Session({ id, view = 'chat', step, onBegun }: Props) {
       </Header>
       <div className="bar" hidden={!hasBegun}>
         <nav aria-label="Views">
-          {Object.entries(VIEWS).map(([key, name]) => (
-            <a key={key} href={hrefOf('session', id, key)} aria-current={key === view}>
-              {name}
-            </a>
-          ))}
+          {Object.entries(run.past.attemptRuns.length ? { ...VIEWS, attempts: 'Attempts' } : VIEWS).map(
+            ([key, name]) => (
+              <a key={key} href={hrefOf('session', id, key)} aria-current={key === view}>
+                {name}
+              </a>
+            ),
+          )}
         </nav>
         <a className="link" href={hrefOf('compare', id)}>
           Compare
@@ -91,7 +95,11 @@ export function Session({ id, view = 'chat', step, onBegun }: Props) {
         </p>
       )}
       {view === 'steps' ? (
-        <StepsView run={run} number={step} />
+        <StepsView run={run} number={Number(place)} />
+      ) : view === 'review' ? (
+        <Review run={run} place={place} />
+      ) : view === 'attempts' ? (
+        <Attempts run={run} />
       ) : view === 'overview' ? (
         <Overview run={run} />
       ) : (

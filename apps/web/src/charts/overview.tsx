@@ -1,8 +1,10 @@
 import { useMemo, useState } from 'react';
-import { Changed, Plan } from '../chat/rail.tsx';
+import { Plan } from '../chat/rail.tsx';
+import { Changed } from '../review/changed.tsx';
 import { go, stepHref } from '../route.ts';
 import type { Run } from '../run.ts';
 import { StepTitle } from '../trace/step.tsx';
+import { detailsOf } from '../trace/wording.ts';
 import { Chart } from './chart.tsx';
 import { plotsOf } from './plots.ts';
 import { Totals } from './totals.tsx';
@@ -14,14 +16,14 @@ export function Overview({ run }: { run: Run }) {
   const plots = useMemo(() => plotsOf(steps.all), [steps, run.view.lastId]);
   const cursor = Math.min(pointed, steps.all.length - 1);
   const step = steps.all[cursor];
-  if (!step) return <p className="empty">There are no steps yet.</p>;
+  if (!step) return <p className="empty">{run.past.result ? 'No step was taken.' : 'There are no steps yet.'}</p>;
   return (
     <div className="scroller">
       <div className="overview">
-        <Totals steps={steps} />
+        <Totals run={run} />
         <a className="title" href={stepHref(run.id, step.number)}>
           <StepTitle step={step} />
-          <span className="subject">{step.summary?.details}</span>
+          <span className="subject">{detailsOf(step)}</span>
         </a>
         <div className="charts">
           {plots.map((plot) => (

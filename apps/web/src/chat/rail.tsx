@@ -1,7 +1,6 @@
-import { usePages } from '../parts.tsx';
+import { Changed } from '../review/changed.tsx';
 import type { Run } from '../run.ts';
 import { Outline } from '../steps/outline.tsx';
-import { FileLine } from '../trace/diff.tsx';
 
 const MARKS = { pending: '○', in_progress: '◐', done: '●' };
 
@@ -18,20 +17,6 @@ export function Plan({ run }: { run: Run }) {
           {text}
         </p>
       ))}
-    </section>
-  );
-}
-
-export function Changed({ run }: { run: Run }) {
-  const { shown, more } = usePages([...run.past.steps.changed], 20, 'start');
-  if (!shown.length) return null;
-  return (
-    <section aria-label="Changed files">
-      <h2>Changed files</h2>
-      {shown.map(([path, counts]) => (
-        <FileLine key={path} path={path} {...counts} />
-      ))}
-      {more}
     </section>
   );
 }

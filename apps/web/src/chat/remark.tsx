@@ -1,6 +1,7 @@
-import { count, describeAttempt, describeCompaction, type EventOf, textOf } from '@tarn/core/views';
+import { count, describeCompaction, type EventOf, textOf } from '@tarn/core/views';
 import { duration } from '../figures.ts';
 import type { Remark, Run } from '../run.ts';
+import { AttemptsInChat } from '../runs/attempts.tsx';
 import { Images, Output } from '../trace/text.tsx';
 import { Ending } from './ending.tsx';
 
@@ -47,7 +48,7 @@ export function RemarkView({ run, entry }: { run: Run; entry: Remark }) {
   }
   if (entry.type === 'attempts_start') {
     const attempts = run.past.attemptRuns.find(({ id }) => id === entry.id)?.attempts ?? [];
-    return <pre className="attempts">{attempts.map(describeAttempt).join('\n')}</pre>;
+    return <AttemptsInChat run={run} attempts={attempts} />;
   }
   if (entry.type !== 'user') return <p className="remark">{wordsFor(entry)}</p>;
   if (entry.origin === 'tarn' || entry.origin === 'note')

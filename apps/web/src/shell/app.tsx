@@ -3,6 +3,7 @@ import { Compare } from '../compare.tsx';
 import { exported, LibraryContext, useLibrary, useLibrarySource } from '../library.ts';
 import { Problem, useAttempt } from '../parts.tsx';
 import { go, hrefOf, useRoute } from '../route.ts';
+import { Batch } from '../runs/batch.tsx';
 import { Session } from '../session.tsx';
 import { Header, OpenMenu } from './header.tsx';
 import { useNewSession } from './new-session.ts';
@@ -12,12 +13,13 @@ function Page({ route: [page, first, second, third] }: { route: string[] }) {
   const { offline } = useLibrary();
   const fresh = useNewSession(!exported && !page, Boolean(offline));
   if (page === 'compare') return <Compare left={first} right={second} />;
-  if (page === 'session' && first) return <Session key={first} id={first} view={second} step={Number(third)} />;
-  if (exported) return <Session id={exported.id} view="steps" step={1} />;
+  if (page === 'batch') return <Batch place={first} rowQuery={second} />;
+  if (page === 'session' && first) return <Session key={first} id={first} view={second} place={third} />;
+  if (exported) return <Session id={exported.id} view="steps" />;
   if (page) return <Header title="There is no such page" />;
   if (!fresh.id) return <Header title="New chat" />;
   // It has the key that it will have at its own address, so the message box keeps the focus when it moves there.
-  return <Session key={fresh.id} id={fresh.id} step={1} onBegun={fresh.forget} />;
+  return <Session key={fresh.id} id={fresh.id} onBegun={fresh.forget} />;
 }
 
 export function App() {

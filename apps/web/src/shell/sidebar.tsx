@@ -129,6 +129,11 @@ export function Sidebar({ current, openFile }: { current?: string; openFile(file
             target.value = '';
           }}
         />
+        {!exported && (
+          <a className="button" href={hrefOf('batch')}>
+            Open a batch
+          </a>
+        )}
         <Theme />
       </footer>
     </aside>

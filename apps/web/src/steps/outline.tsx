@@ -1,9 +1,10 @@
-import { type Step, stateOf } from '@tarn/core/views';
+import { describeStep, type Step, stateOf } from '@tarn/core/views';
 import { useLayoutEffect, useRef, useState } from 'react';
-import { Tags } from '../parts.tsx';
 import { stepHref } from '../route.ts';
 import type { Run } from '../run.ts';
+import { Tags } from '../trace/step.tsx';
 import { Marked } from '../trace/text.tsx';
+import { detailsOf } from '../trace/wording.ts';
 
 const ROW = 56;
 const SPARE = 5;
@@ -40,11 +41,11 @@ export function Outline({ run, steps, chosen }: { run: Run; steps: Step[]; chose
           >
             <span className="number">{step.number}</span>
             <span className="task">
-              <Marked text={step.summary?.task ?? 'Step'} />
+              <Marked text={describeStep(step)} />
             </span>
             <span className="details">
               <Tags step={step} />
-              <Marked text={step.summary?.details ?? ''} />
+              <Marked text={detailsOf(step)} />
             </span>
           </a>
         ))}

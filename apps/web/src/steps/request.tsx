@@ -3,8 +3,9 @@ import { useMemo } from 'react';
 import { tokens } from '../figures.ts';
 import { Fold, usePages } from '../parts.tsx';
 import type { Run } from '../run.ts';
-import { inputOf, Row } from '../trace/step.tsx';
+import { Row } from '../trace/step.tsx';
 import { Images, Output } from '../trace/text.tsx';
+import { inputOf } from '../trace/wording.ts';
 
 const ROLES = { user: 'User', assistant: 'Model', tool: 'Tool' };
 

@@ -1,46 +1,70 @@
-import { dollars, durationOf, promptTokens, type Step, stateOf } from '@tarn/core/views';
+import { count } from '@tarn/core/views';
 import { useDeferredValue, useEffect, useMemo, useRef, useState } from 'react';
-import { cacheShare, duration, percent, tokens } from '../figures.ts';
-import { Status } from '../parts.tsx';
 import { go, stepHref } from '../route.ts';
 import type { Run } from '../run.ts';
-import { StepBody, StepTitle } from '../trace/step.tsx';
 import { patternOf, Sought } from '../trace/text.tsx';
+import { Detail, type Side } from './detail.tsx';
 import { Outline } from './outline.tsx';
-import { Request } from './request.tsx';
-import { matches } from './search.ts';
+import { passageMatches, passagesOf } from './search.ts';
 
 const MOVES: Record<string, number> = { j: 1, k: -1 };
 const LIST_MOVES: Record<string, number> = { ArrowDown: 1, ArrowUp: -1 };
 
-function figuresOf(step: Step): string {
-  const { usage, costUsd } = step.reply;
-  return `${tokens(promptTokens(usage))} in, ${percent(cacheShare(usage))} from cache · ${tokens(usage.output)} out · ${dollars(costUsd)} · ${duration(durationOf(step))}`;
+/** Scrolls to the hit so many after the current one, or to the first. False if the step has no such hit. */
+function showHit(by: number): boolean {
+  const marks = [...document.querySelectorAll<HTMLElement>('.detail .row mark')];
+  const current = marks.findIndex(({ dataset }) => dataset.current);
+  const next = marks[by ? current + by : 0];
+  if (!next) return false;
+  marks[current]?.removeAttribute('data-current');
+  next.dataset.current = 'true';
+  next.scrollIntoView({ block: 'center' });
+  return true;
+}
+
+/** A hit in a diff appears only once the diff has come. Gives the function that stops waiting for it. */
+function showFirstHit(): (() => void) | undefined {
+  const detail = document.querySelector('.detail');
+  if (!detail) return undefined;
+  showHit(0);
+  const observer = new MutationObserver(() => detail.querySelector('[data-current]') ?? showHit(0));
+  observer.observe(detail, { childList: true, subtree: true });
+  return () => observer.disconnect();
 }
 
 export function StepsView({ run, number }: { run: Run; number: number }) {
-  const { all } = run.past.steps;
+  const { entries, steps } = run.past;
   const [query, setQuery] = useState('');
-  const [side, setSide] = useState('Reply');
+  const [side, setSide] = useState<Side>('Reply');
   const search = useRef<HTMLInputElement>(null);
   const settled = useDeferredValue(query);
   const sought = useMemo(() => patternOf(settled), [settled]);
-  // The steps grow in place, and `lastId` says when.
-  const steps = useMemo(
-    () => (sought ? all.filter((step) => matches(step, sought)) : all),
-    [all, sought, run.view.lastId],
+  // The entries and the steps grow in place.
+  const all = useMemo(() => passagesOf(entries, steps.all), [entries, steps, entries.length]);
+  const passages = useMemo(
+    () => (sought ? all.filter((passage) => passageMatches(passage, sought, steps.timeline)) : all),
+    [all, sought, steps],
   );
-  const step = steps.find((step) => step.number === number) ?? steps[0];
+  const listed = useMemo(() => passages.flatMap(({ step }) => step ?? []), [passages]);
+  const passage = passages.find(({ step }) => step?.number === number) ?? passages[0];
+
+  useEffect(() => sought && showFirstHit(), [sought, passage?.step]);
+
+  /** Enter goes from hit to hit, and on to the next step that has one. */
+  function moveFor({ key, shiftKey }: KeyboardEvent, target: Element): number | undefined {
+    const direction = shiftKey ? -1 : 1;
+    if (key === 'Enter' && target === search.current) return showHit(direction) ? undefined : direction;
+    const isInList = target.closest('.finder') || target === document.body;
+    return (isInList && LIST_MOVES[key]) || (target.matches('input, select') ? undefined : MOVES[key]);
+  }
 
   useEffect(() => {
     function press(event: KeyboardEvent) {
       if (event.ctrlKey || event.metaKey || event.altKey || !(event.target instanceof Element)) return;
-      const typing = event.target.matches('input, select');
-      const inList = event.target.closest('.finder') || event.target === document.body;
-      const move = (inList && LIST_MOVES[event.key]) || (!typing && MOVES[event.key]);
-      const next = move && step && steps[steps.indexOf(step) + move];
+      const move = moveFor(event, event.target);
+      const next = move && passage && passages[passages.indexOf(passage) + move]?.step;
       if (next) go(stepHref(run.id, next.number), true);
-      else if (event.key === '/' && !typing) search.current?.select();
+      else if (event.key === '/' && !event.target.matches('input, select')) search.current?.select();
       else return;
       event.preventDefault();
     }
@@ -58,33 +82,20 @@ export function StepsView({ run, number }: { run: Run; number: number }) {
             aria-label="Search the steps"
             placeholder="Search the steps  ( / )"
             value={query}
-            onChange={(event) => setQuery(event.target.value)}
+            onChange={(event) => {
+              setQuery(event.target.value);
+              setSide('Reply');
+            }}
           />
-          {sought && (
+          {sought && listed.length > 0 && (
             <p className="quiet" role="status">
-              {steps.length} of {all.length} steps
+              {listed.length} of {count(steps.all.length, 'step')}. Enter goes to the next hit.
             </p>
           )}
-          <Outline run={run} steps={steps} chosen={step} />
+          <Outline run={run} steps={listed} chosen={passage?.step} />
         </div>
-        {step ? (
-          <article className="detail" key={step.number} aria-label={`Step ${step.number}`}>
-            <h2 className="title">
-              <StepTitle step={step} />
-              {stateOf(step) !== 'done' && <Status status={stateOf(step) === 'running' ? run.status : stateOf(step)} />}
-            </h2>
-            <p className="quiet">
-              {step.reply.model} · {figuresOf(step)}
-            </p>
-            <div className="switch">
-              {['Reply', 'Request'].map((name) => (
-                <button key={name} type="button" aria-pressed={side === name} onClick={() => setSide(name)}>
-                  {name}
-                </button>
-              ))}
-            </div>
-            {side === 'Reply' ? <StepBody run={run} step={step} /> : <Request run={run} step={step} />}
-          </article>
+        {passage ? (
+          <Detail key={passage.step?.number} run={run} passage={passage} side={side} turnTo={setSide} />
         ) : (
           <p className="empty">{sought ? 'No step has this text.' : 'There are no steps yet.'}</p>
         )}

@@ -1,8 +1,17 @@
 // Markdown becomes elements, never HTML: markup in it stays text, and an image is only a link.
 import { Lexer, type MarkedToken, type Token, type Tokens } from 'marked';
-import { createElement, Fragment, memo, type ReactNode } from 'react';
+import { createElement, Fragment, memo, type ReactNode, useContext } from 'react';
+import { Marked, Sought } from './text.tsx';
 
 const LONGEST = 100_000;
+
+const ENTITY = /&#?\w+;/g;
+
+/** The browser knows every entity. Its parser is given the entity alone, which can hold no markup. */
+function decoded(text: string): string {
+  const decode = (entity: string) => new DOMParser().parseFromString(`<p>${entity}`, 'text/html').body.textContent;
+  return text.replace(ENTITY, decode);
+}
 
 const all = (tokens: Token[] = []): ReactNode =>
   createElement(Fragment, null, ...tokens.map((token) => draw(token as MarkedToken)));
@@ -55,11 +64,11 @@ function draw(token: MarkedToken): ReactNode {
         </table>
       );
     case 'link':
-      return link(token.href, all(token.tokens));
+      return link(decoded(token.href), all(token.tokens));
     case 'image':
-      return link(token.href, `[image: ${token.text || token.href}]`);
+      return link(decoded(token.href), `[image: ${decoded(token.text || token.href)}]`);
     case 'text':
-      return token.tokens ? all(token.tokens) : token.text;
+      return token.tokens ? all(token.tokens) : decoded(token.raw);
     case 'escape':
       return token.text;
     case 'space':
@@ -70,11 +79,17 @@ function draw(token: MarkedToken): ReactNode {
   }
 }
 
+/** A text with a search hit is shown as it was written, since the hit may span its marks. */
 export const Markdown = memo(({ text }: { text: string }) => {
+  const isPlain = useContext(Sought)?.test(text) || text.length > LONGEST;
   try {
-    if (text.length <= LONGEST) return <div className="prose">{all(Lexer.lex(text, { gfm: true, breaks: true }))}</div>;
+    if (!isPlain) return <div className="prose">{all(Lexer.lex(text, { gfm: true, breaks: true }))}</div>;
   } catch {
     // Nesting too deep for the parser is still readable as it is.
   }
-  return <div className="plain">{text}</div>;
+  return (
+    <div className="plain">
+      <Marked text={text} />
+    </div>
+  );
 });

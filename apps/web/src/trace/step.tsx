@@ -1,12 +1,16 @@
 // A step as Thought, Action, Input and Observation.
-import { type Call, count, oneLine, parseArguments, type Step, type Steps, spelledOut, textOf } from '@tarn/core/views';
-import type { ReactNode } from 'react';
+import { describeStep, oneLine, type Step, type Steps, spelledOut, tagsOf, textOf } from '@tarn/core/views';
+import { type ReactNode, useContext } from 'react';
+import { CallState } from '../chat/call-state.tsx';
 import { duration } from '../figures.ts';
-import { Fold, Tags, usePages } from '../parts.tsx';
+import { Fold, usePages } from '../parts.tsx';
+import { CheckpointChanges } from '../review/step-changes.tsx';
 import type { Run } from '../run.ts';
-import { Diff, FileLine } from './diff.tsx';
+import { stepMatches } from '../steps/search.ts';
+import { Diff } from './diff.tsx';
 import { Markdown } from './markdown.tsx';
-import { Images, Output } from './text.tsx';
+import { Images, Marked, Output, Sought } from './text.tsx';
+import { inputOf } from './wording.ts';
 
 export const Row = ({ label, children }: { label: string; children: ReactNode }) => (
   <div className={`row ${label.toLowerCase()}`}>
@@ -14,20 +18,6 @@ export const Row = ({ label, children }: { label: string; children: ReactNode })
     <div className="content">{children}</div>
   </div>
 );
-
-/** A call's arguments, each as text. Broken ones are shown as the model wrote them. */
-export function fieldsOf(call: Call): string[] {
-  try {
-    return Object.entries(parseArguments(call)).map(([name, value]) => {
-      const text = typeof value === 'string' ? value : JSON.stringify(value);
-      return text.includes('\n') ? `${name}:\n${text.trimEnd().replace(/^/gm, '  ')}` : `${name}: ${text}`;
-    });
-  } catch {
-    return [call.arguments];
-  }
-}
-
-export const inputOf = (call: Call): string => fieldsOf(call).join('\n');
 
 export function Words({ reasoning, text, label }: { reasoning: string; text: string; label: 'Thought' | 'Answer' }) {
   const thought = label === 'Thought' && text.trim();
@@ -52,16 +42,42 @@ export function Words({ reasoning, text, label }: { reasoning: string; text: str
   );
 }
 
+export const Tags = ({ step }: { step: Step }) =>
+  tagsOf(step).map((tag) => (
+    <span key={tag} className={`tag ${tag}`}>
+      <Marked text={tag} />
+    </span>
+  ));
+
 export const StepTitle = ({ step }: { step: Step }) => (
   <>
     <span className="number">{step.number}</span>
     <Tags step={step} />
-    <span className="task">{step.summary?.task}</span>
+    <span className="task">
+      <Marked text={describeStep(step)} />
+    </span>
   </>
 );
 
+/** During a search, only the steps with a hit are shown, and they are open. */
 function Subagent({ run, steps }: { run: Run; steps: Steps }) {
+  const sought = useContext(Sought);
   const { shown, more } = usePages(steps.all, 30, 'end');
+  const hits = sought ? steps.all.filter((step) => stepMatches(step, sought, run.past.steps.timeline)) : [];
+  if (hits.length) {
+    return (
+      <Row label="Subagent">
+        {hits.map((step) => (
+          <div key={step.number} className="nested">
+            <p className="title">
+              <StepTitle step={step} />
+            </p>
+            <StepBody run={run} step={step} />
+          </div>
+        ))}
+      </Row>
+    );
+  }
   return (
     <Row label="Subagent">
       {more}
@@ -74,26 +90,39 @@ function Subagent({ run, steps }: { run: Run; steps: Steps }) {
   );
 }
 
+/** An edit of a file that git ignores is in no checkpoint's list, and has only the diff in its result. */
+function CallChanges({ run, call, result }: { run: Run } & Pick<Step['calls'][number], 'call' | 'result'>) {
+  const checkpoints = run.past.steps.timeline.byCall.get(call.id)?.filter(({ count }) => count > 0) ?? [];
+  const change = result?.change;
+  if (!checkpoints.length && !change) return null;
+  return (
+    <Row label="Changes">
+      {change && !checkpoints.length && <Diff change={change} />}
+      {checkpoints.map((checkpoint) => (
+        <CheckpointChanges key={checkpoint.id} run={run} checkpoint={checkpoint} change={change} />
+      ))}
+    </Row>
+  );
+}
+
 function CallRows({ run, call, result, steps }: { run: Run } & Step['calls'][number]) {
-  const { running, progress, approvals } = run.activity;
-  const tail = progress.find(({ callId }) => callId === call.id)?.tail;
-  const waiting = approvals.some(({ callId }) => callId === call.id) ? 'waiting for approval' : 'running';
+  const tail = run.activity.progress.find(({ callId }) => callId === call.id)?.tail;
   const record = run.past.calls.get(call.id);
-  const checkpoint = result?.change ? undefined : record?.checkpoint;
-  const unlisted = checkpoint ? checkpoint.count - checkpoint.files.length : 0;
   const input = inputOf(call);
   return (
     <div className="call">
       <Row label="Action">
-        <b>{call.name}</b>
+        <b>
+          <Marked text={call.name} />
+        </b>
         <span className="subject">{spelledOut(oneLine(record?.start?.subject ?? '', 200))}</span>
         {result ? (
           <span className={result.isError ? 'outcome minus' : 'outcome'}>
-            {result.headline}
+            <Marked text={result.headline} />
             {result.ms > 0 && ` · ${duration(result.ms)}`}
           </span>
         ) : (
-          <span className={running ? 'outcome working' : 'outcome'}>{running ? waiting : 'no result yet'}</span>
+          <CallState run={run} callId={call.id} />
         )}
       </Row>
       {input && (
@@ -108,20 +137,12 @@ function CallRows({ run, call, result, steps }: { run: Run } & Step['calls'][num
           <Images images={result?.images} />
         </Row>
       )}
-      {(result?.change || !!checkpoint?.count) && (
-        <Row label="Changes">
-          {result?.change && <Diff change={result.change} />}
-          {checkpoint?.files.map((file) => (
-            <FileLine key={file.path} {...file} />
-          ))}
-          {unlisted > 0 && <p className="quiet">and {count(unlisted, 'more file')}</p>}
-        </Row>
-      )}
+      <CallChanges run={run} call={call} result={result} />
     </div>
   );
 }
 
-export function StepBody({ run, step: { reply, calls } }: { run: Run; step: Step }) {
+export function StepBody({ run, step: { reply, calls, unsure } }: { run: Run; step: Step }) {
   return (
     <>
       <Words
@@ -132,6 +153,24 @@ export function StepBody({ run, step: { reply, calls } }: { run: Run; step: Step
       {calls.map((slot) => (
         <CallRows key={slot.call.id} run={run} {...slot} />
       ))}
+      {reply.reflection && (
+        <Row label="Reflection">
+          <Markdown text={reply.reflection} />
+        </Row>
+      )}
+      {reply.error && (
+        <Row label="Error">
+          <Output text={reply.error} />
+        </Row>
+      )}
+      {unsure && (
+        <Row label="Meanwhile">
+          <p className="quiet">Changed while a job or another session ran, so perhaps by you.</p>
+          {unsure.map((checkpoint) => (
+            <CheckpointChanges key={checkpoint.id} run={run} checkpoint={checkpoint} />
+          ))}
+        </Row>
+      )}
     </>
   );
 }

@@ -24,19 +24,25 @@ export function Marked({ text }: { text: string }) {
   );
 }
 
-/** Text as it is. Only the start of a long one shows, until the rest is asked for or holds what is sought. */
-export const Output = memo(({ text }: { text: string }) => {
+function excerptOf(lines: string[], from: 'start' | 'end'): string {
+  if (from === 'start') return clip(lines.slice(0, LINES).join('\n'), CHARS);
+  const end = lines.slice(-LINES).join('\n');
+  return lines.length > LINES || end.length > CHARS ? `…\n${end.slice(-CHARS)}` : end;
+}
+
+/** Text as it is. Only one end of a long one shows, until the rest is asked for or holds what is sought. */
+export const Output = memo(({ text, from = 'start' }: { text: string; from?: 'start' | 'end' }) => {
   const [open, setOpen] = useState(false);
   const found = useContext(Sought)?.test(text);
   const whole = printable(text).trimEnd();
   const lines = whole.split('\n');
-  const start = clip(lines.slice(0, LINES).join('\n'), CHARS);
+  const excerpt = excerptOf(lines, from);
   return (
     <div className="output">
       <pre>
-        <Marked text={open || found ? whole : start} />
+        <Marked text={open || found ? whole : excerpt} />
       </pre>
-      {start !== whole && !found && (
+      {excerpt !== whole && !found && (
         <button type="button" className="link" aria-expanded={open} onClick={() => setOpen(!open)}>
           {open ? 'Show less' : `Show all${lines.length > LINES ? ` ${count(lines.length, 'line')}` : ''}`}
         </button>

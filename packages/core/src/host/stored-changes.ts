@@ -8,6 +8,7 @@ import { homeFolder } from '../config/folders.ts';
 import { loadSettings, optionsFor, type Settings } from '../config/settings.ts';
 import { findSession } from '../journal/locate.ts';
 import { readJournal, type StoredSession } from '../journal/read.ts';
+import { readRun } from '../journal/sessions.ts';
 import { Timeline } from '../journal/timeline.ts';
 import type { AgentOptions, Entry, FileChange } from '../protocol/index.ts';
 import { describe, type NetChange } from '../workspace/checkpoints/account.ts';
@@ -22,9 +23,16 @@ import { Discretion } from '../workspace/review/discretion.ts';
 import { changesOf, type Scope } from '../workspace/review/scope.ts';
 
 export { PrunedError } from '../workspace/checkpoints/operation.ts';
-export type { Scope };
+export { changesInPatch } from '../workspace/review/read-patch.ts';
 
 const rootOf = ({ header }: StoredSession) => header.origin ?? header.cwd;
+
+/** Version 0.1.0 left the steps of a winning attempt in that attempt's own journal. */
+function stepsOfOldAttempts(data: string, { path, entries }: StoredSession): Entry[] {
+  if (!entries.some((entry) => entry.type === 'side_call' && entry.sessionId)) return [];
+  const ownIds = new Set(entries.map(({ id }) => id));
+  return readRun(data, path).filter(({ type, id }) => type === 'checkpoint' && !ownIds.has(id));
+}
 
 /** A change keeps the label that it was stored with if its ignore rules are not at hand: in an added or a lost folder. */
 function relabellerFor(root: string, store: Store, env: Settings['env'], git: string | undefined) {
@@ -73,6 +81,7 @@ export class StoredChanges {
     this.#log = new LogReader(store, new Timeline(), relabellerFor(root, store, env, git));
     this.#discretion = new Discretion({ store, root, git, env, home: realPath(homeFolder(env)), keys: secrets });
     this.#take(stored.entries, size);
+    for (const entry of stepsOfOldAttempts(data, stored)) this.#log.timeline.apply(entry);
   }
 
   /** The changed files, each with its whole diff. Throws a `PrunedError` if the store no longer has them. */

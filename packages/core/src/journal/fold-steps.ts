@@ -24,6 +24,7 @@ export interface Step {
 
 export function stateOf({ reply, calls }: Step): 'running' | 'done' | 'error' | 'interrupted' {
   if (reply.stop === 'interrupted') return 'interrupted';
+  if (reply.error) return 'error';
   if (calls.some(({ result }) => !result)) return 'running';
   return reply.stop === 'refusal' || calls.some(({ result }) => result?.isError) ? 'error' : 'done';
 }

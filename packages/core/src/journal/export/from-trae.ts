@@ -1,161 +1,237 @@
-// Trae Agent's trajectory file, as far as Tarn reads it.
-
+// Turns a trajectory in Trae's format, whether Trae Agent or Tarn wrote it, into a session's entries.
 import * as z from 'zod';
 import { oneLine } from '../../base/wording.ts';
 import { UsageError } from '../../protocol/failure.ts';
-import type { Block, Durable, Entry } from '../../protocol/index.ts';
+import type { Call, Durable, Entry, EventOf, Outcome, Result, Usage } from '../../protocol/index.ts';
 import { TAGS } from '../../protocol/names.ts';
-import { NO_TOTALS } from '../../protocol/totals.ts';
+import { addTotals, NO_TOTALS } from '../../protocol/totals.ts';
 import { FORMAT_VERSION } from '../format.ts';
 import { kindOfRecordedCall } from '../recorded-kinds.ts';
-import { deriveSummary } from '../step-summary.ts';
+import { type Action, deriveSummary } from '../step-summary.ts';
+import {
+  INTERRUPTED,
+  type Interaction,
+  type TraeCall,
+  type TraeResult,
+  type TraeStep,
+  Trajectory,
+} from './trae-schema.ts';
 
-const text = z.string().nullish();
-const tokens = z.number().nullish();
-const Call = z.object({ call_id: z.string(), name: z.string(), arguments: z.unknown() });
-const Result = z.object({ call_id: z.string(), success: z.boolean(), result: text, error: text });
-const Response = z.object({
-  content: text,
-  model: text,
-  finish_reason: text,
-  usage: z
-    .object({
-      input_tokens: tokens,
-      output_tokens: tokens,
-      cache_read_input_tokens: tokens,
-      cache_creation_input_tokens: tokens,
-    })
-    .nullish(),
-  tool_calls: z.array(Call).nullish(),
-});
+const SESSION_ID = 'trae';
+const CLOSING_TOOL = 'task_done';
+const PROJECT_ROOT = /(?:\[Project root path\]:\s*|^Workspace root: )(\/.*)/m;
+const HEADLINES = { ok: 'done', failed: 'failed', not_run: 'not run', unknown: 'outcome unknown' };
 
-const Trajectory = z.object({
-  task: z.string(),
-  start_time: z.string(),
-  provider: text,
-  model: text,
-  llm_interactions: z
-    .array(z.object({ input_messages: z.array(z.object({ content: text })).nullish(), response: Response.nullish() }))
-    .default([]),
-  agent_steps: z.array(
-    z.object({
-      timestamp: text,
-      llm_response: Response.nullish(),
-      tool_calls: z.array(Call).nullish(),
-      tool_results: z.array(Result).nullish(),
-      error: text,
-      lakeview_summary: text,
-    }),
-  ),
-  success: z.boolean().nullish(),
-  final_result: text,
-});
+/** A step with the request that began it. A subagent's steps have none. */
+type Exchange = TraeStep & { interaction?: Interaction };
+
+const callsIn = (step: TraeStep): TraeCall[] => step.llm_response?.tool_calls ?? step.tool_calls ?? [];
+const closes = (step: TraeStep): boolean => callsIn(step).some(({ name }) => name === CLOSING_TOOL);
+
+/** Trae always counts reasoning tokens. */
+const isTarns = ({ lakeview_summary, interaction }: Exchange): boolean =>
+  lakeview_summary !== undefined && (!interaction || interaction.response?.usage?.reasoning_tokens === null);
+
+function exchangesIn({ agent_steps: steps, llm_interactions }: Trajectory): Exchange[] {
+  const interactions = llm_interactions.values();
+  // A last step with no reply only says why the run ended.
+  const taken = steps.filter(
+    (step) => step.llm_response || callsIn(step).length || (step.error && step !== steps.at(-1)),
+  );
+  const exchanges = taken.map((step) => ({
+    ...step,
+    interaction: step.llm_response ? interactions.next().value : undefined,
+  }));
+  // Trae writes a step once its calls have ended, so a kill can leave a reply that belongs to none.
+  const cutShort = [...interactions].map((interaction) => ({ llm_response: interaction.response, interaction }));
+  return [...exchanges, ...cutShort];
+}
+
+function usageOf(step: Exchange, provider: string): Usage {
+  const usage = step.interaction?.response?.usage ?? step.llm_response?.usage;
+  const input = usage?.input_tokens ?? 0;
+  const cacheRead = usage?.cache_read_input_tokens ?? 0;
+  // Trae passes on each service's own count, and all but Anthropic's include the cached tokens.
+  const includesCached = provider !== 'anthropic' && !isTarns(step) && input >= cacheRead;
+  return {
+    input: includesCached ? input - cacheRead : input,
+    output: usage?.output_tokens ?? 0,
+    cacheRead,
+    cacheWrite: usage?.cache_creation_input_tokens ?? 0,
+  };
+}
+
+function endsTurn(step: Exchange): boolean {
+  const mustClose = step.interaction?.tools_available?.includes(CLOSING_TOOL);
+  return step.error === INTERRUPTED || (mustClose ? closes(step) : !callsIn(step).length);
+}
+
+/** What the model was told between two steps, other than results. Tarn 0.1.0 did not say from whom each came. */
+function messagesBefore(step: Exchange, previous: Exchange): EventOf<'user'>[] {
+  const messages = step.interaction?.input_messages?.filter(({ role, content }) => role === 'user' && content) ?? [];
+  const prompt = isTarns(step) && endsTurn(previous) ? messages.at(-1) : undefined;
+  return messages.map((message) => ({
+    type: 'user',
+    origin: message.origin ?? (message === prompt ? 'prompt' : 'note'),
+    text: message.content ?? '',
+  }));
+}
+
+function actionOf({ name, arguments: given }: TraeCall): Action {
+  const { command, operation, pattern, path, file_path, thought, prompt } = Object(given);
+  const subject = oneLine(
+    [command, operation, pattern, path, file_path, thought, prompt].filter(Boolean).join(' '),
+    2000,
+  );
+  return { name, subject, kind: kindOfRecordedCall(name, subject) };
+}
+
+/** Trae runs none of the calls of a step that closes the task. Any other call without a result never ended. */
+function outcomeOf(call: TraeCall, result: TraeResult | undefined, step: TraeStep): Outcome & keyof typeof HEADLINES {
+  if (result) return result.success ? 'ok' : 'failed';
+  if (!closes(step)) return 'unknown';
+  return call.name === CLOSING_TOOL ? 'ok' : 'not_run';
+}
+
+/** Undefined if the file does not say that the run ended: it was killed, or is still going. */
+function endingOf(file: Trajectory, steps: number): Pick<Result, 'status' | 'text'> | undefined {
+  const { error, status } = file.agent_steps.at(-1) ?? {};
+  if (file.success) return { status: 'done', text: file.final_result ?? '' };
+  const hasFatalError = Boolean(error) && !file.agent_steps.at(-1)?.llm_response;
+  if (!file.end_time && !hasFatalError) return undefined;
+  const text = [...new Set([error, file.final_result])].filter(Boolean).join('\n');
+  const isAtLimit = !error && steps >= (file.max_steps || Number.POSITIVE_INFINITY);
+  return { status: status ?? (isAtLimit ? 'limit' : 'failed'), text };
+}
+
+class Importer {
+  readonly entries: Entry[] = [];
+  readonly #file: Trajectory;
+  readonly #callIds = new Set<string>();
+  #time: number;
+  #totals = NO_TOTALS;
+  #hasChangedCode = false;
+
+  constructor(file: Trajectory) {
+    this.#file = file;
+    this.#time = Date.parse(file.start_time) || 0;
+  }
+
+  addSession(): void {
+    const file = this.#file;
+    const opening = file.llm_interactions[0]?.input_messages?.map(({ content }) => content).join('\n') ?? '';
+    const cwd = PROJECT_ROOT.exec(opening)?.[1]?.trim() ?? '';
+    this.#add({ type: 'session', version: FORMAT_VERSION, sessionId: SESSION_ID, importedFrom: 'trae', cwd });
+    const steps = exchangesIn(file);
+    this.#addConversation(file.task, steps, 'main');
+    const ending = endingOf(file, steps.length);
+    this.#advanceTo(file.end_time);
+    if (ending)
+      this.#add({ type: 'result', ...ending, sessionId: SESSION_ID, steps: steps.length, ...this.#totals, denied: [] });
+  }
+
+  /** Gives the entry's id. */
+  #add(event: Durable, agent = 'main'): number {
+    const { length } = this.entries;
+    return this.entries.push({ ...event, id: length + 1, parent: length || null, agent, time: this.#time });
+  }
+
+  /** Gives the milliseconds that have passed. */
+  #advanceTo(timestamp: string | null | undefined): number {
+    const before = this.#time;
+    this.#time = Math.max(before, Date.parse(timestamp ?? '') || before);
+    return this.#time - before;
+  }
+
+  #addConversation(task: string, steps: Exchange[], agent: string): void {
+    this.#add({ type: 'user', origin: 'prompt', text: task }, agent);
+    for (const [index, step] of steps.entries()) {
+      const previous = steps[index - 1];
+      const messages = previous ? messagesBefore(step, previous) : [];
+      // The wait for the user is not the model's time.
+      if (messages.some(({ origin }) => origin === 'prompt')) this.#advanceTo(step.timestamp);
+      for (const message of messages) this.#add(message, agent);
+      this.#addStep(step, index + 1, agent);
+    }
+  }
+
+  /** Some servers give every call the same id. */
+  #withOwnId({ call_id, name, arguments: given }: TraeCall): Call {
+    const id = this.#callIds.has(call_id) ? `${call_id}_${this.#callIds.size}` : call_id;
+    this.#callIds.add(id);
+    return { type: 'call', id, name, arguments: typeof given === 'string' ? given : JSON.stringify(given ?? {}) };
+  }
+
+  #addStep(step: Exchange, number: number, agent: string): void {
+    const { content, model, finish_reason, usage } = step.llm_response ?? {};
+    const calls = callsIn(step).map((given) => ({ given, call: this.#withOwnId(given), action: actionOf(given) }));
+    const provider = step.interaction?.provider ?? this.#file.provider ?? '';
+    const spent = { usage: usageOf(step, provider), costUsd: usage?.cost_usd ?? null };
+    const isToldElsewhere = step.error === INTERRUPTED || step.tool_results?.some(({ error }) => error === step.error);
+    this.#totals = addTotals(this.#totals, spent);
+    const reply: EventOf<'reply'> = {
+      type: 'reply',
+      step: number,
+      provider,
+      model: model ?? this.#file.model ?? '',
+      api: 'trae',
+      blocks: [{ type: 'text', text: content ?? '' }, ...calls.map(({ call }) => call)],
+      stop: step.error === INTERRUPTED ? 'interrupted' : 'end',
+      finishReason: finish_reason ?? undefined,
+      reflection: step.reflection || undefined,
+      error: (!isToldElsewhere && step.error) || undefined,
+      ...spent,
+      ms: this.#advanceTo(step.interaction?.timestamp ?? step.timestamp),
+    };
+    const replyId = this.#add(reply, agent);
+    this.#add(
+      {
+        type: 'summary',
+        replyId,
+        refined: false,
+        ...this.#summaryOf(
+          step,
+          calls.map(({ action }) => action),
+        ),
+      },
+      agent,
+    );
+
+    const results = [...(step.tool_results ?? [])];
+    for (const { given, call, action } of calls) {
+      this.#add({ type: 'tool_call', callId: call.id, ...action, origin: 'model' }, agent);
+      const subagentSteps =
+        step.subagent_steps && Object.hasOwn(step.subagent_steps, given.call_id) && step.subagent_steps[given.call_id];
+      if (subagentSteps) this.#addConversation(String(Object(given.arguments).prompt ?? ''), subagentSteps, call.id);
+      const place = results.findIndex(({ call_id }) => call_id === given.call_id);
+      const [result] = place < 0 ? [] : results.splice(place, 1);
+      const outcome = outcomeOf(given, result, step);
+      const text = [result?.result, result?.error].filter(Boolean).join('\n');
+      // A step's calls are timed only together, so the first gets all of it.
+      const ms = this.#advanceTo(step.timestamp);
+      const facts = { text, headline: HEADLINES[outcome], outcome, isError: outcome !== 'ok', ms };
+      this.#add({ type: 'tool_result', callId: call.id, name: call.name, ...facts }, agent);
+    }
+  }
+
+  /** The file's own words for a step stand in for what its calls did, unless they were derived from those calls. */
+  #summaryOf(step: Exchange, actions: Action[]) {
+    const derived = deriveSummary(step.llm_response?.content ?? '', actions, this.#hasChangedCode);
+    this.#hasChangedCode ||= derived.tags.includes('WRITE_FIX');
+    const [tags = '', task, details = ''] = step.lakeview_summary?.split('\n') ?? [];
+    if (!task) return derived;
+    return { tags: TAGS.filter((tag) => tags.includes(tag)), task, details, refined: task !== derived.task };
+  }
+}
 
 /** A trajectory as a session's entries. Its `cwd` is empty unless the trajectory names the project's root. */
 export function fromTrae(json: unknown): Entry[] {
   const { data, error } = Trajectory.safeParse(json);
-  if (!data)
-    throw new UsageError(
-      `This is not a Trae trajectory:\n${z.prettifyError(new z.ZodError(error.issues.slice(0, 3)))}`,
-    );
-  const entries: Entry[] = [];
-  let time = Date.parse(data.start_time) || 0;
-  const add = (event: Durable) =>
-    entries.push({ ...event, id: entries.length + 1, parent: entries.length || null, agent: 'main', time });
-  const opening = data.llm_interactions[0]?.input_messages?.map(({ content }) => content).join('\n') ?? '';
-  add({
-    type: 'session',
-    version: FORMAT_VERSION,
-    sessionId: 'trae',
-    importedFrom: 'trae',
-    cwd: /(?:\[Project root path\]:\s*|^Workspace root: )(\/.*)/m.exec(opening)?.[1]?.trim() ?? '',
-  });
-  add({ type: 'user', origin: 'prompt', text: data.task });
-
-  let fixed = false;
-  const used = new Set<string>();
-  const steps = data.agent_steps.filter((step) => step.llm_response);
-  for (const [index, step] of steps.entries()) {
-    const { content, model, finish_reason, tool_calls } = step.llm_response ?? {};
-    const usage = data.llm_interactions[index]?.response?.usage ?? step.llm_response?.usage;
-    const calls = tool_calls ?? step.tool_calls ?? [];
-    // Some servers give every call the same id.
-    const ids = calls.map(({ call_id }, at) =>
-      used.has(call_id) ? `${call_id}_${index}_${at}` : used.add(call_id) && call_id,
-    );
-    const blocks = calls.map(
-      ({ name, arguments: given }, at): Block => ({
-        type: 'call',
-        id: ids[at] as string,
-        name,
-        arguments: typeof given === 'string' ? given : JSON.stringify(given ?? {}),
-      }),
-    );
-    const before = time;
-    time = Date.parse(step.timestamp ?? '') || time;
-    const replyId = add({
-      type: 'reply',
-      step: index + 1,
-      provider: data.provider ?? '',
-      model: model ?? data.model ?? '',
-      api: 'trae',
-      blocks: [{ type: 'text', text: content ?? '' }, ...blocks],
-      stop: 'end',
-      finishReason: finish_reason ?? undefined,
-      usage: {
-        input: usage?.input_tokens ?? 0,
-        output: usage?.output_tokens ?? 0,
-        cacheRead: usage?.cache_read_input_tokens ?? 0,
-        cacheWrite: usage?.cache_creation_input_tokens ?? 0,
-      },
-      costUsd: null,
-      ms: Math.max(0, time - before),
-    });
-    const actions = calls.map(({ name, arguments: given }) => {
-      const { command, path, file_path, thought, pattern } = Object(given);
-      const subject = oneLine([command, pattern, path, file_path, thought].filter(Boolean).join(' '), 2000);
-      return { name, subject, kind: kindOfRecordedCall(name, subject) };
-    });
-    const derived = deriveSummary(content ?? '', actions, fixed);
-    fixed ||= derived.tags.includes('WRITE_FIX');
-    const [tags = '', task, details = ''] = step.lakeview_summary?.split('\n') ?? [];
-    add({
-      type: 'summary',
-      replyId,
-      refined: false,
-      ...(task ? { tags: TAGS.filter((tag) => tags.includes(tag)), task, details } : derived),
-    });
-    const results = [...(step.tool_results ?? [])];
-    for (const [at, { call_id, name }] of calls.entries()) {
-      const callId = ids[at] as string;
-      const place = results.findIndex((each) => each.call_id === call_id);
-      // Trae records no result for the calls of its closing step. Any other without one never ended.
-      const [found] = place < 0 ? [] : results.splice(place, 1);
-      const { success = calls.some((call) => call.name === 'task_done'), result, error } = found ?? {};
-      const { subject = '', kind = 'other' } = actions[at] ?? {};
-      add({ type: 'tool_call', callId, name, subject, kind, origin: 'model' });
-      add({
-        type: 'tool_result',
-        callId,
-        name,
-        text: [result, error].filter(Boolean).join('\n'),
-        headline: success ? 'done' : found ? 'failed' : 'outcome unknown',
-        outcome: success ? 'ok' : found ? 'failed' : 'unknown',
-        isError: !success,
-        ms: 0,
-      });
-    }
+  if (!data) {
+    const firstProblems = z.prettifyError(new z.ZodError(error.issues.slice(0, 3)));
+    throw new UsageError(`This is not a Trae trajectory:\n${firstProblems}`);
   }
-  const ending = data.final_result ?? data.agent_steps.at(-1)?.error ?? '';
-  add({
-    type: 'result',
-    status: data.success ? 'done' : 'failed',
-    text: ending,
-    sessionId: 'trae',
-    steps: steps.length,
-    ...NO_TOTALS,
-    costUsd: null,
-    denied: [],
-  });
-  return entries;
+  const importer = new Importer(data);
+  importer.addSession();
+  return importer.entries;
 }

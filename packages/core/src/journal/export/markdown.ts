@@ -46,7 +46,8 @@ export function toMarkdown(entries: Entry[]): string {
         ...(result?.change ? fenced(result.change.diff, 'diff') : fenced(result?.text ?? '')),
       ]);
       const before = step.before.flatMap((message) => messageBlocks(message, heading));
-      return [...before, ...replyBlocks(step, heading, number), ...callBlocks];
+      const remarks = [step.reply.reflection, step.reply.error].flatMap((text) => fenced(text ?? ''));
+      return [...before, ...replyBlocks(step, heading, number), ...callBlocks, ...remarks];
     });
     return [...stepBlocks, ...unanswered.flatMap((message) => messageBlocks(message, heading))];
   }
