@@ -226,12 +226,12 @@ test('@ completes and attaches a file, an image goes along, and a long paste is 
 test('the header shows the mode and the model, and changes them', async () => {
   const { url, server } = await served(['Hi.']);
   const { page, say, see, click, textOf } = await visit(url);
-  await click('mode: auto');
+  await click('auto mode');
   await page.getByRole('button', { name: /^read-only / }).click();
   await say('/model claude-haiku-4-5');
-  await see('read-only\nclaude-haiku-4-5', '.setting');
+  await see('read-only mode\nclaude-haiku-4-5', '.setting');
   await page.reload();
-  await see('read-only\nclaude-haiku-4-5', '.setting');
+  await see('read-only mode\nclaude-haiku-4-5', '.setting');
   await say('!echo from the user');
   await see('from the user', '.remark');
   await say('hello');

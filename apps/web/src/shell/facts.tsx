@@ -21,7 +21,8 @@ export function Facts({ run, showChat, attempt }: { run: Run; showChat(): void; 
 
   function setting(name: string, value: string | undefined, title: string) {
     if (!value) return null;
-    if (run.file) return <span className="setting">{value}</span>;
+    const words = name === 'model' ? value : `${value} ${name}`;
+    if (run.file) return <span className="setting">{words}</span>;
     function change() {
       showChat();
       void attempt(() => commandsOf(run.id).take(`/${name}`, run.activity.running));
@@ -31,11 +32,10 @@ export function Facts({ run, showChat, attempt }: { run: Run; showChat(): void; 
         type="button"
         className="setting"
         data-value={value}
-        aria-label={`${name}: ${value}`}
         title={title}
         onClick={change}
       >
-        {value}
+        {words}
       </button>
     );
   }
@@ -44,9 +44,9 @@ export function Facts({ run, showChat, attempt }: { run: Run; showChat(): void; 
   return (
     <div className="facts">
       {run.isDisconnected ? <Status status="reconnecting" /> : !isNew && <Status status={run.status} />}
-      {setting('mode', mode, knownMode ? `Mode: ${MODE_SUMMARIES[knownMode]}` : 'Mode')}
-      {setting('model', model, 'Model')}
-      {setting('effort', effort, 'Effort')}
+      {setting('mode', mode, knownMode ? `It ${MODE_SUMMARIES[knownMode]}` : 'Change the mode')}
+      {setting('model', model, 'Change the model')}
+      {setting('effort', effort, 'Change how hard the model reasons')}
       <span className="figures">{figures.filter(Boolean).join(' · ')}</span>
     </div>
   );

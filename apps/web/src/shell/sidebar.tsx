@@ -35,7 +35,7 @@ function OutcomeFilter({ sessions, wanted, choose }: FilterProps) {
   const statuses = new Set([wanted, ...sessions.map(({ status }) => status ?? '')].filter(Boolean).sort());
   return (
     <select aria-label="Outcome" value={wanted} onChange={(event) => choose(event.target.value)}>
-      <option value="">Any outcome</option>
+      <option value="">All</option>
       {[...statuses].map((each) => (
         <option key={each} value={each}>
           {describeStatus(each)} ({sessions.filter(({ status }) => status === each).length})
