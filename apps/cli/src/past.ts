@@ -43,6 +43,7 @@ export async function undo(
   const { resume, paths } = sessionAndPaths(options, words);
   // With a script in place of a model, it needs no key.
   const agent = await createAgent({ ...options, resume, script: [], skipUntrusted: true });
+  for (const warning of agent.info.warnings) say(warning);
   try {
     const command = { type: 'undo', redo, force, paths } as const;
     const asks = process.stdin.isTTY && hasTerminal();

@@ -101,6 +101,19 @@ test('/undo and /redo show a preview, and change the files only when it is confi
   expect(project.read('f')).toBe('2\n');
 });
 
+test('a preview is void once a terminal has undone that turn', async () => {
+  const { url, project } = await served([bash('echo 2 > f'), 'Done.'], { files: { f: '1\n' } });
+  const { page, say, see } = await visit(url);
+  await say('go');
+  await see('done', '.facts');
+  await say('/undo');
+  await see('Will restore f', '.command');
+  expect((await project.run(['undo'])).code).toBe(0);
+  await see('Undid the changes to 1 file', '.trace');
+  await see('has changed since that preview', '.command');
+  expect(await page.getByRole('button', { name: 'Yes' }).count()).toBe(0);
+});
+
 test('/rewind gives the prompt back, and money spent stays spent, also after a reload', async () => {
   const costly = (text) => ({ text, usage: { input: 100_000, output: 0 } });
   const { url } = await served([costly('Kept.'), costly('Dropped.')]);

@@ -15,7 +15,7 @@ export function follow(run: Run): () => void {
 
   function connect(): void {
     const query = new URLSearchParams({ token, session: run.id, after: String(run.view.lastId) });
-    socket = new WebSocket(`ws://${location.host}/watch?${query}`);
+    socket = new WebSocket(`${location.origin.replace('http', 'ws')}/watch?${query}`);
     socket.onmessage = ({ data }) => {
       run.receive(JSON.parse(data));
       if (!run.refusal) retryMs = FIRST_RETRY_MS;

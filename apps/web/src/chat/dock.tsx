@@ -1,6 +1,7 @@
 // All that stands below the trace: jobs, waiting messages, questions and the message box.
+import type { Entry } from '@tarn/core/views';
 import type { Message } from '@tarn/server/feed';
-import { type ReactNode, useEffect, useRef } from 'react';
+import { type ReactNode, useEffect, useRef, useSyncExternalStore } from 'react';
 import { interrupt, sendMessage, takeHeld } from '../api.ts';
 import { CommandPanel } from '../commands/panel.tsx';
 import { commandsOf } from '../commands/runner.ts';
@@ -12,6 +13,13 @@ import { Composer } from './composer.tsx';
 import { draftOf } from './draft.ts';
 import { Jobs } from './jobs.tsx';
 import { Waiting } from './waiting.tsx';
+
+function onVisibilityChange(listener: () => void) {
+  document.addEventListener('visibilitychange', listener);
+  return () => document.removeEventListener('visibilitychange', listener);
+}
+
+const changesFiles = ({ type }: Entry) => type === 'reply' || type === 'undo_start' || type === 'revert';
 
 export function Dock({ run, onSend, children }: { run: Run; onSend(): void; children: ReactNode }) {
   const { running, approvals } = run.activity;
@@ -45,11 +53,16 @@ export function Dock({ run, onSend, children }: { run: Run; onSend(): void; chil
     }).then((wasDelivered) => wasDelivered || draft.restore(message));
   }
 
-  const due = running || !commands.isIdle ? undefined : run.held.find(({ state }) => state === 'due');
+  const isHidden = useSyncExternalStore(onVisibilityChange, () => document.hidden);
+  const mayRunCommand = !running && commands.isIdle && !isHidden;
+  const due = mayRunCommand ? run.held.find(({ state }) => state === 'due') : undefined;
   useEffect(() => {
     // If another tab was faster, the command runs there.
-    if (due && !document.hidden) takeHeld(run.id, due.id).then(deliver, () => {});
+    if (due) takeHeld(run.id, due.id).then(deliver, () => {});
   }, [due?.id]);
+
+  const lastChangeId = run.past.entries.findLast(changesFiles)?.id;
+  useEffect(() => commands.noteChange(lastChangeId), [commands, lastChangeId]);
 
   const canStop = running || Boolean(commands.shown.busy);
   return (

@@ -21,10 +21,22 @@ function Changes({ files }: { files: FileChange[] }) {
   );
 }
 
-function OptionButtons({ options, answer }: { options: Option<unknown>[]; answer: Answer }) {
+interface OptionsProps {
+  options: Option<unknown>[];
+  answer: Answer;
+  /** The first is what the user has asked for. */
+  favoursFirst?: boolean;
+}
+
+function OptionButtons({ options, answer, favoursFirst }: OptionsProps) {
   return options.map(({ label, hint, value }, index) => (
     // The second half of a double click could land on the next question.
-    <button key={index} type="button" onClick={(event) => event.detail < 2 && answer(value)}>
+    <button
+      key={index}
+      type="button"
+      className={favoursFirst && index === 0 ? 'primary' : undefined}
+      onClick={(event) => event.detail < 2 && answer(value)}
+    >
       {oneLine(label, 200)} {hint && <span className="quiet">{hint}</span>}
     </button>
   ));
@@ -97,7 +109,11 @@ function TextQuestion({ title, detail, answer }: { title: string; detail?: strin
 }
 
 const PreviewQuestion = ({ preview, answer }: { preview: Preview<unknown>; answer: Answer }) => (
-  <Frame title={preview.title} answer={answer} actions={<OptionButtons options={preview.options} answer={answer} />}>
+  <Frame
+    title={preview.title}
+    answer={answer}
+    actions={<OptionButtons options={preview.options} answer={answer} favoursFirst />}
+  >
     {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
     <div className="asked" tabIndex={0}>
       <pre className={preview.warns ? 'notice' : undefined}>{preview.text}</pre>

@@ -29,6 +29,7 @@ export class CommandRunner extends Observable {
   readonly #sessionId: string;
   #current: { name: string; finished: Promise<void> } | undefined;
   #questionCount = 0;
+  #lastChangeId: number | undefined;
 
   constructor(sessionId: string) {
     super();
@@ -51,6 +52,16 @@ export class CommandRunner extends Observable {
     if (this.#current) throw new Error(`/${this.#current.name} has not finished yet.`);
     this.#current = { name: command.name, finished: this.#run(command) };
     return true;
+  }
+
+  /** Told the id of the latest turn, undo or revert. A new one, from another tab or a terminal, voids an open preview. */
+  noteChange(id: number | undefined): void {
+    const { question } = this.shown;
+    if (id !== this.#lastChangeId && question?.kind === 'preview') {
+      question.answer();
+      this.#show({ problem: 'The session has changed since that preview, so nothing was done.' });
+    }
+    this.#lastChangeId = id;
   }
 
   clear(): void {

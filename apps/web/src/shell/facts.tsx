@@ -10,7 +10,9 @@ function useSettings({ activity, past }: Run): { mode?: string; model?: string; 
   if (activity.info) return activity.info;
   if (!past.header) return server ?? {};
   const modeEntry = past.entries.findLast((entry): entry is Entry & { type: 'mode' } => entry.type === 'mode');
-  return { mode: modeEntry?.mode, model: past.steps.all.at(-1)?.reply.model ?? past.header.model };
+  // A journal names its mode only once that differs from `auto`. Another agent has none.
+  const mode = past.header.importedFrom ? undefined : (modeEntry?.mode ?? 'auto');
+  return { mode, model: past.steps.all.at(-1)?.reply.model ?? past.header.model };
 }
 
 /** The line under a session's title. Each setting is a button for the command that changes it. */
@@ -28,13 +30,7 @@ export function Facts({ run, showChat, attempt }: { run: Run; showChat(): void; 
       void attempt(() => commandsOf(run.id).take(`/${name}`, run.activity.running));
     }
     return (
-      <button
-        type="button"
-        className="setting"
-        data-value={value}
-        title={title}
-        onClick={change}
-      >
+      <button type="button" className="setting" data-name={name} data-value={value} title={title} onClick={change}>
         {words}
       </button>
     );

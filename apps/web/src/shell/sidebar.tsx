@@ -1,6 +1,5 @@
 import type { Listed } from '@tarn/server/feed';
 import { useRef, useState } from 'react';
-import { dateOf } from '../figures.ts';
 import { exported, useLibrary } from '../library.ts';
 import { describeStatus, Status, usePages } from '../parts.tsx';
 import { hrefOf } from '../route.ts';
@@ -23,6 +22,11 @@ function comparisons(sessions: Listed[]): Map<Listed | undefined, { href: string
       }),
   );
 }
+
+const HOUR = new Intl.DateTimeFormat(undefined, { timeStyle: 'short' });
+const DAY = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium' });
+
+const briefTime = (time: number) => (DAY.format(time) === DAY.format() ? HOUR.format(time) : DAY.format(time));
 
 interface FilterProps {
   sessions: Listed[];
@@ -100,7 +104,7 @@ export function Sidebar({ current, openFile }: { current?: string; openFile(file
                 <span>{title || 'Untitled'}</span>
                 <small>
                   {status && <Status status={status} />}{' '}
-                  {attempt?.number ? `attempt ${attempt.number}` : cwd.split('/').at(-1)} · {dateOf(time)}
+                  {attempt?.number ? `attempt ${attempt.number}` : cwd.split('/').at(-1)} · {briefTime(time)}
                 </small>
               </a>
             </div>
