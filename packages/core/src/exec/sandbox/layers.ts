@@ -4,7 +4,8 @@
 // once, in a namespace of the session's own, and every sandbox starts from there. That also works with a bubblewrap
 // that has no --overlay.
 import { execFile, spawn } from 'node:child_process';
-import { mkdirSync, openSync, rmSync, symlinkSync } from 'node:fs';
+import { mkdirSync, openSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { basename } from 'node:path';
 import { projectName, realPath } from '../../base/paths.ts';
 import { lockFile } from '../../platform/lock.ts';
 import { UsageError } from '../../protocol/failure.ts';
@@ -19,9 +20,13 @@ export interface LayerPrograms {
 
 const SYSTEM_PATH = { PATH: '/usr/bin:/bin:/run/current-system/sw/bin' };
 const isRoot = process.getuid?.() === 0;
-/** In these scripts "$0" is `mount`. Paths are relative to the layer's folder, so that they need no quoting. */
-const overlayIn = (folder: string) =>
-  `"$0" -n -t overlay -o lowerdir=lower,upperdir=${folder}/upper,workdir=${folder}/work,index=off${isRoot ? '' : ',userxattr'} overlay merged`;
+/** Paths are relative, so that they need no quoting. `writes` is the folder that takes what commands write. */
+const overlayOptions = (layer: string, writes: string) =>
+  `lowerdir=${layer}/lower,upperdir=${writes}/upper,workdir=${writes}/work,index=off${isRoot ? '' : ',userxattr'}`;
+/** In these scripts "$0" is `mount`. */
+const overlayIn = (folder: string) => `"$0" -n -t overlay -o ${overlayOptions('.', folder)} overlay merged`;
+/** Starting `mount` once for each layer would take most of a first command's time. This prints the mounts that there are. */
+const MOUNT_TABLE = 'cd "$1" && "$0" -n --all --fstab table; while read -r _ _ _ _ at _; do echo "$at"; done </proc/self/mountinfo';
 /** For a disk that cannot hold a layer, such as NFS or a container's. The writes then last only for the session. */
 const IN_MEMORY = `"$0" -n -t tmpfs tmpfs memory && mkdir memory/upper memory/work && ${overlayIn('memory')}`;
 /** Runs in each of the folders at once, and prints those in which it succeeded. */
@@ -99,8 +104,10 @@ export class Layers {
   async viewsOf(paths: string[]): Promise<View[]> {
     const untried = paths.filter((path) => !this.#mounted.has(path));
     for (const path of untried) this.#prepare(path);
-    const succeeded = await this.#runScript(MOUNT, untried);
-    for (const path of untried) this.#mounted.set(path, succeeded.includes(this.#folderFor(path)));
+    const refused = await this.#mountTogether(untried);
+    const succeeded = await this.#runScript(MOUNT, refused);
+    for (const path of untried)
+      this.#mounted.set(path, !refused.includes(path) || succeeded.includes(this.#folderFor(path)));
     return paths
       .filter((path) => this.#mounted.get(path))
       .map((path) => {
@@ -126,6 +133,15 @@ export class Layers {
     for (const name of ['upper', 'work', 'merged', 'memory']) mkdirSync(`${folder}/${name}`, { recursive: true });
     rmSync(`${folder}/lower`, { force: true });
     symlinkSync(realPath(path), `${folder}/lower`);
+  }
+
+  /** Gives the paths for which it did not work. */
+  async #mountTogether(paths: string[]): Promise<string[]> {
+    if (!paths.length) return [];
+    const rows = paths.map(projectName).map((name) => `overlay ${name}/merged overlay ${overlayOptions(name, name)}\n`);
+    writeFileSync(`${this.#folder}/table`, rows.join(''));
+    const mounts = (await run([...this.entry, '/bin/sh', '-c', MOUNT_TABLE, this.#mount, this.#folder])) ?? '';
+    return paths.filter((path) => !mounts.includes(`/${basename(this.#folder)}/${projectName(path)}/merged\n`));
   }
 
   async #runScript(script: string, paths: string[]): Promise<string[]> {
