@@ -15,7 +15,7 @@ export interface ShellState {
 
 /** Variables that describe one process, not the session. */
 const TRANSIENT = /^(_|SHLVL|PWD|TERM|COLUMNS|LINES|SHELLOPTS|BASHOPTS|TARN_JOB_\w+)$/;
-/** The variables that bash sets itself, or that would change how the next command is read, as a pattern for `case`. */
+/** The variables that bash sets itself, or that would change how the next command is read, as the alternatives of a glob. */
 const OWN_VARIABLES =
   '_|__tarn_*|BASH|BASH_*|BASHOPTS|BASHPID|COMP_*|COPROC*|DIRSTACK|EPOCH*|EUID|FUNCNAME|GROUPS|HISTCMD|HOSTNAME|HOSTTYPE|IFS|LINENO|MACHTYPE|OPTERR|OPTIND|OSTYPE|PIPESTATUS|POSIXLY_CORRECT|PPID|PS4|RANDOM|SECONDS|SHELL|SHELLOPTS|SRANDOM|UID';
 const DECLARATION = /^declare -\S+ (\w+)/;
@@ -35,13 +35,12 @@ const saver = (path: string) => `__tarn_save() {
   set +aeuxC; unset -f __tarn_save; __tarn_save() { :; }
   local IFS=$' \\t\\n' __tarn_name __tarn_exported __tarn_all __tarn_pairs=()
   {
-    builtin compgen -e; builtin printf '\\0'; builtin compgen -v
+    builtin compgen -e; builtin printf '\\0'; builtin shopt -s extglob; builtin compgen -v -X '@(${OWN_VARIABLES})'
     { builtin read -rd '' __tarn_exported; builtin read -rd '' __tarn_all; } <${shellQuote(path)}
     for __tarn_name in $__tarn_exported; do __tarn_pairs+=("$__tarn_name=\${!__tarn_name}"); done
     builtin printf '\\0%s\\0' "$PWD"; builtin declare -f
     __tarn_exported=$'\\n'$__tarn_exported$'\\n'
     for __tarn_name in $__tarn_all; do
-      case $__tarn_name in ${OWN_VARIABLES}) continue ;; esac
       [[ $__tarn_exported == *$'\\n'$__tarn_name$'\\n'* ]] || { builtin printf '\\0'; builtin declare -p $__tarn_name; }
     done
     builtin printf '\\0%s' "\${__tarn_pairs[@]}" end
