@@ -119,8 +119,18 @@ export class Gate {
 
   /** Whether a search must pass over this absolute path. */
   conceals(path: string): boolean {
-    if (this.restrictsReading(path)) return true;
-    return this.#options.mode() !== 'full' && (isSecret(this.#policy, path) || this.#envFiles.includes(path));
+    return this.concealedAmong([path]).length > 0;
+  }
+
+  /** The same for many paths, with the rules compiled and git asked only once. */
+  concealedAmong(paths: string[]): string[] {
+    const isDenied = this.#rules.pathTest('deny', 'read');
+    const isAsked = this.#rules.pathTest('ask', 'read');
+    const policy = this.#policy;
+    const hidesSecrets = policy.mode !== 'full';
+    if (hidesSecrets) this.#secretFiles.expect(paths);
+    const isHidden = (path: string) => hidesSecrets && (isSecret(policy, path) || this.#envFiles.includes(path));
+    return paths.filter((path) => isDenied(path) || isAsked(path) || isHidden(path));
   }
 
   /** Call before a tool's output is recorded. */

@@ -122,8 +122,8 @@ export class Safeguards implements Guard {
     const run = async (more: Partial<ToolContext>) => {
       const sandbox = await cleared.sandbox?.();
       context.signal.throwIfAborted();
-      const conceals = (path: string) => this.gate.conceals(path);
-      return tool.run(input, { ...context, sandbox, conceals, ...more });
+      const concealedAmong = (paths: string[]) => this.gate.concealedAmong(paths);
+      return tool.run(input, { ...context, sandbox, concealedAmong, ...more });
     };
     const lateNews = this.#lateNews();
     const output = await (isEdit ? this.#edit(run, paths, context) : this.#act(run, cleared, context));

@@ -19,6 +19,6 @@ export interface FileContext {
   dryRun?: boolean;
   /** Told of each edit, also in a dry run. */
   onEdit?(edit: FileEdit): void;
-  /** Whether a search must pass over this absolute path. */
-  conceals?(path: string): boolean;
+  /** Those of these absolute paths that a search must pass over. */
+  concealedAmong?(paths: string[]): string[];
 }

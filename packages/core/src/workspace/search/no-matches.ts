@@ -9,7 +9,7 @@ export interface Search {
   areas: Area[];
   /** Make ripgrep count the matching lines of each file. */
   countArgs: string[];
-  isConcealed(file: string): boolean;
+  concealedAmong(files: string[]): Set<string>;
   signal: AbortSignal;
 }
 
@@ -19,12 +19,13 @@ export const inShort = (paths: string[]): string =>
 export const onLinks = (links: string[]): string =>
   `Links were not followed: ${inShort(links)}. Give one as path to follow it.`;
 
-async function remarksOn(area: Area, { workspace, countArgs, isConcealed, signal }: Search): Promise<string[]> {
+async function remarksOn(area: Area, { workspace, countArgs, concealedAmong, signal }: Search): Promise<string[]> {
   const { visible, ignored, links } = await survey(workspace, area, signal);
   const { found, complete } = await probe(workspace, area, { targets: ignored, args: countArgs, signal });
   const remarks: string[] = [];
 
-  const matching = new Map([...found].filter(([file]) => !isConcealed(file)));
+  const concealed = concealedAmong([...found.keys()]);
+  const matching = new Map([...found].filter(([file]) => !concealed.has(file)));
   if (matching.size) {
     remarks.push(`There are matches in what git ignores: ${whereTheyAre(matching, 6)}. Give one as path to see them.`);
   } else if (!complete) {
@@ -34,7 +35,7 @@ async function remarksOn(area: Area, { workspace, countArgs, isConcealed, signal
   if (links.length) remarks.push(onLinks(links));
 
   // They are named whether or not they match, since a match would tell of their content.
-  const secrets = [...visible, ...ignored].filter((file) => area.wants(file) && isConcealed(file));
+  const secrets = [...concealedAmong([...visible, ...ignored].filter(area.wants))];
   if (secrets.length) {
     const what = count(secrets.length, 'protected file');
     remarks.push(

@@ -60,11 +60,12 @@ function patternArgs({ pattern, caseSensitive, literal, multiline }: Query): str
 }
 
 async function countMatches(search: Search): Promise<Found> {
-  const { workspace, areas, countArgs, isConcealed, signal } = search;
+  const { workspace, areas, countArgs, concealedAmong, signal } = search;
   const records = await scan(workspace, areas, countArgs, signal);
   const counts: Counts = new Map();
   const binaries: string[] = [];
-  for (const file of [...records.keys()].sort().filter((each) => !isConcealed(each))) {
+  const concealed = concealedAmong([...records.keys()]);
+  for (const file of [...records.keys()].sort().filter((each) => !concealed.has(each))) {
     if (counts.size < INSPECTED_FILES && isBinaryFile(resolve(workspace.root, file))) binaries.push(file);
     else counts.set(file, Number(records.get(file)));
   }
@@ -139,15 +140,18 @@ async function showLines({ workspace, signal }: Search, counts: Counts, query: Q
   return blocks.join('\n\n');
 }
 
-function prepare({ workspace, conceals }: FileContext, query: Query): Search {
+function prepare(context: FileContext, query: Query): Search {
+  const { workspace } = context;
   // A file that is given as the path has passed the policy.
   const named = workspace.resolve(query.path);
-  const isConcealed = (file: string) => {
-    const path = resolve(workspace.root, file);
-    return path !== named && Boolean(conceals?.(path));
+  const concealedAmong = (files: string[]) => {
+    const paths = files.map((file) => resolve(workspace.root, file));
+    const concealed = new Set(context.concealedAmong?.(paths));
+    concealed.delete(named);
+    return new Set(files.filter((_, index) => concealed.has(paths[index] ?? '')));
   };
   const countArgs = ['--count', '--with-filename', '--binary', ...patternArgs(query)];
-  return { workspace, areas: areasOf(workspace, query), countArgs, isConcealed, signal: query.signal };
+  return { workspace, areas: areasOf(workspace, query), countArgs, concealedAmong, signal: query.signal };
 }
 
 async function findMatches(context: FileContext, query: Query): Promise<Found> {

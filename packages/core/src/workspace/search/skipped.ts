@@ -1,7 +1,8 @@
 // What a search has passed over, so that an empty result is never taken for proof of absence.
 import { type Dirent, existsSync, readdirSync, statSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { isUnder, realPath } from '../../base/paths.ts';
+import { statOf } from '../checkpoints/paths.ts';
 import type { Workspace } from '../workspace.ts';
 import { rg } from './rg.ts';
 import type { Area } from './scope.ts';
@@ -9,11 +10,28 @@ import type { Area } from './scope.ts';
 /** Ignored folders can be vast, and this is only for a remark. */
 const PROBE_MS = 1000;
 
-interface Skipped {
+/** File times come from a clock that can lag, and some disks tick only every two seconds. */
+const CLOCK_TICK_MS = 2000;
+/** The ignore files outside an area are not followed, so a listing is not used for longer than this. */
+const LISTING_LASTS_MS = 60_000;
+
+/** What a walk of an area meets, whatever the glob, and what it passes over. */
+interface Listing {
+  visible: string[];
   /** Files and folders. */
   ignored: string[];
   links: string[];
 }
+
+interface KeptListing extends Listing {
+  key: string;
+  takenAt: number;
+  /** The folders and ignore files whose change would make it wrong. */
+  restsOn: string[];
+}
+
+/** A search that finds nothing is often followed by another, and the listing costs as much as the search. */
+const lastListings = new WeakMap<Workspace, KeptListing>();
 
 function entriesOf(folder: string): Dirent[] {
   try {
@@ -23,24 +41,51 @@ function entriesOf(folder: string): Dirent[] {
   }
 }
 
-/** What stands beside the `visible` files under `root`, or in the folders above them. */
-function skippedUnder(workspace: Workspace, root: string, visible: string[]): Skipped {
-  const folders = new Set([root]);
-  for (const file of visible.filter((each) => each !== root)) {
-    for (let folder = dirname(file); !folders.has(folder); folder = dirname(folder)) folders.add(folder);
-  }
-  const files = new Set(visible);
-  const skipped: Skipped = { ignored: [], links: [] };
-  for (const folder of folders) {
-    const prefix = folder === '.' ? '' : join(folder, '/');
-    for (const entry of entriesOf(resolve(workspace.root, folder))) {
-      const path = prefix + entry.name;
-      if (entry.name === '.git' || files.has(path) || folders.has(path)) continue;
-      if (entry.isSymbolicLink()) skipped.links.push(path);
-      else if (entry.isFile() || entry.isDirectory()) skipped.ignored.push(path);
+/** For each folder on the way from `root` to these files, the names in it that are on such a way. */
+function namesByFolder(root: string, files: string[]): Map<string, Set<string>> {
+  const folders = new Map([[root, new Set<string>()]]);
+  const add = (path: string) => {
+    const folder = dirname(path);
+    if (!folders.has(folder)) {
+      folders.set(folder, new Set());
+      add(folder);
+    }
+    folders.get(folder)?.add(basename(path));
+  };
+  for (const file of files) if (file !== root) add(file);
+  return folders;
+}
+
+async function takeListing(workspace: Workspace, area: Area, signal: AbortSignal): Promise<Omit<KeptListing, 'key'>> {
+  const takenAt = Date.now();
+  const visible: string[] = [];
+  const args = area.withIgnored ? ['--files', '--no-ignore'] : ['--files'];
+  await rg(workspace, { targets: [area.root], args, signal }, (file) => {
+    visible.push(file);
+    return true;
+  });
+  const ignored: string[] = [];
+  const links: string[] = [];
+  const restsOn: string[] = [];
+  for (const [folder, visibleNames] of namesByFolder(area.root, visible)) {
+    const absolute = resolve(workspace.root, folder);
+    restsOn.push(absolute);
+    for (const entry of entriesOf(absolute)) {
+      const { name } = entry;
+      if (name === '.gitignore') restsOn.push(join(absolute, name));
+      if (name === '.git' || visibleNames.has(name)) continue;
+      if (entry.isSymbolicLink()) links.push(join(folder, name));
+      else if (entry.isFile() || entry.isDirectory()) ignored.push(join(folder, name));
+      // It may merely have been empty.
+      if (entry.isDirectory()) restsOn.push(join(absolute, name));
     }
   }
-  return skipped;
+  return { visible, ignored, links, takenAt, restsOn };
+}
+
+function stillHolds({ takenAt, restsOn }: KeptListing): boolean {
+  const isOlder = (path: string) => (statOf(path)?.ctimeMs ?? takenAt) < takenAt - CLOCK_TICK_MS;
+  return Date.now() - takenAt < LISTING_LASTS_MS && restsOn.every(isOlder);
 }
 
 /** Whether a link can lead to something wanted that the search has not met under its own name. */
@@ -52,15 +97,13 @@ function hidesSomething(workspace: Workspace, area: Area, link: string): boolean
   return !wasMet && (statSync(target).isDirectory() || area.wants(link));
 }
 
-/** The files that a walk of the area meets, whatever the glob, and what it passes over. */
-export async function survey(workspace: Workspace, area: Area, signal: AbortSignal) {
-  const visible: string[] = [];
-  const args = area.withIgnored ? ['--files', '--no-ignore'] : ['--files'];
-  await rg(workspace, { targets: [area.root], args, signal }, (file) => {
-    visible.push(file);
-    return true;
-  });
-  const { ignored, links } = skippedUnder(workspace, area.root, visible);
+export async function survey(workspace: Workspace, area: Area, signal: AbortSignal): Promise<Listing> {
+  const key = JSON.stringify([area.root, area.withIgnored]);
+  const last = lastListings.get(workspace);
+  const listing =
+    last?.key === key && stillHolds(last) ? last : { key, ...(await takeListing(workspace, area, signal)) };
+  lastListings.set(workspace, listing);
+  const { visible, ignored, links } = listing;
   return { visible, ignored, links: links.filter((link) => hidesSomething(workspace, area, link)) };
 }
 

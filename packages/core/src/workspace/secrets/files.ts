@@ -23,6 +23,8 @@ const SHELL_PROFILE = /^\.?(bashrc|bash_profile|profile|zshrc|zshenv|zprofile)$/
 const GIT_SETTINGS = /^\.git(ignore|attributes|keep)?$/;
 /** Secrets are kept in small files. */
 const LARGEST = 64 * 1024;
+/** So many files can be read in the time that it takes to ask git. */
+const QUICKER_TO_READ = 50;
 
 interface Verdict {
   /** The file's change time when it was read. */
@@ -75,13 +77,23 @@ export class SecretFiles {
     return this.#tracked.untrackedAmong(paths);
   }
 
+  /** Call before asking about each of these. For many files, one question to git is quicker than reading them all. */
+  expect(paths: string[]): void {
+    const toRead = paths.filter((path) => mayHoldSecrets(basename(path)) && !this.#tracked.hasAnswerFor(path));
+    if (toRead.length > QUICKER_TO_READ) this.#tracked.untrackedAmong(toRead);
+  }
+
   /** By its name, or by its content if it is private. */
   isSecret(path: string): boolean {
-    if (isBuildSetting(basename(path)) && isSecretFile(path)) this.redactPasswordsIn(path);
-    if (isSecretFile(path)) return !this.#isHarmlessDespiteName(path);
-    if (!mayHoldSecrets(basename(path)) || IN_A_DEPENDENCY.test(path)) return false;
+    const name = basename(path);
+    if (isSecretFile(path, name)) {
+      if (isBuildSetting(name)) this.redactPasswordsIn(path);
+      return !this.#isHarmlessDespiteName(path);
+    }
+    if (!mayHoldSecrets(name) || IN_A_DEPENDENCY.test(path)) return false;
     // Reading a small file is quicker than asking git about it.
-    return this.#secretsIn(path).length > 0 && this.privateAmong([path]).length > 0 && this.holdsSecrets(path);
+    if (!this.#tracked.hasAnswerFor(path) && !this.#secretsIn(path).length) return false;
+    return this.privateAmong([path]).length > 0 && this.holdsSecrets(path);
   }
 
   /** For a file that is known to be private. */

@@ -59,5 +59,8 @@ export function isSecretFile(path: string, name = basename(path)): boolean {
 export const isHiddenByName = (path: string, name = basename(path)): boolean =>
   isSecretFile(path, name) && !isBuildSetting(name);
 
-export const isCredential = (path: string, home: string): boolean =>
-  isUnder(path, home) && CREDENTIALS.some((name) => isUnder(path, `${home}/${name}`));
+export function isCredential(path: string, home: string): boolean {
+  if (!isUnder(path, home)) return false;
+  const inHome = path.slice(home.length + 1);
+  return CREDENTIALS.some((name) => inHome.startsWith(name) && isUnder(inHome, name));
+}

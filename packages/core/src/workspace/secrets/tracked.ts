@@ -20,6 +20,10 @@ export class TrackedFiles {
     this.#git = git;
   }
 
+  hasAnswerFor(path: string): boolean {
+    return this.#answers.has(path);
+  }
+
   untrackedAmong(paths: string[]): string[] {
     const unknown = paths.filter((path) => !this.#answers.has(path));
     const tracked = this.#askGit(unknown);
