@@ -13,7 +13,7 @@ const DATA = [
   { files: 200, bytes: 2048 * KB },
   { files: 5, bytes: 105 * KB * KB },
 ];
-/** The model takes a moment, as a real one does, so that each step pays for a walk of its own. */
+/** The model takes a moment, as a real one does, so that no step pays for the one before it. */
 const THINK_MS = 800;
 
 function generate(project: Project): void {
@@ -53,8 +53,8 @@ export const largeTree: Suite = async function* () {
   const started = performance.now();
   project.sh(`cd '${folder}' && node '${project.bin}' undo`);
   yield [
-    'The same: wait added to a writing step, `tarn undo`',
-    `${ms(writing - reading)}, ${ms(performance.now() - started)}`,
+    'The same: a writing step, what it adds to a reading one, `tarn undo`',
+    [writing, writing - reading, performance.now() - started].map(ms).join(', '),
   ];
   project.sh(`rm '${folder}/tarn-bench'`);
   project.remove();

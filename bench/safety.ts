@@ -5,11 +5,11 @@ import { longSession, mb, median, ms, newProject, type Suite, timeRun } from './
 import { tree } from './tools.ts';
 
 export const safety: Suite = async function* () {
-  for (const files of [50, 10_000, 50_000]) {
+  for (const files of [50, 10_000, 50_000, 300_000]) {
     const project = newProject(tree(files));
     project.sh('git init -q; git add -A; git -c gc.auto=0 commit -qm one');
     await sleep(100);
-    // The model takes a moment, as a real one does, so that each step pays for a walk of its own.
+    // The model takes a moment, as a real one does, so that no step pays for the one before it.
     const think = 600;
     const script = (n: number) =>
       n < 16 ? { ...bash(n % 2 ? `cat f${n - 1}` : `echo ${n} > f${n}`), delayMs: think } : 'ok';
@@ -19,9 +19,11 @@ export const safety: Suite = async function* () {
     const again = await timeRun(project, [bash('echo > g'), 'ok']);
     const started = performance.now();
     await project.run(['undo']);
-    const figures = [steps[0] ?? 0, again.steps[0] ?? 0, writing - reading, performance.now() - started].map(ms);
+    const undoing = performance.now() - started;
+    const ending = first.exit - first.first - first.steps.reduce((sum, step) => sum + step);
+    const figures = [steps[0] ?? 0, again.steps[0] ?? 0, writing, writing - reading, ending, undoing].map(ms);
     yield [
-      `${files} files: first snapshot ever, first of a later session, wait added to a writing step, \`tarn undo\`, peak memory`,
+      `${files} files: first step ever, first of a later session, a writing step, what it adds to a reading one, the turn's end, \`tarn undo\`, peak memory`,
       [...figures, mb(first.peak)].join(', '),
     ];
     project.remove();

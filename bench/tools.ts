@@ -5,9 +5,11 @@ import { mb, median, ms, newProject, type Suite, timeRun } from './measure.ts';
 const source = (lines: number) =>
   Array.from({ length: lines }, (_, i) => `export const value${i} = compute(${i}, 'text');\n`).join('');
 
+const SMALL_SOURCE = source(20);
+
 export const tree = (files: number): Files =>
   Object.fromEntries(
-    Array.from({ length: files }, (_, i) => [`pkg${i % 40}/src/part${i % 500}/file${i}.ts`, source(20)]),
+    Array.from({ length: files }, (_, i) => [`pkg${i % 40}/src/part${i % 500}/file${i}.ts`, SMALL_SOURCE]),
   );
 
 /** The median time of each call, over five rounds in one run. */

@@ -10,9 +10,11 @@ import { CONTENDERS, type Contender } from './agents.ts';
 import { endAll, FOLDER, install, installedVersion, isIsolated, PATH, runIsolated, total } from './isolation.ts';
 import { countUntold, installJob, JOB, placeJob, runBare } from './job.ts';
 import { distantService, nearService, ROUND_TRIP_MS, type Service } from './network.ts';
+import { downloadTree, placeTree, SOURCE } from './real-tree.ts';
 
 type Figures = Record<string, number>;
 const STEPS = 500;
+const WRITING_STEPS = 30;
 /** In the job, the model takes this long to begin each reply, and then to write it. */
 const MODEL_PACE = { delayMs: 300, overMs: 200 };
 
@@ -105,6 +107,19 @@ async function steps(trial: Trial): Promise<Figures> {
   };
 }
 
+async function writingSteps(trial: Trial): Promise<Figures> {
+  placeTree(trial.project);
+  trial.play((n) => (n < WRITING_STEPS ? trial.contender.shell(`echo '// step ${n}' >> ${SOURCE}`) : 'Finished.'));
+  await trial.oneShot();
+  if (!trial.project.read(SOURCE).includes(`// step ${WRITING_STEPS - 1}`))
+    throw new Error('The commands did not run.');
+  const [first = Number.NaN, ...later] = gapsOf(trial.server);
+  return {
+    'A step that writes in a real tree of 10,000 files, ms': median(later),
+    "The same, for a session's first step, ms": first,
+  };
+}
+
 async function job(trial: Trial): Promise<Figures> {
   // The job has one round, so a short run first fills the agent's caches.
   trial.play((n) => (n ? 'Finished.' : trial.contender.shell('true')));
@@ -164,6 +179,7 @@ type Measure = [take: (trial: Trial) => Promise<Figures>, rounds: number, startS
 const MEASURES: Record<string, Measure> = {
   start: [startUp, 15],
   steps: [steps, 3],
+  write: [writingSteps, 3],
   job: [job, 1, distantService],
   chat: [chatStart, 15],
   stream: [stream, 3],
@@ -208,6 +224,7 @@ export async function comparePeers(words: string[]): Promise<number> {
   if (!isIsolated) {
     install(names);
     installJob();
+    downloadTree();
     return runIsolated();
   }
   const rows = [...(await measureAll(names, measures))].map(([measure, columns]) => {
