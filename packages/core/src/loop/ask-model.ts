@@ -88,17 +88,26 @@ function badCallCorrection({ message, facts }: ProviderError): string {
   return `Your last reply held a tool call that was not valid, so nothing ran. ${message}${written}\nTry again, with one of your tools and arguments that fit its schema.`;
 }
 
-function requestReply(turn: Turn): Promise<Reply | undefined> {
+async function requestReply(turn: Turn): Promise<Reply | undefined> {
   const { model, history, sessionId, context } = turn;
-  const onDelta: OnDelta = (kind, text, chars = 0) =>
-    turn.emit(kind === 'call' ? { type: 'call_progress', name: text, chars } : { type: `${kind}_delta`, text });
-  return withRetries(turn, (lastFailure) => {
+  let isStreaming = true;
+  const onDelta: OnDelta = (kind, text, chars = 0) => {
+    if (kind === 'call_start') turn.expectCall?.(text, () => isStreaming);
+    else if (kind === 'call') turn.emit({ type: 'call_progress', name: text, chars });
+    else turn.emit({ type: `${kind}_delta`, text });
+  };
+  const reply = withRetries(turn, (lastFailure) => {
     if (lastFailure?.kind === 'bad_call') {
       turn.record({ type: 'user', origin: 'tarn', text: badCallCorrection(lastFailure) });
     }
     const { system, tools, messages } = history;
     return model.ask({ sessionId, system, tools, messages }, onDelta, context.signal);
   });
+  try {
+    return await reply;
+  } finally {
+    isStreaming = false;
+  }
 }
 
 const hasNotBegun = ({ stop, usage, blocks }: Reply) =>

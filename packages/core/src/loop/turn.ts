@@ -66,6 +66,8 @@ export interface Turn {
   summarize(reply: Entry & EventOf<'reply'>, actions: Action[]): void;
   /** It loads with the first call. */
   guard(): Promise<Guard>;
+  /** Told when the model begins to write a call. */
+  expectCall?(name: string, isStreaming: () => boolean): void;
   /** Stands in for running a call, if it gives an output. */
   intercept?(call: Call): Promise<ToolOutput | undefined>;
   /** Runs a subagent for a call of `parent`. */

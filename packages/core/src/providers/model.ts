@@ -19,7 +19,7 @@ export interface Reply {
 }
 
 /** For a call, `text` is the tool's name and `chars` the length of its arguments so far. */
-export type OnDelta = (kind: 'text' | 'reasoning' | 'call', text: string, chars?: number) => void;
+export type OnDelta = (kind: 'text' | 'reasoning' | 'call_start' | 'call', text: string, chars?: number) => void;
 
 /** The `api` of a model that is driven through ReAct text. */
 export const REACT_API = 'react';

@@ -31,13 +31,16 @@ async function streamError(error: unknown): Promise<ProviderError> {
   return reportedError(payload);
 }
 
-/** Gives a function that says now and then how much of a long call has been written. */
+/** Gives a function that says when a call begins, and now and then how much of a long one has been written. */
 function callProgress(onDelta: OnDelta): (latest: Block | undefined) => void {
   let current: Block | undefined;
   let reported = 0;
   return (latest) => {
-    if (latest?.type !== 'call') return;
-    if (latest !== current) reported = 0;
+    if (latest?.type !== 'call' || !latest.name) return;
+    if (latest !== current) {
+      reported = 0;
+      onDelta('call_start', latest.name);
+    }
     current = latest;
     if (latest.arguments.length < reported + CALL_PROGRESS_CHARS) return;
     reported = latest.arguments.length;

@@ -11,6 +11,7 @@ import { mayHaveAgentFiles, placesFor } from './agent-files/present.ts';
 import type { Skill } from './agent-files/types.ts';
 import { systemPrompt } from './prompt/system-prompt.ts';
 import type { Session } from './session.ts';
+import { WarmUp } from './warm-up.ts';
 
 const MUST_PATCH =
   'The task is not finished: it requires a change to something other than tests, and there is none yet.';
@@ -75,15 +76,22 @@ async function usersObjection(
 }
 
 /** Runs the loop until the model gives an answer that passes `firstCheck` and the user's own checks. */
-export function runLoop(session: Session, turn: Turn, firstCheck?: AnswerCheck): Promise<Ending> {
+export async function runLoop(session: Session, turn: Turn, firstCheck?: AnswerCheck): Promise<Ending> {
   let wasSentBack = false;
-  return runTurn(turn, async (answer) => {
+  const objectTo: AnswerCheck = async (answer) => {
     const firstObjection = await firstCheck?.(answer);
     if (firstObjection) return firstObjection;
     const objection = await usersObjection(session, turn, answer, wasSentBack);
     wasSentBack = true;
     return objection;
-  });
+  };
+  const warmUp = new WarmUp(session, turn);
+  turn.expectCall = (name, isStreaming) => warmUp.expectCall(name, isStreaming);
+  try {
+    return await runTurn(turn, objectTo);
+  } finally {
+    await warmUp.stop();
+  }
 }
 
 function recordResult(session: Session, { sessionId, tally }: Turn, { status, text, ...more }: Ending): Result {

@@ -38,6 +38,7 @@ export class Gateway {
   readonly opened: Promise<Endpoint>;
   /** The sandbox's sockets. Undefined until it is open, and on macOS, where a sandbox shares the user's loopback. */
   table: SocketTable | undefined;
+  isOpen = false;
   readonly #supervisor: Supervisor;
   /** It answers for the rules, which all commands share. */
   readonly #guard: ConnectionGuard;
@@ -114,6 +115,7 @@ export class Gateway {
       return this.#mirrors.update([], () => []);
     });
     if (hasOwnLoopback) this.table = SocketTable.ofProcess(supervisor.pid, supervisor.commandLine);
+    this.isOpen = true;
     return { ...PROXY_INSIDE, port: (server.address() as { port: number }).port };
   }
 

@@ -4,6 +4,7 @@ import type { JobPort } from '../../protocol/index.ts';
 import type { Job } from '../shell/job.ts';
 import type { Sandbox, Supervisor } from '../shell/supervisor.ts';
 import { Gateway, type JobEndpoint } from './gateway.ts';
+import type { ConnectionGuard } from './guard.ts';
 import { JobPorts } from './job-ports.ts';
 import { BYPASSED_PROXY, describePort, noProxy, portsOutOfReach, portsTaken } from './remarks.ts';
 import { SocketTable } from './socket-table.ts';
@@ -43,16 +44,23 @@ export class Network {
     this.#options = options;
   }
 
+  /** Begins to open a sandbox's way out, unless it has one. If that fails, the first command that needs it is told. */
+  openGateway(supervisor: Supervisor, guard: ConnectionGuard): void {
+    if (this.#gateways.has(supervisor)) return;
+    const parts = { jobEndpoints: () => this.#jobEndpoints(), tell: (remark: string) => this.#news.add(remark) };
+    const gateway = new Gateway(supervisor, guard, parts);
+    gateway.opened.catch(() => {});
+    this.#gateways.set(supervisor, gateway);
+    void supervisor.exited.then(() => this.#gateways.delete(supervisor));
+  }
+
   /** Gets a sandbox ready for a command. Gives the variables that the command needs. */
   async prepare(supervisor: Supervisor, { connections: guard, variables }: Sandbox): Promise<Record<string, string>> {
     if (!guard) return {};
-    if (guard.mayConnect && !this.#gateways.has(supervisor)) {
-      const parts = { jobEndpoints: () => this.#jobEndpoints(), tell: (remark: string) => this.#news.add(remark) };
-      this.#gateways.set(supervisor, new Gateway(supervisor, guard, parts));
-      void supervisor.exited.then(() => this.#gateways.delete(supervisor));
-    }
+    if (guard.mayConnect) this.openGateway(supervisor, guard);
     const gateway = this.#gateways.get(supervisor);
-    if (!gateway) return {};
+    // A command that cannot connect does not wait for a gateway that is still opening.
+    if (!gateway || !(guard.mayConnect || gateway.isOpen)) return {};
     try {
       const mirrored = guard.mayConnect && this.#lookAtPorts('full').then(() => gateway.updateMirrors());
       const [proxy] = await Promise.all([gateway.opened, mirrored]);

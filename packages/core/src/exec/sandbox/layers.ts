@@ -26,7 +26,8 @@ const overlayOptions = (layer: string, writes: string) =>
 /** In these scripts "$0" is `mount`. */
 const overlayIn = (folder: string) => `"$0" -n -t overlay -o ${overlayOptions('.', folder)} overlay merged`;
 /** Starting `mount` once for each layer would take most of a first command's time. This prints the mounts that there are. */
-const MOUNT_TABLE = 'cd "$1" && "$0" -n --all --fstab table; while read -r _ _ _ _ at _; do echo "$at"; done </proc/self/mountinfo';
+const MOUNT_TABLE =
+  'cd "$1" && "$0" -n --all --fstab table; while read -r _ _ _ _ at _; do echo "$at"; done </proc/self/mountinfo';
 /** For a disk that cannot hold a layer, such as NFS or a container's. The writes then last only for the session. */
 const IN_MEMORY = `"$0" -n -t tmpfs tmpfs memory && mkdir memory/upper memory/work && ${overlayIn('memory')}`;
 /** Runs in each of the folders at once, and prints those in which it succeeded. */

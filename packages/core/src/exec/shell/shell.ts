@@ -95,6 +95,18 @@ export class Shell {
     return [this.#inside, this.#outside].some(({ functions }) => definesFunction(functions, name));
   }
 
+  /**
+   * Starts a sandbox, its way out and a bash, for a command that is expected. It only adds: a sandbox that is out of
+   * date is replaced by the command itself, which can tell of the jobs that this stops.
+   */
+  async prepare(sandbox = NO_SANDBOX): Promise<void> {
+    const network = sandbox.connections && (await this.#openNetwork());
+    const launcher = this.#launchers.get(sandbox.name) ?? this.#addLauncher(sandbox);
+    if (!launcher.supervisor.serves(sandbox)) return;
+    if (sandbox.connections) network?.openGateway(launcher.supervisor, sandbox.connections);
+    if (!this.#foreground.size) launcher.prepare();
+  }
+
   async start(
     command: string,
     { background, tty, stateless, sandbox = NO_SANDBOX }: StartOptions = {},
@@ -259,7 +271,11 @@ export class Shell {
         remarks.push(`Job ${job.number} was stopped, since the sandbox had to be set up afresh.`);
       await job.stop();
     }
-    await old?.close();
+    if (old) await old.close();
+    return this.#addLauncher(sandbox);
+  }
+
+  #addLauncher(sandbox: Sandbox): Launcher {
     for (const name of ['tmp', 'shells']) mkdirSync(join(this.folder, name), { recursive: true, mode: 0o700 });
     const launcher = new Launcher(new Supervisor(sandbox, this.#env, join(this.folder, 'shells')));
     this.#launchers.set(sandbox.name, launcher);

@@ -17,8 +17,9 @@ import { LogWriter } from './log-writer.ts';
 import { Neighbours } from './neighbours.ts';
 import { absolutePath, statOf } from './paths.ts';
 import { readVersion } from './read-version.ts';
+import { ifPossible } from './store/if-possible.ts';
 import { NewestTurn } from './store/newest-turn.ts';
-import { isPruneOverdue, prune } from './store/prune.ts';
+import { Pruner } from './store/pruner.ts';
 import { Store } from './store/store.ts';
 import { Strays } from './strays.ts';
 import { Tracker } from './tracker.ts';
@@ -28,8 +29,6 @@ import { type Change, isMadeByTools, same } from './version.ts';
 const QUICK_MS = 25;
 /** Storing more than this takes long enough for the user to wonder. */
 const NOTICEABLE_BYTES = 2 ** 28;
-/** The store is pruned whenever a session has added this share of its limit. */
-const PRUNE_SHARE = 1 / 20;
 
 export interface CheckpointsOptions {
   workspace: Workspace;
@@ -56,6 +55,7 @@ export class Checkpoints {
   readonly #strays: Strays;
   readonly #newestTurn: NewestTurn;
   readonly #lateFinds: LateFinds;
+  readonly #pruner: Pruner;
   /** For each call, the length of the log when its command began. The hooks before it have the same id. */
   readonly #loggedBefore = new Map<string, number>();
   /** The command whose changes have yet to be looked for. */
@@ -63,7 +63,7 @@ export class Checkpoints {
   #queue: Promise<unknown> = Promise.resolve();
   /** By `performance.now()`. Whatever the user changed before that is kept before a command runs. */
   #turnBegan: number | undefined;
-  #addedAtLastPrune = 0;
+  #drafting: Promise<unknown> | undefined;
   /** The last answer of `unkept`, which takes a while among thousands of large files. */
   #guards = { key: '', paths: [] as string[] };
 
@@ -94,6 +94,10 @@ export class Checkpoints {
       own: this.#own,
       newestTurn: this.#newestTurn,
     });
+    this.#pruner = new Pruner(this.store, this.tracker.limits.storeBytes, () => ({
+      projects: this.#neighbours.projectsInUse(),
+      paths: new Set([...this.tracker.packsInUse(), ...this.#newestTurn.paths]),
+    }));
     this.#lateFinds = new LateFinds({
       root: workspace.root,
       tracker: this.tracker,
@@ -130,17 +134,17 @@ export class Checkpoints {
 
   /** Begins the first snapshot in the background, so that the first step that writes need not wait for it. */
   prepare(): void {
-    if (this.workspace.isHomeOrRoot || this.tracker.tree || this.tracker.lookout) return;
+    if (this.workspace.isHomeOrRoot || this.tracker.lookout) return;
     this.openStore();
     this.#joinStore();
-    this.tracker.draftSnapshot((bytes) => this.#announceCopy(bytes));
+    this.#drafting = this.tracker.draftSnapshot().then(() => ifPossible(() => this.#pruner.afterSnapshot()));
   }
 
-  /** The same for all that a turn's first command waits for. Call it once the turn has begun. */
+  /** The same for all that a command waits for. Call it only during a turn. */
   prepareTurn(): void {
     this.#turnBegan ??= performance.now();
     this.prepare();
-    void this.tracker.lookout?.sweepSince(this.#turnBegan);
+    this.tracker.lookout?.sweepAhead(this.#turnBegan);
   }
 
   /** Makes sure that all that can be kept is, and that `unkept` is up to date. */
@@ -248,6 +252,7 @@ export class Checkpoints {
   async close(): Promise<void> {
     await this.#queue;
     this.tracker.forget();
+    await this.#drafting;
     this.#neighbours.leave();
     this.store.close();
   }
@@ -275,8 +280,8 @@ export class Checkpoints {
       this.#pending = undefined;
       this.#neighbours.endCommand();
     }
-    if (this.store.added - this.#addedAtLastPrune > this.tracker.limits.storeBytes * PRUNE_SHARE) this.#prune();
-    this.tracker.lookout?.sweepIfDue();
+    this.#pruner.afterStep();
+    if (this.tracker.lookout?.mayHaveMissed) setTimeout(() => this.tracker.lookout?.sweepAhead(), QUICK_MS).unref();
   }
 
   #catchUpForStep(signal?: AbortSignal): Promise<void> {
@@ -292,18 +297,13 @@ export class Checkpoints {
     // A slow walk that has only just ended is as good as another, if it saw everything.
     const isJustWalked = tracker.walkMs >= 2 * QUICK_MS && Date.now() - tracker.walkEnded <= QUICK_MS;
     if (isJustWalked && !tracker.lookout?.mayHaveMissed) return;
-    await tracker.lookout?.sweepSince(since);
+    await tracker.lookout?.sweepForCommand(since);
     this.#lateFinds.recordWalk(await tracker.walk());
   }
 
   #joinStore(): void {
     this.#neighbours.join();
     this.store.fillReserve();
-  }
-
-  #announceCopy(bytes: number): void {
-    if (bytes <= NOTICEABLE_BYTES) return;
-    this.#options.recorder.emit({ type: 'notice', text: `Keeping a copy of ${megabytes(bytes)} of files, for undo.` });
   }
 
   async #takeSnapshot(since: number, signal?: AbortSignal): Promise<void> {
@@ -314,19 +314,14 @@ export class Checkpoints {
         text: 'An earlier undo was cut short, so its files are half restored. The next undo finishes it.',
       });
     this.#joinStore();
-    const ref = await this.tracker.takeSnapshot(signal, (bytes) => this.#announceCopy(bytes), since);
+    const onReading = (bytes: number) => {
+      if (bytes > NOTICEABLE_BYTES)
+        recorder.emit({ type: 'notice', text: `Keeping a copy of ${megabytes(bytes)} of files, for undo.` });
+    };
+    const ref = await this.tracker.takeSnapshot({ signal, onReading }, since);
     this.#neighbours.takeClaims();
     recorder.record({ type: 'snapshot', ref });
-    if (isPruneOverdue(this.store) || this.store.added > this.tracker.limits.storeBytes * PRUNE_SHARE) this.#prune();
-  }
-
-  #prune(): void {
-    this.#addedAtLastPrune = this.store.added;
-    const inUse = {
-      projects: this.#neighbours.projectsInUse(),
-      paths: new Set([...this.tracker.packsInUse(), ...this.#newestTurn.paths]),
-    };
-    prune(this.store, this.tracker.limits.storeBytes, inUse);
+    this.#pruner.afterSnapshot();
   }
 
   #look(absolute: string) {

@@ -14,8 +14,8 @@ const ENTRIES_PER_MS = 300;
 /** A file that a program has mapped, such as a database, is most likely among those that changed last. */
 const MOST_RECENT = 64;
 const SWEEP_SLICE_MS = 2;
-/** In a long turn, sweeps take at most this share of the time. They begin once the next request is on its way. */
-const SWEEPS = { share: 1 / 50, shortestGapMs: 2000, delayMs: 25 };
+/** No command runs unless a sweep has begun within this time, or within this many times the length of a sweep. */
+const SWEEP_GAP = { shortestMs: 5000, inSweeps: 50 };
 
 function looksChanged(node: Node, absolute: string): boolean {
   const stats = statOf(absolute);
@@ -43,8 +43,9 @@ export class Lookout {
   /** The absolute paths that the last walk knew to have changed since the one before. Undefined if that one saw everything. */
   #heard: Set<string> | undefined;
   readonly #foundLate = new Set<string>();
-  /** The first walk sees as much as a sweep. */
-  #sweep: Sweep = { began: performance.now(), done: Promise.resolve(), stop: new AbortController() };
+  #running: Sweep | undefined;
+  /** When the last sweep that was completed began. The first walk sees as much as one. */
+  #sweptAt = performance.now();
   #lastWalkWasWhole = true;
 
   constructor(root: string, tree: Tree) {
@@ -57,7 +58,11 @@ export class Lookout {
     return this.#tree.size / ENTRIES_PER_MS;
   }
 
-  /** The same for the next walk. */
+  get #gapMs(): number {
+    return Math.max(SWEEP_GAP.shortestMs, this.#sweepMs * SWEEP_GAP.inSweeps);
+  }
+
+  /** About how long the next walk takes. */
   get walkMs(): number {
     return this.#sweepMs * this.#watch.unsureShare + this.#linked.size / ENTRIES_PER_MS;
   }
@@ -82,7 +87,8 @@ export class Lookout {
   }
 
   /** Takes in what a walk has met. If a file has got a new name, it gives the guide to the others, which may have changed. */
-  learn({ linked, read, rewritten }: Walked): Guide | undefined {
+  learn({ linked, read, postponed, rewritten }: Walked): Guide | undefined {
+    for (const path of postponed) this.#suspects.add(absolutePath(this.#root, path));
     for (const path of rewritten) if (this.#wasUnheard(path)) this.#foundLate.add(path);
     this.#recent = [...new Set([...this.#recent, ...read.slice(-MOST_RECENT)])].slice(-MOST_RECENT);
     const newlyLinked = new Set(
@@ -118,28 +124,25 @@ export class Lookout {
 
   /** Has the next walk find whatever changed before this moment of `performance.now()`, with an event or without. */
   async sweepSince(moment: number): Promise<void> {
-    if (this.#sweep.began < moment && this.#watch.isActive) {
-      this.#sweep.stop.abort();
-      const stop = new AbortController();
-      // It fails only by being stopped, and then a later sweep stands in for it.
-      this.#sweep = { began: performance.now(), done: this.#compareAll(stop.signal).catch(() => {}), stop };
+    while (this.#sweptAt < moment && this.#watch.isActive) {
+      if (!this.#running || this.#running.began < moment) this.#startSweep();
+      await this.#running?.done;
     }
-    const awaited = this.#sweep;
-    await awaited.done;
-    if (awaited !== this.#sweep) await this.sweepSince(moment);
   }
 
-  /** Call after a step. Nothing waits for this sweep. */
-  sweepIfDue(): void {
-    const gapMs = Math.max(SWEEPS.shortestGapMs, this.#sweepMs / SWEEPS.share);
-    const due = performance.now() - gapMs;
-    if (this.#watch.isActive && this.#sweep.began < due)
-      setTimeout(() => void this.sweepSince(due), SWEEPS.delayMs).unref();
+  /** The same, and also for whatever changed longer ago than a command may go without a sweep. */
+  sweepForCommand(moment: number): Promise<void> {
+    return this.sweepSince(Math.max(moment, performance.now() - this.#gapMs));
+  }
+
+  /** Begins the sweep that a command would soon have to wait for. */
+  sweepAhead(moment = Number.NEGATIVE_INFINITY): void {
+    void this.sweepSince(Math.max(moment, performance.now() - this.#gapMs / 2));
   }
 
   /** Every later walk looks at everything. */
   close(): void {
-    this.#sweep.stop.abort();
+    this.#running?.stop.abort();
     this.#watch.close();
   }
 
@@ -162,6 +165,18 @@ export class Lookout {
       const absolute = absolutePath(this.#root, path);
       return node && looksChanged(node, absolute) ? absolute : [];
     });
+  }
+
+  #startSweep(): void {
+    this.#running?.stop.abort();
+    const began = performance.now();
+    const stop = new AbortController();
+    const finish = () => {
+      this.#sweptAt = began;
+      this.#running = undefined;
+    };
+    // It fails only by being stopped, and then a later sweep stands in for it.
+    this.#running = { began, stop, done: this.#compareAll(stop.signal).then(finish, () => {}) };
   }
 
   async #compareAll(signal: AbortSignal): Promise<void> {

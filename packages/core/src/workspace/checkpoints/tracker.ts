@@ -20,11 +20,16 @@ import { Tree } from './tree.ts';
 import { type Change, same, type Version } from './version.ts';
 import { type WalkOptions, walkTree } from './walk-tree.ts';
 
+/** Storing a file cannot be paused, and a larger one would hold up the model's reply. It waits for the first step. */
+const LARGEST_DRAFTED = 16 * 2 ** 20;
+
+type SnapshotOptions = Pick<WalkOptions, 'signal' | 'onReading' | 'largestRead'>;
 type TrackerOptions = Pick<CoverageFacts, 'limits' | 'git' | 'ownFolders' | 'regeneratedTest'>;
 
 /** A snapshot that is taken before any step needs it. It counts only once it has been brought up to date. */
 interface Draft {
-  ready: Promise<Snapshot>;
+  /** Undefined if it has failed. */
+  ready: Promise<Snapshot | undefined>;
   stop: AbortController;
 }
 
@@ -39,6 +44,10 @@ function repositoryOf(workspace: Workspace): GitPlaces | undefined {
 function rootsOf(workspace: Workspace, repository: GitPlaces | undefined): string[] {
   const gitFolders = repository ? [repository.commonDir, repository.gitDir] : [];
   return ['.', ...outermost([...workspace.added, ...gitFolders.filter(isOutside)])];
+}
+
+function refsIn(tree: Tree | undefined, folder?: string): string[] {
+  return [...(tree?.entries(folder) ?? [])].flatMap(([, { version }]) => (version.type === 'file' ? version.ref : []));
 }
 
 /** Keeps the tree of one session's workspace, and finds what has changed in it. */
@@ -56,8 +65,8 @@ export class Tracker {
   readonly #store: Store;
   readonly #options: TrackerOptions;
   readonly #tracked: TrackedPaths;
-  /** The references of the snapshot that the tree began as. */
-  #chain: string[] = [];
+  /** The snapshot that the tree began as, or the draft of it. */
+  #saved: Snapshot | undefined;
   #objectsUnchecked = false;
   #draft: Draft | undefined;
 
@@ -74,28 +83,22 @@ export class Tracker {
     return this.lookout?.walkMs ?? 0;
   }
 
-  /** Does the work of the first snapshot in the background. If that fails, `takeSnapshot` tries again. */
-  draftSnapshot(onReading?: WalkOptions['onReading']): void {
-    if (this.#draft) return;
+  /** Does the work of the first snapshot before it is needed. If that fails, `takeSnapshot` tries again. */
+  async draftSnapshot(): Promise<void> {
     const stop = new AbortController();
-    const ready = this.#readAll(stop.signal, onReading);
-    ready.catch(() => {});
+    const ready = this.#readAll({ signal: stop.signal, largestRead: LARGEST_DRAFTED }).catch(() => undefined);
     this.#draft = { ready, stop };
+    await ready;
   }
 
   /**
    * Reads what has changed since any session's last snapshot. Gives the new one's reference. A draft is used only after
    * a look at all files that began after `since`, a moment of `performance.now()`.
    */
-  async takeSnapshot(
-    signal?: AbortSignal,
-    onReading?: WalkOptions['onReading'],
-    since = performance.now(),
-  ): Promise<string> {
-    const snapshot = (await this.#finishDraft(since, signal)) ?? (await this.#readAll(signal, onReading));
-    this.#chain = snapshot.chain;
+  async takeSnapshot(options: SnapshotOptions = {}, since = performance.now()): Promise<string> {
+    const snapshot = (await this.#finishDraft(options, since)) ?? (await this.#readAll(options));
     this.tree = snapshot.tree;
-    return this.#chain.at(-1) ?? '';
+    return snapshot.chain.at(-1) ?? '';
   }
 
   /** Goes on from an earlier process's snapshot and the changes that it recorded since. Undefined if they are pruned. */
@@ -183,17 +186,12 @@ export class Tracker {
   objectRefs(): string[] {
     const coverage = this.#coverage();
     const folders = [...(this.tree?.folders() ?? [])].filter((path) => coverage.holdsOnlyObjects(path));
-    return [...this.#chain, ...folders.flatMap((folder) => this.#refsUnder(folder))];
+    return [...(this.#saved?.chain ?? []), ...folders.flatMap((folder) => refsIn(this.tree, folder))];
   }
 
   packsInUse(): Set<string> {
-    return new Set([...this.#chain, ...this.#refsUnder()].map((ref) => placeOf(ref).pack));
-  }
-
-  #refsUnder(folder?: string): string[] {
-    return [...(this.tree?.entries(folder) ?? [])].flatMap(([, { version }]) =>
-      version.type === 'file' ? version.ref : [],
-    );
+    const refs = [...(this.#saved?.chain ?? []), ...refsIn(this.tree ?? this.#saved?.tree)];
+    return new Set(refs.map((ref) => placeOf(ref).pack));
   }
 
   #coverage(): Coverage {
@@ -203,7 +201,7 @@ export class Tracker {
     return new Coverage({ ...this.#options, root, added, tracked: this.#tracked, gitRoots });
   }
 
-  async #readAll(signal?: AbortSignal, onReading?: WalkOptions['onReading']): Promise<Snapshot> {
+  async #readAll(options: SnapshotOptions): Promise<Snapshot> {
     const repository = repositoryOf(this.#workspace);
     const roots = rootsOf(this.#workspace, repository);
     const latest = readNote(this.#store.folder, 'latest');
@@ -212,22 +210,30 @@ export class Tracker {
     this.repository = repository;
     this.lookout?.close();
     this.lookout = new Lookout(this.#workspace.root, snapshot.tree);
-    await this.#walk(snapshot.tree, this.#coverage(), { reconsiders: true, signal, onReading });
+    const addedBefore = this.#store.added;
+    try {
+      await this.#walk(snapshot.tree, this.#coverage(), { ...options, reconsiders: true });
+    } catch (error) {
+      // The next snapshot then goes on from here, and does not store the same files again.
+      if (options.signal?.aborted && this.#store.added > addedBefore && !this.tree) this.#save(snapshot);
+      throw error;
+    }
     return this.#save(snapshot);
   }
 
   /** Undefined if there is no draft, or it is of no use. */
-  async #finishDraft(since: number, signal?: AbortSignal): Promise<Snapshot | undefined> {
+  async #finishDraft(options: SnapshotOptions, since: number): Promise<Snapshot | undefined> {
+    const { signal } = options;
     const draft = this.#draft;
     if (!draft) return undefined;
     // An interrupt ends the wait, and leaves the draft for the next turn.
-    await within(Number.POSITIVE_INFINITY, Promise.allSettled([draft.ready]), signal);
+    await within(Number.POSITIVE_INFINITY, draft.ready, signal);
     signal?.throwIfAborted();
     this.#draft = undefined;
-    const snapshot = await draft.ready.catch(() => undefined);
+    const snapshot = await draft.ready;
     if (!snapshot || !isDeepStrictEqual(snapshot.repository, repositoryOf(this.#workspace))) return undefined;
-    await this.lookout?.sweepSince(since);
-    await this.#walk(snapshot.tree, this.#coverage(), { signal });
+    await this.lookout?.sweepForCommand(since);
+    await this.#walk(snapshot.tree, this.#coverage(), { ...options, reconsiders: true });
     return this.#save(snapshot);
   }
 
@@ -236,6 +242,7 @@ export class Tracker {
     const ref = snapshot.chain.at(-1) ?? '';
     const isOriginal = this.#workspace.origin === this.#workspace.root;
     if (isOriginal && ref !== walked.chain.at(-1)) writeNote(this.#store.folder, 'latest', ref);
+    this.#saved = snapshot;
     return snapshot;
   }
 

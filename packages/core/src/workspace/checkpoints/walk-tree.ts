@@ -33,6 +33,8 @@ export interface WalkOptions {
   quick?: boolean;
   /** Walks these folders, and not the whole tree. */
   only?: string[];
+  /** A larger file is left as it was last seen. */
+  largestRead?: number;
   signal?: AbortSignal;
   /** Told how many bytes are about to be read. */
   onReading?(bytes: number): void;
@@ -48,6 +50,8 @@ export interface Walked {
   linked: Map<string, number>;
   /** The files that it has read, the largest last. */
   read: string[];
+  /** The files that it has left because of `largestRead`. */
+  postponed: string[];
   /** The files that have changed and are still the same inode. */
   rewritten: Set<string>;
 }
@@ -85,6 +89,7 @@ class Walk {
   readonly #changes: Change[] = [];
   readonly #blind = new Set<string>();
   readonly #linked = new Map<string, number>();
+  readonly #postponed: string[] = [];
   readonly #rewritten = new Set<string>();
   readonly #pacer: Pacer;
   #passedOver = false;
@@ -119,6 +124,7 @@ class Walk {
       blind: [...this.#blind],
       passedOver: this.#passedOver,
       linked: this.#linked,
+      postponed: this.#postponed,
       rewritten: this.#rewritten,
       read: this.#unread.map(({ path }) => path),
     };
@@ -224,6 +230,7 @@ class Walk {
     const asUnkept = unkept && unkeptVersion(stats, unkept.reason);
     if (asUnkept && same(asUnkept, unkept)) this.#put(entry, asUnkept);
     else if (stats.isDirectory()) this.#queueFolder({ ...entry, admitted: folder.admitted });
+    else if (stats.size > (this.#options.largestRead ?? Number.POSITIVE_INFINITY)) this.#postponed.push(path);
     else if (stats.isFile()) this.#unread.push(entry);
     else this.#put(entry, readVersion(this.#store, absolute, stats));
   }
