@@ -71,7 +71,8 @@ export async function openResponse(url: string, { body, signal, addresses, ...gi
     // A request that still waits for a proxy's tunnel does not notice the signal.
     signal.addEventListener('abort', () => reject(connectionError(new Error('no answer in time'), host)));
     const attempt = () => {
-      const sent = send(url, { ...options, agent, signal }, resolve);
+      // Without `timeout: 0`, each chunk of a stream would restart the timer that is meant for idle sockets.
+      const sent = send(url, { ...options, agent, signal, timeout: 0 }, resolve);
       // An abort just as a response ends raises its error on a socket that Node has stopped listening to.
       sent.on('socket', (socket) => socket.off('error', ignore).on('error', ignore));
       for (const piece of pieces ?? []) sent.write(piece);
