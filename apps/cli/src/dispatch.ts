@@ -9,7 +9,7 @@ import { flushed, say } from './streams.ts';
 async function dispatch(args: string[]): Promise<number> {
   let code = 0;
   try {
-    await buildProgram((result) => (code = result)).parseAsync(translateArguments(args), { from: 'user' });
+    await buildProgram(args, (result) => (code = result)).parseAsync(translateArguments(args), { from: 'user' });
     return code;
   } catch (error) {
     if (error instanceof CommanderError && error.exitCode === 0) return 0;

@@ -14,8 +14,8 @@ import { hasTerminal } from './question.ts';
 import { createReporter, type Output } from './reporter.ts';
 import { say, stdoutClosed } from './streams.ts';
 
-/** How often the core takes in more of a streaming reply. */
-export const FRAME_MS = 50;
+/** How often the core takes in more of a streaming reply: 15 times a second. */
+export const FRAME_MS = 66;
 
 /** Aborts at the first signal, or when stdout's reader has gone. A second signal does not wait. */
 export function stopSignal(): AbortSignal {

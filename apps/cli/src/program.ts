@@ -32,7 +32,7 @@ async function chat(words: string[], flags: Flags): Promise<number> {
   });
 }
 
-export function buildProgram(setExitCode: (code: number) => void): Command {
+export function buildProgram(args: string[], setExitCode: (code: number) => void): Command {
   const program = new Command('tarn')
     .description('A light, fast coding agent for the terminal.')
     .version(version)
@@ -62,6 +62,8 @@ export function buildProgram(setExitCode: (code: number) => void): Command {
   });
   // After -p every word is the prompt, even one that names a command.
   program.on('option:print', () => Object.assign(program, { commands: [] }));
+  // Plain `tarn` names no command, and should not wait while all of them are described.
+  if (!args.length) return program;
 
   const interactive = add('interactive [prompt...]', 'open the chat, as plain `tarn` does')
     .alias('chat')

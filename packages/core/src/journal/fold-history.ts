@@ -63,6 +63,7 @@ export function withoutImages(message: Message, why: string): Message {
 export class History {
   system = '';
   tools: ToolSchema[] = [];
+  /** Nothing before the last reply may change in this list, since requests reuse its encoding. Replace the list instead. */
   messages: Message[] = [];
   profile: Profile | undefined;
   /** The mode that the model believes it is in. */

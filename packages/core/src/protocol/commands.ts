@@ -8,8 +8,9 @@ import type {
   SessionSummary,
   UndoReport,
 } from './answers.ts';
-import { type FileChange, Image, type Job } from './content.ts';
+import type { FileChange, Job } from './content.ts';
 import type { Entry, Result } from './events.ts';
+import { Image } from './inputs.ts';
 import { EFFORTS, LONGEST_TURN_SECONDS, MODES } from './names.ts';
 import { AgentOptions } from './options.ts';
 

@@ -1,5 +1,8 @@
 import * as z from 'zod';
+import { Image, Todo } from './inputs.ts';
 import { NEEDS } from './names.ts';
+
+export * from './inputs.ts';
 
 /** What a provider needs back, unchanged, when a block is replayed: signatures, item ids, encrypted reasoning. */
 const raw = z.record(z.string(), z.unknown()).optional();
@@ -27,25 +30,12 @@ export const Block = z.discriminatedUnion('type', [
 ]);
 export type Block = z.infer<typeof Block>;
 
-export const Image = z.object({
-  mediaType: z.enum(['image/png', 'image/jpeg', 'image/gif', 'image/webp']),
-  base64: z.string(),
-});
-export type Image = z.infer<typeof Image>;
-
 /** Tokens. The four counts do not overlap, and `output` includes reasoning. */
 export const Usage = z.object({ input: z.number(), output: z.number(), cacheRead: z.number(), cacheWrite: z.number() });
 export type Usage = z.infer<typeof Usage>;
 
 export const Stop = z.enum(['end', 'length', 'pause', 'refusal', 'interrupted']);
 export type Stop = z.infer<typeof Stop>;
-
-export const ToolSchema = z.object({
-  name: z.string(),
-  description: z.string(),
-  parameters: z.record(z.string(), z.unknown()),
-});
-export type ToolSchema = z.infer<typeof ToolSchema>;
 
 export const FileChange = z.object({
   path: z.string(),
@@ -70,9 +60,6 @@ export type FileChange = z.infer<typeof FileChange>;
 
 export const FileCounts = FileChange.omit({ diff: true });
 export type FileCounts = z.infer<typeof FileCounts>;
-
-export const Todo = z.object({ text: z.string(), status: z.enum(['pending', 'in_progress', 'done']) });
-export type Todo = z.infer<typeof Todo>;
 
 /** What a call does, for those who show it or sum it up. */
 export const ToolKind = z.enum(['read', 'search', 'edit', 'run', 'fetch', 'think', 'delegate', 'report', 'other']);

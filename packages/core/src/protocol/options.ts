@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { ToolSchema } from './content.ts';
+import { ToolSchema } from './inputs.ts';
 import { EFFORTS, LONGEST_TURN_SECONDS, MODES, PROFILES, RULE, RULE_HELP, SESSION_ID } from './names.ts';
 
 export const ScriptedReply = z.object({
@@ -45,7 +45,7 @@ export const AgentOptions = z.strictObject({
   skipUntrusted: z.boolean().optional(),
   /** Whether the host answers `approval_request`. If not, whatever would ask is denied. */
   approvals: z.boolean().optional(),
-  /** For a frontend with a screen: a slow reply's deltas come at most once in this many milliseconds, which saves CPU. */
+  /** Deltas come at most once in this many milliseconds, which saves CPU. A reply's end comes at once. */
   frameMs: z.number().positive().max(1000).optional(),
   /** Whether a model refines step summaries, unless the configuration forbids it. */
   lakeview: z.boolean().optional(),

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Todo } from '../protocol/content.ts';
+import { Todo } from '../protocol/inputs.ts';
 import { eachOf, renamed, reworded } from './synonyms.ts';
 import { defineTool, type Fields } from './tool.ts';
 

@@ -1,6 +1,6 @@
 import { imageDimensionsFromData } from 'image-dimensions';
 import { megabytes } from '../../base/wording.ts';
-import { Image } from '../../protocol/content.ts';
+import { Image } from '../../protocol/inputs.ts';
 
 /** Providers scale a larger image down to about this, and Anthropic refuses one once a conversation has twenty. */
 const LONGEST_SIDE = 2000;
