@@ -6,6 +6,7 @@ import { realPath } from '../base/paths.ts';
 import { saveFile } from '../base/save-file.ts';
 import { toTrae } from '../journal/export/trae.ts';
 import { readRun } from '../journal/sessions.ts';
+import type { Checkpoint } from '../journal/timeline.ts';
 import type { Patch } from '../protocol/index.ts';
 import { Account } from '../workspace/checkpoints/account.ts';
 import type { Checkpoints } from '../workspace/checkpoints/checkpoints.ts';
@@ -18,7 +19,10 @@ import type { Session } from './session.ts';
 export async function stepsOf(session: Session): Promise<{ checkpoints: Checkpoints; steps: Change[][] }> {
   const { checkpoints } = await session.safeguards();
   await checkpoints.settle();
-  return { checkpoints, steps: checkpoints.log.agentsSteps(({ id }) => id > session.opening.lastStoredId) };
+  const { copy, lastStoredId } = session.opening;
+  // No user works in a copy, so what changed there while a job ran is the agent's work too.
+  const isWanted = ({ id, by }: Checkpoint) => id > lastStoredId && (by === 'agent' || copy !== undefined);
+  return { checkpoints, steps: checkpoints.log.standingSteps(isWanted) };
 }
 
 /** `ignoredAmong` picks, from the net changes, paths to leave out as if git ignored them here. */
@@ -39,9 +43,7 @@ export async function patchInPieces(
       copy && change.before?.type === 'link' ? withPathsMoved(store, change.before, copy.translateBack) : change.before,
   });
   const account = new Account(steps.map((changes) => changes.map(asInProject)));
-  if (copy) {
-    account.rewrite(({ after }) => withPathsMoved(store, after, copy.translateBack));
-  }
+  if (copy) account.rewrite(({ after }) => withPathsMoved(store, after, copy.translateBack));
   return makePatch(store, session.workspace, account);
 }
 

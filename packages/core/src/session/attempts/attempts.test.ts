@@ -124,6 +124,38 @@ test('no request starts once the attempts together have spent the budget', async
   expect(result.costUsd).toBeCloseTo(1.2);
 });
 
+test("what an attempt's background job writes between two steps is part of its patch", async () => {
+  const job = bash('until [ -e go ]; do sleep 0.05; done; rm go; echo right > answer.txt', { background: true });
+  const script = attempting({ usual: [job] });
+  const { agent, project } = await start(
+    async (n, body) => {
+      const inCopy = (command) => project.sh(`cd ~/.local/share/tarn/copies/*/project; ${command}`);
+      if (n === 1) inCopy('touch go');
+      if (n === 1) await vi.waitFor(() => expect(inCopy('cat answer.txt')).toBe('right'), 10_000);
+      return script(n, body);
+    },
+    { files: FILES },
+  );
+  expect((await agent.send({ ...REQUEST, attempts: 1 })).status).toBe('done');
+  expect(project.read('answer.txt')).toBe('right\n');
+});
+
+test("an attempt's rate limit is told to the host, and waited out", async () => {
+  const script = attempting({ usual: ['echo right > answer.txt'] });
+  const limited = { status: 429, headers: { 'retry-after-ms': '10' } };
+  const { agent, events } = await start((n, body) => (n ? script(n, body) : limited), { files: FILES });
+  expect((await agent.send({ ...REQUEST, attempts: 1 })).status).toBe('done');
+  expect(events.filter(({ type }) => type === 'retry')).toMatchObject([{ rateLimited: true, agent: 'attempt 1' }]);
+});
+
+test('--timeout ends the whole run, and the attempts with it', async () => {
+  const { agent, events } = await start(attempting({ usual: ['sleep 99'] }), { options: { timeout: 0.5 } });
+  const { status, text } = await agent.send({ ...REQUEST, attempts: 2, concurrency: 1 });
+  expect([status, text]).toEqual(['limit', expect.stringContaining('--timeout')]);
+  const [{ attempts }] = SessionView.of(events.filter((event) => 'id' in event)).past.attemptRuns;
+  expect(attempts.map(({ state }) => state)).toEqual(['unfinished', 'unfinished']);
+});
+
 test('an attempt whose provider is down is marked as an outage', async () => {
   const { agent, events } = await start(() => ({ status: 401 }));
   expect((await agent.send({ ...REQUEST, attempts: 1 })).status).toBe('failed');

@@ -41,7 +41,7 @@ async function chooseAmong(run: Run, candidates: Candidate[], remarks: string[])
   const contest = contestAmong(board, passed);
   const { contenders, needsAcceptance } = contest;
   for (const { number } of passed.filter((candidate) => !contenders.includes(candidate))) {
-    board.update(number, { state: 'rejected', line: 'Another attempt passes with fewer changes to earlier tests.' });
+    board.update(number, { state: 'rejected', line: 'It changes earlier tests, and another attempt ranks higher.' });
   }
   if (contenders.length > 1 && run.request.verify) {
     const authors = [...new Set([...contenders, ...candidates])].filter(({ ownTests }) => ownTests.length);

@@ -26,7 +26,7 @@ async function checkInProject({ session, request, signal }: Run, command: string
   try {
     const check = { name: 'check', subject: command, command, timeout: request.checkTimeout } as const;
     const checked = await runAside(check, gate, { shell: session.shell, signal });
-    return signal.aborted ? undefined : asCheckRun(checked);
+    return signal.aborted ? undefined : asCheckRun(checked, session.opening.redact);
   } catch (error) {
     return { passed: false, output: messageOf(error) };
   } finally {

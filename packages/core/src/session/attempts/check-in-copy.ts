@@ -1,7 +1,7 @@
 // An attempt's own copy also holds its ignored files, its commits and its running servers, none of which the user will
 // get. So a check runs in a new copy of the project, which is given only the changes.
 import { join } from 'node:path';
-import { redactor } from '../../base/redact.ts';
+import { type Redact, redactor } from '../../base/redact.ts';
 import { Shell } from '../../exec/shell/shell.ts';
 import { Gate } from '../../policy/gate.ts';
 import { messageOf } from '../../protocol/failure.ts';
@@ -19,10 +19,10 @@ import type { Run } from './run.ts';
 /** The end of a check's output says why it failed. */
 const KEPT_OUTPUT_CHARS = 4000;
 
-export const asCheckRun = ({ passed, output }: CheckRun): CheckRun => ({
-  passed,
-  output: output.slice(-KEPT_OUTPUT_CHARS).toWellFormed(),
-});
+/** Secrets are hidden first, since half of one would no longer be recognised. */
+export function asCheckRun({ passed, output }: CheckRun, redact: Redact): CheckRun {
+  return { passed, output: redact(output).slice(-KEPT_OUTPUT_CHARS).toWellFormed() };
+}
 
 async function runIn(copy: Copy, run: Run, command: string, written: Set<string>): Promise<CheckRun> {
   const { session, signal, request } = run;
@@ -47,7 +47,7 @@ async function runIn(copy: Copy, run: Run, command: string, written: Set<string>
   try {
     const check = { subject: command, command: copy.translate(command), timeout: request.checkTimeout };
     const { passed, output } = await runAside({ name: 'check', ...check }, gate, { shell, signal });
-    return asCheckRun({ passed, output: copy.translateBack(output) });
+    return asCheckRun({ passed, output: copy.translateBack(output) }, redact);
   } finally {
     await ownShell.close();
     await gate.close();

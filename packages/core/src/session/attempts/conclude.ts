@@ -23,6 +23,7 @@ export function conclude(run: Run, verdict: AttemptsVerdict, denied: Denial[]): 
   if (!verdict.winner) {
     lines.splice(1, 0, ...attempts.map(({ number, state, line }) => `${number}: ${state}. ${oneLine(line, 300)}`));
   }
+  if (run.signal.aborted) lines.unshift('The run was stopped.');
   const outcome = lines.join('\n');
   session.record({ type: 'attempts_end', ...verdict });
   session.record({ type: 'user', origin: 'note', text: `${verdict.applied ? APPLIED : NOT_APPLIED}\n${outcome}` });

@@ -8,21 +8,23 @@ export interface Contest {
   needsAcceptance: boolean;
 }
 
-const breaksEarlierTests = (board: Board, { number }: Candidate) => board.get(number).earlierTests?.passed === false;
+/** Even lines that are only added can switch a test off, so a patch that does nothing else is in doubt too. */
+function isInDoubt(board: Board, candidate: Candidate): boolean {
+  const changesOnlyTests = candidate.earlierTests.length > 0 && !candidate.changesCode;
+  return changesOnlyTests || board.get(candidate.number).earlierTests?.passed === false;
+}
 
 /** The earlier tests that the user must be told of if this one wins. */
 export function changedTestsOf(board: Board, candidate: Candidate): string[] {
-  return breaksEarlierTests(board, candidate) ? candidate.earlierTests.map(({ path }) => path) : candidate.cutTests;
+  return isInDoubt(board, candidate) ? candidate.earlierTests.map(({ path }) => path) : candidate.cutTests;
 }
 
 /** Sorts those that passed by what they did to the earlier tests. */
 export function contestAmong(board: Board, passed: Candidate[]): Contest {
-  const keepers = passed.filter((candidate) => !breaksEarlierTests(board, candidate));
-  const leavingTestsWhole = keepers.filter(({ cutTests }) => !cutTests.length);
-  if (leavingTestsWhole.length) return { contenders: leavingTestsWhole, needsAcceptance: false };
-  const changingCodeToo = keepers.filter(({ changesCode }) => changesCode);
-  if (changingCodeToo.length) return { contenders: changingCodeToo, needsAcceptance: false };
-  return { contenders: passed, needsAcceptance: true };
+  const sound = passed.filter((candidate) => !isInDoubt(board, candidate));
+  if (!sound.length) return { contenders: passed, needsAcceptance: true };
+  const leavingTestsWhole = sound.filter(({ cutTests }) => !cutTests.length);
+  return { contenders: leavingTestsWhole.length ? leavingTestsWhole : sound, needsAcceptance: false };
 }
 
 /** The order that decides a tie: a change to code, then more of the others' tests passed, then the shorter patch. */

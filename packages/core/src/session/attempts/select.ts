@@ -25,7 +25,11 @@ async function askSelector(run: Run, { contenders, needsAcceptance }: Contest): 
   const choices = [...contenders.map(({ number }) => number), ...(needsAcceptance ? [NONE] : [])];
   const properties = { reason: { type: 'string' }, patch: { enum: choices } };
   const outputSchema = { type: 'object', properties, required: ['patch'] };
-  const text = selectorPrompt(run, contenders, needsAcceptance);
+  const question = selectorPrompt(run, contenders, needsAcceptance);
+  // An attempt can have copied a secret into a file that is not secret itself.
+  const { gate } = await run.session.safeguards();
+  await gate.redactSecretsIn(question, run.signal);
+  const text = run.session.opening.redact(question);
   const result = await run.crew.employ({ number: 0, options: SELECTOR }, (selector) =>
     prompt(selector, { type: 'prompt', text, outputSchema }),
   );

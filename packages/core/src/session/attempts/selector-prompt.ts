@@ -12,7 +12,7 @@ export const NONE = 0;
 
 const CHOOSE =
   'Read the code that they touch, and choose the one that solves the whole task at its cause with the least risk to anything else.';
-const ACCEPT = `Each patch rewrites or removes tests that were there before. That is right only where the task asks for the very behaviour that those tests forbade, or for that change to the tests. Read the code and the tests. Choose a patch only if it solves the task and the task justifies each of its changes to the tests. If a patch loosens, skips or deletes a test in order to pass, it is wrong. Answer ${NONE} if no patch deserves to be applied.`;
+const ACCEPT = `Each patch changes tests that were there before. That is right only where the task asks for the very behaviour that those tests forbade, or for that change to the tests. Read the code and the tests. Choose a patch only if it solves the task and the task justifies each of its changes to the tests. If a patch loosens, skips or deletes a test in order to pass, it is wrong. Answer ${NONE} if no patch deserves to be applied.`;
 
 function diffOf({ store }: Run, change: NetChange): string {
   const { path, from, status, binary, diff } = describe(store, change);

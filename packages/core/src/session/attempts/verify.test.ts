@@ -116,6 +116,12 @@ describe('an attempt that changes tests', () => {
     expect([states, questions]).toEqual([['failed'], []]);
   });
 
+  test('only by adding a line that switches them off needs the selector too', async () => {
+    const ways = { a: ["sed -i '1i return' tests/sum.sh"] };
+    const { states, questions } = await attempt(ways, { verify: 'true', select: () => ({ patch: 0 }) });
+    expect([states, questions]).toEqual([['rejected'], [expect.stringContaining('+return')]]);
+  });
+
   test('loses to one that keeps them passing and whole', async () => {
     const { states, questions } = await attempt({ a: MULTIPLY, b: [RIGHT, WEAKEN], c: [sum('$2 + $1')] });
     expect([states, questions]).toEqual([['rejected', 'rejected', 'chosen'], []]);
