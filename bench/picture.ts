@@ -1,70 +1,49 @@
-// Renders the README's pictures from a real run of the chat against the scripted model: npm run picture
+// Renders the README's pictures from real runs against the scripted model: npm run picture [-- chat|web]
+import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
-import { bash, call, ctrl, type Reply, TerminalApp } from '@tarn/testkit';
-import { newProject, serve } from './measure.ts';
+import { ctrl, TerminalApp } from '@tarn/testkit';
+import { launchChromium } from '../apps/server/test/browser.ts';
+import { setScene } from './scene.ts';
 import { svgOf } from './svg.ts';
 
+const TASK = 'the last field is lost; fix it, and spell out sep';
 const PALETTE = ['#1b1f27', '#f07178', '#a5d68a', '#e6c384', '#82aaff', '#c792ea', '#7fd4e0', '#d5dae3'];
 
-const FILES = {
-  'package.json': { type: 'module', scripts: { test: 'node --test --test-reporter=spec' } },
-  'src/csv.js': `/** The fields of one row. */
-export function splitRow(row, sep = ',') {
-  const fields = [];
-  const parts = row.split(sep);
-  for (let i = 0; i < parts.length - 1; i++) {
-    fields.push(parts[i].trim());
-  }
-  return fields;
+async function drawChat(): Promise<void> {
+  const { project, remove } = await setScene();
+  const app = new TerminalApp(project, [TASK], { columns: 136, rows: 58 });
+  await app.see(/now keeps.*Ask for.*sandboxed.*\$0\.01/s);
+  writeFileSync('docs/chat.svg', svgOf(app, 'Tarn fixing a failing test', PALETTE));
+
+  app.resize(136, 28);
+  await app.type(ctrl('x'), 'l', 'jc');
+  await app.see('Comment on');
+  await app.send('Add a test with a tab as the separator.');
+  await app.see('s send 1 comment');
+  writeFileSync('docs/review.svg', svgOf(app, "Tarn's review screen", PALETTE));
+  await app.kill();
+  remove();
 }
 
-export function parse(text) {
-  const lines = text.split('\\n').filter(Boolean);
-  return lines.map((line) => splitRow(line));
+async function drawWebApp(): Promise<void> {
+  const { project, remove } = await setScene();
+  const [url] = await once(project.start(['serve']).stdout, 'data');
+  const browser = await launchChromium();
+  const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, reducedMotion: 'reduce' });
+  await page.goto(String(url).trim());
+  await page.getByLabel('Message').fill(TASK);
+  await page.keyboard.press('Enter');
+  await page.locator('.item .done').waitFor();
+  await page
+    .locator('.step')
+    .nth(2)
+    .evaluate((step) => step.scrollIntoView());
+  await page.locator('.step').nth(3).locator('.added').first().waitFor();
+  await page.screenshot({ path: 'docs/web.png' });
+  await browser.close();
+  remove();
 }
 
-/** The reverse of splitRow. */
-export function joinRow(fields, sep = ',') {
-  return fields.join(sep);
-}
-`,
-  'README.md': '# csv\n\n`splitRow(row, sep)` gives the fields of a row.\n',
-  'csv.test.js': `import assert from 'node:assert';
-import { test } from 'node:test';
-import { splitRow } from './src/csv.js';
-test('keeps the last field', () => assert.equal(splitRow('a,b').length, 2));
-`,
-};
-
-const REPLIES: Reply[] = [
-  { text: 'I will run the test first.', ...bash('npm test') },
-  call('ripgrep', { pattern: 'splitRow' }),
-  {
-    text: 'The loop stops one short.',
-    ...call('edit_file', { path: 'src/csv.js', old_str: 'parts.length - 1;', new_str: 'parts.length;' }),
-  },
-  bash("sed -i 's/\\bsep\\b/separator/g' src/csv.js README.md"),
-  bash('npm test'),
-  { text: 'Fixed: `splitRow` now keeps the last field, and `sep` is `separator`.' },
-];
-
-const project = newProject(FILES);
-project.sh('git init -qb main');
-const server = await serve(project, (n) => ({
-  ...REPLIES[n],
-  usage: { input: 240, output: 90, cacheRead: 2200 + 400 * n },
-}));
-project.configure({ enable_lakeview: false });
-const app = new TerminalApp(project, ['the last field is lost; fix it, and spell out sep'], { columns: 136, rows: 58 });
-await app.see(/now keeps.*Ask for.*sandboxed.*\$0\.01/s);
-writeFileSync('docs/chat.svg', svgOf(app, 'Tarn fixing a failing test', PALETTE));
-
-app.resize(136, 28);
-await app.type(ctrl('x'), 'l', 'jc');
-await app.see('Comment on');
-await app.send('Add a test with a tab as the separator.');
-await app.see('s send 1 comment');
-writeFileSync('docs/review.svg', svgOf(app, "Tarn's review screen", PALETTE));
-await app.kill();
-server.close();
-project.remove();
+const [only] = process.argv.slice(2);
+if (only !== 'web') await drawChat();
+if (only !== 'chat') await drawWebApp();

@@ -68,6 +68,7 @@ test('a stream carries the turn, and a client that comes back finds the open que
   expect((await api(`/sessions/${id}/approvals`, { callId: 'other', allow: true })).status).toBe(409);
 
   await api(`/sessions/${id}/approvals`, { callId: events.at(-1).callId, allow: true });
+  expect((await again.until('state')).at(-1)).toMatchObject({ entries: [], activity: { approvals: [] } });
   const result = (await again.until('result')).at(-1);
   expect(result.status).toBe('done');
   expect(result.text).not.toContain(FAKE_KEY);

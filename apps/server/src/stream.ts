@@ -4,7 +4,10 @@ import { streamSSE } from 'hono/streaming';
 import type { Conversation } from './conversation.ts';
 import type { State } from './feed.ts';
 
-/** Sends `first`, and then the conversation's events until its turn ends, as server-sent events. */
+/**
+ * Sends `first`, and then the conversation's events until its turn ends, as server-sent events.
+ * A stream that begins with the state repeats it, without entries, whenever a question closes.
+ */
 export function streamTurn(c: Context, first: (Event | State)[], conversation: Conversation): Response {
   return streamSSE(c, async (stream) => {
     let written = Promise.resolve();
@@ -21,6 +24,8 @@ export function streamTurn(c: Context, first: (Event | State)[], conversation: C
         };
         const watch = (event: Event) => {
           send(event);
+          if (event.type === 'approval_answered' && first[0]?.type === 'state')
+            send({ ...conversation.snapshot, entries: [] });
           if (endsTurn(event)) leave();
         };
         conversation.on('event', watch);

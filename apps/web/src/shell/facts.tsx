@@ -36,14 +36,18 @@ export function Facts({ run, showChat, attempt }: { run: Run; showChat(): void; 
     );
   }
   const knownMode = MODES.find((each) => each === mode);
-  const figures = isNew ? [] : [count(steps.all.length, 'step'), dollars(run.view.spent.costUsd), header?.cwd];
+  const figures = isNew
+    ? []
+    : [count(steps.all.length, 'step'), dollars(run.view.spent.costUsd), header?.cwd.split('/').at(-1)];
   return (
     <div className="facts">
       {run.isDisconnected ? <Status status="reconnecting" /> : !isNew && <Status status={run.status} />}
       {setting('mode', mode, knownMode ? `It ${MODE_SUMMARIES[knownMode]}` : 'Change the mode')}
       {setting('model', model, 'Change the model')}
       {setting('effort', effort, 'Change how hard the model reasons')}
-      <span className="figures">{figures.filter(Boolean).join(' · ')}</span>
+      <span className="figures" title={header?.cwd}>
+        {figures.filter(Boolean).join(' · ')}
+      </span>
     </div>
   );
 }
