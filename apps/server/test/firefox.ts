@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { scratchProject } from '@tarn/testkit/vitest';
 import { launch } from 'puppeteer-core';
 import { expect, onTestFinished } from 'vitest';
-import { PATIENCE_MS } from './pages.ts';
+import { waitingForText } from './pages.ts';
 
 /** With no names looked up and no proxy, it reaches only addresses that it is given as numbers. */
 const OFFLINE = { 'network.dns.disabled': true, 'network.proxy.type': 0 };
@@ -31,8 +31,7 @@ export async function visitInFirefox(url: string | URL) {
   return {
     page,
     textOf,
-    see: (text: string, selector = 'main') =>
-      expect.poll(() => textOf(selector), { timeout: PATIENCE_MS }).toContain(text),
+    see: waitingForText(textOf),
     click: (name: string) =>
       page.locator(`::-p-xpath(//*[self::a or self::button][normalize-space()="${name}"])`).click(),
     async say(text: string) {

@@ -17,13 +17,18 @@ async function seriousFaultsIn(page: Page): Promise<string[]> {
     .flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`));
 }
 
+/** Makes `see`, which waits until the elements that a selector finds have a text. */
+export function waitingForText(textOf: (selector: string) => Promise<string>) {
+  return (text: string, selector = 'main') =>
+    expect.poll(() => textOf(selector), { timeout: PATIENCE_MS }).toContain(text);
+}
+
 function actionsOn(page: Page) {
   const textOf = async (selector: string) => (await page.locator(selector).allInnerTexts()).join('\n');
   return {
     page,
     textOf,
-    see: (text: string, selector = 'main') =>
-      expect.poll(() => textOf(selector), { timeout: PATIENCE_MS }).toContain(text),
+    see: waitingForText(textOf),
     click: (name: string) =>
       page
         .getByRole('button', { name, exact: true })

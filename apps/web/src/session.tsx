@@ -7,6 +7,7 @@ import { useRun } from './library.ts';
 import { Problem, useAttempt } from './parts.tsx';
 import { Review } from './review/review.tsx';
 import { go, hrefOf } from './route.ts';
+import type { Run } from './run.ts';
 import { Attempts } from './runs/attempts.tsx';
 import { Facts } from './shell/facts.tsx';
 import { Header } from './shell/header.tsx';
@@ -18,6 +19,14 @@ async function download(id: string): Promise<void> {
   const href = URL.createObjectURL(await (await request(sessionPath(id, 'export'))).blob());
   Object.assign(document.createElement('a'), { href, download: `tarn-${id}.html` }).click();
   URL.revokeObjectURL(href);
+}
+
+function View({ run, name, place }: { run: Run; name: string; place?: string }) {
+  if (name === 'steps') return <StepsView run={run} number={Number(place)} />;
+  if (name === 'review') return <Review run={run} place={place} />;
+  if (name === 'attempts') return <Attempts run={run} />;
+  if (name === 'overview') return <Overview run={run} />;
+  return <Chat run={run} />;
 }
 
 interface Props {
@@ -46,6 +55,7 @@ export function Session({ id, view = 'chat', place, onBegun }: Props) {
       </>
     );
 
+  const views = run.past.attemptRuns.length ? { ...VIEWS, attempts: 'Attempts' } : VIEWS;
   const isChat = view === 'chat';
   const showChat = () => isChat || go(hrefOf('session', id));
   return (
@@ -55,13 +65,11 @@ export function Session({ id, view = 'chat', place, onBegun }: Props) {
       </Header>
       <div className="bar" hidden={!hasBegun}>
         <nav aria-label="Views">
-          {Object.entries(run.past.attemptRuns.length ? { ...VIEWS, attempts: 'Attempts' } : VIEWS).map(
-            ([key, name]) => (
-              <a key={key} href={hrefOf('session', id, key)} aria-current={key === view}>
-                {name}
-              </a>
-            ),
-          )}
+          {Object.entries(views).map(([key, name]) => (
+            <a key={key} href={hrefOf('session', id, key)} aria-current={key === view}>
+              {name}
+            </a>
+          ))}
         </nav>
         <a className="link" href={hrefOf('compare', id)}>
           Compare
@@ -94,17 +102,7 @@ export function Session({ id, view = 'chat', place, onBegun }: Props) {
           A question waits for your answer <a href={hrefOf('session', id)}>in the chat</a>.
         </p>
       )}
-      {view === 'steps' ? (
-        <StepsView run={run} number={Number(place)} />
-      ) : view === 'review' ? (
-        <Review run={run} place={place} />
-      ) : view === 'attempts' ? (
-        <Attempts run={run} />
-      ) : view === 'overview' ? (
-        <Overview run={run} />
-      ) : (
-        <Chat run={run} />
-      )}
+      <View run={run} name={view} place={place} />
     </>
   );
 }

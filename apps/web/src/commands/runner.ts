@@ -24,7 +24,7 @@ export interface Shown {
 }
 
 /** Runs the user's commands in one session, one at a time. */
-export class CommandRunner extends Observable {
+class CommandRunner extends Observable {
   shown: Shown = { said: [] };
   readonly #sessionId: string;
   #current: { name: string; finished: Promise<void> } | undefined;
