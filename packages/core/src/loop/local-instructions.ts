@@ -21,6 +21,6 @@ export async function addLocalInstructions(turn: Turn): Promise<void> {
   const paths = new Set(turn.tally.newPaths.splice(0));
   if (!paths.size) return;
   const { system, messages } = turn.history;
-  const told = [system, ...messages.flatMap((message) => (message.role === 'user' ? message.text : []))];
+  const told = [system, ...messages.filter((message) => message.role === 'user').map(({ text }) => text)];
   for (const text of await turn.instructionsFor([...paths], told)) turn.record({ type: 'user', origin: 'note', text });
 }

@@ -10,25 +10,22 @@ const ID_RULES: Partial<Record<Api, RegExp>> = { anthropic: /^[\w-]{1,64}$/, res
 /** Nine letters and digits, which the strictest service demands. */
 const plainId = (number: number) => `call${number.toString(36).padStart(5, '0')}`;
 
-const hasAcceptedId = (block: Block, pattern: RegExp | undefined): boolean =>
-  block.type !== 'call' || !pattern || pattern.test(block.id);
-
 const withoutPhase = (block: Block): Block => (block.type === 'text' ? { type: 'text', text: block.text } : block);
 
 /**
  * Leaves out or rewrites what this model would refuse: another model's reasoning and call ids, and images if it has no
- * vision. A model gets its own ids back as it wrote them, since Kimi stops calling tools otherwise.
+ * vision. A model gets its own ids back as it wrote them, since Kimi stops calling tools otherwise. `rewritten` holds the
+ * new id of each call so far, and is added to, so that a history can be fitted a stretch at a time.
  */
-export function fitHistory(endpoint: Endpoint, messages: Message[]): Message[] {
+export function fitHistory(endpoint: Endpoint, messages: Message[], rewritten: Map<string, string>): Message[] {
   const author = authorOf(endpoint);
   const { callIdPattern } = endpoint.row;
   const ownPattern = callIdPattern ?? ID_RULES[endpoint.api];
   const foreignPattern = callIdPattern ?? WIDELY_ACCEPTED_ID;
-  const rewritten = new Map<string, string>();
 
   function withAcceptedId(block: Block, pattern: RegExp | undefined): Block {
-    if (block.type !== 'call' || hasAcceptedId(block, pattern)) return block;
-    const id = plainId(rewritten.size);
+    if (block.type !== 'call' || !pattern || pattern.test(block.id)) return block;
+    const id = rewritten.get(block.id) ?? plainId(rewritten.size);
     rewritten.set(block.id, id);
     return { ...block, id };
   }
@@ -38,8 +35,6 @@ export function fitHistory(endpoint: Endpoint, messages: Message[]): Message[] {
       const isOwn = message.author === author;
       const pattern = isOwn ? ownPattern : foreignPattern;
       const blocks = isOwn ? message.blocks : portable(message.blocks).map(withoutPhase);
-      // Nearly every message fits as it is, and each request passes over all of them.
-      if (isOwn && blocks.every((block) => hasAcceptedId(block, pattern))) return message;
       return { ...message, blocks: blocks.map((block) => withAcceptedId(block, pattern)) };
     }
     const seen = endpoint.info.vision === false ? withoutImages(message, 'this model reads only text') : message;

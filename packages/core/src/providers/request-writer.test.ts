@@ -46,7 +46,7 @@ function conversation(api, adapter) {
   };
   function encodedWhole() {
     const body = adapter.body(endpoint(), { system: 's', tools: [] });
-    const items = adapter.encode(fitHistory(endpoint(), history.messages), endpoint());
+    const items = adapter.encode(fitHistory(endpoint(), history.messages, new Map()), endpoint());
     const list = [...(body[adapter.historyField] ?? []), ...items];
     return JSON.parse(JSON.stringify(adaptations.fitBody({ ...body, [adapter.historyField]: list })));
   }

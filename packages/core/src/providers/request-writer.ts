@@ -7,12 +7,20 @@ import type { Adapter, ModelRequest } from './model.ts';
 
 type Body = Record<string, unknown>;
 
+/** What is kept of a history between its requests. */
+interface Kept {
+  encoded: EncodedHistory;
+  rewrittenIds: Map<string, string>;
+  /** That of the adaptations under which it was encoded. */
+  revision: number;
+}
+
 /** Writes the bodies of the requests to one model. */
 export class RequestWriter {
   readonly #adapter: Adapter;
   readonly #adaptations: Adaptations;
   /** A history only grows at its end. Whatever rewrites its past, such as a compaction, makes a new list. */
-  readonly #histories = new WeakMap<Message[], { encoded: EncodedHistory; revision: number }>();
+  readonly #histories = new WeakMap<Message[], Kept>();
 
   constructor(adapter: Adapter, adaptations: Adaptations) {
     this.#adapter = adapter;
@@ -22,10 +30,11 @@ export class RequestWriter {
   /** The body as JSON, in pieces. */
   write(endpoint: Endpoint, request: ModelRequest): Buffer[] {
     const { historyField, encode } = this.#adapter;
-    const encodeAccepted = (messages: Message[]) =>
-      this.#adaptations.fitBody({ [historyField]: encode(messages, endpoint) })[historyField] as object[];
-    const history = this.#encodedHistory(request.messages);
-    const items = history.update(fitHistory(endpoint, request.messages), encodeAccepted);
+    const { encoded, rewrittenIds } = this.#keptFor(request.messages);
+    const items = encoded.update(request.messages, (stretch) => {
+      const list = encode(fitHistory(endpoint, stretch, rewrittenIds), endpoint);
+      return this.#adaptations.fitBody({ [historyField]: list })[historyField] as object[];
+    });
 
     const { [historyField]: list, ...fields } = this.#withoutHistory(endpoint, request);
     const firstItems = Array.isArray(list) ? list : [];
@@ -40,13 +49,13 @@ export class RequestWriter {
     return this.#adaptations.fitBody(Object.fromEntries(fields));
   }
 
-  #encodedHistory(messages: Message[]): EncodedHistory {
+  #keptFor(messages: Message[]): Kept {
     const { revision } = this.#adaptations;
     const known = this.#histories.get(messages);
-    if (known?.revision === revision) return known.encoded;
-    const encoded = new EncodedHistory();
-    this.#histories.set(messages, { encoded, revision });
-    return encoded;
+    if (known?.revision === revision) return known;
+    const fresh = { encoded: new EncodedHistory(), rewrittenIds: new Map(), revision };
+    this.#histories.set(messages, fresh);
+    return fresh;
   }
 }
 
