@@ -4,9 +4,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { dataFolder, type Entry, type Image, type Result, UsageError } from '@tarn/core';
-import { journalAt, readJournalFile } from '@tarn/core/batches';
 import { optionsFor, readSession, recordedProfile, toAtif, toMarkdown, toTrae } from '@tarn/core/sessions';
-import { fromTrae } from '@tarn/core/trae';
 import { version } from '../../../package.json' with { type: 'json' };
 import { agentOptions, type Flags, readNamed } from './flags.ts';
 import { stopSignal, withAgent } from './headless.ts';
@@ -42,9 +40,11 @@ function formatOfFile(path = ''): Format {
 }
 
 /** A session's id, a journal's or a trajectory's file, or nothing for this folder's latest session. */
-function load(source: string | undefined, flags: Flags): Entry[] {
+async function load(source: string | undefined, flags: Flags): Promise<Entry[]> {
   const isFile = source && (existsSync(source) || /\.jsonl?$|\//.test(source));
   if (!isFile) return readSession(agentOptions(flags), source);
+  const { journalAt, readJournalFile } = await import('@tarn/core/batches');
+  const { fromTrae } = await import('@tarn/core/trae');
   const journal = journalAt(source);
   return journal ? readJournalFile(journal) : fromTrae(readNamed(source, JSON.parse));
 }
@@ -53,16 +53,16 @@ export async function exportRun(
   source: string | undefined,
   flags: Flags & { format?: Format; out?: string },
 ): Promise<void> {
-  const text = await FORMATS[flags.format ?? formatOfFile(flags.out)](load(source, flags), flags);
+  const text = await FORMATS[flags.format ?? formatOfFile(flags.out)](await load(source, flags), flags);
   if (flags.out) writeFileSync(flags.out, text, { mode: 0o600 });
   else write('stdout', text);
 }
 
-export function replay(
+export async function replay(
   source: string | undefined,
   flags: Flags & { fromStep?: number; hint?: string },
 ): Promise<number> {
-  const entries = load(source, flags);
+  const entries = await load(source, flags);
   const { fromStep, hint, output } = flags;
   if (hint && !fromStep) throw new UsageError('--hint needs --from-step.');
   const [header] = entries;

@@ -53,11 +53,11 @@ function gather(stored: StoredChanges, scopes: Scope[]): ExportedChanges {
 /** The entries have diffs too, and lose the secrets that turn up on the way. */
 export async function withChanges(entries: Entry[], options: AgentOptions, sessionId: string) {
   const stored = await StoredChanges.open(options, sessionId);
-  const changes = gather(stored, scopesIn(SessionView.of(entries).past));
   const discreetEntries = entries.map((entry) =>
     entry.type === 'tool_result' && entry.change
       ? { ...entry, change: stored.withoutSecretLines(entry.change) }
       : entry,
   );
+  const changes = gather(stored, scopesIn(SessionView.of(discreetEntries).past));
   return stored.redact({ entries: discreetEntries, changes });
 }

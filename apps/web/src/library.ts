@@ -1,5 +1,4 @@
 // The runs that the app can show: the server's, and those from files.
-import { fromTrae } from '@tarn/core/trae';
 import { type Entry, messageOf } from '@tarn/core/views';
 import type { Listed, ServerInfo } from '@tarn/server/feed';
 import { createContext, useCallback, useContext, useEffect, useMemo, useState } from 'react';
@@ -28,6 +27,7 @@ async function readTrajectory(file: File): Promise<Entry[]> {
     const reader = new FileReader();
     await new Promise((resolve) => Object.assign(reader, { onloadend: resolve }).readAsText(file));
     if (reader.error) throw reader.error;
+    const { fromTrae } = await import('@tarn/core/trae');
     return fromTrae(JSON.parse(String(reader.result)));
   } catch (error) {
     throw new Error(
