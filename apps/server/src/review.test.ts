@@ -123,6 +123,19 @@ test("a revert takes back one file, keeps the user's later work, and can itself 
   expect(project.read('c')).toBe('mine\n');
 });
 
+test("what is uncommitted includes the user's work, and a subagent's step has its own diff", async () => {
+  const subagent = [call('agent', { prompt: 'write it' }), bash('echo theirs > b'), bash('ls'), 'Wrote it.'];
+  const { url, project } = await served([...subagent, bash('ls'), 'Done.'], { files: { a: 'old\n' } });
+  project.sh('git init -q; git add -A; git commit -qm one; echo mine > a');
+  await project.run(['-p', 'go']);
+  const { page, see, click } = await visit(latest(url, project));
+  await page.locator('.subagent summary').first().click();
+  await see('+theirs', '.subagent .diff');
+  await click('Review');
+  await page.getByLabel('Changes of').selectOption('uncommitted');
+  await see('-old\n+mine\n+theirs', '.line');
+});
+
 test('a diff of 6,000 lines is whole, from the server and in an export', async () => {
   const content = Array.from({ length: 6000 }, (_, n) => `export const number${n + 1} = ${n + 1};\n`).join('');
   const { url, project } = await served([write('long.js', content), bash('ls'), 'Done.']);
