@@ -47,11 +47,16 @@ test('hidden tests do not help to choose, and attempt_verify does', async () => 
   }
 });
 
-test('a run in which one attempt lost its provider is an error, and not the best of fewer', async () => {
+test.each([
+  ['the second attempt', 3],
+  ['the selector', 6],
+])('a run in which %s lost its provider is an error, and in no rate', async (_, lostRequest) => {
   const script = wrongThenRight();
-  const { project } = await prepare([task('a')], (n, body) => (n === 3 ? { status: 401 } : script(n, body)));
+  const { project } = await prepare([task('a', HIDDEN)], (n, body) =>
+    n === lostRequest ? { status: 401 } : script(n, body),
+  );
   expect((await project.run(ATTEMPTS)).code).toBe(1);
   expect(rows(project)).toMatchObject([
-    { status: 'error', verified: null, text: expect.stringContaining('Attempt 2') },
+    { status: 'error', verified: null, text: expect.stringContaining('lost its provider') },
   ]);
 });

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { UsageError } from '@tarn/core';
@@ -42,6 +43,8 @@ const WORKER_FLAGS = [
 
 function thisMachine(flags: Flags & BatchFlags, controls: Controls, signal: AbortSignal): Executor {
   const { concurrency } = flags;
+  // Each running task listens to it, and Node would warn of more than ten.
+  setMaxListeners(0, signal);
   const agent = { ...agentOptions(flags), model: undefined, timeout: undefined };
   const runner = new TaskRunner({ agent, rateLimits: new RateLimits(), concurrency, signal });
   return {

@@ -2,10 +2,13 @@
 
 import type { Agent, Attempt, Result } from '@tarn/core';
 import type { BatchRow } from '@tarn/core/batches';
+import { listSessions, readSession } from '@tarn/core/sessions';
 import type { HiddenTests } from './hidden-tests.ts';
 import type { Job } from './job.ts';
 
 interface Circumstances {
+  /** Where the task's sessions are kept, and no others. */
+  dataDir: string;
   hiddenTests?: HiddenTests;
   /** How many attempts run together. */
   concurrency: number;
@@ -37,7 +40,16 @@ async function workAlone(agent: Agent, { task }: Job): Promise<Work> {
   return { result, outage: Boolean(result.outage) };
 }
 
-async function workInAttempts(agent: Agent, job: Job, concurrency: number): Promise<Work> {
+/** Why an attempt or a selector lost its provider, if one did. */
+function outageAmongSessions(dataDir: string): string | undefined {
+  for (const { sessionId } of listSessions({ dataDir }, true)) {
+    const result = readSession({ dataDir }, sessionId).findLast((entry) => entry.type === 'result');
+    if (result?.outage) return result.text;
+  }
+  return undefined;
+}
+
+async function workInAttempts(agent: Agent, job: Job, { concurrency, dataDir }: Circumstances): Promise<Work> {
   const { task, attempts = 1, votes, timeout } = job;
   // A check that needs the hidden tests must not help to choose.
   const verify = task.attempt_verify ?? (task.test_patch ? undefined : task.verify);
@@ -47,11 +59,11 @@ async function workInAttempts(agent: Agent, job: Job, concurrency: number): Prom
   });
   const request = { task: task.prompt, attempts, votes, verify, checkTimeout: timeout, concurrency };
   const result = await agent.send({ type: 'attempts', ...request });
-  // With one attempt lost, the run would be the best of fewer than it claims.
-  const lost = latest.find(({ outage }) => outage);
+  // With an attempt lost, the run is the best of fewer than it claims. With a selector lost, nothing chose.
+  const loss = outageAmongSessions(dataDir);
   return {
-    result: lost ? { ...result, text: `Attempt ${lost.number} lost its provider: ${lost.line}` } : result,
-    outage: Boolean(lost),
+    result: loss ? { ...result, text: `An attempt or a selector lost its provider: ${loss}` } : result,
+    outage: Boolean(loss),
     attempts: latest.map(({ number, state, steps, sameAs, sessionId }) => ({
       number,
       state,
@@ -82,7 +94,7 @@ function statusOf({ result, outage }: Work): BatchRow['status'] {
 }
 
 export async function runTask(agent: Agent, job: Job, circumstances: Circumstances): Promise<Finished> {
-  const { hiddenTests, concurrency, signal } = circumstances;
+  const { hiddenTests, signal } = circumstances;
   const interrupt = () => void agent.interrupt();
   let timer: NodeJS.Timeout | undefined;
   signal?.addEventListener('abort', interrupt);
@@ -91,7 +103,7 @@ export async function runTask(agent: Agent, job: Job, circumstances: Circumstanc
     await setUp(agent, job);
     signal?.throwIfAborted();
     timer = setTimeout(interrupt, job.timeout * 1000);
-    const work = job.attempts ? await workInAttempts(agent, job, concurrency) : await workAlone(agent, job);
+    const work = job.attempts ? await workInAttempts(agent, job, circumstances) : await workAlone(agent, job);
     clearTimeout(timer);
     const patch = await agent.send({ type: 'patch' });
     signal?.throwIfAborted();

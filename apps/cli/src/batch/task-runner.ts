@@ -96,7 +96,7 @@ export class TaskRunner {
       const problem = whyNotTheSame(job.settings, settings);
       if (problem) throw new Error(problem);
       await rateLimits.join(agent);
-      const { facts, patch, log } = await runTask(agent, job, { hiddenTests, concurrency, signal });
+      const { facts, patch, log } = await runTask(agent, job, { dataDir, hiddenTests, concurrency, signal });
       await agent.close();
       const { model: modelName, sessionId, path: journal } = agent.info;
       const key = rowKeyOf(job);
