@@ -9,6 +9,7 @@ import { withStdin } from './stdin.ts';
 import { print } from './streams.ts';
 
 const [inspect, past, record] = [() => import('./inspect.ts'), () => import('./past.ts'), () => import('./record.ts')];
+const HELP_WORDS = ['help', '--help', '-h'];
 const noMouse = () => new Option('--no-mouse', "leave the mouse to the terminal's own selection");
 
 async function chat(words: string[], flags: Flags): Promise<number> {
@@ -48,6 +49,11 @@ export function buildProgram(args: string[], setExitCode: (code: number) => void
       if (typeof code === 'number') setExitCode(code);
     });
   const add = (usage: string, description: string, parent = program) => parent.command(usage).description(description);
+  /** Describing these flags for every command would slow each start, so only a command that may be meant gets them. */
+  function withSettings(command: Command): Command {
+    const isMeant = [command.name(), ...command.aliases(), ...HELP_WORDS].some((word) => args.includes(word));
+    return isMeant ? addSettings(command) : command;
+  }
 
   addRunFlags(addFileFlags(addSettings(program, false), false))
     .argument('[prompt...]', 'the first message of the chat')
@@ -62,15 +68,13 @@ export function buildProgram(args: string[], setExitCode: (code: number) => void
   });
   // After -p every word is the prompt, even one that names a command.
   program.on('option:print', () => Object.assign(program, { commands: [] }));
-  // Plain `tarn` names no command, and should not wait while all of them are described.
-  if (!args.length) return program;
 
   const interactive = add('interactive [prompt...]', 'open the chat, as plain `tarn` does')
     .alias('chat')
     .addOption(noMouse());
-  act(addResumeFlags(addFileFlags(addSettings(interactive))), chat);
+  act(addResumeFlags(addFileFlags(withSettings(interactive))), chat);
 
-  const run = addRunFlags(addFileFlags(addSettings(add('run [task...]', "carry out a task alone, with Trae's tools"))))
+  const run = addRunFlags(addFileFlags(withSettings(add('run [task...]', "carry out a task alone, with Trae's tools"))))
     .option('-f, --file <path>', 'read the task from this file')
     .option('--attempts <n>', 'try this many times in separate copies, and apply the best', positive(true))
     .option('--verify <command>', 'an attempt counts only if this succeeds')
@@ -78,9 +82,9 @@ export function buildProgram(args: string[], setExitCode: (code: number) => void
     .option('--votes <n>', 'selectors that vote among the attempts that pass (default: 1)', positive(true));
   act(run, async (words, flags) => (await import('./run.ts')).run(words, flags));
 
-  const batch = addBatchFlags(addSettings(add('batch <tasks>', 'run each task of a JSONL file in a fresh checkout')));
+  const batch = addBatchFlags(withSettings(add('batch <tasks>', 'run each task of a JSONL file in a fresh checkout')));
   act<BatchFlags>(batch, async ([file = ''], flags) => (await import('./batch/batch.ts')).batch(file, flags));
-  const worker = addSettings(add('worker', 'run the tasks of batches from a queue'))
+  const worker = withSettings(add('worker', 'run the tasks of batches from a queue'))
     .requiredOption('--queue <url>', 'the Redis to take them from')
     .option('--concurrency <n>', 'tasks that run together', positive(true), 4);
   act<{ queue: string; concurrency: number }>(worker, async (_, flags) =>
@@ -118,14 +122,14 @@ export function buildProgram(args: string[], setExitCode: (code: number) => void
     .option('-o, --out <file>', 'write it there, and not to stdout');
   act<{ out?: string }>(exporting, async ([id], flags) => (await record()).exportRun(id, flags));
   const replay = addFileFlags(
-    addSettings(add('replay [id]', 'run a session or a Trae trajectory again in a copy, with no model')),
+    withSettings(add('replay [id]', 'run a session or a Trae trajectory again in a copy, with no model')),
   )
     .addOption(outputFlag())
     .option('--from-step <n>', 'hand over to a live model at this step', positive(true))
     .option('--hint <text>', 'tell that model this first');
   act(replay, async ([id], flags) => (await record()).replay(id, flags));
 
-  const serving = addSettings(add('serve', 'serve the web app and the HTTP API'))
+  const serving = withSettings(add('serve', 'serve the web app and the HTTP API'))
     .option('--port <n>', 'the port (default: any free one)', positive(true))
     .option(
       '--allow-origin <origin>',
@@ -142,28 +146,28 @@ export function buildProgram(args: string[], setExitCode: (code: number) => void
     await new Promise((resolve) => process.once('SIGINT', resolve).once('SIGTERM', resolve));
     await close();
   });
-  const acp = addSettings(add('acp', 'serve an editor over the Agent Client Protocol'))
+  const acp = withSettings(add('acp', 'serve an editor over the Agent Client Protocol'))
     .option('--login', 'open the chat instead, which sets up a provider if there is none')
     .addOption(noMouse().hideHelp());
   act<{ login?: true }>(acp, async (_, flags) =>
     flags.login ? chat([], flags) : (await import('@tarn/acp')).runAcp(agentOptions(flags)),
   );
 
-  act(addSettings(add('show-config', 'show every setting and where it comes from')), async (_, flags) =>
+  act(withSettings(add('show-config', 'show every setting and where it comes from')), async (_, flags) =>
     (await inspect()).showConfig(agentOptions(flags)),
   );
   act(add('tools', 'list the tools and the profiles that have them'), async () => (await inspect()).showTools());
-  act(addSettings(add('doctor', 'check that everything a run needs is working')), async (_, flags) =>
+  act(withSettings(add('doctor', 'check that everything a run needs is working')), async (_, flags) =>
     (await inspect()).doctor(agentOptions(flags)),
   );
   act(add('trust', "trust this folder's configuration files as they are now"), async (_, flags) =>
     (await inspect()).trust(agentOptions(flags)),
   );
   const mcp = add('mcp', 'log in to a remote MCP server, or out');
-  act(addSettings(add('login <server>', 'log in through your browser', mcp)), async ([name = ''], flags) =>
+  act(withSettings(add('login <server>', 'log in through your browser', mcp)), async ([name = ''], flags) =>
     (await inspect()).mcpLogin(agentOptions(flags), name),
   );
-  act(addSettings(add('logout <server>', 'delete the stored tokens', mcp)), async ([name = ''], flags) =>
+  act(withSettings(add('logout <server>', 'delete the stored tokens', mcp)), async ([name = ''], flags) =>
     (await inspect()).mcpLogout(agentOptions(flags), name),
   );
   act(add('demo', 'watch a scripted model fix a bug with the real tools; needs no key'), async () =>
