@@ -51,7 +51,8 @@ export function buildProgram(args: string[], setExitCode: (code: number) => void
   const add = (usage: string, description: string, parent = program) => parent.command(usage).description(description);
   /** Describing these flags for every command would slow each start, so only a command that may be meant gets them. */
   function withSettings(command: Command): Command {
-    const isMeant = [command.name(), ...command.aliases(), ...HELP_WORDS].some((word) => args.includes(word));
+    const names = [command.name(), ...command.aliases(), command.parent?.name()];
+    const isMeant = args.some((word) => names.includes(word) || HELP_WORDS.includes(word));
     return isMeant ? addSettings(command) : command;
   }
 
