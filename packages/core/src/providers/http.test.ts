@@ -25,13 +25,16 @@ test('an untrusted certificate fails at once and names the cure', async () => {
   expect(stderr).toMatch(/unable to verify.*NODE_EXTRA_CA_CERTS/);
 });
 
-test.each(WIRES)('one connection to %s serves every step of a run', async (provider) => {
-  const { tls, authority } = issueCertificate(scratchProject().cwd);
-  const step = { ...bash('sleep 0.05'), overMs: 60 };
-  const { server, project } = await setup([step, step, 'ok'], { provider, tls });
-  await project.run(['-p', 'hi'], { env: { NODE_EXTRA_CA_CERTS: authority } });
-  expect([server.requests.length, server.connections]).toEqual([3, 1]);
-});
+test.each([...WIRES.map((wire) => [wire, 'text']), ['deepseek', 'stream-json']])(
+  'one connection to %s serves every step of a run that prints %s',
+  async (provider, output) => {
+    const { tls, authority } = issueCertificate(scratchProject().cwd);
+    const step = { ...bash('sleep 0.05'), overMs: 60 };
+    const { server, project } = await setup([step, step, 'ok'], { provider, tls });
+    await project.run(['-p', 'hi', '--output', output], { env: { NODE_EXTRA_CA_CERTS: authority } });
+    expect([server.requests.length, server.connections]).toEqual([3, 1]);
+  },
+);
 
 test('the chat opens its connection while the user types, and the prompt goes through it', async () => {
   const { tls, authority } = issueCertificate(scratchProject().cwd);
