@@ -21,9 +21,13 @@ export function matches(stamp: Stamp | undefined, { ctimeMs, mtimeMs, size, ino 
 }
 
 /** What changed within the clock's last tick can change again unnoticed. Some disks tick every two seconds. */
-export function stampOf({ ctimeMs, mtimeMs, size, ino }: Stats): Stamp | undefined {
+export function wasSettledAt(moment: number, { ctimeMs }: Stats): boolean {
   const tickMs = ctimeMs % 1000 ? 50 : 2000;
-  return Date.now() - ctimeMs > tickMs ? [ctimeMs, mtimeMs, size, ino] : undefined;
+  return moment - ctimeMs > tickMs;
+}
+
+export function stampOf(stats: Stats): Stamp | undefined {
+  return wasSettledAt(Date.now(), stats) ? [stats.ctimeMs, stats.mtimeMs, stats.size, stats.ino] : undefined;
 }
 
 const bytesOf = (version: Version) => (version.type === 'file' ? lengthOf(version.ref) : 0);

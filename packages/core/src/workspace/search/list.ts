@@ -5,8 +5,8 @@ import type { ToolOutput } from '../../protocol/index.ts';
 import type { FileContext } from '../file-context.ts';
 import { onLinks } from './no-matches.ts';
 import { filesIn, isCapped } from './scan.ts';
-import { areasOf, type Scope } from './scope.ts';
-import { survey } from './skipped.ts';
+import { type Area, areasOf, type Scope } from './scope.ts';
+import { linksThatHide, listingOf } from './skipped.ts';
 import { widen } from './widen.ts';
 
 const ENTRY_LIMIT = 400;
@@ -67,8 +67,9 @@ export async function listFiles(
     files = wider.files;
     remarks.push(wider.remark);
   } else if (!files.length && scope.glob) {
-    const surveys = await Promise.all(areas.map((area) => survey(workspace, area, scope.signal)));
-    const links = surveys.flatMap((each) => each.links);
+    const linksIn = async (area: Area) =>
+      linksThatHide(workspace, area, await listingOf(workspace, area, scope.signal));
+    const links = (await Promise.all(areas.map(linksIn))).flat();
     if (links.length) remarks.push(`[${onLinks(links)}]`);
   }
 

@@ -1,7 +1,7 @@
 import { clip, count } from '../../base/wording.ts';
 import type { Workspace } from '../workspace.ts';
 import type { Area } from './scope.ts';
-import { probe, survey } from './skipped.ts';
+import { concealedIn, linksThatHide, listingOf, probe } from './skipped.ts';
 import { whereTheyAre } from './tally.ts';
 
 export interface Search {
@@ -20,7 +20,8 @@ export const onLinks = (links: string[]): string =>
   `Links were not followed: ${inShort(links)}. Give one as path to follow it.`;
 
 async function remarksOn(area: Area, { workspace, countArgs, concealedAmong, signal }: Search): Promise<string[]> {
-  const { visible, ignored, links } = await survey(workspace, area, signal);
+  const listing = await listingOf(workspace, area, signal);
+  const { ignored } = listing;
   const { found, complete } = await probe(workspace, area, { targets: ignored, args: countArgs, signal });
   const remarks: string[] = [];
 
@@ -32,10 +33,11 @@ async function remarksOn(area: Area, { workspace, countArgs, concealedAmong, sig
     remarks.push(`What git ignores was not searched to its end: ${inShort(ignored)}. Give one as path to search it.`);
   }
 
+  const links = linksThatHide(workspace, area, listing);
   if (links.length) remarks.push(onLinks(links));
 
   // They are named whether or not they match, since a match would tell of their content.
-  const secrets = [...concealedAmong([...visible, ...ignored].filter(area.wants))];
+  const secrets = concealedIn(area, listing, concealedAmong);
   if (secrets.length) {
     const what = count(secrets.length, 'protected file');
     remarks.push(

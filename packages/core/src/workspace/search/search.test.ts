@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { call, start } from '@tarn/testkit/vitest';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { open } from '../test-context.ts';
 
 const TREE = {
@@ -164,11 +164,10 @@ describe('an empty result', () => {
 
   test('says what has changed since the last search that found nothing', async () => {
     const { search, project } = open({ 'a/b/source': 'x', 'a/b/other': 'x', 'a/.gitignore': '*.log' });
-    // A listing is used again only if all that it rests on is some seconds older.
-    vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 2200 });
-    onTestFinished(() => void vi.useRealTimers());
+    // A listing is used again only if all that it rests on is older.
+    project.sh('sleep 0.1');
     expect(await search('rare')).toBe('No matches.');
-    project.sh('sleep 0.4; echo rare > a/b/new.log');
+    project.sh('echo rare > a/b/new.log');
     expect(await search('rare')).toContain('what git ignores: a/b/new.log');
   });
 

@@ -3,6 +3,8 @@ import { type Dirent, existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { isUnder, realPath } from '../../base/paths.ts';
 import { statOf } from '../checkpoints/paths.ts';
+import { wasSettledAt } from '../checkpoints/tree.ts';
+import { mayHoldSecrets } from '../secrets/files.ts';
 import type { Workspace } from '../workspace.ts';
 import { rg } from './rg.ts';
 import type { Area } from './scope.ts';
@@ -10,14 +12,13 @@ import type { Area } from './scope.ts';
 /** Ignored folders can be vast, and this is only for a remark. */
 const PROBE_MS = 1000;
 
-/** File times come from a clock that can lag, and some disks tick only every two seconds. */
-const CLOCK_TICK_MS = 2000;
 /** The ignore files outside an area are not followed, so a listing is not used for longer than this. */
 const LISTING_LASTS_MS = 60_000;
 
-/** What a walk of an area meets, whatever the glob, and what it passes over. */
+/** What a walk of an area passes over, whatever the glob. */
 interface Listing {
-  visible: string[];
+  /** At first all that is there. It shrinks as paths turn out not to be. */
+  mayBeConcealed: string[];
   /** Files and folders. */
   ignored: string[];
   links: string[];
@@ -80,12 +81,15 @@ async function takeListing(workspace: Workspace, area: Area, signal: AbortSignal
       if (entry.isDirectory()) restsOn.push(join(absolute, name));
     }
   }
-  return { visible, ignored, links, takenAt, restsOn };
+  return { mayBeConcealed: [...visible, ...ignored], ignored, links, takenAt, restsOn };
 }
 
 function stillHolds({ takenAt, restsOn }: KeptListing): boolean {
-  const isOlder = (path: string) => (statOf(path)?.ctimeMs ?? takenAt) < takenAt - CLOCK_TICK_MS;
-  return Date.now() - takenAt < LISTING_LASTS_MS && restsOn.every(isOlder);
+  const isUnchanged = (path: string) => {
+    const stats = statOf(path);
+    return stats !== undefined && wasSettledAt(takenAt, stats);
+  };
+  return Date.now() - takenAt < LISTING_LASTS_MS && restsOn.every(isUnchanged);
 }
 
 /** Whether a link can lead to something wanted that the search has not met under its own name. */
@@ -97,14 +101,26 @@ function hidesSomething(workspace: Workspace, area: Area, link: string): boolean
   return !wasMet && (statSync(target).isDirectory() || area.wants(link));
 }
 
-export async function survey(workspace: Workspace, area: Area, signal: AbortSignal): Promise<Listing> {
+export async function listingOf(workspace: Workspace, area: Area, signal: AbortSignal): Promise<Listing> {
   const key = JSON.stringify([area.root, area.withIgnored]);
   const last = lastListings.get(workspace);
   const listing =
     last?.key === key && stillHolds(last) ? last : { key, ...(await takeListing(workspace, area, signal)) };
   lastListings.set(workspace, listing);
-  const { visible, ignored, links } = listing;
-  return { visible, ignored, links: links.filter((link) => hidesSomething(workspace, area, link)) };
+  return listing;
+}
+
+export function linksThatHide(workspace: Workspace, area: Area, { links }: Listing): string[] {
+  return links.filter((link) => hidesSomething(workspace, area, link));
+}
+
+export function concealedIn(area: Area, listing: Listing, concealedAmong: (files: string[]) => Set<string>): string[] {
+  const concealed = concealedAmong(listing.mayBeConcealed.filter(area.wants));
+  // What is in sight for its name and place stays so, unless its content can make it a secret.
+  listing.mayBeConcealed = listing.mayBeConcealed.filter(
+    (file) => !area.wants(file) || concealed.has(file) || mayHoldSecrets(basename(file)),
+  );
+  return [...concealed];
 }
 
 /** Runs ripgrep briefly over ignored places, with `args` that make it count. Gives the counts by file. */
