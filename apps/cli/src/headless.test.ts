@@ -118,7 +118,7 @@ describe('a retired model', () => {
 describe('results', () => {
   const costly = (n) => ({ ...bash(`echo ${n}`), usage: { input: 200_000, output: 0 } });
   test.each([
-    ['a 401', [{ status: 401 }], [], 1, { status: 'failed' }],
+    ['a 401', [{ status: 401 }], [], 1, { status: 'failed', outage: true }],
     ['an unknown session', [], ['--resume', 'nope'], 2, { status: 'failed', sessionId: null }],
     ['a 500 that recovers', [{ status: 500 }, 'ok'], [], 0, { status: 'done', text: 'ok', steps: 1 }],
     ['a bad flag', [], ['--max-steps', 'x'], 2, { text: expect.stringContaining('whole number') }],
@@ -131,7 +131,8 @@ describe('results', () => {
     const { project } = await setup(script);
     const run = await project.run([...flags, '-p', 'hi', '--output', 'json']);
     const record = JSON.parse(run.stdout);
-    expect(Object.keys(record)).toEqual(['type', 'status', 'text', 'sessionId', 'steps', 'usage', 'costUsd', 'denied']);
+    const keys = ['type', 'status', 'text', 'sessionId', 'steps', 'usage', 'costUsd', 'denied'];
+    expect(Object.keys(record)).toEqual('outage' in fields ? [...keys, 'outage'] : keys);
     expect([run.code, record]).toMatchObject([code, fields]);
   });
 

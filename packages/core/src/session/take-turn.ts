@@ -142,7 +142,9 @@ function startTimeLimit(session: Session, tag: string): { conclude(ending: Endin
     conclude(ending) {
       clearTimeout(timer);
       if (!isUp || ending.status !== 'interrupted') return ending;
-      return { status: 'limit', text: `Stopped at the limit of ${timeout} s (--timeout).` };
+      const stopped = `Stopped at the limit of ${timeout} s (--timeout).`;
+      // A run of attempts has more to say, such as that its patch was applied.
+      return { ...ending, status: 'limit', text: ending === INTERRUPTED ? stopped : `${stopped}\n${ending.text}` };
     },
   };
 }

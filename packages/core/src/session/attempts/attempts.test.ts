@@ -151,7 +151,7 @@ test("an attempt's rate limit is told to the host, and waited out", async () => 
 test('--timeout ends the whole run, and the attempts with it', async () => {
   const { agent, events } = await start(attempting({ usual: ['sleep 99'] }), { options: { timeout: 0.5 } });
   const { status, text } = await agent.send({ ...REQUEST, attempts: 2, concurrency: 1 });
-  expect([status, text]).toEqual(['limit', expect.stringContaining('--timeout')]);
+  expect([status, text]).toEqual(['limit', expect.stringMatching(/--timeout.*2: unfinished/s)]);
   const [{ attempts }] = SessionView.of(events.filter((event) => 'id' in event)).past.attemptRuns;
   expect(attempts.map(({ state }) => state)).toEqual(['unfinished', 'unfinished']);
 });
