@@ -8,6 +8,7 @@ import { Problem, useAttempt } from '../parts.tsx';
 import { go, hrefOf } from '../route.ts';
 import type { Run } from '../run.ts';
 import { FileDiffs } from './files.tsx';
+import { FindBox } from './find-box.tsx';
 import { hasFolder, type ReviewScope, useChanges } from './source.ts';
 
 const FILES_AT_ONCE = 25;
@@ -96,13 +97,7 @@ function Changes({ run, scope }: { run: Run; scope: ReviewScope }) {
     <>
       <div className="toolbar">
         <Tally files={wanted} />
-        <input
-          type="search"
-          aria-label="Find a file"
-          placeholder="Find a file"
-          value={filter}
-          onChange={(event) => setFilter(event.target.value)}
-        />
+        <FindBox label="Find a file" value={filter} set={setFilter} />
       </div>
       {hasUnsure && (
         <p className="notice">

@@ -6,6 +6,7 @@ import { getJson } from '../api.ts';
 import { percent } from '../figures.ts';
 import { useLoaded } from '../loaded.ts';
 import { Problem, Status, usePages } from '../parts.tsx';
+import { FindBox } from '../review/find-box.tsx';
 import { go } from '../route.ts';
 import { Header } from '../shell/header.tsx';
 import { BatchTask, batchHref, nameOf, queryOf } from './batch-task.tsx';
@@ -70,13 +71,7 @@ function Table({ folder, models }: { folder: string; models: ModelSummary[] }) {
             <option key={name}>{name}</option>
           ))}
         </select>
-        <input
-          type="search"
-          aria-label="Find a task"
-          placeholder="Find a task"
-          value={query}
-          onChange={(event) => setQuery(event.target.value)}
-        />
+        <FindBox label="Find a task" value={query} set={setQuery} />
       </div>
       <table className="tasks">
         <caption className="quiet">{count(rows.length, 'run')}</caption>
