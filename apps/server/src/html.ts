@@ -10,6 +10,11 @@ function dataElement([id, data]: [string, unknown]): string {
   return `<script id="${id}" type="application/json">${JSON.stringify(data).replaceAll('<', '\\u003c')}</script>`;
 }
 
+/** The page words a step from its calls, so of a summary that no model wrote it needs only the tags. */
+function withoutDerivedWords(entry: Entry): Entry {
+  return entry.type === 'summary' && !entry.refined ? { ...entry, task: '', details: '' } : entry;
+}
+
 /** A run that comes from a file has no checkpoints here, and so only the diffs in its entries. */
 async function dataOf(entries: Entry[], options: AgentOptions): Promise<object> {
   const [header] = entries;
@@ -20,7 +25,7 @@ async function dataOf(entries: Entry[], options: AgentOptions): Promise<object> 
 }
 
 export async function exportHtml(entries: Entry[], options: AgentOptions): Promise<string> {
-  const elements = Object.entries(await dataOf(entries, options)).map(dataElement);
+  const elements = Object.entries(await dataOf(entries.map(withoutDerivedWords), options)).map(dataElement);
   return appHtml()
     .replace("connect-src 'self'", "connect-src 'none'")
     .replace('<div id="app">', (app) => elements.join('') + app);

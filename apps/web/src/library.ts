@@ -27,6 +27,7 @@ async function readTrajectory(file: File): Promise<Entry[]> {
     const reader = new FileReader();
     await new Promise((resolve) => Object.assign(reader, { onloadend: resolve }).readAsText(file));
     if (reader.error) throw reader.error;
+    await import('./no-eval.ts');
     const { fromTrae } = await import('@tarn/core/trae');
     return fromTrae(JSON.parse(String(reader.result)));
   } catch (error) {

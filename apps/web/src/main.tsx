@@ -1,5 +1,4 @@
 /// <reference types="vite/client" />
-import './no-eval.ts';
 import { messageOf } from '@tarn/core/views';
 import { createRoot } from 'react-dom/client';
 import { App } from './shell/app.tsx';

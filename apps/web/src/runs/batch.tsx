@@ -52,11 +52,10 @@ const Summary = ({ model }: { model: ModelSummary }) => (
   </section>
 );
 
-const byTask = new Intl.Collator('en', { numeric: true }).compare;
-
 function Table({ folder, models }: { folder: string; models: ModelSummary[] }) {
   const [filter, setFilter] = useState('All runs');
   const [query, setQuery] = useState('');
+  const byTask = new Intl.Collator('en', { numeric: true }).compare;
   const rows = models
     .flatMap((model) => model.rows.map((row) => ({ ...row, modelName: model.name })))
     .filter((row) => FILTERS[filter]?.(row) && row.id.toLowerCase().includes(query.trim().toLowerCase()))
