@@ -194,6 +194,12 @@ test('a long session draws only what is in view, and downloads as a file', async
   await see('2001', '.outline');
   expect(await page.locator('.outline a').count()).toBeLessThan(50);
 
+  await click('Overview');
+  await see('Step 2001', '.chart');
+  const outline = await page.locator('.chart path').last().getAttribute('d');
+  expect(outline).toMatch(/V0H1000.00V1000z$/);
+  expect(outline.match(/M/g)).toHaveLength(1001);
+
   const download = page.waitForEvent('download');
   await click('Export');
   await (await download).saveAs(project.path('saved.html'));

@@ -1,7 +1,10 @@
 import { type MouseEvent, useMemo } from 'react';
+import { sum } from '../figures.ts';
 import type { Box, Plot } from './plots.ts';
 
 const SIZE = 1000;
+/** No screen can tell more boxes apart. */
+const MOST_BOXES = 2000;
 const MOVES: Record<string, number> = { ArrowRight: 1, ArrowLeft: -1, PageUp: 10, PageDown: -10, Home: -1e9, End: 1e9 };
 
 interface Props {
@@ -10,6 +13,22 @@ interface Props {
   cursor: number;
   point(index: number): void;
   open(index: number): void;
+}
+
+/** Joins neighbours into one box, of their whole width and their mean height. */
+function thinned(boxes: Box[]): Box[] {
+  const size = Math.ceil(boxes.length / MOST_BOXES);
+  if (size <= 1) return boxes;
+  return Array.from({ length: Math.ceil(boxes.length / size) }, (_, index) => {
+    const group = boxes.slice(index * size, (index + 1) * size);
+    const left = group[0]?.left ?? 0;
+    return {
+      left,
+      right: left + sum(group, (box) => box.right - box.left),
+      bottom: sum(group, (box) => box.bottom) / group.length,
+      top: sum(group, (box) => box.top) / group.length,
+    };
+  });
 }
 
 /** A series is one path, however many steps it has. */
@@ -22,7 +41,7 @@ export function Chart({ plot, cursor, point, open }: Props) {
     const outline = ({ left, right, bottom, top }: Box) =>
       `M${x(left)} ${y(bottom)}V${y(top)}H${x(right)}V${y(bottom)}z`;
     return plot.series.map(({ name, colour, boxes }) => (
-      <path key={name} className={colour} d={boxes.map(outline).join('')} />
+      <path key={name} className={colour} d={thinned(boxes).map(outline).join('')} />
     ));
   }, [plot, width]);
 
