@@ -1,10 +1,10 @@
 // Keeps the findings in some folders up to date. In a large tree it looks again only at what has changed.
-import { type Dirent, readdirSync, type Stats } from 'node:fs';
+import type { Stats } from 'node:fs';
 import { dirname } from 'node:path';
 import { findRepository } from '../../base/git.ts';
 import { smallText } from '../../base/read-text.ts';
 import { type Trail, TreeWatch } from '../../platform/tree-watch.ts';
-import { statOf } from '../../workspace/checkpoints/paths.ts';
+import { entriesIn, statOf } from '../../workspace/checkpoints/paths.ts';
 import { isRegenerated } from '../../workspace/checkpoints/regenerated.ts';
 import { ignoreTest, REGENERATED } from '../../workspace/walk.ts';
 import { type Finding, findingsUnder, type Survey, type SurveyedEntry } from './findings.ts';
@@ -45,14 +45,6 @@ interface Folder {
 
 function newFolder(place: Pick<Folder, 'path' | 'top' | 'depth' | 'ignoredDepth' | 'isMadeByTools'>): Folder {
   return { ...place, size: 0, gone: 0, ignoreRules: '', findings: new Map(), subfolders: new Map() };
-}
-
-function entriesIn(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return [];
-  }
 }
 
 function worthReadingIn({ ignoredDepth, size }: Folder): SurveyedEntry['worthReading'] {

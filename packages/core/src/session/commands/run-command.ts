@@ -14,7 +14,6 @@ export function runCommand(session: Session, { command }: CommandOf<'run_command
       { call, tool: bash, input: { command, timeout: TIMEOUT_S, verbose: true } },
       'user',
     );
-    await session.loadedSafeguards?.checkpoints.endTurn();
     const note = `The user ran this command:\n${command}\nIts output:\n${text || '(none)'}`;
     turn.record({ type: 'user', origin: 'note', text: note });
     return !turn.context.signal.aborted;

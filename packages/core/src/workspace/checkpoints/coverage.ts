@@ -1,10 +1,10 @@
-import { type Dirent, readdirSync, type Stats, statfsSync, statSync } from 'node:fs';
+import { type Stats, statfsSync, statSync } from 'node:fs';
 import type { TrackedPaths } from '../../base/ask-git.ts';
 import { isUnder } from '../../base/paths.ts';
 import { ignoreTest } from '../walk.ts';
 import { gitRootOf, isLock, isObjectFolder } from './git/layout.ts';
 import type { Limits } from './limits.ts';
-import { absolutePath, isOutside, namesIn } from './paths.ts';
+import { absolutePath, entriesIn, isOutside, namesIn } from './paths.ts';
 import { isBytecodeCache, isRegenerated, type Listing, predatesEvidence } from './regenerated.ts';
 import type { Tree } from './tree.ts';
 import type { Unkept } from './version.ts';
@@ -135,13 +135,5 @@ export class Coverage {
     if (!isBytecode && !isRegenerated(listing) && !this.#matchesUsersWord(listing.absolute)) return undefined;
     if (this.#isTracked(listing.absolute)) return undefined;
     return isBytecode ? 'bytecode' : 'regenerated';
-  }
-}
-
-function entriesIn(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return [];
   }
 }

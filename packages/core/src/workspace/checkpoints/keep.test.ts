@@ -325,10 +325,8 @@ describe('a folder', () => {
 });
 
 test('a limit that is no number is refused by name', async () => {
-  const { project, server } = await setup([bash('touch a'), 'ok']);
-  await project.run(['-p', 'go'], { env: { TARN_UNDO_KEEP_MB: '2GB' } });
-  expect([server.toolResults[0], existsSync(project.path('a'))]).toEqual([
-    expect.stringContaining('TARN_UNDO_KEEP_MB'),
-    false,
-  ]);
+  const { project } = await setup([bash('touch a'), 'ok']);
+  const { stderr } = await project.run(['-p', 'go'], { env: { TARN_UNDO_KEEP_MB: '2GB' } });
+  expect(stderr).toContain('TARN_UNDO_KEEP_MB');
+  expect(existsSync(project.path('a'))).toBe(false);
 });

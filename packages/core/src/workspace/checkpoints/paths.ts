@@ -2,7 +2,7 @@
 // A name on disk is bytes, and need not be UTF-8. In a name that is not, each byte above 127 is held as a lone
 // surrogate from U+DC80 on, which JSON keeps and no real name has.
 import { isUtf8 } from 'node:buffer';
-import { lstatSync, readdirSync, readlinkSync, type Stats } from 'node:fs';
+import { type Dirent, lstatSync, readdirSync, readlinkSync, type Stats } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { isUnder } from '../../base/paths.ts';
 
@@ -27,6 +27,15 @@ export function namesIn(folder: string): string[] {
   const names = readdirSync(onDisk(folder));
   const mayBeGarbled = names.some((name) => name.includes('\ufffd'));
   return mayBeGarbled ? readdirSync(onDisk(folder), 'buffer').map(fromBytes) : names;
+}
+
+/** None if the folder cannot be read. */
+export function entriesIn(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return [];
+  }
 }
 
 export const linkTarget = (link: string): string => fromBytes(readlinkSync(onDisk(link), 'buffer'));

@@ -1,8 +1,8 @@
 // What a search has passed over, so that an empty result is never taken for proof of absence.
-import { type Dirent, existsSync, readdirSync, statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { isUnder, realPath } from '../../base/paths.ts';
-import { statOf } from '../checkpoints/paths.ts';
+import { entriesIn, statOf } from '../checkpoints/paths.ts';
 import { wasSettledAt } from '../checkpoints/tree.ts';
 import { mayHoldSecrets } from '../secrets/files.ts';
 import type { Workspace } from '../workspace.ts';
@@ -34,14 +34,6 @@ interface KeptListing extends Listing {
 /** A search that finds nothing is often followed by another, and the listing costs as much as the search. */
 const lastListings = new WeakMap<Workspace, KeptListing>();
 
-function entriesOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return [];
-  }
-}
-
 /** For each folder on the way from `root` to these files, the names in it that are on such a way. */
 function namesByFolder(root: string, files: string[]): Map<string, Set<string>> {
   const folders = new Map([[root, new Set<string>()]]);
@@ -71,7 +63,7 @@ async function takeListing(workspace: Workspace, area: Area, signal: AbortSignal
   for (const [folder, visibleNames] of namesByFolder(area.root, visible)) {
     const absolute = resolve(workspace.root, folder);
     restsOn.push(absolute);
-    for (const entry of entriesOf(absolute)) {
+    for (const entry of entriesIn(absolute)) {
       const { name } = entry;
       if (name === '.gitignore') restsOn.push(join(absolute, name));
       if (name === '.git' || visibleNames.has(name)) continue;

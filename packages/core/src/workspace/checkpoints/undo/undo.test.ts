@@ -112,10 +112,10 @@ test("undo never writes through a link that has taken a folder's place", async (
   expect([(await agent.send({ type: 'undo' })).lost.length, existsSync(`${project.home}/f`)]).toEqual([1, false]);
 });
 
-test('commands that only read take no snapshot', async () => {
-  const { agent, project } = await start([bash('ls; cat f | wc -l'), 'ok'], { files: { f: '' } });
+test('commands that only read record no snapshot', async () => {
+  const { agent, events } = await start([bash('ls; cat f | wc -l'), 'ok'], { files: { f: '' } });
   await agent.prompt('go');
-  expect(existsSync(storeOf(project))).toBe(false);
+  expect(events.map(({ type }) => type)).not.toContain('snapshot');
 });
 
 test("what a command did before Tarn was killed is undone, unless it may be the user's", async () => {
