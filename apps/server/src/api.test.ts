@@ -164,7 +164,6 @@ test("a page's socket needs the token, the Host and the Origin too", async () =>
   const firstMessage = async (address, options?) =>
     String(await once(new WebSocket(address, options), 'message').catch(String));
   expect(await firstMessage(address)).toContain('"state"');
-  expect(await firstMessage(address.replace(sessionId, 'gone'))).toContain('There is no session');
   expect(await firstMessage(`${address}0`)).toContain('401');
   expect(await firstMessage(address, { origin: 'http://site.example' })).toContain('403');
   expect(await firstMessage(address, { headers: { host: 'site.example' } })).toContain('403');

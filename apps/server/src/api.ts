@@ -6,7 +6,7 @@ import { HTTPException } from 'hono/http-exception';
 import { batchRoutes } from './batches.ts';
 import { changeRoutes } from './changes.ts';
 import type { Conversations } from './conversations.ts';
-import { SESSION_HEADER, type ServerInfo } from './feed.ts';
+import { type Loaded, SESSION_HEADER, type ServerInfo } from './feed.ts';
 import { type Admission, forOtherOrigins, guard } from './guard.ts';
 import { appHtml, exportHtml } from './html.ts';
 import {
@@ -22,7 +22,7 @@ import {
   SessionId,
   Steer,
 } from './requests.ts';
-import { entriesOf, listAll, stateOf } from './stored.ts';
+import { entriesOf, isHeldByOther, listAll, load } from './stored.ts';
 import { streamTurn } from './stream.ts';
 
 interface Parts {
@@ -64,6 +64,14 @@ export function createApi({ admission, options, conversations, info }: Parts): H
     return streamTurn(c, [...header, ...notices, ...early], conversation);
   }
 
+  /** `use` runs in the same tick as the state is taken, so no event falls between them. */
+  async function withState<T>(c: Context, use: (state: Loaded) => T): Promise<T> {
+    const { after } = checked(CatchUp, c.req.query());
+    const conversation = conversationOf(c);
+    const isOthers = await isHeldByOther(options, conversation);
+    return use(load(options, conversation, after, isOthers));
+  }
+
   return new Hono()
     .onError(failure)
     .notFound((c) => c.json({ error: `There is no ${c.req.method} ${c.req.path}.` }, 404))
@@ -80,11 +88,8 @@ export function createApi({ admission, options, conversations, info }: Parts): H
     })
     .get('/sessions/:id', (c) => c.json(entriesOf(options, conversationOf(c))))
     .get('/sessions/:id/export', async (c) => c.html(await exportHtml(entriesOf(options, conversationOf(c)), options)))
-    .get('/sessions/:id/events', (c) => {
-      const { after } = checked(CatchUp, c.req.query());
-      const conversation = conversationOf(c);
-      return streamTurn(c, [stateOf(options, conversation, after)], conversation);
-    })
+    .get('/sessions/:id/state', async (c) => c.json(await withState(c, (state) => state)))
+    .get('/sessions/:id/events', (c) => withState(c, (state) => streamTurn(c, [state], conversationOf(c))))
     .post('/sessions/:id/messages', async (c) => {
       await conversationOf(c).post(await bodyOf(c, Posted));
       return c.json({});

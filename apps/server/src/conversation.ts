@@ -97,12 +97,15 @@ export class Conversation extends EventEmitter<Signals> {
     return this.activity.jobs.filter(({ state }) => state === 'running');
   }
 
-  get snapshot(): Omit<State, 'entries'> {
+  /** The state without entries. */
+  snapshot(isHeldByOther = false): State {
+    const holderIfClosed = isHeldByOther ? 'other' : 'nobody';
     return {
       type: 'state',
+      entries: [],
       activity: this.activity,
       held: this.backlog.held,
-      holder: this.state === 'closed' ? 'nobody' : 'server',
+      holder: this.state === 'closed' ? holderIfClosed : 'server',
       silentMs: this.activity.draft ? Date.now() - this.#draftChangedAt : 0,
     };
   }

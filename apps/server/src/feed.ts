@@ -27,8 +27,13 @@ export interface State {
   silentMs: number;
 }
 
-/** What a page that watches a session is sent. After a `refusal`, the socket closes. */
-export type Update = Event | State | { type: 'refusal'; error: string };
+/** What a page starts from. With `journalBytes`, its socket can tell whether the journal must be read again. */
+export interface Loaded extends State {
+  journalBytes: number;
+}
+
+/** What the socket of a page sends, in lists. */
+export type Update = Event | State;
 
 /** A turn without a result was `killed`, unless another Tarn has its session and so may be at it `elsewhere`. */
 export type Status = Result['status'] | 'running' | 'asking' | 'elsewhere' | 'killed';

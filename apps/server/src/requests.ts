@@ -30,7 +30,7 @@ export const Approval = z.strictObject({
   reason: z.string().optional(),
 });
 export const CatchUp = z.object({ after: z.coerce.number().nonnegative().default(0) });
-export const Watch = CatchUp.extend({ session: SessionId });
+export const Watch = CatchUp.extend({ session: SessionId, journalBytes: z.coerce.number().default(0) });
 
 /** These open or close a session, belong to a turn or move its budget. The server must keep track of all that itself. */
 const SERVERS_OWN: Command['type'][] = [

@@ -1,17 +1,32 @@
 // What the journals say, joined with what the server knows.
+import { statSync } from 'node:fs';
 import type { AgentOptions, Entry, SessionSummary } from '@tarn/core';
-import { hasSession, isLocked, listSessions, outcomeOf, readSession } from '@tarn/core/sessions';
+import { hasSession, isLocked, journalOf, listSessions, outcomeOf, readSession } from '@tarn/core/sessions';
 import type { Conversation } from './conversation.ts';
 import type { Conversations } from './conversations.ts';
-import type { Listed, State, Status } from './feed.ts';
+import type { Listed, Loaded, Status } from './feed.ts';
 
 /** A session in which nothing has been said has no file. */
 export function entriesOf(options: AgentOptions, { id }: Conversation): Entry[] {
   return hasSession(options, id) ? readSession(options, id) : [];
 }
 
-export function stateOf(options: AgentOptions, conversation: Conversation, after: number): State {
-  return { ...conversation.snapshot, entries: entriesOf(options, conversation).filter(({ id }) => id > after) };
+export function journalBytesOf(options: AgentOptions, { id }: Conversation): number {
+  const journal = journalOf(options, id);
+  return journal ? (statSync(journal, { throwIfNoEntry: false })?.size ?? 0) : 0;
+}
+
+export async function isHeldByOther(options: AgentOptions, { id, state }: Conversation): Promise<boolean> {
+  const journal = state === 'closed' ? journalOf(options, id) : undefined;
+  return journal !== undefined && isLocked(journal);
+}
+
+/** The state with the entries above `after`. */
+export function load(options: AgentOptions, conversation: Conversation, after: number, isOthers: boolean): Loaded {
+  // Measured first, so that what is written meanwhile counts as unread.
+  const journalBytes = journalBytesOf(options, conversation);
+  const entries = entriesOf(options, conversation).filter(({ id }) => id > after);
+  return { ...conversation.snapshot(isOthers), entries, journalBytes };
 }
 
 /** By a journal's path. Every open page asks for the list again and again. */

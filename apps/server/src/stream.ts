@@ -24,8 +24,7 @@ export function streamTurn(c: Context, first: (Event | State)[], conversation: C
         };
         const watch = (event: Event) => {
           send(event);
-          if (event.type === 'approval_answered' && first[0]?.type === 'state')
-            send({ ...conversation.snapshot, entries: [] });
+          if (event.type === 'approval_answered' && first[0]?.type === 'state') send(conversation.snapshot());
           if (endsTurn(event)) leave();
         };
         conversation.on('event', watch);

@@ -1,8 +1,9 @@
 import { promptTokens, type Usage } from '@tarn/core/views';
 
 export { duration, tokens } from '@tarn/core/views';
-export const percent = new Intl.NumberFormat('en', { style: 'percent' }).format;
-export const dateOf = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' }).format;
+export const percent = (share: number): string => `${Math.round(100 * share)}%`;
+export const dateOf = (time: number): string =>
+  new Date(time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 
 export const cacheShare = (usage: Usage): number => usage.cacheRead / (promptTokens(usage) || 1);
 

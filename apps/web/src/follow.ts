@@ -1,44 +1,53 @@
-import { HEARTBEAT_MS } from '@tarn/server/feed';
-import { token } from './api.ts';
+import { messageOf } from '@tarn/core/views';
+import { HEARTBEAT_MS, type Loaded } from '@tarn/server/feed';
+import { request, sessionPath, token } from './api.ts';
 import type { Run } from './run.ts';
 
-const FIRST_RETRY_MS = 250;
-const SLOWEST_RETRY_MS = 3000;
+const RETRY_MS = 1000;
 /** A connection can die with no sign, as when a laptop sleeps. */
 const SILENCE_MS = 3 * HEARTBEAT_MS;
 
-/** Keeps a run up to date, and connects again whenever the connection is lost. Gives the function that stops it. */
-export function follow(run: Run): () => void {
-  let socket: WebSocket;
-  let timer: ReturnType<typeof setTimeout> | undefined;
-  let retryMs = FIRST_RETRY_MS;
-
-  function connect(): void {
-    const query = new URLSearchParams({ token, session: run.id, after: String(run.view.lastId) });
-    socket = new WebSocket(`${location.origin.replace('http', 'ws')}/watch?${query}`);
+/** Passes on a run's updates until the connection is lost or `stopped` aborts. */
+function listen(run: Run, journalBytes: number, stopped: AbortSignal): Promise<void> {
+  const query = new URLSearchParams({
+    token,
+    session: run.id,
+    after: `${run.view.lastId}`,
+    journalBytes: `${journalBytes}`,
+  });
+  const socket = new WebSocket(`${location.origin.replace('http', 'ws')}/watch?${query}`);
+  return new Promise((resolve) => {
+    let silence = setTimeout(end, SILENCE_MS);
+    function end() {
+      clearTimeout(silence);
+      stopped.removeEventListener('abort', end);
+      socket.close();
+      resolve();
+    }
+    stopped.addEventListener('abort', end);
+    socket.onclose = end;
     socket.onmessage = ({ data }) => {
+      clearTimeout(silence);
+      silence = setTimeout(end, SILENCE_MS);
       run.receive(JSON.parse(data));
-      if (!run.refusal) retryMs = FIRST_RETRY_MS;
-      clearTimeout(timer);
-      timer = setTimeout(reconnect, SILENCE_MS);
     };
-    socket.onclose = reconnect;
-  }
+  });
+}
 
-  function disconnect(): void {
-    clearTimeout(timer);
-    socket.onmessage = null;
-    socket.onclose = null;
-    socket.close();
+/** Keeps a run up to date until `stopped` aborts, and connects again whenever the connection is lost. */
+export async function follow(run: Run, stopped: AbortSignal): Promise<void> {
+  while (!stopped.aborted) {
+    let problem: string | undefined;
+    try {
+      // A long journal loads much faster over HTTP than over the socket.
+      const response = await request(sessionPath(run.id, `state?after=${run.view.lastId}`), undefined, stopped);
+      const loaded: Loaded = await response.json();
+      run.receive([loaded]);
+      await listen(run, loaded.journalBytes, stopped);
+    } catch (error) {
+      problem = messageOf(error);
+    }
+    run.loseConnection(problem);
+    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
   }
-
-  function reconnect(): void {
-    disconnect();
-    run.loseConnection();
-    timer = setTimeout(connect, retryMs);
-    retryMs = Math.min(2 * retryMs, SLOWEST_RETRY_MS);
-  }
-
-  connect();
-  return disconnect;
 }

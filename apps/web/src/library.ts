@@ -1,7 +1,7 @@
 // The runs that the app can show: the server's, and those from files.
 import { type Entry, messageOf } from '@tarn/core/views';
 import type { Listed, ServerInfo } from '@tarn/server/feed';
-import { createContext, useCallback, useContext, useEffect, useMemo, useState } from 'react';
+import { createContext, useCallback, useContext, useEffect, useLayoutEffect, useMemo, useState } from 'react';
 import { getJson } from './api.ts';
 import { follow } from './follow.ts';
 import { useObserved } from './observable.ts';
@@ -27,6 +27,7 @@ async function readTrajectory(file: File): Promise<Entry[]> {
     const reader = new FileReader();
     await new Promise((resolve) => Object.assign(reader, { onloadend: resolve }).readAsText(file));
     if (reader.error) throw reader.error;
+    // Building its schemas would slow the opening of every page.
     await import('./no-eval.ts');
     const { fromTrae } = await import('@tarn/core/trae');
     return fromTrae(JSON.parse(String(reader.result)));
@@ -62,10 +63,10 @@ export function useLibrarySource() {
       timer = setTimeout(poll, document.hidden ? HIDDEN_POLL_MS : POLL_MS);
     }
     void poll();
-    // If this fails, so does the list, which says why.
-    getJson<ServerInfo>('/info').then(setServer, () => {});
     return () => clearTimeout(timer);
   }, [refresh]);
+
+  const refreshServer = useCallback(async () => setServer(await getJson<ServerInfo>('/info')), []);
 
   function add(file: string, entries: Entry[]): Run {
     const id = `file.${Math.random().toString(36).slice(2, 10)}`;
@@ -75,7 +76,7 @@ export function useLibrarySource() {
     return run;
   }
   const open = async (file: File) => add(file.name, await readTrajectory(file));
-  return { server, sessions, files, offline, refresh, add, open };
+  return { server, refreshServer, sessions, files, offline, refresh, add, open };
 }
 
 export const LibraryContext = createContext<ReturnType<typeof useLibrarySource> | undefined>(undefined);
@@ -88,12 +89,17 @@ export function useLibrary() {
 
 /** A run, kept up to date. */
 export function useRun(id: string) {
-  const { sessions, files, refresh } = useLibrary();
+  const { sessions, files, offline, refresh } = useLibrary();
   const local = files.find((file) => file.id === id);
   const run = useObserved(useMemo(() => local ?? new Run(id), [local, id]));
   const listed = sessions?.find(({ sessionId }) => sessionId === id);
   const isFile = Boolean(local ?? sessionStorage.getItem(fileKey(id)));
-  useEffect(() => (isFile ? undefined : follow(run)), [isFile, run]);
+  // The server can read the journal while the browser lays the page out.
+  useLayoutEffect(() => {
+    const stop = new AbortController();
+    if (!isFile) void follow(run, stop.signal);
+    return () => stop.abort();
+  }, [isFile, run]);
 
   const isListStale = !isFile && run.loaded && sessions !== undefined && run.status !== (listed?.status ?? 'new');
   useEffect(() => {
@@ -101,5 +107,10 @@ export function useRun(id: string) {
   }, [isListStale, run.status, run.past.prompts.length, refresh]);
 
   const gone = isFile && !local && 'A file stays open only until the page is reloaded. Open it again.';
-  return { run, listed, title: listed?.title || run.title || 'Untitled', problem: gone || run.refusal };
+  return {
+    run,
+    listed,
+    title: listed?.title || run.title || 'Untitled',
+    problem: gone || (offline ? undefined : run.problem),
+  };
 }

@@ -56,8 +56,8 @@ export class Run extends Observable {
   draftChangedAt = 0;
   /** While this is set, the view may be out of date. */
   isDisconnected = false;
-  /** Why the server does not show this session. */
-  refusal: string | undefined;
+  /** Why the session could not be loaded. */
+  problem: string | undefined;
   #trace: Trace | undefined;
 
   constructor(id: string, local?: { file: string; entries: Entry[] }) {
@@ -100,14 +100,14 @@ export class Run extends Observable {
   receive(updates: Update[]): void {
     if (!updates.length) return;
     for (const update of updates) {
-      if (update.type === 'refusal') this.refusal = update.error;
-      else if (update.type === 'state') this.#catchUp(update);
+      if (update.type === 'state') this.#catchUp(update);
       else this.#apply(update);
     }
     this.changed();
   }
 
-  loseConnection(): void {
+  loseConnection(problem: string | undefined): void {
+    this.problem = problem;
     this.isDisconnected = true;
     this.changed();
   }
@@ -126,6 +126,6 @@ export class Run extends Observable {
     this.draftChangedAt = Date.now() - silentMs;
     this.loaded = true;
     this.isDisconnected = false;
-    this.refusal = undefined;
+    this.problem = undefined;
   }
 }

@@ -1,5 +1,5 @@
 import { durationOf, stateOf } from '@tarn/core/views';
-import { type MouseEvent, useEffect, useRef, useState } from 'react';
+import { type MouseEvent, useDeferredValue, useEffect, useRef, useState } from 'react';
 import { duration } from '../figures.ts';
 import { usePages } from '../parts.tsx';
 import { stepHref } from '../route.ts';
@@ -11,6 +11,9 @@ import { Greeting } from './greeting.tsx';
 import { Rail } from './rail.tsx';
 import { RemarkView } from './remark.tsx';
 import { UnderWay } from './under-way.tsx';
+
+const PAGE_SIZE = 40;
+const SCREENFUL = 10;
 
 /** Keeps the end in view as the trace grows, unless the reader has scrolled away from it. */
 function useFollowing() {
@@ -40,7 +43,9 @@ function useFollowing() {
 export function Chat({ run }: { run: Run }) {
   const { running, draft, notices } = run.activity;
   const { scroller, onScroll, stayPut, following, setFollowing } = useFollowing();
-  const { shown, more } = usePages(run.trace, 40, 'end', !following);
+  // What fills the screen is drawn first, and the rest of the page a moment later.
+  const pageSize = useDeferredValue(PAGE_SIZE, SCREENFUL);
+  const { shown, more } = usePages(run.trace, pageSize, 'end', !following);
   const isEmpty = !run.trace.length && !running && !run.file;
   const isAttempting = run.past.attemptRuns.some(({ id }) => id > (run.past.prompts.at(-1)?.id ?? 0));
 

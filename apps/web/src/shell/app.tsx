@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from 'react';
 import { Compare } from '../compare.tsx';
-import { exported, LibraryContext, useLibrary, useLibrarySource } from '../library.ts';
+import { exported, LibraryContext, useLibrarySource } from '../library.ts';
 import { Problem, useAttempt } from '../parts.tsx';
 import { go, hrefOf, useRoute } from '../route.ts';
 import { Batch } from '../runs/batch.tsx';
@@ -10,8 +10,7 @@ import { useNewSession } from './new-session.ts';
 import { Sidebar } from './sidebar.tsx';
 
 function Page({ route: [page, first, second, third] }: { route: string[] }) {
-  const { offline } = useLibrary();
-  const fresh = useNewSession(!exported && !page, Boolean(offline));
+  const fresh = useNewSession(!exported && !page);
   if (page === 'compare') return <Compare left={first} right={second} />;
   if (page === 'batch') return <Batch place={first} rowQuery={second} />;
   if (page === 'session' && first) return <Session key={first} id={first} view={second} place={third} />;

@@ -23,10 +23,12 @@ function comparisons(sessions: Listed[]): Map<Listed | undefined, { href: string
   );
 }
 
-const HOUR = new Intl.DateTimeFormat(undefined, { timeStyle: 'short' });
-const DAY = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium' });
-
-const briefTime = (time: number) => (DAY.format(time) === DAY.format() ? HOUR.format(time) : DAY.format(time));
+/** Such as "16:50" for today, and otherwise "Jan 02 2027". Intl would take longer to load than the list to draw. */
+function briefTime(time: number): string {
+  const date = new Date(time);
+  const isToday = date.toDateString() === new Date().toDateString();
+  return isToday ? date.toTimeString().slice(0, 5) : date.toDateString().slice(4);
+}
 
 interface FilterProps {
   sessions: Listed[];
