@@ -32,7 +32,10 @@ export class WarmUp {
   constructor(session: Session, turn: Turn) {
     this.#session = session;
     this.#turn = turn;
-    this.#later(AFTER_REQUEST_MS, () => this.#prepareCheckpoints());
+    this.#later(AFTER_REQUEST_MS, async () => {
+      // Once the model has answered, this would only compete with its calls.
+      if (turn.tally.steps === 0) await this.#prepareCheckpoints();
+    });
   }
 
   /** The model has begun to write a call. */

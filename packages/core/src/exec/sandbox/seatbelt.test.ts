@@ -34,6 +34,7 @@ async function profileFor(grants = {}, files = {}) {
       secretFiles: new SecretFiles({ git: () => 'git', made, redactFromNowOn: () => {} }),
       standIns: new StandIns(scratch, false),
       denied: () => () => false,
+      deniedPlaces: () => [],
       store: `${home}/.local/share/tarn/caches/app`,
       made,
       scratch,
