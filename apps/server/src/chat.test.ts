@@ -50,7 +50,7 @@ test('a reply in progress survives a reload, stops, and the chat goes on and can
   project.write({ go: '' });
   await see('Second answer.', '.answer');
   expect(await textOf('.prompt')).toBe('first\nsecond\nand be brief');
-  expect((await textOf('.trace')).match(/So far so good/g)).toHaveLength(1);
+  expect((await textOf('.trace .content')).match(/So far so good/g)).toHaveLength(1);
   expect(JSON.stringify(server.requests.at(-1).body)).toContain('and be brief');
 });
 
