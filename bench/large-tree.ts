@@ -54,7 +54,7 @@ export const largeTree: Suite = async function* () {
   project.sh(`cd '${folder}' && node '${project.bin}' undo`);
   yield [
     'The same: a writing step, what it adds to a reading one, `tarn undo`',
-    [writing, writing - reading, performance.now() - started].map(ms).join(', '),
+    [writing - THINK_MS, writing - reading, performance.now() - started].map(ms).join(', '),
   ];
   project.sh(`rm '${folder}/tarn-bench'`);
   project.remove();
