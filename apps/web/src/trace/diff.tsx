@@ -96,8 +96,9 @@ function Lines({ path, text }: { path: string; text: string }) {
 
 /** What the lines do not say. */
 function remarksOn(change: FileChange, isLoading: boolean): string[] {
-  const { mode, secret, binary, diff, status } = change;
+  const { mode, mixed, secret, binary, diff, status } = change;
   const remarks = mode ? [`The mode changed from ${mode.before} to ${mode.after}.`] : [];
+  if (mixed) remarks.push("It includes edits that someone else made between the agent's.");
   if (secret) return [...remarks, 'It may hold secrets, so its lines are not shown.'];
   if (binary) return [...remarks, 'It is no text, or too large to compare.'];
   if (isLoading) return [...remarks, 'Loading its lines…'];

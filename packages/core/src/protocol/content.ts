@@ -55,6 +55,8 @@ export const FileChange = z.object({
   ignored: z.boolean().optional(),
   /** It holds secrets, so its lines are left out. */
   secret: z.boolean().optional(),
+  /** It includes edits that someone else made between the agent's, so it cannot be reverted as a whole. */
+  mixed: z.boolean().optional(),
 });
 export type FileChange = z.infer<typeof FileChange>;
 

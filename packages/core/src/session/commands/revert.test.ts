@@ -67,6 +67,47 @@ test('a file that was made, deleted, renamed or made a program can each be rever
   expect([statSync(project.path('tool')).mode & 0o111, await agent.send({ type: 'diff' })]).toEqual([0, []]);
 });
 
+describe("the user's edits between two turns", () => {
+  async function withEditBetween(first: string, usersEdit: string, second: string) {
+    const script = [bash(first), bash('ls'), 'Done.', bash(second), bash('ls'), 'Done.'];
+    const parts = await start(script, { files: { f: NUMBERS } });
+    await parts.agent.prompt('first');
+    parts.project.sh(usersEdit);
+    await parts.agent.prompt('second');
+    return parts;
+  }
+  const replace = (number: number, text: string, path = 'f') => `sed -i 's/^line ${number}$/${text}/' ${path}`;
+  const withMine = NUMBERS.replace('line 3\n', 'mine\n');
+
+  test.each([
+    ['edits', replace(2, 'two'), replace(3, 'mine'), replace(4, 'four'), withMine],
+    ['a deletion', replace(2, 'two'), replace(3, 'mine'), 'rm f', withMine],
+    ['a rename', 'mv f g', replace(3, 'mine', 'g'), replace(30, 'thirty', 'g'), withMine],
+    ['a later rename', replace(2, 'two'), replace(3, 'mine'), 'mv f g', withMine],
+    ['edits at both ends', 'sed -i 1d f', 'echo mine >> f', 'echo more >> f', `${NUMBERS}mine\n`],
+    ['an edit that they took back', 'echo more >> f', "sed -i '$d' f", replace(2, 'two'), NUMBERS],
+  ])('outlast a revert of %s', async (_, first, usersEdit, second, expected) => {
+    const { agent, project } = await withEditBetween(first, usersEdit, second);
+    const [{ path, diff }] = await agent.send({ type: 'diff' });
+    expect(diff).not.toContain('+mine');
+    await agent.send({ type: 'revert', path });
+    expect(project.read('f')).toBe(expected);
+    expect(await agent.send({ type: 'diff' })).toEqual([]);
+  });
+
+  test.each([
+    ['a line that the agent wrote', 'f', replace(2, 'two'), 'sed -i s/two/mine/ f'],
+    ['a file that the agent made', 'g', 'echo new > g', 'echo mine >> g'],
+  ])('to %s stop a revert of the file, but not of the last turn', async (_, path, first, usersEdit) => {
+    const { agent, project } = await withEditBetween(first, usersEdit, `echo more >> ${path}`);
+    expect(await agent.send({ type: 'diff' })).toMatchObject([{ path, mixed: true }]);
+    await expect(agent.send({ type: 'revert', path })).rejects.toThrow('the agent did not make');
+    await agent.send({ type: 'revert', turn: 'last', path });
+    expect(project.read(path)).toContain('mine');
+    expect(project.read(path)).not.toContain('more');
+  });
+});
+
 describe('all that is uncommitted', () => {
   test('has staged, unstaged and untracked files, and can be reverted and had back', async () => {
     const files = { staged: '1\n', edited: '1\n', gone: '1\n', '.gitignore': '*.log\n' };

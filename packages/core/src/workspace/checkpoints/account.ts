@@ -11,8 +11,14 @@ import { type Change, isFolder, same, type Version } from './version.ts';
 const LARGEST_DIFFED_BYTES = 2 ** 22;
 const BINARY_PROBE_BYTES = 8192;
 
-/** With `from`, the file was renamed, and `before` is what stood at that path. */
-export type NetChange = Change & { from?: string };
+export interface NetChange extends Change {
+  /** The file was renamed, and `before` is what stood at this path. */
+  from?: string;
+  /** The content of `before`, with the edits that someone else made between the steps. */
+  beforeText?: string;
+  /** It includes edits that someone else made between the steps. */
+  mixed?: boolean;
+}
 
 /** What tells that a file which appears is one that has gone. All empty files are alike, so they have none. */
 function contentKey(version: Version | undefined): string | undefined {
@@ -44,6 +50,8 @@ export class Account {
   readonly #changes = new Map<string, Change>();
   /** For a path that a file was renamed to, the path that the file had at first. */
   readonly #origins = new Map<string, string>();
+  /** By path: from how one step left it to how the next found it, wherever those differ. */
+  readonly #editsBetween = new Map<string, Change[]>();
 
   constructor(steps: Change[][] = []) {
     for (const changes of steps) this.add(changes);
@@ -52,14 +60,29 @@ export class Account {
   add(all: Change[]): void {
     const changes = all.filter(({ gitDir }) => !gitDir);
     for (const { path, before, after, ignored } of changes) {
-      const first = this.#changes.get(path) ?? { before };
+      const soFar = this.#changes.get(path);
+      if (!soFar) this.#editsBetween.delete(path);
+      else if (!same(soFar.after, before)) this.#noteEditBetween({ path, before: soFar.after, after: before });
+      const first = soFar ?? { before };
       if (same(first.before, after)) this.#changes.delete(path);
       else this.#changes.set(path, { path, before: first.before, after, ignored });
     }
     for (const [path, from] of renamesIn(changes.filter(({ ignored }) => !ignored))) {
       this.#origins.set(path, this.#origins.get(from) ?? from);
       this.#origins.delete(from);
+      this.#editsBetween.set(path, [...this.editsBetween(from)]);
     }
+  }
+
+  /** A renamed file may get its first name back, so the edit is noted there too. */
+  #noteEditBetween(edit: Change): void {
+    const origin = this.#origins.get(edit.path) ?? edit.path;
+    for (const path of new Set([edit.path, origin])) addTo(this.#editsBetween, path, edit);
+  }
+
+  /** What someone else did to a listed file between the steps, in order. */
+  editsBetween(path: string): Change[] {
+    return this.#editsBetween.get(path) ?? [];
   }
 
   /** Replaces how each path ends up. */
@@ -113,7 +136,7 @@ function modesOf({ before, after }: Change): FileChange['mode'] {
 
 /** All but the lines, which cost a reading of both versions. */
 export function outline(change: NetChange): FileChange {
-  const { path, from, before, after, ignored } = change;
+  const { path, from, before, after, ignored, mixed } = change;
   const mode = modesOf(change);
   return {
     path: isFolder(after ?? before) ? `${path}/` : path,
@@ -124,6 +147,7 @@ export function outline(change: NetChange): FileChange {
     ...(from && { from }),
     ...(mode && { mode }),
     ...(ignored && { ignored }),
+    ...(mixed && { mixed }),
   };
 }
 
@@ -131,7 +155,7 @@ export function describe(store: Store, change: NetChange, whole = false): FileCh
   const summary = outline(change);
   const key = contentKey(change.before);
   if (key && key === contentKey(change.after) && change.before?.type === 'file') return summary;
-  const before = textOf(store, change.before);
+  const before = change.beforeText ?? textOf(store, change.before);
   const after = textOf(store, change.after);
   if (before === undefined || after === undefined) return { ...summary, binary: true };
   return before === after ? summary : { ...summary, ...describeChange(summary.path, before, after, whole) };

@@ -4,6 +4,7 @@ import type { CommandOf } from '../../protocol/index.ts';
 import { Account, type NetChange } from '../checkpoints/account.ts';
 import type { LogReader } from '../checkpoints/log-reader.ts';
 import type { Change } from '../checkpoints/version.ts';
+import { withoutOthersEdits } from './others-edits.ts';
 
 export type Scope = Pick<CommandOf<'diff'>, 'checkpoint' | 'callId' | 'turn' | 'unsure' | 'paths' | 'ignored'>;
 
@@ -33,6 +34,9 @@ function stepsIn(log: LogReader, { checkpoint, callId, turn, unsure }: Scope): C
 }
 
 export function changesOf(log: LogReader, scope: Scope): NetChange[] {
-  const all = new Account(stepsIn(log, scope)).list(scope.ignored ? 'ignored' : 'shown');
-  return all.filter(({ path }) => scope.paths?.includes(path) ?? true);
+  const account = new Account(stepsIn(log, scope));
+  return account
+    .list(scope.ignored ? 'ignored' : 'shown')
+    .filter(({ path }) => scope.paths?.includes(path) ?? true)
+    .flatMap((change) => withoutOthersEdits(log.store, change, account.editsBetween(change.path)) ?? []);
 }

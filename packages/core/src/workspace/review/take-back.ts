@@ -34,13 +34,13 @@ function changedSince(path: string): UsageError {
 
 /** `shownHunk` is as `diff` gave it. Later changes elsewhere in the file stay. */
 export function planTakingBack({ store, workspace }: Checkpoints, change: NetChange, shownHunk?: string): Change[] {
-  const { path, from, before, after } = change;
+  const { path, from, before, after, beforeText } = change;
   const [{ before: current } = {}] = startingFromDisk(store, workspace.root, [change]);
   if ([before, after, current].some(isUnkept) || (before?.type === 'file' && !store.adopt(before.ref))) {
     throw new UsageError(`${path} cannot be reverted, since Tarn has no copy of it.`);
   }
 
-  const oldText = textOf(store, before);
+  const oldText = beforeText ?? textOf(store, before);
   const newText = textOf(store, after);
   const hunks = oldText === undefined || newText === undefined ? [] : hunksOf(oldText, newText);
   const isShown = (hunk: string) => workspace.redact(toText(hunk)) === shownHunk;
@@ -49,7 +49,17 @@ export function planTakingBack({ store, workspace }: Checkpoints, change: NetCha
 
   // The only hunk of a file that was made, deleted or emptied is the whole of its change.
   const isWholeFile = shownHunk === undefined || before?.type !== 'file' || after?.type !== 'file' || !newText;
-  let target: Version | undefined = before;
+  if (isWholeFile && change.mixed) {
+    throw new UsageError(
+      `Nothing was reverted, since that would also remove edits to ${path} that the agent did not make. Revert one turn or step instead.`,
+    );
+  }
+  const fileWith = (content: string, mode: number): Version => ({
+    type: 'file',
+    mode,
+    ref: store.put(Buffer.from(content, 'latin1')),
+  });
+  let target = before?.type === 'file' && beforeText !== undefined ? fileWith(beforeText, before.mode) : before;
   if (!isWholeFile || !same(current, after)) {
     if (current?.type !== 'file' || before?.type !== 'file' || !chosen.length) throw changedSince(path);
     let content = textOf(store, current);
@@ -57,7 +67,7 @@ export function planTakingBack({ store, workspace }: Checkpoints, change: NetCha
     if (content === undefined) throw changedSince(path);
     const hasNewMode = after?.type === 'file' && after.mode !== before.mode;
     const mode = isWholeFile && hasNewMode ? before.mode : current.mode;
-    target = { type: 'file', mode, ref: store.put(Buffer.from(content, 'latin1')) };
+    target = fileWith(content, mode);
   }
   if (!from || !isWholeFile) return [{ path, before: current, after: target }];
 
