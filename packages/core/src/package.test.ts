@@ -3,6 +3,7 @@ import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { bash, call, FAILING_TEST, onTerminal, REPOSITORY, setup } from '@tarn/testkit/vitest';
 import { expect, test } from 'vitest';
+import { version } from '../package.json' with { type: 'json' };
 
 const SNIPPET = `import { createAgent, type Event } from '@tarn/core';
 import * as z from 'zod';
@@ -35,7 +36,7 @@ test('the packed core alone is enough for the documented programs', async () => 
     '--ignore-scripts',
     '--prefer-offline',
     '--no-audit',
-    './tarn-core-0.1.0.tgz',
+    `./tarn-core-${version}.tgz`,
   );
   expect(readdirSync(`${host}/node_modules`).join()).not.toMatch(/react|ink/);
   const options = [

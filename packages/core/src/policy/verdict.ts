@@ -36,7 +36,7 @@ export function restrictions(kind: string, find: (effect: 'deny' | 'ask') => str
     if (!pattern) return [];
     const rule = `${kind}(${pattern})`;
     if (answer === 'deny')
-      return { answer, reason: `the rule ${rule} forbids this`, remedy: 'remove it from permissions.deny' };
+      return { answer, reason: `the rule ${rule} forbids this`, remedy: 'remove it from --deny or permissions.deny' };
     const reason = `your settings ask about ${describeRule(rule)}`;
     return { answer, reason, remedy: `remove ${rule} from permissions.ask` };
   });
