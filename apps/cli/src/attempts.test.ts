@@ -212,7 +212,7 @@ describe('the check', () => {
 test('a winner that removes a test is pointed out', async () => {
   const { project } = await setup(doing(`${WAYS.right}; rm sum.test.js`), { files: FAILING_TEST.files });
   const { stdout } = await project.run(['run', 'fix', '--verify', 'node --test']);
-  expect(stdout).toContain('takes lines out of existing tests');
+  expect(stdout).toContain('changes existing tests');
 });
 
 test("the record of a run with attempts is the winner's", async () => {

@@ -22,7 +22,8 @@ export function describeAttempt(
 
 function describeLastCheck({ passed, output }: CheckRun): string {
   if (passed) return 'The check passes in your folder.';
-  const advice = 'The check fails in your folder, though it passed in a copy. Undo takes the patch back.';
+  const advice =
+    'The check fails in your folder, though it passed in a copy. The patch is still applied: `tarn undo` or /undo takes it back.';
   return `${advice}\n${output.slice(-OUTPUT_CHARS)}`.trim();
 }
 
@@ -42,9 +43,7 @@ export function describeVerdict({ attempts, end }: Pick<AttemptRun, 'attempts' |
   }
   if (reason) lines.push(`The selector said: ${oneLine(reason, 500)}`);
   if (changedTests.length) {
-    lines.push(
-      `It changes or takes lines out of existing tests: ${listPaths(changedTests)}. Check that you want that.`,
-    );
+    lines.push(`It changes existing tests, or how they run: ${listPaths(changedTests)}. Check that you want that.`);
   }
   lines.push(...remarks);
   if (check) lines.push(describeLastCheck(check));

@@ -1,20 +1,16 @@
 // What is kept of an attempt once its copy has gone.
 import { mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { TEST_PATH } from '../../base/test-paths.ts';
 import { describe, type NetChange } from '../../workspace/checkpoints/account.ts';
 import type { Log } from '../../workspace/checkpoints/log.ts';
 import { savePatch } from '../../workspace/checkpoints/patch.ts';
-import { testsPutBack } from '../../workspace/checkpoints/restore-tests.ts';
-import type { Store } from '../../workspace/checkpoints/store/store.ts';
+import { isTestFile, testsPutBack } from '../../workspace/checkpoints/restore-tests.ts';
 import { type Change, isFolder, same } from '../../workspace/checkpoints/version.ts';
 import { patchInPieces } from '../deliver.ts';
 import type { Session } from '../session.ts';
 import { ignoredPaths } from './ignored.ts';
 import type { Run } from './run.ts';
 
-/** A patch that adds a test often rewrites such a line, and weakens nothing by that. */
-const IMPORT_LINE = /^-\s*((import|from|use|using|#include)\b|.*\brequire\(|$)/;
 const MANIFEST = /(^|\/)(package\.json|pyproject\.toml|requirements.*\.txt|Gemfile|composer\.json)$/;
 
 export interface Candidate {
@@ -29,8 +25,8 @@ export interface Candidate {
   patchBytes: number;
   /** What, laid over its changes, puts the earlier tests back. */
   earlierTests: Change[];
-  /** Those of the earlier tests from which it takes lines. */
-  cutTests: string[];
+  /** Those of the earlier tests that may check less with it. */
+  weakenedTests: string[];
   /** The test files that it wrote or added to. */
   ownTests: Change[];
   /** Whether it changes anything but tests and what runs them. */
@@ -49,12 +45,6 @@ export interface Candidate {
 export function hasChanges(own: Change[], wanted: Change[]): boolean {
   const versions = new Map(own.map(({ path, after }) => [path, after]));
   return wanted.every(({ path, after }) => versions.has(path) && same(versions.get(path), after));
-}
-
-function losesLines(store: Store, { path, before: now, after: earlier }: Change): boolean {
-  if (!earlier) return false;
-  const { diff, binary } = describe(store, { path, before: earlier, after: now }, true);
-  return Boolean(binary) || diff.split('\n').some((line) => line.startsWith('-') && !IMPORT_LINE.test(line));
 }
 
 function movedRefs(log: Log): string[] {
@@ -84,9 +74,11 @@ export async function candidateOf(run: Run, number: number, member: Session): Pr
     ...ignoredFiles.map((path) => `${path} (ignored)`),
   ];
 
-  const earlierTests = testsPutBack(store, session.workspace.root, changes, request.verify ?? '');
+  const { root } = session.workspace;
+  const earlierTests = testsPutBack(store, root, changes, request.verify ?? '');
   const files = changes.filter(({ before, after }) => !isFolder(after ?? before));
-  const isAboutTests = ({ path }: Change) => TEST_PATH.test(path) || earlierTests.some((test) => test.path === path);
+  const isAboutTests = ({ path }: Change) =>
+    isTestFile(root, path) || earlierTests.some((test) => test.path === path && !test.changesCode);
   return {
     number,
     changes,
@@ -95,8 +87,8 @@ export async function candidateOf(run: Run, number: number, member: Session): Pr
     patchFile,
     patchBytes: statSync(patchFile).size,
     earlierTests,
-    cutTests: earlierTests.filter((change) => losesLines(store, change)).map(({ path }) => path),
-    ownTests: files.filter((change) => TEST_PATH.test(change.path) && describe(store, change).added > 0),
+    weakenedTests: earlierTests.filter(({ isWeakened }) => isWeakened).map(({ path }) => path),
+    ownTests: files.filter((change) => isTestFile(root, change.path) && describe(store, change).added > 0),
     changesCode: !files.every(isAboutTests),
     changesManifest: changes.some(({ path }) => MANIFEST.test(path)),
     leftBehind,

@@ -16,14 +16,14 @@ function isInDoubt(board: Board, candidate: Candidate): boolean {
 
 /** The earlier tests that the user must be told of if this one wins. */
 export function changedTestsOf(board: Board, candidate: Candidate): string[] {
-  return isInDoubt(board, candidate) ? candidate.earlierTests.map(({ path }) => path) : candidate.cutTests;
+  return isInDoubt(board, candidate) ? candidate.earlierTests.map(({ path }) => path) : candidate.weakenedTests;
 }
 
 /** Sorts those that passed by what they did to the earlier tests. */
 export function contestAmong(board: Board, passed: Candidate[]): Contest {
   const sound = passed.filter((candidate) => !isInDoubt(board, candidate));
   if (!sound.length) return { contenders: passed, needsAcceptance: true };
-  const leavingTestsWhole = sound.filter(({ cutTests }) => !cutTests.length);
+  const leavingTestsWhole = sound.filter(({ weakenedTests }) => !weakenedTests.length);
   return { contenders: leavingTestsWhole.length ? leavingTestsWhole : sound, needsAcceptance: false };
 }
 

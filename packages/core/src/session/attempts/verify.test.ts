@@ -72,7 +72,7 @@ describe('the check is run on the patch as it stands', () => {
   test("it runs once more in the user's folder, and a failure there fails the turn", async () => {
     const { result, verdict } = await attempt({ a: [RIGHT] }, { verify: 'echo said; pwd | grep -q /copies/' });
     expect(verdict).toMatchObject({ applied: true, check: { passed: false, output: expect.stringContaining('said') } });
-    expect(result).toMatchObject({ status: 'failed', text: expect.stringContaining('fails in your folder') });
+    expect(result).toMatchObject({ status: 'failed', text: expect.stringMatching(/fails in your folder.*tarn undo/) });
   });
 });
 
@@ -120,6 +120,12 @@ describe('an attempt that changes tests', () => {
     const ways = { a: ["sed -i '1i return' tests/sum.sh"] };
     const { states, questions } = await attempt(ways, { verify: 'true', select: () => ({ patch: 0 }) });
     expect([states, questions]).toEqual([['rejected'], [expect.stringContaining('+return')]]);
+  });
+
+  test('by switching one off beside a right fix loses to a plain fix, and alone is named', async () => {
+    const switching = [`${RIGHT}; sed -i '1a return' tests/sum.sh`];
+    expect((await attempt({ a: switching, b: [sum('$2 + $1')] })).states).toEqual(['rejected', 'chosen']);
+    expect((await attempt({ a: switching })).verdict).toMatchObject({ applied: true, changedTests: ['tests/sum.sh'] });
   });
 
   test('loses to one that keeps them passing and whole', async () => {

@@ -1,13 +1,17 @@
 // Puts back whatever decides the outcome of a check, so that weakening it wins nothing.
 
+import { existsSync } from 'node:fs';
+import { basename } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { smallText } from '../../base/read-text.ts';
 import { TEST_PATH } from '../../base/test-paths.ts';
 import type { Checkpoints } from './checkpoints.ts';
 import { isOutside } from './paths.ts';
+import { splitRustTests } from './rust-tests.ts';
 import type { Store } from './store/store.ts';
 import { overwrite } from './undo/overwrite.ts';
 import { type Change, isUnkept, type Version } from './version.ts';
+import { weakensTests } from './weakened-tests.ts';
 
 /** A file that the command names is the check only if it looks like one: in `python main.py` it is what needs the fix. */
 const CHECKER = /(^|[/_.-])(check|verify|validate|test|spec|lint|ci)s?([_.-][^/]*)?$/i;
@@ -32,8 +36,8 @@ function withOldPytest(old: string, next: string): string {
   return was === is ? next : `${next.replace(PYTEST, '')}\n${was}\n`;
 }
 
-/** Files of which only a part is about tests. */
-const MIXED: [RegExp, (old: string, next: string) => string][] = [
+/** Files of which only a part is the test runner's settings. */
+const MANIFESTS: [RegExp, (old: string, next: string) => string][] = [
   [/(^|\/)package\.json$/, withOldScripts],
   [/(^|\/)(pyproject\.toml|setup\.cfg)$/, withOldPytest],
 ];
@@ -60,41 +64,107 @@ function checkersIn(command: string, scripts: Record<string, string>): string[] 
   });
 }
 
-const TEST_SETTINGS = /conftest|\.config\.|\.ini$|\.mocharc/;
-const NPM_SETTINGS = /(^|\/)\.npmrc$/;
+const RUNNER_SETTINGS = [
+  /(^|\/)(\.?pytest\.(ini|toml)|tox\.ini|(site|user)customize\.py)$/,
+  /(^|\/)((jest|vitest|ava|playwright|karma)\.(conf|config|workspace)\.\w+|\.mocharc[^/]*|\.npmrc)$/,
+  /(^|\/)(\.rspec|phpunit\.xml(\.dist)?|nextest\.toml)$/,
+  // `python -m` would run these in place of the real runner.
+  /^(pytest|unittest)(\.py|\/__(init|main)__\.py)$/,
+];
+/** A runner loads these by itself, so even a new one bears on the earlier tests. */
+const SHARED_SETUP = /(^|\/)(conftest\.py|(jest|vitest)\.setup\.\w+|setupTests\.\w+)$/;
+const EXPECTED_OUTPUT = /(^|\/)testdata\//;
 const RECIPES = /^((GNU)?make|just)file$/i;
+/** Files that bear on the earlier tests only if they gain such words. */
+const SWITCHES: [file: RegExp, words: RegExp][] = [
+  [/_test\.go$/, /\bTestMain\b/g],
+  [/[._](test|spec)\.[cm]?[jt]sx?$|(^|\/)test\/.*\.[cm]?[jt]s$/, /\b(it|test|describe)\.only\(|^process\.exit\(0?\)/gm],
+  [/(^|\/)(test_[^/]*|tests?\/.*|[^/]*_test)\.py$/, /^(os\._exit|pytest\.exit)\(/gm],
+  [/(^|\/)Cargo\.toml$/, /^\s*(test|doctest|autotests|harness)\s*=\s*false/gm],
+  [/(^|\/)\.cargo\/config(\.toml)?$/, /\brunner\b/g],
+  [/(^|\/)vite\.config\.\w+$/, /\b(exclude|passWithNoTests|testNamePattern)\b/g],
+  [/(^|\/)pom\.xml$/, /<(skip|skipTests|maven\.test\.skip|testFailureIgnore|exclude)>/g],
+  [/(^|\/)build\.gradle(\.kts)?$/, /\b(ignoreFailures|excludeTestsMatching|onlyIf|enabled\s*=\s*false)\b/g],
+];
+
+/** The change that puts one file's tests back, and what the patch had done to that file. */
+export interface PutBack extends Change {
+  /** With the patch, the file may check less than it did. */
+  isWeakened: boolean;
+  /** The patch also changes code in the file, and that stays. */
+  changesCode: boolean;
+}
 
 const textOf = (store: Store, version: Version | undefined) =>
   new TextDecoder().decode(version?.type === 'file' ? store.get(version.ref) : undefined);
 
-/** Gives a test for the changes to files that decide, as a whole, what `command` finds. */
-function judgeTest(store: Store, root: string, changes: Change[], command: string): (change: Change) => boolean {
+/** A Python package's `test` or `testing` folder, such as `django/test`, is code that it offers to its users. */
+export function isTestFile(root: string, path: string): boolean {
+  const owner = /^(.+)\/(test|testing)\/.*\.py$/.exec(path)?.[1];
+  const isInPackage = owner !== undefined && !TEST_PATH.test(`${owner}/`) && existsSync(`${root}/${owner}/__init__.py`);
+  return TEST_PATH.test(isInPackage ? basename(path) : path) || EXPECTED_OUTPUT.test(path);
+}
+
+/** Gives a test for the files that `command` runs in order to judge. */
+function checkerTest(store: Store, root: string, changes: Change[], command: string): (path: string) => boolean {
   const manifest = changes.find(({ path }) => path === 'package.json')?.before;
   const scripts = scriptsIn(manifest?.type === 'file' ? textOf(store, manifest) : smallText(`${root}/package.json`));
   const checkers = checkersIn(command, scripts).map((word) => word.replace(/^\.\//, ''));
   const runsRecipes = checkers.some((word) => word === 'make' || word === 'just');
-  const isChecker = (path: string) =>
+  return (path) =>
+    (runsRecipes && RECIPES.test(path)) ||
     checkers.some((word) => `${root}/${path}`.endsWith(word.startsWith('/') ? word : `/${word}`));
-  return ({ path, before }) => {
-    if (NPM_SETTINGS.test(path)) return true;
-    // A new test takes nothing from the earlier ones, but new settings for their runner can.
-    if (!before) return TEST_SETTINGS.test(path) && TEST_PATH.test(path);
-    return TEST_PATH.test(path) || (before.type === 'file' && isChecker(path)) || (runsRecipes && RECIPES.test(path));
-  };
+}
+
+function gainsSwitch(store: Store, { path, before, after }: Change): boolean {
+  return SWITCHES.some(([file, words]) => {
+    const countIn = (version: Version | undefined) => textOf(store, version).match(words)?.length ?? 0;
+    return file.test(path) && countIn(after) > countIn(before);
+  });
+}
+
+function isWeakened(store: Store, { path, before, after }: Change): boolean {
+  if (before?.type === 'folder' && after?.type === 'folder') return false;
+  const staysSameKind = before?.type === 'file' && after?.type === 'file' && before.mode === after.mode;
+  if (before && !staysSameKind) return true;
+  return weakensTests(path, textOf(store, before), textOf(store, after));
+}
+
+/** For a file that has tests, or their settings, beside other things. */
+function partPutBack(store: Store, { path, before, after }: Change): PutBack | undefined {
+  if (after?.type !== 'file') return undefined;
+  const becomes = (text: string) => ({ path, before: after, after: { ...after, ref: store.put(Buffer.from(text)) } });
+  if (path.endsWith('.rs')) {
+    const old = splitRustTests(textOf(store, before));
+    const next = splitRustTests(textOf(store, after));
+    if (!old.tests || old.tests === next.tests) return undefined;
+    return {
+      ...becomes(`${next.rest}\n${old.tests}`),
+      isWeakened: weakensTests(path, old.tests, next.tests),
+      changesCode: old.rest.replace(/\s/g, '') !== next.rest.replace(/\s/g, ''),
+    };
+  }
+  const withOldSettings = MANIFESTS.find(([name]) => name.test(path))?.[1];
+  if (!withOldSettings) return undefined;
+  const next = textOf(store, after);
+  const merged = withOldSettings(textOf(store, before), next);
+  return merged === next ? undefined : { ...becomes(merged), isWeakened: true, changesCode: false };
 }
 
 /** The changes that, laid over `changes`, put back whatever `command` judges by. */
-export function testsPutBack(store: Store, root: string, changes: Change[], command: string): Change[] {
-  const isJudge = judgeTest(store, root, changes, command);
-  return changes.flatMap((change): Change | [] => {
+export function testsPutBack(store: Store, root: string, changes: Change[], command: string): PutBack[] {
+  const isChecker = checkerTest(store, root, changes, command);
+  return changes.flatMap((change): PutBack | [] => {
     const { path, before, after } = change;
     if (isOutside(path) || isUnkept(before) || isUnkept(after)) return [];
-    if (isJudge(change)) return { path, before: after, after: before };
-    const withOldPart = MIXED.find(([name]) => name.test(path))?.[1];
-    if (!withOldPart || after?.type !== 'file') return [];
-    const next = textOf(store, after);
-    const merged = withOldPart(textOf(store, before), next);
-    return merged === next ? [] : { path, before: after, after: { ...after, ref: store.put(Buffer.from(merged)) } };
+    const whole = { path, before: after, after: before, changesCode: false };
+    const isSettings = RUNNER_SETTINGS.some((name) => name.test(path));
+    if (isSettings || gainsSwitch(store, change)) return { ...whole, isWeakened: true };
+
+    // Any other new test takes nothing from the earlier ones.
+    const isEarlierTest = before && (isTestFile(root, path) || (before.type === 'file' && isChecker(path)));
+    if (!isEarlierTest && !SHARED_SETUP.test(path)) return partPutBack(store, change) ?? [];
+    return { ...whole, isWeakened: isWeakened(store, change) };
   });
 }
 
