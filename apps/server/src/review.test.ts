@@ -26,13 +26,26 @@ test("a command's edits, deletions, renames and new files show as coloured diffs
   for (const view of ['Chat', 'Steps', 'Review']) {
     await click(view);
     await see('-const sum = a - b;\n+const sum = a + b;', `${diffOf('sum.js')} .line`);
-    expect(await textOf(`${diffOf('sum.js')} .syntax-keyword`)).toBe('const\nconst');
+    await see('const\nconst', `${diffOf('sum.js')} .syntax-keyword`);
     expect(await textOf(`${diffOf('sum.js')} .word`)).toBe('-\n+');
     await see('-import os', diffOf('gone.py'));
     await see('+<b>x</b>', diffOf('made.txt'));
     await see('renamed', diffOf('old.txt → new.txt'));
     await see('from 644 to 755', diffOf('run.sh'));
   }
+});
+
+test('a page runs the highlighter only once it shows a diff, in an export too', async () => {
+  const { project } = await setup([bash('ls'), write('a.js', 'const a = 1;\n'), bash('ls'), 'Done.']);
+  await project.run(['-p', 'go']);
+  await project.run(['export', '-o', 'run.html']);
+  const { page, see, click } = await visit(`${pathToFileURL(project.path('run.html'))}#/session/file.0/overview`);
+  const librariesRun = () => page.evaluate(() => Object.keys(globalThis.onDemand ?? {}));
+  await see('1 file', '.totals');
+  expect(await librariesRun()).toEqual([]);
+  await click('Review');
+  await see('const', '.syntax-keyword');
+  expect(await librariesRun()).toEqual(['syntax']);
 });
 
 test('of 250 files, the count is true and the last has its diff', async () => {

@@ -5,6 +5,7 @@ import { createContext, useCallback, useContext, useEffect, useLayoutEffect, use
 import { getJson } from './api.ts';
 import { follow } from './follow.ts';
 import { useObserved } from './observable.ts';
+import { loadLibrary } from './on-demand/load.ts';
 import { Run } from './run.ts';
 
 const POLL_MS = 3000;
@@ -27,9 +28,7 @@ async function readTrajectory(file: File): Promise<Entry[]> {
     const reader = new FileReader();
     await new Promise((resolve) => Object.assign(reader, { onloadend: resolve }).readAsText(file));
     if (reader.error) throw reader.error;
-    // Building its schemas would slow the opening of every page.
-    await import('./no-eval.ts');
-    const { fromTrae } = await import('@tarn/core/trae');
+    const { fromTrae } = await loadLibrary('trae');
     return fromTrae(JSON.parse(String(reader.result)));
   } catch (error) {
     throw new Error(

@@ -1,8 +1,9 @@
 import { type DiffLine, DiffText, SIGNS } from '@tarn/core/diffs';
-import { type Token, tokensOf } from '@tarn/core/syntax';
+import type { Token } from '@tarn/core/syntax';
 import { count, type FileChange, spelledOut } from '@tarn/core/views';
 import { missingLines } from '@tarn/server/scopes';
 import { memo, type ReactNode, useContext, useMemo, useState } from 'react';
+import { useTokensOf } from './highlighter.ts';
 import { type Piece, piecesOf } from './pieces.ts';
 import { Marked, Sought } from './text.tsx';
 
@@ -72,7 +73,8 @@ const Block = memo(({ diff, from, to }: { diff: DiffText<Token>; from: number; t
 ));
 
 function Lines({ path, text }: { path: string; text: string }) {
-  const diff = useMemo(() => new DiffText(path, text, tokensOf), [path, text]);
+  const tokensOf = useTokensOf(text !== '');
+  const diff = useMemo(() => new DiffText(path, text, tokensOf), [path, text, tokensOf]);
   const [asked, setAsked] = useState(FIRST_LINES);
   const sought = useContext(Sought);
   const { lines } = diff;

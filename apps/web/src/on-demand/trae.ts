@@ -1,0 +1,3 @@
+import './no-eval.ts';
+
+export { fromTrae } from '@tarn/core/trae';
