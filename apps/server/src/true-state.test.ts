@@ -103,6 +103,28 @@ test('a turn that runs in a terminal is not taken for a killed one, until it is'
   await see('cut off', '.action .outcome');
 });
 
+test('the chat stays at its end when the trace shrinks for a moment, but lets the reader scroll away', async () => {
+  const { url } = await served([bash('seq 30'), bash('seq 40'), { delayMs: 60_000 }]);
+  const { page, say, see } = await visit(url, { viewport: { width: 1000, height: 500 } });
+  await say('go');
+  await see('40', '.observation');
+  await see('Waiting for the model');
+  const scroller = page.locator('.talk .scroller');
+  const distanceToEnd = () => scroller.evaluate((box) => box.scrollHeight - box.scrollTop - box.clientHeight);
+  await expect.poll(distanceToEnd).toBeLessThan(2);
+  await scroller.evaluate((box) => {
+    const step = box.querySelectorAll('article')[1];
+    step.style.display = 'none';
+    box.getBoundingClientRect();
+    step.style.display = '';
+    step.style.paddingBottom = '100px';
+  });
+  await expect.poll(distanceToEnd).toBeLessThan(2);
+  await scroller.hover();
+  await page.mouse.wheel(0, -200);
+  await see('Latest', '.dock');
+});
+
 test('a provider that hangs shows how long it has been silent, also after a reload', async () => {
   const { url } = await served([{ text: 'So far', fault: 'pings' }, { delayMs: 60_000 }]);
   const { page, say, see, click, textOf } = await visit(url);

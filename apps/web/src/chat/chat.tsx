@@ -18,20 +18,25 @@ const SCREENFUL = 10;
 /** Keeps the end in view as the trace grows, unless the reader has scrolled away from it. */
 function useFollowing() {
   const scroller = useRef<HTMLDivElement>(null);
-  const lastTop = useRef(0);
+  const lastSeen = useRef({ scrollTop: 0, scrollHeight: 0 });
   const [following, setFollowing] = useState(true);
   useEffect(() => {
     const box = scroller.current;
     if (!following || !box?.firstElementChild) return undefined;
-    const observer = new ResizeObserver(() => box.scrollTo(0, box.scrollHeight));
+    const observer = new ResizeObserver(() => {
+      box.scrollTo(0, box.scrollHeight);
+      lastSeen.current = { scrollTop: box.scrollTop, scrollHeight: box.scrollHeight };
+    });
     for (const element of [box, box.firstElementChild]) observer.observe(element);
     return () => observer.disconnect();
   }, [following]);
   function onScroll() {
     const { scrollTop = 0, scrollHeight = 0, clientHeight = 0 } = scroller.current ?? {};
+    // The browser too scrolls up, when the trace shrinks for a moment.
+    const isByReader = scrollHeight === lastSeen.current.scrollHeight;
     if (scrollHeight - scrollTop - clientHeight < 24) setFollowing(true);
-    else if (scrollTop < lastTop.current) setFollowing(false);
-    lastTop.current = scrollTop;
+    else if (isByReader && scrollTop < lastSeen.current.scrollTop) setFollowing(false);
+    lastSeen.current = { scrollTop, scrollHeight };
   }
   /** Unfolding something must not scroll it out of view. */
   function stayPut({ target }: MouseEvent) {
