@@ -101,6 +101,7 @@ test('a turn that runs in a terminal is not taken for a killed one, until it is'
   terminal.kill('SIGKILL');
   await see('killed', '.facts');
   await see('cut off', '.action .outcome');
+  for (const title of ['.step .task', '.outline .task']) await see('sleep 984: cut off', title);
 });
 
 test('the chat stays at its end when the trace shrinks for a moment, but lets the reader scroll away', async () => {

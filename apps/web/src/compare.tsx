@@ -44,10 +44,10 @@ function Picker({ label, id, choose }: { label: string; id: string; choose(id: s
 
 function Pair({ runs, index, parting }: { runs: Run[]; index: number; parting: boolean }) {
   const cells = runs.map((run, side) => ({ run, side, step: run.past.steps.all[index] }));
-  const summary = cells.map(({ side, step }) => (
+  const summary = cells.map(({ run, side, step }) => (
     <span key={side} className={step && stateOf(step)}>
-      <span className="title">{step && <StepTitle step={step} />}</span>
-      <span className="subject">{step && detailsOf(step)}</span>
+      <span className="title">{step && <StepTitle run={run} step={step} />}</span>
+      <span className="subject">{step && detailsOf(run, step)}</span>
     </span>
   ));
   return (

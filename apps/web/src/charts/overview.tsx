@@ -22,8 +22,8 @@ export function Overview({ run }: { run: Run }) {
       <div className="overview">
         <Totals run={run} />
         <a className="title" href={stepHref(run.id, step.number)}>
-          <StepTitle step={step} />
-          <span className="subject">{detailsOf(step)}</span>
+          <StepTitle run={run} step={step} />
+          <span className="subject">{detailsOf(run, step)}</span>
         </a>
         <div className="charts">
           {plots.map((plot) => (

@@ -67,7 +67,7 @@ export function Chat({ run }: { run: Run }) {
                 <article key={item.reply.id} className={`step ${stateOf(item)}`}>
                   <header>
                     <a href={stepHref(run.id, item.number)} title="This step's request and figures">
-                      <StepTitle step={item} />
+                      <StepTitle run={run} step={item} />
                     </a>
                     <span className="outcome">{duration(durationOf(item))}</span>
                   </header>

@@ -57,7 +57,7 @@ export function Detail({ run, passage: { step, before, after }, side, turnTo }: 
   return (
     <article className="detail" aria-label={`Step ${step.number}`}>
       <h2 className="title">
-        <StepTitle step={step} />
+        <StepTitle run={run} step={step} />
         {state !== 'done' && <Status status={state === 'running' ? run.status : state} />}
       </h2>
       {step.summary?.refined && (

@@ -1,10 +1,10 @@
-import { describeStep, type Step, stateOf } from '@tarn/core/views';
+import { type Step, stateOf } from '@tarn/core/views';
 import { useLayoutEffect, useRef, useState } from 'react';
 import { stepHref } from '../route.ts';
 import type { Run } from '../run.ts';
 import { Tags } from '../trace/step.tsx';
 import { Marked } from '../trace/text.tsx';
-import { detailsOf } from '../trace/wording.ts';
+import { detailsOf, titleOf } from '../trace/wording.ts';
 
 const ROW = 56;
 const SPARE = 5;
@@ -41,11 +41,11 @@ export function Outline({ run, steps, chosen }: { run: Run; steps: Step[]; chose
           >
             <span className="number">{step.number}</span>
             <span className="task">
-              <Marked text={describeStep(step)} />
+              <Marked text={titleOf(run, step)} />
             </span>
             <span className="details">
               <Tags step={step} />
-              <Marked text={detailsOf(step)} />
+              <Marked text={detailsOf(run, step)} />
             </span>
           </a>
         ))}

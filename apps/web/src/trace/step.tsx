@@ -1,5 +1,5 @@
 // A step as Thought, Action, Input and Observation.
-import { describeStep, oneLine, type Step, type Steps, spelledOut, tagsOf, textOf } from '@tarn/core/views';
+import { oneLine, type Step, type Steps, spelledOut, tagsOf, textOf } from '@tarn/core/views';
 import { type ReactNode, useContext } from 'react';
 import { CallState } from '../chat/call-state.tsx';
 import { duration } from '../figures.ts';
@@ -10,7 +10,7 @@ import { stepMatches } from '../steps/search.ts';
 import { Diff } from './diff.tsx';
 import { Markdown } from './markdown.tsx';
 import { Images, Marked, Output, Sought } from './text.tsx';
-import { inputOf } from './wording.ts';
+import { inputOf, titleOf } from './wording.ts';
 
 export const Row = ({ label, children }: { label: string; children: ReactNode }) => (
   <div className={`row ${label.toLowerCase()}`}>
@@ -49,12 +49,12 @@ export const Tags = ({ step }: { step: Step }) =>
     </span>
   ));
 
-export const StepTitle = ({ step }: { step: Step }) => (
+export const StepTitle = ({ run, step }: { run: Run; step: Step }) => (
   <>
     <span className="number">{step.number}</span>
     <Tags step={step} />
     <span className="task">
-      <Marked text={describeStep(step)} />
+      <Marked text={titleOf(run, step)} />
     </span>
   </>
 );
@@ -70,7 +70,7 @@ function Subagent({ run, steps }: { run: Run; steps: Steps }) {
         {hits.map((step) => (
           <div key={step.number} className="nested">
             <p className="title">
-              <StepTitle step={step} />
+              <StepTitle run={run} step={step} />
             </p>
             <StepBody run={run} step={step} />
           </div>
@@ -82,7 +82,7 @@ function Subagent({ run, steps }: { run: Run; steps: Steps }) {
     <Row label="Subagent">
       {more}
       {shown.map((step) => (
-        <Fold key={step.number} className="nested" summary={<StepTitle step={step} />}>
+        <Fold key={step.number} className="nested" summary={<StepTitle run={run} step={step} />}>
           <StepBody run={run} step={step} />
         </Fold>
       ))}

@@ -15,6 +15,9 @@ export interface Deed {
   hasFailed?: boolean;
 }
 
+/** The words for a call that has no result. Only a frontend knows whether it runs, waits or was cut off. */
+type DescribeOpen = (callId: string) => string;
+
 type Start = EventOf<'tool_call'>;
 type Checkpoint = EventOf<'checkpoint'>;
 type Result = EventOf<'tool_result'>;
@@ -49,7 +52,7 @@ function changedFiles({ files, count: total }: Checkpoint): string {
 
 function commandDeed({ subject, activity }: Start, result?: Result, checkpoint?: Checkpoint): Deed {
   const what = activity ?? gistOfCommand(subject);
-  if (!result) return { what, outcome: 'running' };
+  if (!result) return { what };
   if (result.exitCode === undefined) return { what, outcome: result.headline, hasFailed: result.isError };
   const failed = lastCount(FAILED, result.text);
   if (failed) return { what, outcome: `${failed} failed`, hasFailed: true };
@@ -66,7 +69,7 @@ function deedOf(start: Start, result?: Result, checkpoint?: Checkpoint): Deed {
   if (kind === 'run') return commandDeed(start, result, checkpoint);
   if (!result || result.isError) {
     const object = FILE_VERBS[kind] ? filesNamedIn(start) : subject;
-    return { what: `${name} ${object}`.trim(), outcome: result?.headline ?? 'running', hasFailed: result?.isError };
+    return { what: `${name} ${object}`.trim(), outcome: result?.headline, hasFailed: result?.isError };
   }
   if (result.todos) return { what: 'Plan', outcome: result.headline };
   switch (kind) {
@@ -87,7 +90,7 @@ function deedOf(start: Start, result?: Result, checkpoint?: Checkpoint): Deed {
 }
 
 /** One for each call that has started. Files that are read or edited one after another share one. */
-export function deedsOf({ reply, calls }: Step): Deed[] {
+export function deedsOf({ reply, calls }: Step, describeOpen: DescribeOpen = () => 'running'): Deed[] {
   if (!calls.length) {
     const outcome = reply.stop === 'interrupted' ? 'interrupted' : undefined;
     return [{ what: gistOf(textOf(reply.blocks)) || 'Thought it through', outcome }];
@@ -97,6 +100,7 @@ export function deedsOf({ reply, calls }: Step): Deed[] {
   for (const { start, result, checkpoint } of calls) {
     if (!start) continue;
     const deed = deedOf(start, result, checkpoint);
+    if (!result) deed.outcome = describeOpen(start.callId);
     const verb = deed.outcome ? undefined : FILE_VERBS[start.kind];
     if (verb && listing?.kind === start.kind) deeds.pop();
     else listing = verb ? { kind: start.kind, names: new Set() } : undefined;
@@ -110,8 +114,8 @@ export function deedsOf({ reply, calls }: Step): Deed[] {
 export const describeDeed = ({ what, outcome }: Deed): string => (outcome ? `${what}: ${outcome}` : what);
 
 /** A model's words for the step, if there are any, and otherwise what it did. */
-export function describeStep(step: Step): string {
-  return step.summary?.refined ? step.summary.task : deedsOf(step).map(describeDeed).join('; ');
+export function describeStep(step: Step, describeOpen?: DescribeOpen): string {
+  return step.summary?.refined ? step.summary.task : deedsOf(step, describeOpen).map(describeDeed).join('; ');
 }
 
 export function tagsOf({ calls, summary }: Step): Tag[] {

@@ -21,7 +21,7 @@ describe("Trae Agent's files", () => {
 
   test('each step says what it did, and a reminder is no prompt', () => {
     const { steps, prompts, header, entries } = opened(written('openai'));
-    expect(steps.all.map(describeStep)).toEqual([
+    expect(steps.all.map((step) => describeStep(step))).toEqual([
       'cat menu.txt: done',
       'str_replace_based_edit_tool prices.txt: failed',
       'Thinking aloud.',
