@@ -1,5 +1,5 @@
 // What the API sends besides the protocol's own events. The web app shares this file, so it must run in a browser.
-import type { Activity, Entry, Event, Image, Result, SessionSummary } from '@tarn/core/views';
+import type { Activity, Attempt, Entry, Event, Image, Result, SessionSummary } from '@tarn/core/views';
 
 /** What the user has typed. The page that sent a command must also run it, since it may have questions. */
 export interface Message {
@@ -43,6 +43,8 @@ export interface Listed extends SessionSummary {
   state: 'closed' | 'idle' | 'running' | 'asking';
   /** Of its latest turn, if it has one. */
   status?: Status;
+  /** For one of several attempts: how it was judged. */
+  attemptState?: Attempt['state'];
 }
 
 export interface ServerInfo {

@@ -9,7 +9,7 @@ const visit = useChromium();
 const VERIFY = ['--verify', 'echo "found $(cat f)"; grep -q right f'];
 
 /** Each attempt first reads a file by its path in its own copy, and then writes its model's name into it. */
-async function twoAttempts(models: string) {
+async function runAttempts(models: string) {
   const script = (n, body) => {
     const [, root] = /Workspace root: (\S+)/.exec(JSON.stringify(body).replaceAll('\\n', ' ')) ?? [];
     return attempting({ usual: [call('read_file', { path: `${root}/f` }), `echo ${body.model} > f`] })(n, body);
@@ -20,7 +20,7 @@ async function twoAttempts(models: string) {
     'run',
     'the task',
     '--attempts',
-    '2',
+    String(models.split(' ').length),
     ...flags,
     ...VERIFY,
     '--output',
@@ -31,7 +31,7 @@ async function twoAttempts(models: string) {
 }
 
 test("a run of attempts shows its winner and each check's output, and so does a comparison", async () => {
-  const { address, project } = await twoAttempts('wrong right');
+  const { address, project } = await runAttempts('wrong right');
   const { see, click, textOf, seriousFaults } = await visit(address);
   await see('winner', '[aria-label="Attempt 2"]');
   await see('found right', '[aria-label="Attempt 2"]');
@@ -52,8 +52,20 @@ test("a run of attempts shows its winner and each check's output, and so does a 
   expect(await textOf('[role=alert]')).toBe('');
 });
 
+test('the list gives each attempt as it was judged, and leaves out the selector', async () => {
+  const { url, json } = await runAttempts('right alright wrong');
+  expect((await json('/sessions')).map(({ attempt }) => attempt?.number)).toContain(0);
+  const { page, see, textOf } = await visit(url);
+  await see('winner attempt', '.item');
+  expect(await page.locator('.item').count()).toBe(4);
+  await page.getByLabel('Outcome').selectOption('failed');
+  expect(await textOf('.item small')).toMatch(/^failed attempt 3 · \S+$/);
+  await page.locator('.item').click();
+  await see('failed', '.facts .status');
+});
+
 test('a run in which no attempt passed has failed, at its whole cost', async () => {
-  const { address, result, server } = await twoAttempts('claude-sonnet-5-6 claude-haiku-4-5');
+  const { address, result, server } = await runAttempts('claude-sonnet-5-6 claude-haiku-4-5');
   const { see, textOf } = await visit(address);
   await see(`failed 2 attempts · ${dollars(result.costUsd)} in all`, '[aria-label="Run of attempts"]');
   expect(result.usage.output).toBe(10 * server.requests.length);

@@ -2,6 +2,7 @@
 import { statSync } from 'node:fs';
 import type { AgentOptions, Entry, SessionSummary } from '@tarn/core';
 import { hasSession, isLocked, journalOf, listSessions, outcomeOf, readSession } from '@tarn/core/sessions';
+import { attemptStateOf } from './attempt-states.ts';
 import type { Conversation } from './conversation.ts';
 import type { Conversations } from './conversations.ts';
 import type { Listed, Loaded, Status } from './feed.ts';
@@ -52,9 +53,11 @@ async function statusOf(session: SessionSummary, state: Listed['state']): Promis
 }
 
 export function listAll(options: AgentOptions, conversations: Conversations): Promise<Listed[]> {
-  const listed = listSessions(options, true).map(async (session) => {
+  const sessions = listSessions(options, true);
+  const listed = sessions.map(async (session) => {
     const state = conversations.known(session.sessionId)?.state ?? 'closed';
-    return { ...session, state, status: await statusOf(session, state) };
+    const attemptState = attemptStateOf(options, session, sessions);
+    return { ...session, state, attemptState, status: await statusOf(session, state) };
   });
   return Promise.all(listed);
 }

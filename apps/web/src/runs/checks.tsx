@@ -15,6 +15,8 @@ const STATES: Record<Attempt['state'], [words: string, tone: string]> = {
   chosen: ['winner', 'done winner'],
 };
 
+export const describeAttemptState = (state: Attempt['state']): string => STATES[state][0];
+
 export function AttemptState({ state }: Pick<Attempt, 'state'>) {
   const [words, tone] = STATES[state];
   return <span className={`status ${tone}`}>{words}</span>;

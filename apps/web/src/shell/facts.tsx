@@ -3,6 +3,7 @@ import { commandsOf } from '../commands/runner.ts';
 import { useLibrary } from '../library.ts';
 import { type Attempt, Status } from '../parts.tsx';
 import type { Run } from '../run.ts';
+import { AttemptState } from '../runs/checks.tsx';
 
 /** Those of the open agent; or else what the journal last used, or what a new session would. */
 function useSettings({ activity, past }: Run): { mode?: string; model?: string; effort?: string } {
@@ -13,6 +14,11 @@ function useSettings({ activity, past }: Run): { mode?: string; model?: string; 
   // A journal names its mode only once that differs from `auto`. Another agent has none.
   const mode = past.header.importedFrom ? undefined : (modeEntry?.mode ?? 'auto');
   return { mode, model: past.steps.all.at(-1)?.reply.model ?? past.header.model };
+}
+
+function Outcome({ run }: { run: Run }) {
+  const attemptState = useLibrary().sessions?.find(({ sessionId }) => sessionId === run.id)?.attemptState;
+  return attemptState ? <AttemptState state={attemptState} /> : <Status status={run.status} />;
 }
 
 /** The line under a session's title. Each setting is a button for the command that changes it. */
@@ -41,7 +47,7 @@ export function Facts({ run, showChat, attempt }: { run: Run; showChat(): void; 
     : [count(steps.all.length, 'step'), dollars(run.view.spent.costUsd), header?.cwd.split('/').at(-1)];
   return (
     <div className="facts">
-      {run.isDisconnected ? <Status status="reconnecting" /> : !isNew && <Status status={run.status} />}
+      {run.isDisconnected ? <Status status="reconnecting" /> : !isNew && <Outcome run={run} />}
       {setting('mode', mode, knownMode ? `It ${MODE_SUMMARIES[knownMode]}` : 'Change the mode')}
       {setting('model', model, 'Change the model')}
       {setting('effort', effort, 'Change how hard the model reasons')}

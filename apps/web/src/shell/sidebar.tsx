@@ -3,14 +3,14 @@ import { useRef, useState } from 'react';
 import { exported, useLibrary } from '../library.ts';
 import { describeStatus, Status, usePages } from '../parts.tsx';
 import { hrefOf } from '../route.ts';
+import { AttemptState, describeAttemptState } from '../runs/checks.tsx';
 import { Theme } from './theme.tsx';
 
-/** For the first listed attempt of each group, the address that compares its first two. Number 0 only chose among them. */
+/** For the first listed attempt of each group, the address that compares its first two. */
 function comparisons(sessions: Listed[]): Map<Listed | undefined, { href: string; size: number }> {
   const groups = new Map<string, Listed[]>();
   for (const session of sessions)
-    if (session.attempt?.number)
-      groups.set(session.attempt.group, [...(groups.get(session.attempt.group) ?? []), session]);
+    if (session.attempt) groups.set(session.attempt.group, [...(groups.get(session.attempt.group) ?? []), session]);
   return new Map(
     [...groups.values()]
       .filter((group) => group.length > 1)
@@ -30,21 +30,29 @@ function briefTime(time: number): string {
   return isToday ? date.toTimeString().slice(0, 5) : date.toDateString().slice(4);
 }
 
+/** Number 0 of a group is the selector, which only chose among the attempts. */
+const isSelector = ({ attempt }: Listed) => attempt?.number === 0;
+
+/** As the list words it. */
+function outcomeOf({ status, attemptState }: Listed): string {
+  return attemptState ? describeAttemptState(attemptState) : describeStatus(status ?? '');
+}
+
 interface FilterProps {
   sessions: Listed[];
   /** Empty for all. */
   wanted: string;
-  choose(status: string): void;
+  choose(outcome: string): void;
 }
 
 function OutcomeFilter({ sessions, wanted, choose }: FilterProps) {
-  const statuses = new Set([wanted, ...sessions.map(({ status }) => status ?? '')].filter(Boolean).sort());
+  const outcomes = new Set([wanted, ...sessions.map(outcomeOf)].filter(Boolean).sort());
   return (
     <select aria-label="Outcome" value={wanted} onChange={(event) => choose(event.target.value)}>
       <option value="">All</option>
-      {[...statuses].map((each) => (
+      {[...outcomes].map((each) => (
         <option key={each} value={each}>
-          {describeStatus(each)} ({sessions.filter(({ status }) => status === each).length})
+          {each} ({sessions.filter((session) => outcomeOf(session) === each).length})
         </option>
       ))}
     </select>
@@ -57,10 +65,11 @@ export function Sidebar({ current, openFile }: { current?: string; openFile(file
   const [wanted, setWanted] = useState('');
   const chooser = useRef<HTMLInputElement>(null);
   const words = query.toLowerCase().split(/\s+/);
-  const matching = (sessions ?? []).filter(({ title, cwd, sessionId }) =>
+  const listed = (sessions ?? []).filter((session) => !isSelector(session));
+  const matching = listed.filter(({ title, cwd, sessionId }) =>
     words.every((word) => `${title} ${cwd} ${sessionId}`.toLowerCase().includes(word)),
   );
-  const found = matching.filter(({ status }) => !wanted || status === wanted);
+  const found = matching.filter((session) => !wanted || outcomeOf(session) === wanted);
   const { shown, more } = usePages(found, 100, 'start');
   const offers = comparisons(found);
   return (
@@ -93,7 +102,7 @@ export function Sidebar({ current, openFile }: { current?: string; openFile(file
           </a>
         ))}
         {shown.map((session) => {
-          const { sessionId, title, cwd, time, attempt, status } = session;
+          const { sessionId, title, cwd, time, attempt, attemptState, status } = session;
           const offer = offers.get(session);
           return (
             <div key={sessionId}>
@@ -105,7 +114,7 @@ export function Sidebar({ current, openFile }: { current?: string; openFile(file
               <a className="item" href={hrefOf('session', sessionId)} aria-current={sessionId === current} title={cwd}>
                 <span>{title || 'Untitled'}</span>
                 <small>
-                  {status && <Status status={status} />}{' '}
+                  {attemptState ? <AttemptState state={attemptState} /> : status && <Status status={status} />}{' '}
                   {attempt?.number ? `attempt ${attempt.number}` : cwd.split('/').at(-1)} · {briefTime(time)}
                 </small>
               </a>
