@@ -1,15 +1,23 @@
 // The settings of one session, which follow from the configuration and from where and with what the session works.
 import { dirname } from 'node:path';
+import type { Env } from '../base/env.ts';
 import { isUnder } from '../base/paths.ts';
 import { withRules } from '../config/permissions.ts';
 import type { Settings } from '../config/settings.ts';
 import type { AgentOptions } from '../protocol/index.ts';
 import type { Copy } from '../workspace/copy/copy.ts';
+import { editableFolders } from '../workspace/copy/editable-installs.ts';
 import type { Skill } from './agent-files/types.ts';
+
+function environmentIn(copy: Copy, env: Env, home: string): Env {
+  const editable = editableFolders(copy.source, env, home);
+  const pythonPath = [env.PYTHONPATH, ...editable].filter(Boolean).join(':');
+  const variables = Object.entries(editable.length ? { ...env, PYTHONPATH: pythonPath } : env);
+  return Object.fromEntries(variables.map(([name, value]) => [name, value && copy.translate(value)]));
+}
 
 /** Has the environment (an active virtual one, say) and the rules mean the copy, and closes the original to edits. */
 export function movedIntoCopy(settings: Settings, copy: Copy, home: string, sealed: boolean): Settings {
-  const variables = Object.entries(settings.env).map(([name, value]) => [name, value && copy.translate(value)]);
   const translated = (rules: readonly string[]) =>
     rules.map((rule) => copy.translate(rule.replace('(~/', `(${home}/`)));
   const { allow, ask, deny } = settings.permissions;
@@ -22,7 +30,7 @@ export function movedIntoCopy(settings: Settings, copy: Copy, home: string, seal
     ask: translated(ask),
     deny: [...translated(deny), ...closesOriginal],
   });
-  return { ...settings, env: Object.fromEntries(variables), permissions, addedFolders: [] };
+  return { ...settings, env: environmentIn(copy, settings.env, home), permissions, addedFolders: [] };
 }
 
 /** Whoever installed a skill or wrote a host's tool has thereby allowed it. */
