@@ -28,6 +28,7 @@ type ResultWith<Output> = Omit<Result, 'output'> & { output?: Output };
 export class Agent extends EventEmitter<{ event: [Event] }> {
   /** Set by the time `createAgent` resolves. It follows each change of mode, model or effort. */
   info!: SessionInfo;
+  readonly #options: AgentOptions;
   readonly #worker: Worker;
   readonly #pending = new Map<number, { resolve(answer: never): void; reject(error: Error): void }>();
   readonly #exited: Promise<void>;
@@ -38,10 +39,11 @@ export class Agent extends EventEmitter<{ event: [Event] }> {
   /** What the running turn has used, for the result if the worker dies. */
   #spent = bareResult('failed', '');
 
-  constructor(env: NodeJS.ProcessEnv | undefined, tools: HostTool[]) {
+  constructor(options: AgentOptions, tools: HostTool[]) {
     super();
+    this.#options = options;
     this.#tools = new Map(tools.map((tool) => [tool.name, tool]));
-    this.#worker = takeThread(env);
+    this.#worker = takeThread(options.env);
     this.#worker.on('message', (message: CoreMessage) => this.#receive(message));
     this.#worker.on('error', (error) => {
       this.#death ??= new Error(describeCrash(error));
@@ -54,6 +56,11 @@ export class Agent extends EventEmitter<{ event: [Event] }> {
         resolve();
       });
     });
+  }
+
+  /** What `createAgent` was given. */
+  get options(): Readonly<AgentOptions> {
+    return this.#options;
   }
 
   send<C extends Command>(command: C): Promise<Answers[C['type']]> {
@@ -188,7 +195,7 @@ export async function createAgent({
       readOnly,
       parameters: jsonSchemaOf(input),
     }));
-  const agent = new Agent(options.env, tools);
+  const agent = new Agent(options, tools);
   try {
     agent.info = await agent.send({ type: 'open', options: { ...options, env, hostTools } });
     return agent;
