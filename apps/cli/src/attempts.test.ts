@@ -33,7 +33,7 @@ test("only the right one of six attempts is applied, on top of the user's own wo
     '1',
     ...models('wrong', 'cheat', 'scripts', 'right', 'twin', 'empty'),
   ]);
-  expect([code, stdout]).toEqual([0, expect.stringContaining('attempt 4 of 6')]);
+  expect([code, stdout]).toEqual([0, expect.stringContaining('attempt 4 of 6; 2 passed')]);
   for (const state of ['1 failed', '2 rejected', '3 failed', '4 chosen', '5 duplicate', '6 empty'])
     expect(stderr).toContain(state);
   expect(project.sh('node --test >/dev/null; tail -1 src/sum.js; git status --porcelain -uno')).toBe(
@@ -107,6 +107,17 @@ describe('in a copy', () => {
     const { project } = await setup(doing('echo 2 > src/m.py'), { files });
     project.sh('mkdir -p env/lib/python3/site-packages; echo $PWD/src > env/lib/python3/site-packages/m.pth');
     expect((await project.run(['run', 'fix', '--verify', 'grep 2 $(cat env/lib/*/*/m.pth)/m.py'])).code).toBe(0);
+  });
+
+  test.each([
+    ['m.pth', 'echo $PWD/src'],
+    ['__editable___m_finder.py', `echo "MAPPING: dict[str, str] = {'m': '$PWD/src/m'}"`],
+  ])("an editable install outside the project, made by %s, imports the attempt's code", async (file, content) => {
+    const { project } = await setup(doing('echo "n = 2" > src/m/__init__.py'), { files: { 'src/m/__init__.py': '' } });
+    project.sh(`python3 -m venv --without-pip ../env; ${content} > $(echo ../env/lib/*/site-packages)/${file}`);
+    project.env.PATH = `${project.path('../env/bin')}:${project.env.PATH}`;
+    const { stderr } = await project.run(['run', 'fix', '--verify', 'python3 -c "from m import n"']);
+    expect(stderr).toContain('1 chosen');
   });
 
   test("of a repository's subfolder, the rest of the repository is in sight", async () => {

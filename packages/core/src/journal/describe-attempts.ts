@@ -31,7 +31,11 @@ function describeLastCheck({ passed, output }: CheckRun): string {
 export function describeVerdict({ attempts, end }: Pick<AttemptRun, 'attempts' | 'end'>): string[] {
   if (!end) return [];
   const { winner, reason, applied, conflicts, changedTests, remarks, check } = end;
-  const passed = attempts.filter(({ state }) => state === 'passed' || state === 'chosen').length;
+  const competing = attempts
+    .filter(({ state }) => state === 'passed' || state === 'chosen')
+    .map(({ number }) => number);
+  // A duplicate shares the fate of the attempt that it repeats.
+  const passed = attempts.filter(({ number, sameAs = number }) => competing.includes(sameAs)).length;
   const lines: string[] = [];
   if (applied) {
     const outcome = attempts.some((attempt) => attempt.check) ? 'passed' : 'made a patch, which no command checked';

@@ -1,11 +1,14 @@
 import { readdirSync } from 'node:fs';
 import { attempting, bash, call, embed, setup, start, textIn } from '@tarn/testkit/vitest';
 import { describe, expect, test, vi } from 'vitest';
+import { runAttempts } from '../../host/attempts/attempts.ts';
 import { SessionView } from '../../journal/view/session-view.ts';
 import { listSessions, readSession, toAtif, toMarkdown, toTrae } from '../../sessions.ts';
 
 const FILES = { 'answer.txt': 'old\n' };
 const REQUEST = { type: 'attempts', task: 'write the answer', verify: 'grep -q right answer.txt' } as const;
+/** A check costs two more sandboxes, so a test that is not about it goes without. */
+const UNCHECKED = { ...REQUEST, verify: undefined };
 const USAGE = { input: 1000, output: 10 };
 
 /** Every reply uses the same tokens, so a total tells how many requests it covers. */
@@ -95,7 +98,7 @@ describe('a run with a winner', () => {
     const script = [withId('true'), 'Done.', withId('echo right > answer.txt'), bash('ls'), 'Fixed it.', 'Going on.'];
     const { agent, events } = await start(script, { files: FILES });
     await agent.prompt('Look.');
-    await agent.send({ ...REQUEST, attempts: 1 });
+    await agent.send({ ...UNCHECKED, attempts: 1 });
     expect((await agent.prompt('Go on.')).status).toBe('done');
     const ids = events.flatMap((event) => (event.type === 'tool_call' ? event.callId : []));
     expect(new Set(ids).size).toBe(3);
@@ -110,7 +113,7 @@ test("an attempt can call the host's tools", async () => {
     if (event.type === 'host_call')
       void agent.send({ type: 'host_result', callId: event.callId, text: 'from the host' });
   });
-  expect((await agent.send({ ...REQUEST, attempts: 2 })).status).toBe('done');
+  expect((await agent.send({ ...UNCHECKED, attempts: 2 })).status).toBe('done');
   expect(JSON.stringify(server.requests.at(-1).body.messages)).toContain('from the host');
 });
 
@@ -136,7 +139,7 @@ test("what an attempt's background job writes between two steps is part of its p
     },
     { files: FILES },
   );
-  expect((await agent.send({ ...REQUEST, attempts: 1 })).status).toBe('done');
+  expect((await agent.send({ ...UNCHECKED, attempts: 1 })).status).toBe('done');
   expect(project.read('answer.txt')).toBe('right\n');
 });
 
@@ -144,7 +147,7 @@ test("an attempt's rate limit is told to the host, and waited out", async () => 
   const script = attempting({ usual: ['echo right > answer.txt'] });
   const limited = { status: 429, headers: { 'retry-after-ms': '10' } };
   const { agent, events } = await start((n, body) => (n ? script(n, body) : limited), { files: FILES });
-  expect((await agent.send({ ...REQUEST, attempts: 1 })).status).toBe('done');
+  expect((await agent.send({ ...UNCHECKED, attempts: 1 })).status).toBe('done');
   expect(events.filter(({ type }) => type === 'retry')).toMatchObject([{ rateLimited: true, agent: 'attempt 1' }]);
 });
 
@@ -203,6 +206,14 @@ test.each([
   const { agent, project } = await start([], { options });
   await expect(agent.send({ ...REQUEST, ...request })).rejects.toThrow(message);
   expect(project.journalPaths()).toEqual([]);
+});
+
+test("runAttempts takes its agent's options again, and refuses a limit that the agent lacks", async () => {
+  const { agent, project } = await start(writing('right'), { files: FILES, options: { maxSteps: 9 } });
+  const options = { cwd: project.cwd, env: project.env, maxSteps: 9 };
+  const runWith = (given) => runAttempts(agent, given, { task: 'write the answer', attempts: 1 }, () => {});
+  await expect(runWith({ ...options, maxCost: 1 })).rejects.toThrow('Give these to createAgent: maxCost.');
+  expect([(await runWith(options)).status, project.read('answer.txt')]).toEqual(['done', 'right\n']);
 });
 
 test('a host can still have a session adopt the patch of an agent that it ran in a copy', async () => {

@@ -15,7 +15,7 @@ const BEFORE = `ln -s src inner; ln -s ../outside outer; ln -s $PWD/src absolute
   git init -q; git add -A; git commit -qm one`;
 
 /** One attempt runs `work`. `meanwhile` is what the user does once its copy has been made. */
-async function win(work: string, { user = undefined, before = '', meanwhile = undefined } = {}) {
+async function win(work: string, { user = undefined, before = '', meanwhile = undefined, verify = undefined } = {}) {
   const script = attempting({ usual: [work] });
   const { project } = await setup(
     (n, body) => {
@@ -27,7 +27,7 @@ async function win(work: string, { user = undefined, before = '', meanwhile = un
   project.sh(`${BEFORE}\n${before}`);
   const atFirst = { files: filesOf(project), git: gitStateOf(project) };
   const { agent } = await embed(project);
-  const result = await agent.send({ type: 'attempts', task: 'go', attempts: 1, verify: 'true' });
+  const result = await agent.send({ type: 'attempts', task: 'go', attempts: 1, verify });
   return { project, agent, result, atFirst };
 }
 
@@ -72,7 +72,10 @@ test("a winner's branch and commit are named, and its files arrive uncommitted",
 
 describe.each(USERS)('as %s', (user) => {
   test('modes that close a folder are applied as modes, and delete nothing', async () => {
-    const { project, result } = await win('echo new > plain; chmod -R 644 src 2>/dev/null; true', { user });
+    const { project, result } = await win('echo new > plain; chmod -R 644 src 2>/dev/null; true', {
+      user,
+      verify: 'true',
+    });
     expect(result.status).toBe('done');
     expect(project.sh('stat -c %a src; chmod -R u+X src; cat src/a.txt src/deep/b.txt')).toBe('644\na\nb');
   });
@@ -80,7 +83,7 @@ describe.each(USERS)('as %s', (user) => {
   test('links and a file that became folders, and a folder that became a file, are applied and undone', async () => {
     const work = `for each in inner outer absolute plain; do rm $each; mkdir -p $each/deep; echo new > $each/deep/b.txt; done
       rm -r src/deep; echo new > src/deep`;
-    const { project, agent, result, atFirst } = await win(work, { user });
+    const { project, agent, result, atFirst } = await win(work, { user, verify: 'true' });
     expect(result.status).toBe('done');
     expect(project.sh('cat {inner,outer,absolute,plain}/deep/b.txt src/deep; ls ../outside')).toBe(
       `${'new\n'.repeat(5)}c.txt`,
