@@ -122,12 +122,13 @@ test("a revert takes back one file, keeps the user's later work, and can itself 
   await click('Yes, revert');
   await see('Take back');
   expect([project.read('a'), project.read('b')]).toEqual([`${numbers}mine\n`, 'new\n']);
+  await see('2 files', '.tally');
 
   await click('Revert b');
   await click('Yes, revert');
-  await see('2 files', '.tally');
+  await see('1 file', '.tally');
   await click('Take back “revert b”');
-  await see('3 files', '.tally');
+  await see('2 files', '.tally');
   expect(project.read('b')).toBe('new\n');
 
   await click('Revert c');

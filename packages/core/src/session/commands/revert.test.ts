@@ -108,6 +108,16 @@ describe("the user's edits between two turns", () => {
   });
 });
 
+test('while a job runs, a revert keeps what the user has edited since the diff was shown', async () => {
+  const script = [bash('sleep 99', { background: true }), bash("sed -i 's/^line 2$/two/' f"), bash('ls'), 'Done.'];
+  const { agent, project } = await start(script, { files: { f: NUMBERS } });
+  await agent.prompt('go');
+  await agent.send({ type: 'diff', unsure: true });
+  project.sh('echo mine >> f');
+  await agent.send({ type: 'revert', unsure: true, path: 'f' });
+  expect(project.read('f')).toBe(`${NUMBERS}mine\n`);
+});
+
 describe('all that is uncommitted', () => {
   test('has staged, unstaged and untracked files, and can be reverted and had back', async () => {
     const files = { staged: '1\n', edited: '1\n', gone: '1\n', '.gitignore': '*.log\n' };

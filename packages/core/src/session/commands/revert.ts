@@ -21,13 +21,14 @@ export function revert(session: Session, command: CommandOf<'revert'>): Promise<
     const { checkpoints } = await session.safeguards();
     const { store, workspace, writer, log } = checkpoints;
     if (log.timeline.interrupted) throw new UsageError('An undo was cut short. Run /undo to finish it first.');
-    await checkpoints.catchUp();
     checkpoints.openStore();
     // The path of a folder is listed with a slash at its end.
     const listedPath = path.replace(/\/$/, '');
     const listed = await changesIn(session, { ...command, paths: [listedPath] });
     const change = listed.find((each) => each.path === listedPath);
     if (!change) throw new UsageError(`${path} has no change to revert.`);
+    // Not earlier: while a job runs, the user's latest edits would join the change, which they were shown without them.
+    await checkpoints.catchUp();
     const changes = planTakingBack(checkpoints, change, hunk);
 
     // The log comes first, so that what is overwritten can be had back whenever Tarn is killed.
