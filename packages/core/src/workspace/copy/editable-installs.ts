@@ -1,18 +1,12 @@
 // After `pip install -e .` in an environment outside the project, Python imports the original's code from any folder.
 // A check in a copy would then judge the code without the patch.
-import { readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { namesIn } from '../../base/any-case.ts';
 import type { Env } from '../../base/env.ts';
 import { isUnder, realPath } from '../../base/paths.ts';
 import { smallText } from '../../base/read-text.ts';
 
-function entriesOf(folder: string): string[] {
-  try {
-    return readdirSync(folder).map((name) => join(folder, name));
-  } catch {
-    return [];
-  }
-}
+const entriesOf = (folder: string) => namesIn(folder).map((name) => join(folder, name));
 
 /** The folders of packages of each Python on the search path, and of the user's own. */
 function sitePackages({ PATH = '' }: Env, home: string): string[] {
