@@ -6,16 +6,16 @@ import { stepsOf } from '../deliver.ts';
 import { runAside } from '../run-aside.ts';
 import type { Session } from '../session.ts';
 
-async function putTestsBack(session: Session, command: string): Promise<string[]> {
+async function putTestsBack(session: Session, command: string, hasOverlay: boolean): Promise<string[]> {
   const { checkpoints, steps } = await stepsOf(session);
-  return restoreTests(checkpoints, new Account(steps).byPath, command);
+  return restoreTests(checkpoints, new Account(steps).byPath, command, hasOverlay);
 }
 
 export function check(session: Session, request: CommandOf<'check'>): Promise<CheckReport> {
   return session.enqueue(async ({ context }) => {
     const { gate, checkpoints } = await session.safeguards();
     const command = session.opening.copy?.translate(request.command) ?? request.command;
-    const restored = request.restoreTests ? await putTestsBack(session, command) : [];
+    const restored = request.restoreTests ? await putTestsBack(session, command, Boolean(request.overlay)) : [];
     const problem = request.overlay && layOver(checkpoints, request.overlay);
     if (problem) return { passed: false, output: problem, restored };
 

@@ -1,4 +1,4 @@
-import { scratchProject } from '@tarn/testkit/vitest';
+import { makeCalls, scratchProject } from '@tarn/testkit/vitest';
 import { describe, expect, test } from 'vitest';
 import { testsPutBack } from './restore-tests.ts';
 import { Store } from './store/store.ts';
@@ -120,6 +120,14 @@ mod tests {
       changesCode: true,
       text: `${source('2', '')}\n${TESTS}\n`,
     });
+  });
+
+  test('that changed with the code are left to hidden tests, if there are any', async () => {
+    const files = { 'lib.rs': source('1', TESTS) };
+    const { agent, project } = await makeCalls(["sed -i 's/one(/two(/' lib.rs"], { files });
+    const check = { type: 'check', command: 'true', restoreTests: true } as const;
+    expect((await agent.send({ ...check, overlay: { folder: project.cwd, paths: [] } })).restored).toEqual([]);
+    expect((await agent.send(check)).restored).toEqual(['lib.rs']);
   });
 
   test('are no code', () => {

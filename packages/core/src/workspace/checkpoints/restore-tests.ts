@@ -168,9 +168,18 @@ export function testsPutBack(store: Store, root: string, changes: Change[], comm
   });
 }
 
-/** Gives the paths that it has changed. */
-export function restoreTests({ store, workspace }: Checkpoints, changes: Change[], command: string): string[] {
-  const putBack = testsPutBack(store, workspace.root, changes, command);
+/**
+ * Gives the paths that it has changed. Hidden tests cannot update a test inside a source file, and its old form may no
+ * longer compile. So with hidden tests, a file whose code has changed stays as it is.
+ */
+export function restoreTests(
+  { store, workspace }: Checkpoints,
+  changes: Change[],
+  command: string,
+  hasHiddenTests: boolean,
+): string[] {
+  const all = testsPutBack(store, workspace.root, changes, command);
+  const putBack = hasHiddenTests ? all.filter(({ changesCode }) => !changesCode) : all;
   overwrite(store, workspace.root, putBack);
   return putBack.map(({ path }) => path);
 }
