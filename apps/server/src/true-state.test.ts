@@ -104,23 +104,24 @@ test('a turn that runs in a terminal is not taken for a killed one, until it is'
   for (const title of ['.step .task', '.outline .task']) await see('sleep 984: cut off', title);
 });
 
-test('the chat stays at its end when the trace shrinks for a moment, but lets the reader scroll away', async () => {
-  const { url } = await served([bash('seq 30'), bash('seq 40'), { delayMs: 60_000 }]);
-  const { page, say, see } = await visit(url, { viewport: { width: 1000, height: 500 } });
-  await say('go');
-  await see('40', '.observation');
-  await see('Waiting for the model');
+test('the chat stays at its end from turn to turn, but lets the reader scroll away', async () => {
+  const turns = [1, 2, 3, 4, 5, 6];
+  const script = turns.flatMap((turn) => [bash(`echo ${turn} >> f.py`), bash('ls'), `Turn ${turn}.`]);
+  const { url } = await served([...script, { delayMs: 60_000 }], {
+    files: { 'f.py': 'one = 1\ntwo = 2\nthree = 3\nfour = 4\n' },
+  });
+  const { page, say, see } = await visit(url, { viewport: { width: 1200, height: 800 } });
   const scroller = page.locator('.talk .scroller');
   const distanceToEnd = () => scroller.evaluate((box) => box.scrollHeight - box.scrollTop - box.clientHeight);
-  await expect.poll(distanceToEnd).toBeLessThan(2);
-  await scroller.evaluate((box) => {
-    const step = box.querySelectorAll('article')[1];
-    step.style.display = 'none';
-    box.getBoundingClientRect();
-    step.style.display = '';
-    step.style.paddingBottom = '100px';
-  });
-  await expect.poll(distanceToEnd).toBeLessThan(2);
+  for (const turn of turns) {
+    await say('go');
+    await see(`Turn ${turn}.`);
+    await see('done', '.facts');
+    await expect.poll(() => page.locator('.ending').count(), { timeout: PATIENCE_MS }).toBe(turn);
+    await expect.poll(distanceToEnd, { timeout: PATIENCE_MS }).toBeLessThan(2);
+  }
+  await say('go');
+  await see('Waiting for the model');
   await scroller.hover();
   await page.mouse.wheel(0, -200);
   await see('Latest', '.dock');
