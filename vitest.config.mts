@@ -9,7 +9,8 @@ export default defineConfig({
   test: {
     // Vitest 4 no longer looks for the workspace file by itself.
     projects: projects.map((project) => ({ ...project, test: { ...project.test, runner } })),
-    maxWorkers: 3,
+    // Many tests wait on a timer or a terminal, so this is more than a small machine has cores.
+    maxWorkers: 4,
     globalSetup: 'packages/testkit/src/programs/global-setup.ts',
     reporters: ['default', skippedTestsReporter],
   },

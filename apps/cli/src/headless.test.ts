@@ -280,8 +280,15 @@ describe('tarn run', () => {
   });
 });
 
-test('a damaged or unwritable code cache is harmless', async () => {
+/** The other tests share one, through a link. */
+async function withOwnCodeCache() {
   const { project } = await setup(() => 'ok');
+  project.sh('rm ~/.cache/tarn/code');
+  return project;
+}
+
+test('a damaged or unwritable code cache is harmless', async () => {
+  const project = await withOwnCodeCache();
   await project.run(['-p', 'hi']);
   const caches = readdirSync(project.home, { recursive: true }).filter((name) => name.endsWith('.bin'));
   expect(caches.length).toBeGreaterThan(1);
@@ -292,7 +299,7 @@ test('a damaged or unwritable code cache is harmless', async () => {
 });
 
 test('the code cache of a run that ended early is filled by the next, and then left alone', async () => {
-  const { project } = await setup(() => 'ok');
+  const project = await withOwnCodeCache();
   async function cacheAfter(args) {
     await project.run(args);
     const name = readdirSync(project.home, { recursive: true }).find((each) => each.endsWith('worker.cjs.bin'));

@@ -2,6 +2,7 @@
 
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { mkdirSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { createRequire } from 'node:module';
 import { type AddressInfo, connect } from 'node:net';
@@ -23,9 +24,20 @@ export const REPOSITORY = fileURLToPath(new URL('../../..', import.meta.url));
 /** One provider for each wire format. */
 export const WIRES = ['anthropic', 'openai', 'deepseek'];
 
+const SHARED_CODE_CACHE = `${REPOSITORY}node_modules/.cache/tarn-code`;
+
+/** With an empty home folder, each test's Tarn would compile its code afresh and then write a cache for nobody. */
+function shareCodeCache({ home }: Project): void {
+  mkdirSync(SHARED_CODE_CACHE, { recursive: true });
+  mkdirSync(`${home}/.cache/tarn`, { recursive: true });
+  symlinkSync(SHARED_CODE_CACHE, `${home}/.cache/tarn/code`);
+}
+
 export function scratchProject(files?: Files, user?: User): Project {
   const project = new Project(`${REPOSITORY}bin/tarn.js`, files, user);
   onTestFinished(() => project.remove());
+  // Tarn refuses another user's cache.
+  if (!project.identity) shareCodeCache(project);
   return project;
 }
 
