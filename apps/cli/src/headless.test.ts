@@ -11,6 +11,7 @@ import {
   PNG,
   scratchProject,
   setup,
+  useOwnCodeCache,
   WIRES,
 } from '@tarn/testkit/vitest';
 import { describe, expect, test, vi } from 'vitest';
@@ -280,15 +281,9 @@ describe('tarn run', () => {
   });
 });
 
-/** The other tests share one, through a link. */
-async function withOwnCodeCache() {
-  const { project } = await setup(() => 'ok');
-  project.sh('rm ~/.cache/tarn/code');
-  return project;
-}
-
 test('a damaged or unwritable code cache is harmless', async () => {
-  const project = await withOwnCodeCache();
+  const { project } = await setup(() => 'ok');
+  useOwnCodeCache(project);
   await project.run(['-p', 'hi']);
   const caches = readdirSync(project.home, { recursive: true }).filter((name) => name.endsWith('.bin'));
   expect(caches.length).toBeGreaterThan(1);
@@ -299,7 +294,8 @@ test('a damaged or unwritable code cache is harmless', async () => {
 });
 
 test('the code cache of a run that ended early is filled by the next, and then left alone', async () => {
-  const project = await withOwnCodeCache();
+  const { project } = await setup(() => 'ok');
+  useOwnCodeCache(project);
   async function cacheAfter(args) {
     await project.run(args);
     const name = readdirSync(project.home, { recursive: true }).find((each) => each.endsWith('worker.cjs.bin'));

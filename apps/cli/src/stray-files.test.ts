@@ -1,6 +1,6 @@
 import { lstatSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { bash, call, setup } from '@tarn/testkit/vitest';
+import { bash, call, setup, useOwnCodeCache } from '@tarn/testkit/vitest';
 import { describe, expect, test } from 'vitest';
 
 const STRAYS = {
@@ -18,6 +18,7 @@ const turn = (name) => [call('write_file', { path: name, content: 'x' }), bash(`
 describe.each(Object.entries(STRAYS))("with %s in every one of Tarn's folders", (_, leaveStray) => {
   async function afterFirstTurn() {
     const { project } = await setup([...turn('first'), ...turn('second')], { files: { log: '' } });
+    useOwnCodeCache(project);
     project.configure({});
     project.sh('git init -q; git add log; git commit -qm log');
     const tarn = async (...args) => {

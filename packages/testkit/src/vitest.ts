@@ -2,7 +2,7 @@
 
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, symlinkSync } from 'node:fs';
+import { mkdirSync, symlinkSync, unlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { createRequire } from 'node:module';
 import { type AddressInfo, connect } from 'node:net';
@@ -31,6 +31,11 @@ function shareCodeCache({ home }: Project): void {
   mkdirSync(SHARED_CODE_CACHE, { recursive: true });
   mkdirSync(`${home}/.cache/tarn`, { recursive: true });
   symlinkSync(SHARED_CODE_CACHE, `${home}/.cache/tarn/code`);
+}
+
+/** For a test that looks into the code cache, or damages it. */
+export function useOwnCodeCache({ home }: Project): void {
+  unlinkSync(`${home}/.cache/tarn/code`);
 }
 
 export function scratchProject(files?: Files, user?: User): Project {
