@@ -50,27 +50,19 @@ test.each(['18.19.0', '20.14.0', '21.7.3'])('Node %s is told which Node to get',
   expect([code, stderr]).toEqual([2, expect.stringMatching(`^Tarn needs Node 22 .* This is Node ${version}.\n$`)]);
 });
 
-describe('when the heap runs out', () => {
-  /** The conversation grows by a long reply at each step, until it no longer fits. */
-  async function outgrowHeap() {
-    const step = (n) => ({ text: `step ${n} ${'word '.repeat(100_000)}`, ...call('read_file', { path: `f${n}` }) });
-    const { project, server } = await setup(step, { unchecked: true });
-    project.configure({ model_info: { 'claude-sonnet-5-6': { context_window: 1e9 } } });
-    const env = { NODE_OPTIONS: '--max-old-space-size=32' };
-    const { code, stdout } = await project.run(['-p', 'go', '--output', 'json'], { env });
-    return { project, server, code, result: JSON.parse(stdout) };
-  }
-
-  test('the result says so, and how to allow more', async () => {
-    const { code, result } = await outgrowHeap();
-    expect([code, result.status]).toEqual([1, 'failed']);
-    expect(result.text).toMatch(/ran out of memory.*--max-old-space-size/);
+test('when the heap runs out, the result says how to allow more, and the session continues with that', async () => {
+  const longStep = (n) => ({ text: `step ${n} ${'word '.repeat(100_000)}`, ...call('read_file', { path: `f${n}` }) });
+  const { project, server } = await setup(longStep, { unchecked: true });
+  project.configure({ model_info: { 'claude-sonnet-5-6': { context_window: 1e9 } } });
+  const env = { NODE_OPTIONS: '--max-old-space-size=32' };
+  const { code, stdout } = await project.run(['-p', 'go', '--output', 'json'], { env });
+  expect(code).toBe(1);
+  expect(JSON.parse(stdout)).toMatchObject({
+    status: 'failed',
+    text: expect.stringMatching(/ran out of memory.*--max-old-space-size/),
   });
 
-  test('the session continues with more', async () => {
-    const { project, server } = await outgrowHeap();
-    server.script = () => 'Going on.';
-    expect(await project.run(['-c', '-p', 'go on'])).toMatchObject({ code: 0, stdout: 'Going on.\n' });
-    expect(JSON.stringify(server.requests.at(-1).body.messages).includes('step 0 word')).toBe(true);
-  });
+  server.script = () => 'Going on.';
+  expect(await project.run(['-c', '-p', 'go on'])).toMatchObject({ code: 0, stdout: 'Going on.\n' });
+  expect(JSON.stringify(server.requests.at(-1).body.messages).includes('step 0 word')).toBe(true);
 });

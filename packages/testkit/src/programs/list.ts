@@ -15,7 +15,7 @@ export const PROGRAMS: Program[] = [
     debianPackage: 'bubblewrap',
     trial: ['--unshare-all', '--dev-bind', '/', '/', '--proc', '/proc', 'true'],
   },
-  { name: 'chromium', debianPackage: 'chromium' },
+  { name: 'chromium-headless-shell', debianPackage: 'chromium-headless-shell' },
   { name: 'curl', debianPackage: 'curl' },
   { name: 'firefox-esr', debianPackage: 'firefox-esr' },
   { name: 'git', debianPackage: 'git' },
@@ -26,7 +26,7 @@ export const PROGRAMS: Program[] = [
 ];
 
 export function isInstalled({ name }: Program): boolean {
-  if (name === 'chromium' && process.env.CHROMIUM) return true;
+  if (name === 'chromium-headless-shell' && process.env.CHROMIUM) return true;
   return spawnSync('/bin/sh', ['-c', 'command -v "$0"', name]).status === 0;
 }
 

@@ -14,7 +14,7 @@ import { execFileSync } from 'node:child_process';
 test('needs nothing', () => {});
 test('needs git', () => execFileSync('git'));
 describe('a suite that needs a browser', () => {
-  beforeAll(() => void execFileSync('chromium'));
+  beforeAll(() => void execFileSync('firefox-esr'));
   test('opens a page', () => {});
 });`;
 
@@ -32,7 +32,7 @@ test('tests that need a missing program are skipped, and named at the end with t
   expect(code).toBe(0);
   expect(stdout).toContain('1 passed | 2 skipped');
   expect(stdout).toMatch(
-    /> needs git \(git\)\n.*> opens a page \(chromium\)\n\n.*apt-get install .*chromium .*git .*\n$/,
+    /> needs git \(git\)\n.*> opens a page \(firefox-esr\)\n\n.*apt-get install .*firefox-esr .*git .*\n$/,
   );
 });
 
