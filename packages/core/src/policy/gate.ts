@@ -192,6 +192,11 @@ export class Gate {
     return this.#rules.pathTest('allow', 'regenerated');
   }
 
+  /** Starts the search for secret files that the first sandboxed command would otherwise wait for. */
+  async surveyAhead(): Promise<void> {
+    if (this.#options.mode() !== 'full') await this.#confinement.surveyAhead();
+  }
+
   /** Undefined in the mode that has no sandbox. */
   async sandboxFor(needs: Needs | undefined, call: CommandCall, more: Particulars = {}): Promise<Sandbox | undefined> {
     const { sealed } = this.#options;

@@ -1,8 +1,8 @@
 // What is done while the user types or the model answers.
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, statSync } from 'node:fs';
 import { bash, call, setup, start } from '@tarn/testkit/vitest';
 import { expect, test } from 'vitest';
-import { MAKE_LARGE_TREE } from '../workspace/test-tree.ts';
+import { MAKE_LARGE_TREE, watchesOn } from '../workspace/test-tree.ts';
 
 const storeOf = (project) => `${project.home}/.local/share/tarn/checkpoints`;
 
@@ -81,5 +81,19 @@ test('a secret that appears after the sandbox has started is hidden from the com
   project.write({ '.env': 'GREETING=swordfish\n' });
   await tarn.done;
   expect(server.toolResults[0]).toContain('127.0.0.1');
+  expect(server.toolResults[0]).not.toContain('swordfish');
+});
+
+test('the search for secrets runs during the first request, and one that appears after it is hidden', async () => {
+  // In this mode there is no snapshot, so only that search watches folders.
+  const { project, server, agent } = await start([], { before: MAKE_LARGE_TREE, options: { mode: 'read-only' } });
+  server.script = async (n) => {
+    if (n > 0) return 'ok';
+    await expect.poll(() => watchesOn([statSync(project.path('bulk/9')).ino]), { timeout: 10_000 }).toBe(1);
+    project.write({ 'bulk/9/.env': 'GREETING=swordfish\n' });
+    return bash('grep -r GREETING bulk; ls -A bulk/9');
+  };
+  await agent.prompt('go');
+  expect(server.toolResults[0]).toContain('.env');
   expect(server.toolResults[0]).not.toContain('swordfish');
 });

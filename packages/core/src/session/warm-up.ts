@@ -2,6 +2,7 @@
 // it comes up again when the step does the same, and is reported then.
 import type { Turn } from '../loop/turn.ts';
 import { findTool } from '../tools/profiles.ts';
+import type { Tool } from '../tools/tool.ts';
 import type { Session } from './session.ts';
 
 /** By then the first request is on its way, and work on this thread no longer holds it up. */
@@ -10,6 +11,7 @@ const AFTER_REQUEST_MS = 150;
 const AFTER_CALL_BEGINS_MS = 20;
 
 const ignore = () => {};
+const runsCommands = (tool: Tool) => tool.kind({}) === 'run';
 
 function mayWrite({ info, settings }: Session): boolean {
   return info.mode !== 'read-only' && settings.profile !== 'research';
@@ -34,17 +36,19 @@ export class WarmUp {
     this.#turn = turn;
     this.#later(AFTER_REQUEST_MS, async () => {
       // Once the model has answered, this would only compete with its calls.
-      if (turn.tally.steps === 0) await this.#prepareCheckpoints();
+      if (turn.tally.steps > 0) return;
+      await this.#prepareCheckpoints();
+      if (turn.tools.some(runsCommands)) await (await session.safeguards()).gate.surveyAhead();
     });
   }
 
   /** The model has begun to write a call. */
   expectCall(name: string, isStreaming: () => boolean): void {
     const tool = findTool(this.#turn.tools, name);
-    if (tool?.kind({}) === 'run') this.#later(AFTER_CALL_BEGINS_MS, () => this.#prepareShell(name, isStreaming));
+    if (tool && runsCommands(tool)) this.#later(AFTER_CALL_BEGINS_MS, () => this.#prepareShell(name, isStreaming));
   }
 
-  /** A snapshot goes on in the background, for the next turn. */
+  /** A snapshot or a survey goes on in the background, for the next turn. */
   stop(): Promise<void> {
     for (const timer of this.#timers) clearTimeout(timer);
     return this.#work;

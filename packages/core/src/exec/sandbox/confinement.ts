@@ -74,6 +74,12 @@ export class Confinement {
     return { problem };
   }
 
+  /** Begins to survey the workspace in the background. A failure there comes up again in the next survey. */
+  async surveyAhead(): Promise<void> {
+    const { planner } = await this.#ready();
+    planner.inside.lookAhead().catch(() => {});
+  }
+
   /** For a file tool that reaches outside the workspace, where it may meet a toolchain's settings. */
   async prepareForFileTool(): Promise<void> {
     (await this.#ready()).planner.redactSettings();

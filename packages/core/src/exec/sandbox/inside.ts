@@ -37,21 +37,31 @@ export class Inside {
   }
 
   survey(): Survey {
-    const { root, added } = this.#ground.workspace;
-    const ofAdded = added.flatMap((folder) => findRepository(folder) ?? []).filter(({ top }) => added.includes(top));
-    const own = findRepository(root);
-    const repositories = own ? [own, ...ofAdded] : ofAdded;
-    const found = this.#surveyorFor(own?.top ?? root, repositories).survey();
+    const repositories = this.#ownRepositories();
+    const found = this.#surveyorFor(repositories).survey();
     return { ...found, repositories: [...repositories, ...found.repositories] };
+  }
+
+  lookAhead(): Promise<void> {
+    return this.#surveyorFor(this.#ownRepositories()).lookAhead();
   }
 
   close(): void {
     this.#surveying?.surveyor.close();
   }
 
-  #surveyorFor(top: string, repositories: Repository[]): Surveyor {
+  /** The one that holds the workspace, and then those of the added folders. */
+  #ownRepositories(): Repository[] {
+    const { root, added } = this.#ground.workspace;
+    const ofAdded = added.flatMap((folder) => findRepository(folder) ?? []).filter(({ top }) => added.includes(top));
+    const own = findRepository(root);
+    return own ? [own, ...ofAdded] : ofAdded;
+  }
+
+  #surveyorFor(repositories: Repository[]): Surveyor {
     const { workspace, deniedPlaces } = this.#ground;
     const { root, added, home, isHomeOrRoot } = workspace;
+    const top = repositories.find((repository) => isUnder(root, repository.top))?.top ?? root;
     const inSight = isUnder(home, top) ? root : top;
     const folders = isHomeOrRoot ? [root] : outermost([inSight, ...added]);
     const excludes = repositories.map(({ commonDir }) => smallText(`${commonDir}/info/exclude`));

@@ -1,7 +1,8 @@
 import { statSync } from 'node:fs';
+import { setImmediate } from 'node:timers/promises';
 import { makeCalls, scratchProject } from '@tarn/testkit/vitest';
 import fc from 'fast-check';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { allEventsHeard } from '../../platform/inotify.ts';
 import { SecretFiles } from '../../workspace/secrets/files.ts';
 import { MAKE_LARGE_TREE, randomSteps, watchesOn } from '../../workspace/test-tree.ts';
@@ -15,43 +16,59 @@ const sorted = ({ repositories, ...lists }: Survey) => [
   repositories.map(({ top }) => top).sort(),
 ];
 
+const made = () => false;
+const ground = {
+  made,
+  denied: (kind) => (path) => path.split('/').includes(kind === 'read' ? 'closed' : 'fixed'),
+  secretFiles: new SecretFiles({ git: () => undefined, made, redactFromNowOn() {} }),
+};
+const PATHS = '.env d d/.env d/e d/e/f d/e/e/e/id_rsa d/closed g g/fixed g/.git g/out k.pem'.split(' ');
+const MORE = ['echo d > .gitignore', 'echo out > g/.gitignore', 'rm -f .gitignore', 'echo PRIVATE KEY >> k.pem'];
+const AFRESH = 'rm -rf d g aside k.pem; mkdir -p d/e g/out; touch d/e/f g/out/.env k.pem';
+const RANDOMLY = { seed: Number(process.env.WATCH_SEED ?? 1), numRuns: RUNS, endOnFailure: true };
+
+/** The content of a file can change through another of its names, with no event for this one. */
+const withoutLinks = (step) => step.replaceAll(/ln -\S+/g, 'cp -R');
+const freshSurvey = (project) => new Surveyor(ground, [project.cwd], 'nearby').survey();
+
 test('a survey that follows events finds what a fresh one finds', { timeout: RUNS * 2000 }, async () => {
   const project = scratchProject();
   project.sh(MAKE_LARGE_TREE);
-  const made = () => false;
-  const ground = {
-    made,
-    denied: (kind) => (path) => path.split('/').includes(kind === 'read' ? 'closed' : 'fixed'),
-    secretFiles: new SecretFiles({ git: () => undefined, made, redactFromNowOn() {} }),
-  };
   const surveyor = new Surveyor(ground, [project.cwd], 'whole');
   onTestFinished(() => surveyor.close());
-  const paths = [
-    '.env',
-    'd',
-    'd/.env',
-    'd/e',
-    'd/e/f',
-    'd/e/e/e/id_rsa',
-    'd/closed',
-    'g',
-    'g/fixed',
-    'g/.git',
-    'g/out',
-    'k.pem',
-  ];
-  const more = ['echo d > .gitignore', 'echo out > g/.gitignore', 'rm -f .gitignore', 'echo PRIVATE KEY >> k.pem'];
-  const property = fc.asyncProperty(randomSteps(paths, more), async (steps) => {
-    project.sh('rm -rf d g aside k.pem; mkdir -p d/e g/out; touch d/e/f g/out/.env k.pem');
+  const property = fc.asyncProperty(randomSteps(PATHS, MORE), async (steps) => {
+    project.sh(AFRESH);
     for (const step of steps) {
-      // The content of a file can change through another of its names, with no event for this one.
-      project.sh(step.replaceAll(/ln -\S+/g, 'cp -R'));
+      project.sh(withoutLinks(step));
       await allEventsHeard();
-      expect(sorted(surveyor.survey())).toEqual(sorted(new Surveyor(ground, [project.cwd], 'nearby').survey()));
+      expect(sorted(surveyor.survey())).toEqual(sorted(freshSurvey(project)));
     }
   });
-  await fc.assert(property, { seed: Number(process.env.WATCH_SEED ?? 1), numRuns: RUNS, endOnFailure: true });
+  await fc.assert(property, RANDOMLY);
   expect(watchesOn([statSync(project.path('bulk/0')).ino])).toBe(1);
+});
+
+test('a survey finds what changed in the middle of a look ahead', { timeout: RUNS * 2000 }, async () => {
+  const project = scratchProject();
+  project.sh(MAKE_LARGE_TREE);
+  // With a clock this fast, the look pauses after every folder.
+  let now = Date.now();
+  const clock = vi.spyOn(Date, 'now').mockImplementation(() => (now += 11));
+  onTestFinished(() => clock.mockRestore());
+  const property = fc.asyncProperty(randomSteps(PATHS, MORE), fc.nat(12), async (steps, slicesBetween) => {
+    project.sh(AFRESH);
+    const surveyor = new Surveyor(ground, [project.cwd], 'whole');
+    onTestFinished(() => surveyor.close());
+    const looking = surveyor.lookAhead();
+    for (const step of steps) {
+      for (let slice = 0; slice < slicesBetween; slice++) await setImmediate();
+      project.sh(withoutLinks(step));
+    }
+    await allEventsHeard();
+    expect(sorted(surveyor.survey())).toEqual(sorted(freshSurvey(project)));
+    await looking;
+  });
+  await fc.assert(property, RANDOMLY);
 });
 
 test('in a large tree, a secret file is hidden from the very next command', async () => {

@@ -2,6 +2,7 @@
 import type { Stats } from 'node:fs';
 import { dirname } from 'node:path';
 import { findRepository } from '../../base/git.ts';
+import { Pacer } from '../../base/pacer.ts';
 import { smallText } from '../../base/read-text.ts';
 import { type Trail, TreeWatch } from '../../platform/tree-watch.ts';
 import { entriesIn, statOf } from '../../workspace/checkpoints/paths.ts';
@@ -21,6 +22,7 @@ const MOST_CANDIDATES = 500;
 const IGNORED = { shallow: 3, mostEntries: 100_000, largestListing: 2 ** 16 };
 /** A folder with more entries than this holds data or sources. */
 const CROWDED = 100;
+const SLICE_MS = 10;
 
 export type Reach = keyof typeof MOST_ENTRIES;
 
@@ -55,7 +57,10 @@ function worthReadingIn({ ignoredDepth, size }: Folder): SurveyedEntry['worthRea
 /** What one look at the folders works with. */
 interface Look {
   trail: Trail;
+  /** The folders to visit. It grows as they are visited. */
   queue: Folder[];
+  /** How many of them have been visited. */
+  visited: number;
   findingsOf(entry: SurveyedEntry): Finding[];
   ignores(top: string, path: string): boolean;
   newCandidates: Map<string, Folder>;
@@ -69,6 +74,8 @@ export class Surveyor {
   readonly #withFindings = new Set<Folder>();
   #entries = 0;
   #ignoredEntries = 0;
+  /** A look that was begun before anything needed it. */
+  #early: Look | undefined;
 
   /** Only a survey of the `whole` watches its folders, and must be closed. */
   constructor(ground: SurveyGround, tops: string[], reach: Reach) {
@@ -82,12 +89,36 @@ export class Surveyor {
     return this.#watch.isActive;
   }
 
+  /** Takes the first look in slices, which leaves the first survey only what has changed since. */
+  async lookAhead(): Promise<void> {
+    if (this.#early || this.#entries > 0) return;
+    const look = this.#beginLook();
+    const pacer = new Pacer(SLICE_MS);
+    this.#early = look;
+    while (this.#early === look && this.#visitNext(look)) {
+      if (pacer.isDue) await pacer.pause();
+    }
+  }
+
   /** It is complete up to the last time that all events were heard. */
   survey(): Survey {
+    if (this.#early) this.#finish(this.#early);
+    this.#early = undefined;
+    this.#finish(this.#beginLook());
+    return this.#gather();
+  }
+
+  close(): void {
+    this.#early = undefined;
+    this.#watch.close();
+  }
+
+  #beginLook(): Look {
     const ignoreTests = new Map<string, (path: string) => boolean>();
-    const look: Look = {
+    return {
       trail: this.#watch.trailTo(this.#watch.takeChanged()),
       queue: [...this.#tops],
+      visited: 0,
       findingsOf: findingsUnder(this.#ground.denied),
       ignores(top, path) {
         const test = ignoreTests.get(top) ?? ignoreTest(top);
@@ -96,13 +127,20 @@ export class Surveyor {
       },
       newCandidates: new Map(),
     };
-    for (const folder of look.queue) this.#visit(folder, look);
-    this.#dropTracked(look.newCandidates);
-    return this.#gather();
   }
 
-  close(): void {
-    this.#watch.close();
+  /** False if no folder was left. */
+  #visitNext(look: Look): boolean {
+    const folder = look.queue[look.visited];
+    if (!folder) return false;
+    this.#visit(folder, look);
+    look.visited++;
+    return true;
+  }
+
+  #finish(look: Look): void {
+    while (look.visited < look.queue.length) this.#visitNext(look);
+    this.#dropTracked(look.newCandidates);
   }
 
   #visit(folder: Folder, look: Look): void {

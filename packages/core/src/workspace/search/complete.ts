@@ -1,5 +1,6 @@
 import { isAbsolute, relative } from 'node:path';
 import fuzzysort from 'fuzzysort';
+import { aheadOfPacedWork } from '../../base/pacer.ts';
 import type { Workspace } from '../workspace.ts';
 import { rg } from './rg.ts';
 
@@ -22,7 +23,7 @@ async function list(workspace: Workspace): Promise<string[]> {
 export async function completePath(workspace: Workspace, query: string): Promise<string[]> {
   let listing = listings.get(workspace);
   if (!listing || !query || Date.now() - listing.time > FRESH_MS) {
-    listing = { time: Date.now(), files: list(workspace) };
+    listing = { time: Date.now(), files: aheadOfPacedWork(list(workspace)) };
     listings.set(workspace, listing);
   }
   const files = await listing.files;
