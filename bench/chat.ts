@@ -32,7 +32,8 @@ async function open(project: Project, args: string[] = []) {
 /** From doing something until the screen shows `shown`, or else until it changes at all. */
 async function timed(app: TerminalApp, act: string | (() => void), shown?: string): Promise<number> {
   await sleep(60);
-  const [started, before] = [performance.now(), app.output.length];
+  const started = performance.now();
+  const before = app.output.length;
   if (typeof act === 'string') app.pty.write(act);
   else act();
   await (shown ? app.see(shown) : app.until(() => app.output.length > before));
@@ -85,7 +86,8 @@ async function* startAndStream(): ReturnType<Suite> {
     [echo, mb(memoryOf(app.pty.pid, 'VmRSS')), ms(idle - before)].join(', '),
   ];
 
-  const [written, texts] = [app.output.length, new Set<string>()];
+  const written = app.output.length;
+  const texts = new Set<string>();
   await app.type(KEYS.enter);
   await app.until(() => texts.add(app.lines.slice(0, -4).join()) && app.screen.includes('THE END'), 30_000);
   const figures = [

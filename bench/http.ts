@@ -19,7 +19,8 @@ export const http: Suite = async function* () {
     if (!text.includes('"status":"done"')) throw new Error(text.slice(-500));
     return { text, took: performance.now() - started };
   };
-  const [fresh, further]: [number[], number[]] = [[], []];
+  const fresh: number[] = [];
+  const further: number[] = [];
   for (let n = 0; n < 9; n++) {
     const { text, took } = await post('/chat');
     fresh.push(took);
@@ -27,7 +28,8 @@ export const http: Suite = async function* () {
   }
   yield ['`POST /chat`: a new session, a further turn', [fresh, further].map((times) => ms(median(times))).join(', ')];
   for (const total of [200, 2000]) {
-    [server.script, server.requests.length] = [(n) => (n < total ? bash(`echo ${n}`) : 'ok'), 0];
+    server.script = (n) => (n < total ? bash(`echo ${n}`) : 'ok');
+    server.requests.length = 0;
     await post('/chat/stream');
     yield [
       `\`POST /chat/stream\`, ${total} shell steps: a step, the server's peak memory`,

@@ -14,7 +14,8 @@ async function* embedded(): ReturnType<Suite> {
     stepOf(body) < 20 ? bash(`echo ${name(body)} ${stepOf(body)} >> log`) : 'ok';
   const server = await new ModelServer(script, { unchecked: true }).listen();
   const projects = Array.from({ length: 50 }, () => newProject());
-  const [before, started] = [process.memoryUsage.rss(), performance.now()];
+  const before = process.memoryUsage.rss();
+  const started = performance.now();
   const agents = await Promise.all(
     projects.map(({ cwd, env }) => createAgent({ cwd, env: { ...env, ...providerEnv('anthropic', server.url) } })),
   );
@@ -110,12 +111,16 @@ async function* tokens(): ReturnType<Suite> {
     call('edit_file', { path: file(n), old_str: 'value3 ', new_str: 'renamed ' }),
     bash(`seq ${n} ${n + 900}`),
   ];
-  let [previous, sent, repeated] = ['', 0, 0];
+  let previous = '';
+  let sent = 0;
+  let repeated = 0;
   const server = await serve(project, (n, body) => {
     const text = JSON.stringify(body);
     let shared = 0;
     while (shared < previous.length && text[shared] === previous[shared]) shared++;
-    [previous, sent, repeated] = [text, sent + text.length, repeated + shared];
+    previous = text;
+    sent += text.length;
+    repeated += shared;
     return n < 200 ? { thinking: 'A few words on what to do next, and why.', ...calls(n)[n % 4] } : 'ok';
   });
   await project.run(['-p', 'go', '--max-steps', '300']);

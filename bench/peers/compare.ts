@@ -39,7 +39,8 @@ class Trial {
   }
 
   play(script: Script): void {
-    [this.server.script, this.server.requests.length] = [script, 0];
+    this.server.script = script;
+    this.server.requests.length = 0;
   }
 
   async oneShot() {
@@ -52,7 +53,8 @@ class Trial {
       detached: true,
       stdio: ['ignore', 'pipe', 'pipe'],
     });
-    let [peak, output] = [0, ''];
+    let peak = 0;
+    let output = '';
     for (const stream of [child.stdout, child.stderr])
       stream.on('data', (data) => (output = (output + data).slice(-1000)));
     const sampler = setInterval(() => (peak = Math.max(peak, total('mb'))), 20);
@@ -152,7 +154,9 @@ async function stream(trial: Trial): Promise<Figures> {
   trial.play(() => LONG_REPLY);
   const { app } = await trial.openChat();
   await sleep(3000);
-  const [mb, cpuMs, written] = [total('mb'), total('cpuMs'), app.output.length];
+  const mb = total('mb');
+  const cpuMs = total('cpuMs');
+  const written = app.output.length;
   await app.type(KEYS.enter);
   await app.see('THE END', 90_000);
   await sleep(500);

@@ -8,7 +8,9 @@ import { addFileFlags, addResumeFlags, addRunFlags, addSettings, collect, output
 import { withStdin } from './stdin.ts';
 import { print } from './streams.ts';
 
-const [inspect, past, record] = [() => import('./inspect.ts'), () => import('./past.ts'), () => import('./record.ts')];
+const inspect = () => import('./inspect.ts');
+const past = () => import('./past.ts');
+const record = () => import('./record.ts');
 const HELP_WORDS = ['help', '--help', '-h'];
 const noMouse = () => new Option('--no-mouse', "leave the mouse to the terminal's own selection");
 

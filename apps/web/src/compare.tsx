@@ -62,9 +62,11 @@ function Pair({ runs, index, parting }: { runs: Run[]; index: number; parting: b
 }
 
 function Sides({ left, right }: { left: string; right: string }) {
-  const [a, b] = [useRun(left), useRun(right)];
+  const a = useRun(left);
+  const b = useRun(right);
   const runs = [a.run, b.run];
-  const [first, second] = [a.run.past.steps, b.run.past.steps];
+  const first = a.run.past.steps;
+  const second = b.run.past.steps;
   const indexes = [...Array(Math.max(first.all.length, second.all.length)).keys()];
   const { shown, more } = usePages(indexes, 100, 'start');
   if (!a.run.loaded || !b.run.loaded) return <Problem text={a.problem ?? b.problem} />;

@@ -142,10 +142,8 @@ export class Project {
   /** Repeats the steps of the stored session, less its last, as if it had run `times` as long. */
   stretchJournal(times: number): void {
     const entries = this.journal();
-    const [from, to] = [
-      entries.findIndex(({ type }) => type === 'reply'),
-      entries.findLastIndex(({ type }) => type === 'reply'),
-    ];
+    const from = entries.findIndex(({ type }) => type === 'reply');
+    const to = entries.findLastIndex(({ type }) => type === 'reply');
     const round = (n: number) =>
       jsonLines(
         entries

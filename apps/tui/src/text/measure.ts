@@ -29,7 +29,8 @@ export const widthOf = (text: string): number =>
 /** The length of the longest start of `text` that fits in `width` cells. */
 export function fitting(text: string, width: number): number {
   if (NARROW.test(text.slice(0, width + 1))) return Math.max(0, Math.min(text.length, width));
-  let [length, used] = [0, 0];
+  let length = 0;
+  let used = 0;
   for (const grapheme of graphemes(text)) {
     used += cellsOf(grapheme);
     if (used > width) break;

@@ -150,7 +150,8 @@ export class Transcript {
   #reply({ blocks, attempt }: EventOf<'reply'>): void {
     this.#answerIsInResult = attempt !== undefined && callsOf(blocks).length > 0;
     this.#endBlock();
-    const [reasoning, text] = [textOf(blocks, 'reasoning').trim(), textOf(blocks).trim()];
+    const reasoning = textOf(blocks, 'reasoning').trim();
+    const text = textOf(blocks).trim();
     if (!this.#streamed.length && reasoning) this.add(new ReasoningItem(reasoning));
     if (!this.#streamed.length && text) this.add(markdownItem(text));
     this.#streamed = [];

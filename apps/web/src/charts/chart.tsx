@@ -49,7 +49,8 @@ export function Chart({ plot, cursor, point, open }: Props) {
     const box = currentTarget.getBoundingClientRect();
     return ends.findLastIndex((_, i) => i === 0 || (ends[i - 1] ?? 0) <= (width * (clientX - box.left)) / box.width);
   }
-  const [from, to] = [ends[cursor - 1] ?? 0, ends[cursor] ?? 0];
+  const from = ends[cursor - 1] ?? 0;
+  const to = ends[cursor] ?? 0;
   const reading = `Step ${cursor + 1}: ${plot.read(cursor)}`;
   return (
     <figure className={title === 'Timeline' ? 'chart lanes' : 'chart'}>

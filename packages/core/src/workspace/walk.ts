@@ -37,7 +37,8 @@ function withRules(known: IgnoreFiles, base: string, file: string): IgnoreFiles 
 function rulesAbove(root: string): { prefix: string; known: IgnoreFiles } {
   const repository = findRepository(root);
   if (!repository) return { prefix: '', known: [] };
-  let [prefix, known] = ['', withRules([], '', `${repository.commonDir}/info/exclude`)];
+  let prefix = '';
+  let known = withRules([], '', `${repository.commonDir}/info/exclude`);
   for (const name of relative(repository.top, root).split('/').filter(Boolean)) {
     known = withRules(known, prefix, `${repository.top}/${prefix}.gitignore`);
     prefix += `${name}/`;

@@ -55,7 +55,8 @@ function drain(fd: number, onData: OnData): boolean {
 
 /** Each command writes to a FIFO of its own, so what it leaves running never mixes into another's output. */
 export async function launch(supervisor: Supervisor, id: number): Promise<Launched> {
-  const [output, gateName] = [await supervisor.takeFifo(), await supervisor.takeFifo()];
+  const output = await supervisor.takeFifo();
+  const gateName = await supervisor.takeFifo();
   const open = (name: string, flags: number) =>
     openSync(join(supervisor.folder, name), flags | O_NONBLOCK | O_NOFOLLOW);
   const fd = open(output, O_RDONLY);
@@ -69,7 +70,8 @@ export async function launch(supervisor: Supervisor, id: number): Promise<Launch
 
   let stdin: Socket | undefined;
   let group: number | undefined;
-  let [inGroup, ended] = [true, false];
+  let inGroup = true;
+  let ended = false;
   let giveUp = () => {};
   const abandoned = new Promise<undefined>((resolve) => (giveUp = () => resolve(undefined)));
   const report = supervisor.ask(`run ${id} ${output} ${gateName}`, (pid) => (group = pid));

@@ -66,7 +66,8 @@ export class Supervisor {
     const [program = '', ...args] = [...sandbox.prefix(this.folder), ...this.commandLine];
     this.#child = spawn(program, args, { cwd: '/', env, detached: true, stdio: ['pipe', 'pipe', 'pipe', 'ipc'] });
 
-    let [partial, errors] = ['', ''];
+    let partial = '';
+    let errors = '';
     this.#child.stdin?.on('error', () => {});
     this.#child.stderr?.on('data', (data) => (errors += data));
     this.#child.stdout?.setEncoding('utf8').on('data', (data: string) => {

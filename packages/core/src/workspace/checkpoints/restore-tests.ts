@@ -19,7 +19,8 @@ const PYTEST = /^\[tool[.:]pytest.*\n(?:(?!\[[\w.:"' -]+\]).*\n?)*/gm;
 
 function withOldScripts(oldText: string, nextText: string): string {
   try {
-    const [old, next] = [oldText, nextText].map((text) => JSON.parse(text));
+    const old = JSON.parse(oldText);
+    const next = JSON.parse(nextText);
     const added = Object.entries(next.scripts ?? {}).filter(([name]) => !/^(pre|post)/.test(name));
     const { jest, mocha, ava } = old;
     const merged = { ...next, jest, mocha, ava, scripts: { ...Object.fromEntries(added), ...old.scripts } };
@@ -31,9 +32,11 @@ function withOldScripts(oldText: string, nextText: string): string {
   }
 }
 
+const pytestSections = (text: string) => text.match(PYTEST)?.join('\n').trim() ?? '';
+
 function withOldPytest(old: string, next: string): string {
-  const [was, is] = [old, next].map((text) => text.match(PYTEST)?.join('\n').trim() ?? '');
-  return was === is ? next : `${next.replace(PYTEST, '')}\n${was}\n`;
+  const sections = pytestSections(old);
+  return sections === pytestSections(next) ? next : `${next.replace(PYTEST, '')}\n${sections}\n`;
 }
 
 /** Files of which only a part is the test runner's settings. */

@@ -35,7 +35,8 @@ function compare(before: string, after: string): { header: string; lines: string
   let end = before.length - sharedLength(before, after, shorter - head, true);
   for (let i = 0; i <= CONTEXT; i++) end = before.indexOf('\n', end) + 1 || before.length;
 
-  const [old, next] = [before.slice(start, end), after.slice(start, end + after.length - before.length)];
+  const old = before.slice(start, end);
+  const next = after.slice(start, end + after.length - before.length);
   const hunks = hunksBetween(old, next, 1000);
   const skipped = (lineNumbers(before, [start])[0] ?? 1) - 1;
   const range = (first: number, lines: number) => `${first + skipped - (lines ? 0 : 1)},${lines}`;
