@@ -146,3 +146,12 @@ test('the model hears of a folder that is added when its session is resumed', as
   await resumed.agent.prompt('again');
   expect(JSON.stringify(server.requests[1].body.messages)).toContain(project.path('../lib'));
 });
+
+test('a patch says that it leaves out an added folder that has changed', async () => {
+  const { project } = await setup([bash('echo new > mine; echo two > ../lib/a.txt'), 'ok']);
+  project.sh('mkdir ../lib ../unchanged; echo one > ../lib/a.txt');
+  const folders = ['--add-dir', '../lib', '--add-dir', '../unchanged'];
+  const { stderr } = await project.run(['-p', 'go', ...folders, '--patch-path', '../tmp/out.patch']);
+  expect(project.read('../tmp/out.patch').match(/^\+\+\+ .*/gm)).toEqual(['+++ b/mine']);
+  expect(stderr.match(/The patch leaves out.*/g)).toEqual([expect.stringMatching(/lib, which is an added folder\.$/)]);
+});

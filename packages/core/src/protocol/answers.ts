@@ -65,7 +65,7 @@ export interface Patch {
   /** The same for patches that differ only in blank lines and trailing blanks. */
   key: string;
   /** Changed, but not in `text`. `adopt` still applies the secret ones. */
-  omitted: { path: string; reason: 'too large' | 'an ignored folder' | 'secret' }[];
+  omitted: { path: string; reason: 'too large' | 'an ignored folder' | 'an added folder' | 'secret' }[];
   changesSource: boolean;
   /** Whether it takes lines out of tests that were there. */
   weakensTests: boolean;

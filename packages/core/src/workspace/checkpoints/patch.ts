@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { appendFileSync } from 'node:fs';
 import { dirname, relative } from 'node:path';
 import { findRepository } from '../../base/git.ts';
+import { isUnder } from '../../base/paths.ts';
 import { saveFile } from '../../base/save-file.ts';
 import { TEST_PATH } from '../../base/test-paths.ts';
 import type { Patch } from '../../protocol/index.ts';
@@ -12,7 +13,7 @@ import type { Workspace } from '../workspace.ts';
 import { type Account, describe, type NetChange } from './account.ts';
 import type { Operation } from './operation.ts';
 import { differs, filePatch, isText, LINK_MODE, type Side } from './patch-format.ts';
-import { ancestorsOf, isOutside, onDisk } from './paths.ts';
+import { absolutePath, ancestorsOf, isOutside, onDisk } from './paths.ts';
 import type { Store } from './store/store.ts';
 import { type Change, isFolder, isMadeByTools, isUnkept, type Version } from './version.ts';
 
@@ -73,6 +74,12 @@ function ignoredAmong(root: string, changes: Change[]): { folders: string[]; fil
   return { folders: [...folders], files };
 }
 
+function changedAddedFolders(workspace: Workspace, account: Account): string[] {
+  const changed = account.byPath.map(({ path }) => absolutePath(workspace.root, path));
+  const folders = workspace.added.filter((folder) => changed.some((path) => isUnder(path, folder)));
+  return folders.map((folder) => workspace.display(folder));
+}
+
 /** The text leaves out secrets, and what git would: ignored files, and those outside the workspace. */
 export function makePatch(store: Store, workspace: Workspace, account: Account): PatchInPieces {
   const { root } = workspace;
@@ -80,6 +87,7 @@ export function makePatch(store: Store, workspace: Workspace, account: Account):
   const inside = account.byPath.filter(isInside);
   const ignored = ignoredAmong(root, inside);
   const omitted: Patch['omitted'] = ignored.folders.map((path) => ({ path, reason: 'an ignored folder' }));
+  for (const path of changedAddedFolders(workspace, account)) omitted.push({ path, reason: 'an added folder' });
   const prefix = relative(findRepository(root)?.top ?? root, root);
   const fromTop = (path: string) => (prefix ? `${prefix}/${path}` : path);
   const key = createHash('sha1');
