@@ -29,10 +29,12 @@ export async function readRecords(
   });
   const ended = new Promise<number | null | Error>((resolve) => child.on('error', resolve).on('close', resolve));
 
+  // Looking for a byte is several times as fast as looking for a text.
+  const separatorByte = separator.charCodeAt(0);
   let unfinished: Buffer[] = [];
   for await (const chunk of child.stdout as AsyncIterable<Buffer>) {
     let start = 0;
-    for (let end = chunk.indexOf(separator); end >= 0; end = chunk.indexOf(separator, start)) {
+    for (let end = chunk.indexOf(separatorByte); end >= 0; end = chunk.indexOf(separatorByte, start)) {
       const piece = chunk.subarray(start, end);
       const record = unfinished.length ? Buffer.concat([...unfinished, piece]) : piece;
       unfinished = [];
