@@ -234,3 +234,14 @@ test('with NO_COLOR, --no-mouse and 60x15, all is still there', async () => {
   expect(app.output).not.toMatch(/\x1b\[(\d+;)*[349]\d(;\d+)*m/);
   expect(app.emulator.modes.mouseTrackingMode).toBe('none');
 });
+
+test('commands that are sent while Tarn is held up run one by one', async () => {
+  const { app } = await chat(() => 'An answer.');
+  await app.send('first question');
+  await app.see(/An answer.*Ask for anything/s);
+  app.pty.kill('SIGSTOP');
+  setTimeout(() => app.pty.kill('SIGCONT'), 300);
+  await app.send('/rename My work');
+  await app.send('/fork');
+  await app.see('To go back');
+});

@@ -1,3 +1,4 @@
+import { execFile } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Unicode11Addon } from '@xterm/addon-unicode11';
 import xterm from '@xterm/headless';
@@ -19,6 +20,11 @@ export const KEYS = {
 };
 export const ctrl = (letter: string): string => String.fromCharCode(letter.charCodeAt(0) - 96);
 
+/** Ends once nothing that was typed waits in the terminal. Bash's `read -t 0` only looks, and takes nothing. */
+const UNTIL_READ = 'while read -t 0; do sleep 0.01; done < "$0"';
+/** A program that has not begun to read, or is stopped, gets its keys together later. */
+const LONGEST_UNREAD_MS = 3000;
+
 export interface TerminalOptions {
   columns?: number;
   rows?: number;
@@ -35,6 +41,7 @@ export class TerminalApp {
   /** Every byte so far. */
   output = '';
   #waiters = new Set<() => void>();
+  #lastTyped = '';
 
   constructor(
     project: Project,
@@ -104,6 +111,9 @@ export class TerminalApp {
   /** Each part arrives by itself, as keys do. */
   async type(...parts: string[]): Promise<void> {
     for (const part of parts) {
+      // Read together with what follows, Enter would be part of a paste, and Esc would be Alt.
+      if (this.#lastTyped === KEYS.enter || this.#lastTyped === KEYS.esc) await this.#untilRead();
+      this.#lastTyped = part;
       this.pty.write(part);
       await sleep(part === KEYS.esc ? 120 : 15);
     }
@@ -121,5 +131,12 @@ export class TerminalApp {
   async kill(): Promise<void> {
     this.pty.kill('SIGKILL');
     await this.exited;
+  }
+
+  #untilRead(): Promise<unknown> {
+    const { ptsName } = this.pty as IPty & { ptsName: string };
+    return new Promise((resolve) =>
+      execFile('bash', ['--norc', '-c', UNTIL_READ, ptsName], { timeout: LONGEST_UNREAD_MS }, resolve),
+    );
   }
 }
