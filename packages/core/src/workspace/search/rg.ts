@@ -46,7 +46,9 @@ export async function rg(
 ): Promise<void> {
   const { rgPath } = await import('@vscode/ripgrep');
   const listsFiles = args.includes('--files');
-  const flags = [...ALWAYS, ...ignoreFlags(workspace), ...args, '--glob=!.git'];
+  // `--no-ignore` does not undo an `--ignore-file`.
+  const ignoring = args.includes('--no-ignore') ? [] : ignoreFlags(workspace);
+  const flags = [...ALWAYS, ...ignoring, ...args, '--glob=!.git'];
   let startOfName = '';
   const takeRecord = (record: Buffer) => {
     const end = listsFiles ? record.length : record.indexOf(0);

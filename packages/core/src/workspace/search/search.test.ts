@@ -237,3 +237,8 @@ test('matches are counted by file', async () => {
   const { search } = open({ a: 'x\nx', 'line\nbreak': 'x' });
   expect(await search('x', { output: 'count' })).toBe('a: 2\nline\nbreak: 1\n[3 in all.]');
 });
+
+test('outside a repository, all of an ignored folder is searched when it is named', async () => {
+  const { search } = open({ '.gitignore': 'vendor\ndist\n', 'vendor/lib/dist/a.js': 'needle' });
+  expect(await search('needle', { path: 'vendor' })).toContain('vendor/lib/dist/a.js');
+});
