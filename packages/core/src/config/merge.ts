@@ -13,12 +13,17 @@ export interface Extensions {
   hooks: Record<HookEvent, Hook[]>;
 }
 
+const rulesIn = ({ config }: Layer, root: string, effect: Effect): string[] =>
+  [config.permissions, config.projects?.[root]].flatMap((rules) => rules?.[effect] ?? []);
+
+export const givesRule = (layer: Layer, root: string, effect: Effect, rule: string): boolean =>
+  rulesIn(layer, root, effect).some((written) => written.toLowerCase() === rule.toLowerCase());
+
 export function mergeRules(layers: Layer[], root: string, ledger: Ledger): Permissions {
   const merged: Record<Effect, string[]> = { allow: [], ask: [], deny: [] };
   for (const layer of layers) {
     for (const effect of EFFECTS) {
-      const value = [layer.config.permissions, layer.config.projects?.[root]].flatMap((rules) => rules?.[effect] ?? []);
-      for (const rule of value) {
+      for (const rule of rulesIn(layer, root, effect)) {
         merged[effect].push(rule);
         ledger.take(`permissions.${effect}.${merged[effect].length}`, { value: rule, layer }, undefined);
       }

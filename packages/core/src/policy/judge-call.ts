@@ -26,11 +26,13 @@ function matchesLine(pattern: string, command: string): boolean {
 
 export function judgeCall(rules: Rules, { toolNames, accesses }: WholeCall): Objection[] {
   const commands = accesses.flatMap((access) => (access.kind === 'run' ? access.command : []));
-  const onLine = restrictions('run', (effect) =>
+  const onLine = restrictions(rules, 'run', (effect) =>
     rules.patterns(effect, 'run').find((pattern) => commands.some((command) => matchesLine(pattern, command))),
   );
   // The rules for such a tool are applied when that access is judged.
   if (accesses.some(({ kind }) => kind === 'tool')) return onLine;
-  const onTool = restrictions('tool', (effect) => toolNames.map((name) => rules.tool(effect, name)).find(Boolean));
+  const onTool = restrictions(rules, 'tool', (effect) =>
+    toolNames.map((name) => rules.tool(effect, name)).find(Boolean),
+  );
   return [...onTool, ...onLine];
 }

@@ -4,7 +4,7 @@ import type { Rules } from './rules.ts';
 import { type Objection, type Policy, readOnly, restrictions } from './verdict.ts';
 
 export const hostRestrictions = (rules: Rules, host: HostPattern): Objection[] =>
-  restrictions('host', (effect) => rules.host(effect, host));
+  restrictions(rules, 'host', (effect) => rules.host(effect, host));
 
 export function judgeHost({ mode, rules }: Policy, host: HostPattern): Objection[] {
   const objections = hostRestrictions(rules, host);
@@ -16,7 +16,7 @@ export function judgeHost({ mode, rules }: Policy, host: HostPattern): Objection
 }
 
 export function judgeTool({ mode, rules }: Policy, name: string): Objection[] {
-  const objections = restrictions('tool', (effect) => rules.tool(effect, name));
+  const objections = restrictions(rules, 'tool', (effect) => rules.tool(effect, name));
   if (mode === 'full') return objections;
   if (mode === 'read-only') {
     return [

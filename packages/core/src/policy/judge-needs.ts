@@ -54,7 +54,7 @@ export function judgeNeeds(policy: Policy, needs: Needs, command: string, shell?
         if (effect === 'allow') return withoutFilter(ruledCommand) === name;
         return parts.some((part) => matchesCommand(effect, ruledCommand, valuesOf(part)));
       });
-    const objections = restrictions('needs', findRule);
+    const objections = restrictions(rules, 'needs', findRule);
     if (mode === 'full') return objections;
     if (mode === 'read-only' && need !== 'secrets') return [readOnly(`"${need}"`)];
     if (findRule('allow')) return objections;

@@ -45,7 +45,7 @@ export function pathRestrictions(
   written: string,
   real = realPath(written),
 ): Objection[] {
-  return restrictions(kind, (effect) => rules.path(effect, kind, real) ?? rules.path(effect, kind, written));
+  return restrictions(rules, kind, (effect) => rules.path(effect, kind, real) ?? rules.path(effect, kind, written));
 }
 
 /** Whether a path outside the workspace needs no question. */

@@ -23,7 +23,7 @@ const restrictsAny = ({ rules }: Policy, kind: string) =>
 
 function onPrograms(policy: Policy, { parts, error }: CommandLine): Objection[] {
   const objections = parts.flatMap((part) =>
-    restrictions('run', (effect) => policy.rules.command(effect, valuesOf(part))),
+    restrictions(policy.rules, 'run', (effect) => policy.rules.command(effect, valuesOf(part))),
   );
   const runsUnknown = error || parts.some(({ words: [program] }) => program?.value === undefined || program.glob);
   return runsUnknown && restrictsAny(policy, 'run') ? [...objections, UNCHECKABLE] : objections;

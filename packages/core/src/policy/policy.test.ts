@@ -1,5 +1,5 @@
 import { existsSync, lstatSync, readdirSync, readFileSync } from 'node:fs';
-import { bash, call, embed, FAKE_KEY, modelServer, setup, start } from '@tarn/testkit/vitest';
+import { bash, call, embed, FAKE_KEY, makeCalls, modelServer, setup, start } from '@tarn/testkit/vitest';
 import { describe, expect, test } from 'vitest';
 
 const REPOSITORY = 'git init -qb main; git add -A; git commit -qm one --allow-empty; git commit -qm two --allow-empty';
@@ -347,4 +347,14 @@ describe('trust', () => {
     });
     await expect(embed(project)).rejects.toThrow('tarn trust');
   });
+});
+
+test('a refusal names each place that its rule comes from', async () => {
+  const { told } = await makeCalls(['curl -V', 'wget -V'], {
+    files: { '.claude/settings.local.json': { permissions: { deny: ['Bash(curl:*)'] } } },
+    config: { permissions: { deny: ['run(wget)'] } },
+    options: { deny: ['run(wget)'] },
+  });
+  expect(told[0]).toContain('remove it from permissions.deny in .claude/settings.local.json');
+  expect(told[1]).toMatch(/remove it from --deny and permissions.deny in \S+\/config/);
 });

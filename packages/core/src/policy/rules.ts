@@ -3,6 +3,9 @@ import picomatch from 'picomatch';
 import { isUnder } from '../base/paths.ts';
 import { splitWords } from '../base/split-words.ts';
 import { wildcard } from '../base/wildcard.ts';
+import type { Layer } from '../config/layers.ts';
+import { FLAG } from '../config/ledger.ts';
+import { givesRule } from '../config/merge.ts';
 import { type Effect, type Permissions, withRules } from '../config/permissions.ts';
 import { RULE } from '../protocol/names.ts';
 import { type HostPattern, parseHost, plainHost, unaliased } from '../protocol/rules.ts';
@@ -54,8 +57,11 @@ function splitAtGlob(pattern: string): { base: string; glob: string } {
 export class Rules {
   #permissions: Permissions;
   readonly #workspace: Workspace;
+  readonly #layers: Layer[];
 
-  constructor(permissions: Permissions, workspace: Workspace) {
+  /** `layers` are the sources of the settings that the rules came from. */
+  constructor(permissions: Permissions, workspace: Workspace, layers: Layer[] = []) {
+    this.#layers = layers;
     this.#permissions = permissions;
     this.#workspace = workspace;
   }
@@ -63,6 +69,15 @@ export class Rules {
   /** For the rest of the session. */
   allow(rules: string[]): void {
     this.#permissions = withRules(this.#permissions, { allow: rules });
+  }
+
+  /** Where the user can change a rule. */
+  originOf(effect: Effect, rule: string): string {
+    const giving = this.#layers.filter((layer) => givesRule(layer, this.#workspace.origin, effect, rule));
+    const places = giving.map(({ source }) =>
+      source === FLAG ? `--${effect}` : `permissions.${effect} in ${this.#workspace.display(source)}`,
+    );
+    return places.join(' and ') || `permissions.${effect}`;
   }
 
   patterns(effect: Effect, kind: string): string[] {

@@ -30,15 +30,20 @@ export interface Policy {
 }
 
 /** What the user's own restrictions say, in every mode. `find` gives the pattern that matches. */
-export function restrictions(kind: string, find: (effect: 'deny' | 'ask') => string | undefined): Objection[] {
+export function restrictions(
+  rules: Rules,
+  kind: string,
+  find: (effect: 'deny' | 'ask') => string | undefined,
+): Objection[] {
   return (['deny', 'ask'] as const).flatMap((answer) => {
     const pattern = find(answer);
     if (!pattern) return [];
     const rule = `${kind}(${pattern})`;
+    const origin = rules.originOf(answer, rule);
     if (answer === 'deny')
-      return { answer, reason: `the rule ${rule} forbids this`, remedy: 'remove it from --deny or permissions.deny' };
+      return { answer, reason: `the rule ${rule} forbids this`, remedy: `remove it from ${origin}` };
     const reason = `your settings ask about ${describeRule(rule)}`;
-    return { answer, reason, remedy: `remove ${rule} from permissions.ask` };
+    return { answer, reason, remedy: `remove ${rule} from ${origin}` };
   });
 }
 

@@ -186,3 +186,13 @@ test('in ask mode, a command that no rule can cover names the mode that keeps th
   const { told } = await makeCalls(['sh -c "$SCRIPT"'], { options: { mode: 'ask' } });
   expect(told[0]).toContain('--mode auto allows it');
 });
+
+test('a pattern that only something hidden would match is explained', async () => {
+  const { told } = await makeCalls(['sh -c "cat v*/k*"', 'sh -c "cat $HOME/Doc*/*.txt"', 'sh -c "cat x*/k*"'], {
+    files: { 'vault/key': 'a', '../home/Documents/plan.txt': 'b' },
+    options: { deny: ['read(vault)'] },
+  });
+  expect(told[0]).toContain("A rule of the user's hides vault/key");
+  expect(told[1]).toMatch(/Documents\/plan.txt exists, but the sandbox hides it/);
+  expect(told[2]).not.toContain('hides');
+});

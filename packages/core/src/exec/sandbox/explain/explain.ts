@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { privatePath, viewOf } from '../plan.ts';
 import { holdsCommandsOwn } from '../private-files.ts';
 import { aboutHiddenPath, aboutSettings, aboutSigning, aboutStandIns, aboutVariables } from './hidden.ts';
-import { firstRemark, mentionsIn } from './mentions.ts';
+import { firstRemark, matchesOfPatterns, mentionsIn } from './mentions.ts';
 import type { Run } from './run.ts';
 import { aboutPrivateWrites, aboutRefusedWrites } from './writes.ts';
 
@@ -15,9 +15,11 @@ export function explain(run: Run): string | undefined {
   // What a file says that has merely been read is no sign of the sandbox.
   const output = onlyReads && !failed ? '' : run.output;
   const mentions = mentionsIn(command, output, cwd, workspace.home);
+  // A pattern that matches nothing in the sandbox may be meant for something hidden.
+  const withMatches = failed ? [...mentions, ...matchesOfPatterns(mentions)] : mentions;
   const remarks = [
     ...aboutStandIns(run),
-    aboutSigning(run) ?? firstRemark(mentions, (mention) => aboutHiddenPath(run, mention)),
+    aboutSigning(run) ?? firstRemark(withMatches, (mention) => aboutHiddenPath(run, mention)),
     ...(onlyReads ? [] : [aboutRefusedWrites(run, mentions), aboutPrivateWrites(run, mentions)]),
     aboutVariables(run),
     ...aboutSettings(run),

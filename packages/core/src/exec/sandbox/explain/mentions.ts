@@ -1,5 +1,7 @@
 // The paths that a command or its output speaks of.
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
+import { wildcard } from '../../../base/wildcard.ts';
+import { entriesIn } from '../../../workspace/checkpoints/paths.ts';
 
 export interface Mention {
   path: string;
@@ -12,6 +14,7 @@ const SEPARATORS = /[\s"'`‘’“”()[\]<>|;,=:&]+/;
 /** Errors stand at the start of an output or at its end. */
 const EDGE = 3000;
 const LONGEST_PATH = 1024;
+const MOST_MATCHES = 200;
 
 function wordsIn(text: string): string[] {
   const quoted = [...text.matchAll(QUOTED)].map(([, inner = '']) => inner);
@@ -37,6 +40,27 @@ export function mentionsIn(command: string, output: string, cwd: string, home: s
       ),
     ...wordsIn(edges(command)).map((word) => ({ path: absolute(word) })),
   ];
+}
+
+/** What one part of a pattern means in a folder. As in bash, a star does not match the dot of a hidden name. */
+function matchesIn(folder: string, part: string): string[] {
+  if (!part.includes('*')) return [join(folder, part)];
+  const pattern = wildcard(part);
+  const matching = entriesIn(folder).filter(({ name }) => pattern.test(name) && (part[0] === '.' || name[0] !== '.'));
+  return matching.map(({ name }) => join(folder, name));
+}
+
+function expand(pattern: string): string[] {
+  let paths = ['/'];
+  for (const part of pattern.split('/')) paths = paths.flatMap((path) => matchesIn(path, part)).slice(0, MOST_MATCHES);
+  return paths;
+}
+
+/** What the patterns that a program has complained of would match outside the sandbox. */
+export function matchesOfPatterns(mentions: Mention[]): Mention[] {
+  const ofCommand = new Set(mentions.flatMap(({ path, line }) => (line === undefined ? path : [])));
+  const unmatched = mentions.filter(({ path, line }) => line && path.includes('*') && ofCommand.has(path));
+  return unmatched.flatMap(({ path, line }) => expand(path).map((match) => ({ path: match, line })));
 }
 
 export function firstRemark(
