@@ -1,13 +1,23 @@
-import { spawnSync } from 'node:child_process';
+import { execFile, spawnSync } from 'node:child_process';
 import { statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { findRepository, type Repository } from './git.ts';
 
+const SAFELY = ['-c', 'core.fsmonitor=false', '-c', 'safe.directory=*', '--literal-pathspecs'];
+const OFFLINE = { GIT_NO_LAZY_FETCH: '1', GIT_ALLOW_PROTOCOL: 'none' };
+const LIMITS = { timeout: 10_000, maxBuffer: 2 ** 28 };
+
 /** Git with no environment but `more`, no file monitor and no network. */
 export function spawnGit(git: string, cwd: string, args: string[], more: NodeJS.ProcessEnv, input?: string) {
-  const safely = ['-c', 'core.fsmonitor=false', '-c', 'safe.directory=*', '--literal-pathspecs'];
-  const env = { GIT_NO_LAZY_FETCH: '1', GIT_ALLOW_PROTOCOL: 'none', ...more };
-  return spawnSync(git, [...safely, ...args], { cwd, env, input, timeout: 10_000, maxBuffer: 2 ** 28 });
+  return spawnSync(git, [...SAFELY, ...args], { cwd, env: { ...OFFLINE, ...more }, input, ...LIMITS });
+}
+
+/** The same while this thread goes on. Undefined if git fails. */
+export function askGitInBackground(git: string, cwd: string, args: string[]): Promise<string | undefined> {
+  return new Promise((resolve) => {
+    const options = { cwd, env: OFFLINE, ...LIMITS };
+    execFile(git, [...SAFELY, ...args], options, (error, output) => resolve(error ? undefined : output));
+  });
 }
 
 function runGit(git: string, cwd: string, args: string[], indexFile?: string): string {

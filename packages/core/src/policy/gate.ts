@@ -10,6 +10,8 @@ import type { Access, FileChange } from '../protocol/index.ts';
 import type { Mode, Needs } from '../protocol/names.ts';
 import { SecretFiles } from '../workspace/secrets/files.ts';
 import { Sightings } from '../workspace/secrets/sightings.ts';
+import { StoredValues } from '../workspace/secrets/stored-values.ts';
+import { withoutSuspects } from '../workspace/secrets/suspects.ts';
 import { Approvals, type ApprovalsOptions, type Asker } from './approvals.ts';
 import { type CommandCall, Connections, hasWholeNetwork, mayConnect } from './connections.ts';
 import { judgeCall, type WholeCall } from './judge-call.ts';
@@ -73,6 +75,7 @@ export class Gate {
   readonly #rules: Rules;
   readonly #secretFiles: SecretFiles;
   readonly #sightings: Sightings;
+  readonly #storedValues: StoredValues;
   /** The secret files that the user has let the model read. */
   readonly #openedSecrets = new Set<string>();
   /** The paths that the rules let every command read. A rule that is added later counts where a command names it. */
@@ -83,7 +86,7 @@ export class Gate {
   constructor(options: GateOptions) {
     const { settings, workspace, shell, made, isInConversation = () => false, redactFromNowOn } = options;
     this.#options = options;
-    this.#rules = new Rules(settings.permissions, workspace);
+    this.#rules = new Rules(settings.permissions, workspace, settings.layers);
     this.#approvals = new Approvals(options, this.#rules);
     this.#connections = new Connections({
       approvals: this.#approvals,
@@ -101,7 +104,16 @@ export class Gate {
     this.#secretFiles = secretFiles;
     const isOpenToModel = (path: string) =>
       this.#openedSecrets.has(path) || isAllowedByName(this.#policy, 'read', path);
-    this.#sightings = new Sightings({ workspace, secretFiles, isOpenToModel, isInConversation, redactFromNowOn });
+    this.#storedValues = new StoredValues(workspace, git);
+    this.#sightings = new Sightings({
+      workspace,
+      secretFiles,
+      storedValues: this.#storedValues,
+      withheldValues: () => this.#confinement.variables.withheld,
+      isOpenToModel,
+      isInConversation,
+      redactFromNowOn,
+    });
     this.#alwaysReadable = this.#rules
       .patterns('allow', 'read')
       .map((pattern) => workspace.resolve(pattern.replace(/\/\*\*?$/, '')));
@@ -136,6 +148,11 @@ export class Gate {
   /** Call before a tool's output is recorded. */
   async redactSecretsIn(output: string, signal: AbortSignal): Promise<void> {
     if (this.#options.mode() !== 'full') await this.#sightings.inspect(output, signal);
+  }
+
+  /** For the output of a call that still runs. */
+  withoutLikelySecrets(output: string): string {
+    return this.#options.mode() === 'full' ? output : withoutSuspects(output);
   }
 
   restrictsReading(path: string): boolean {
@@ -192,9 +209,16 @@ export class Gate {
     return this.#rules.pathTest('allow', 'regenerated');
   }
 
-  /** Starts the search for secret files that the first sandboxed command would otherwise wait for. */
+  /** Starts the searches for secrets that the first sandboxed command would otherwise wait for. */
   async surveyAhead(): Promise<void> {
-    if (this.#options.mode() !== 'full') await this.#confinement.surveyAhead();
+    if (this.#options.mode() === 'full') return;
+    if (!this.#options.workspace.isHomeOrRoot) void this.#storedValues.update();
+    await this.#confinement.surveyAhead();
+  }
+
+  /** The user may change any file before the next turn. */
+  endTurn(): void {
+    this.#storedValues.expire();
   }
 
   /** Undefined in the mode that has no sandbox. */
@@ -215,6 +239,7 @@ export class Gate {
   }
 
   close(): Promise<void> {
+    this.#storedValues.close();
     return this.#confinement.close();
   }
 

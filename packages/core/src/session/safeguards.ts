@@ -123,7 +123,8 @@ export class Safeguards implements Guard {
       const sandbox = await cleared.sandbox?.();
       context.signal.throwIfAborted();
       const concealedAmong = (paths: string[]) => this.gate.concealedAmong(paths);
-      return tool.run(input, { ...context, sandbox, concealedAmong, ...more });
+      const progress = (tail: string) => context.progress(this.gate.withoutLikelySecrets(tail));
+      return tool.run(input, { ...context, sandbox, concealedAmong, progress, ...more });
     };
     const lateNews = this.#lateNews();
     const output = await (isEdit ? this.#edit(run, paths, context) : this.#act(run, cleared, context));

@@ -16,7 +16,7 @@ import { Planner } from './planner.ts';
 import { markAsUsed, pruneBeside } from './project-store.ts';
 import { isCommandsOwn, isInSight, truePath } from './same-view.ts';
 import { StandIns } from './stand-ins.ts';
-import { sortVariables } from './withheld.ts';
+import { type SecretVariables, sortVariables } from './withheld.ts';
 
 type ConfinementParts = Pick<Ground, 'settings' | 'workspace' | 'denied' | 'deniedPlaces' | 'secretFiles' | 'made'> & {
   shell(): Promise<Shell>;
@@ -41,7 +41,6 @@ interface Prepared extends Detected {
   ground: Ground;
   planner: Planner;
   secretVariables: string[];
-  secretsInVariables: Secret[];
 }
 
 const grantsSecrets = (needs: Needs | undefined) => Boolean(needs?.includes('secrets'));
@@ -51,6 +50,7 @@ export class Confinement {
   readonly #parts: ConfinementParts;
   #preparing: Promise<Prepared> | undefined;
   #prepared: Prepared | undefined;
+  #variables: SecretVariables | undefined;
 
   constructor(parts: ConfinementParts) {
     this.#parts = parts;
@@ -59,6 +59,11 @@ export class Confinement {
   /** The session's temporary folder, if it has one yet. */
   get scratch(): string | undefined {
     return this.#prepared?.ground.scratch;
+  }
+
+  get variables(): SecretVariables {
+    this.#variables ??= sortVariables(this.#parts.settings);
+    return this.#variables;
   }
 
   /** Whether there is any variable that `needs: "secrets"` would give. */
@@ -132,10 +137,10 @@ export class Confinement {
   }
 
   /** They are granted to a program, not to the model. It may print them, or leave them in the shell's variables. */
-  #redactGrantedSecrets({ planner: { inside }, secretsInVariables }: Prepared): void {
+  #redactGrantedSecrets({ planner: { inside } }: Prepared): void {
     const { secretFiles, redactFromNowOn } = this.#parts;
     for (const file of inside.secretsAmong(inside.survey())) secretFiles.redactSecretsOf(file);
-    redactFromNowOn(secretsInVariables);
+    redactFromNowOn(this.variables.withheld);
   }
 
   #ready(): Promise<Prepared> {
@@ -155,7 +160,7 @@ export class Confinement {
       pruneBeside(store);
     }
 
-    const variables = sortVariables(settings);
+    const { variables } = this;
     redactFromNowOn(variables.passedOn);
     const ground = {
       ...this.#parts,
@@ -166,13 +171,7 @@ export class Confinement {
       toldOf: new Set<string>(),
     };
     const planner = new Planner(ground, detected.mechanism);
-    this.#prepared = {
-      ...detected,
-      ground,
-      planner,
-      secretVariables: variables.names,
-      secretsInVariables: variables.withheld,
-    };
+    this.#prepared = { ...detected, ground, planner, secretVariables: variables.names };
     return this.#prepared;
   }
 }

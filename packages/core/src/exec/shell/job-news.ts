@@ -1,5 +1,5 @@
 import { oneLine } from '../../base/wording.ts';
-import { suspectsIn } from '../../workspace/secrets/sightings.ts';
+import { suspectsIn } from '../../workspace/secrets/suspects.ts';
 import type { Job } from './job.ts';
 
 export const nameOf = (job: Job): string => `Job ${job.number} (${oneLine(job.command, 100)})`;

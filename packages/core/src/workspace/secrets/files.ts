@@ -44,12 +44,13 @@ const endingOf = (name: string) => extname(name).toLowerCase();
 
 export const isCode = (path: string): boolean => CODE.has(endingOf(path));
 
+export const mayBeText = (path: string): boolean => !NO_TEXT.has(endingOf(path));
+
 export const suggestsSettings = (name: string): boolean => SUGGESTS_SETTINGS.test(name);
 
 /** Whether a file of this name is worth looking into. Source code is not, unless it is named as settings are. */
 export function mayHoldSecrets(name: string): boolean {
-  const ending = endingOf(name);
-  if (NO_TEXT.has(ending) || (CODE.has(ending) && !suggestsSettings(name))) return false;
+  if (!mayBeText(name) || (isCode(name) && !suggestsSettings(name))) return false;
   return !isTemplate(name) && !GIT_SETTINGS.test(name);
 }
 

@@ -117,3 +117,12 @@ test('variables that look secret are told from those that only speak of secrets'
   const found = Object.entries({ ...secret, ...plain }).filter(([name, value]) => isSecretVariable(name, value));
   expect(Object.fromEntries(found)).toEqual(secret);
 });
+
+test.each(['disable', 'disable-line', 'disable-next-line'])("Secretlint's %s comment turns nothing off", (comment) => {
+  const token = ['ghp', 'A1b2'.repeat(9)].join('_');
+  expect(distinctiveIn(`// secretlint-${comment}\nuse(${token})`)).toEqual([token]);
+});
+
+test('a Japanese sentence with a Latin word in it is no password', () => {
+  expect(distinctiveIn('"password": "2FAのコードを入力してください"')).toEqual([]);
+});

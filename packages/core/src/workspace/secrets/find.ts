@@ -57,6 +57,9 @@ const IDENTIFIER = /^[a-z_]+([._][a-z_]+)+$|\(.*\)|^\p{Lu}\p{Ll}+$/u;
 const ABOUT_A_SECRET = /^(?=.*(password|secret|credential|token))\/?[a-z]+([-/][a-z]+)+$/;
 const CONSTANT = /^[A-Z]+(_[A-Z]+)+$/;
 const IN_ANOTHER_SCRIPT = /^\P{ASCII}+$/u;
+/** A sentence in these scripts has no spaces to tell it from a password. */
+const UNSPACED_WORDS = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]{2}/u;
+const WORDING = [/\s/, IDENTIFIER, CONSTANT, ABOUT_A_SECRET, IN_ANOTHER_SCRIPT, UNSPACED_WORDS];
 const SHORTEST_DISTINCTIVE = 7;
 const SHORTEST_WITHOUT_DIGITS = 12;
 const SHORTEST_TOKEN = 24;
@@ -65,8 +68,7 @@ export const looksRandom = (value: string): boolean => /\d/.test(value) || value
 
 /** Not a word, such as a label in a translation or the "postgres" of a development database. */
 function isDistinctive(value: string): boolean {
-  const isWording = [/\s/, IDENTIFIER, CONSTANT, ABOUT_A_SECRET, IN_ANOTHER_SCRIPT].some((each) => each.test(value));
-  if (isWording || isPlaceholder(value)) return false;
+  if (WORDING.some((each) => each.test(value)) || isPlaceholder(value)) return false;
   return value.length >= (/\d/.test(value) ? SHORTEST_DISTINCTIVE : SHORTEST_WITHOUT_DIGITS);
 }
 

@@ -10,8 +10,10 @@ interface Rule {
 
 /** These report a whole address. Tarn finds the password in it by itself, so that the host stays in sight. */
 const FOR_ADDRESSES = /basicauth|connection-string/;
+/** This one finds nothing. It lets a comment turn the others off, which must not show a token to the model. */
+const FOR_COMMENTS = /filter-comments/;
 const SCANNERS = (rules as unknown as Rule[]).filter(
-  ({ meta }) => meta.type === 'scanner' && !FOR_ADDRESSES.test(meta.id),
+  ({ meta }) => meta.type === 'scanner' && !FOR_ADDRESSES.test(meta.id) && !FOR_COMMENTS.test(meta.id),
 );
 /** Every token has such a run. Most texts have none, and are spared the rules. */
 const LONG_RUN = /[\w-]{20}/;

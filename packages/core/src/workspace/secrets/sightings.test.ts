@@ -1,4 +1,4 @@
-import { call, makeCalls, start } from '@tarn/testkit/vitest';
+import { bash, call, embed, makeCalls, start } from '@tarn/testkit/vitest';
 import { describe, expect, test } from 'vitest';
 
 const SECRET = 'Zk83hQp1x7Lw0aTt';
@@ -68,4 +68,86 @@ test("a value that the model itself wrote into the user's untracked file is not 
   const line = `password = "${SECRET}"`;
   const { told } = await makeCalls([`echo '${line}' >> seed.py`, 'cat seed.py'], { files: { 'seed.py': '' } });
   expect(told[1]).toBe(line);
+});
+
+describe('a secret that is printed without its name is replaced', () => {
+  const printValue = (path) => `sh -c "sed -n 's/.*password *= *//p' ${path}" | tr -d '"'`;
+  const rows = 'row\n'.repeat(50_000);
+
+  test.each([
+    ['a script', 'app.py', ''],
+    ['a large file', 'dump.txt', rows],
+    ['a file deep in an ignored folder', 'data/a/b/c/d/e/app.conf', ''],
+    ['a build folder', 'dist/app.js', ''],
+  ])('if it is from %s, with git or without', async (_what, path, filler) => {
+    const files = { '.gitignore': 'data\ndist\n', [path]: `${filler}db_password = "${SECRET}"\r\n` };
+    for (const before of ['git init -q', 'true'])
+      expectReplaced(await makeCalls([printValue(path)], { files, before }));
+  });
+
+  test('if the user has added it since the last turn', async () => {
+    const started = await start([bash('echo version-1.2.3'), 'ok', bash(printValue('app.py')), 'ok'], {
+      files: { 'app.py': '' },
+    });
+    await started.agent.prompt('one');
+    started.project.write(files);
+    await started.agent.prompt('two');
+    expectReplaced(started);
+  });
+
+  test.each([
+    ['a script', 'cat app.py', printValue('app.py')],
+    ['a file that a command was given', '. ./.env; echo "$API_TOKEN" > built', 'cat built'],
+    ['a variable that a command was given', 'echo "$PGPASSWORD" > built', 'cat built'],
+  ])('after a resume, if it is from %s', async (what, first, second) => {
+    const started = await start([bash(first, { needs: 'secrets' }), 'ok', bash(second), 'ok'], {
+      files: what === 'a script' ? files : { '.env': what.includes('file') ? `API_TOKEN=${SECRET}` : '' },
+    });
+    const { project } = started;
+    if (what.includes('variable')) project.env.PGPASSWORD = SECRET;
+    const { agent } = await embed(project, { allow: ['needs(secrets)'] });
+    const { sessionId } = await agent.prompt('one');
+    await agent.close();
+    const resumed = await embed(project, { resume: sessionId });
+    await resumed.agent.prompt('two');
+    expect(started.server.toolResults.at(-1)).toBe(HIDDEN);
+    expect(sentTo(started.server)).not.toContain(SECRET);
+  });
+
+  test('but not if a tracked file has it too', async () => {
+    const { told } = await makeCalls([printValue('app.py')], {
+      files: { ...files, 'README.md': `Log in with ${SECRET}.` },
+      before: 'git init -q; git add README.md',
+    });
+    expect(told).toEqual([SECRET]);
+  });
+});
+
+describe('an encoded secret is replaced', () => {
+  const password = `${SECRET}@/`;
+  const files = {
+    'gradle.properties': `# ${'x'.repeat(36)}\nrepoPassword=${password}\n`,
+    'app.py': `secret = "1${SECRET}"`,
+  };
+  const value = 'sed -n s/repoPassword=//p gradle.properties';
+
+  test.each([
+    ['a Basic header', `echo "> Basic $(printf "me:%s" $(${value}) | base64)"`, `> Basic ${HIDDEN}`],
+    ['wrapped base64', 'base64 gradle.properties', HIDDEN],
+    ['base64, if nothing has shown its file before', 'base64 app.py', HIDDEN],
+    ['hex', `${value} | od -An -tx1 | tr -d ' \\n'`, HIDDEN],
+    ['an address', `node -p "'?p=' + encodeURIComponent('$(${value})')"`, `?p=${HIDDEN}`],
+  ])('in %s', async (_form, command, shown) => {
+    expect((await makeCalls([command], { files })).told).toEqual([shown]);
+  });
+
+  test('while other encoded text stays', async () => {
+    const { told } = await makeCalls(['echo nothing to hide here | base64'], { files });
+    expect(told).toEqual([btoa('nothing to hide here\n')]);
+  });
+});
+
+test('the live output of a command does not show a secret either', async () => {
+  const { events } = await makeCalls(['cat app.py; sleep 0.7'], { files });
+  expect(events.find(({ type }) => type === 'tool_progress').tail).toContain(`db_password = "${HIDDEN}"`);
 });

@@ -1,16 +1,17 @@
-// Tarn cannot read every file for secrets beforehand. So when a tool shows something that looks like one, it looks
-// for the files that this came from, however large or deep they are.
+// When a tool shows something that may be a secret, Tarn looks for the files that hold it, however large or deep they
+// are. Whether it is the user's secret depends on those.
 import { resolve } from 'node:path';
-import type { Secret } from '../../base/redact.ts';
+import { asSecret, type Secret } from '../../base/redact.ts';
 import { TEST_PATH } from '../../base/test-paths.ts';
 import type { Workspace } from '../workspace.ts';
+import { encodedPartsOf } from './encoded.ts';
 import { isCode, type SecretFiles } from './files.ts';
-import { findSecrets, looksRandom } from './find.ts';
+import { findSecrets } from './find.ts';
+import type { StoredValues } from './stored-values.ts';
+import { mayHoldBareValue, suspectsIn } from './suspects.ts';
 
 /** More at once are data, or a scanner's test cases. */
 const MOST_SUSPECTS = 500;
-/** As in `token = tokens[0]`. Such code is common, and each suspect costs a search. */
-const EXPRESSION = /^[\w.]+[([]/;
 const SEARCH_FLAGS = ['--no-ignore', '--fixed-strings', '--only-matching', '--with-filename', '--max-filesize=100M'];
 const WITHOUT_DEPENDENCIES = ['--glob=!node_modules', '--glob=!site-packages'];
 /** Words, each with at most a small number, as in "float64" and "todo-app-v2". */
@@ -19,12 +20,6 @@ const WORDS = /^(?:(?:[A-Z]?[a-z]{1,12}|[A-Z]{1,12})\d{0,3}(?:[\W_]|$))+$/;
 const CHOSEN_BY_A_PERSON = /pass|pwd|secret|:\/\//i;
 /** The passwords that tests make up are shorter, and a service's real key is longer. */
 const SHORTEST_IN_A_TEST = 20;
-
-/** What looks like a secret in a text, wherever it came from. */
-export const suspectsIn = (text: string): Secret[] =>
-  findSecrets(text, 'settings').filter(
-    ({ value, isDistinctive }) => isDistinctive && looksRandom(value) && !EXPRESSION.test(value),
-  );
 
 /** Source code is often untracked, as in a new project. Replacing one of its ordinary values would garble it. */
 function isOrdinaryCode({ value, setting }: Secret, file: string): boolean {
@@ -36,6 +31,9 @@ function isOrdinaryCode({ value, setting }: Secret, file: string): boolean {
 interface SightingsParts {
   workspace: Workspace;
   secretFiles: SecretFiles;
+  storedValues: StoredValues;
+  /** The passwords and tokens in the variables that commands do not get. */
+  withheldValues(): Secret[];
   /** Whether the user has let the model read this file, secrets and all. */
   isOpenToModel(path: string): boolean;
   isInConversation(text: string): boolean;
@@ -51,44 +49,53 @@ export class Sightings {
     this.#parts = parts;
   }
 
-  /** Has the secrets in this output redacted, if they come from the user's private files. */
+  /** Has the secrets in this output redacted, plain or encoded, if they are the user's. */
   async inspect(output: string, signal: AbortSignal): Promise<void> {
-    const { workspace, isInConversation, redactFromNowOn } = this.#parts;
-    const suspects = this.#newSuspectsIn(output);
+    const { workspace, redactFromNowOn } = this.#parts;
+    const parts = encodedPartsOf(output);
+    // A whole home folder is too large to search.
+    if (!workspace.isHomeOrRoot) await this.#trace([output, ...parts.map(({ decoded }) => decoded)].join('\n'), signal);
+    const revealing = parts.filter(({ decoded }) => workspace.redact(decoded) !== decoded);
+    redactFromNowOn(revealing.map(({ encoded }) => asSecret(encoded)));
+  }
+
+  async #trace(text: string, signal: AbortSignal): Promise<void> {
+    const { workspace, storedValues, isInConversation, redactFromNowOn } = this.#parts;
+    const ofVariables = this.#parts.withheldValues().filter(({ value }) => text.includes(value));
+    const stored = mayHoldBareValue(text) ? await storedValues.foundIn(text) : [];
+    const suspects = this.#newAmong([...ofVariables, ...stored, ...suspectsIn(text)]);
     if (!suspects.length) return;
     const filesByValue = await this.#filesWith(suspects, signal).catch(() => undefined);
     // The output is recorded even if the search was interrupted, or failed.
     if (!filesByValue) return redactFromNowOn(suspects);
-    const arePrivate = this.#privacyTest([...filesByValue.values()].flatMap((files) => [...files]));
-    const literals = new Set(findSecrets(output, 'code').map(({ value }) => value));
+    const { isUsersOwn, isUntracked } = this.#classify([...filesByValue.values()].flatMap((files) => [...files]));
+    const asWritten = [text, ...stored.map(({ setting }) => setting)].join('\n');
+    const literals = new Set(findSecrets(asWritten, 'code').map(({ value }) => value));
 
     for (const suspect of suspects) {
       const files = [...(filesByValue.get(suspect.value) ?? [])];
       const isNameInCode = !literals.has(suspect.value) && files.some(isCode);
       const isOrdinary = isNameInCode || files.some((path) => isOrdinaryCode(suspect, workspace.display(path)));
-      if (arePrivate(files) && !isOrdinary && !isInConversation(suspect.value)) redactFromNowOn([suspect]);
+      // The other files that hold it can be the agent's, since a backup or a build copies a secret.
+      const isUsers = ofVariables.includes(suspect) || (files.some(isUsersOwn) && !isOrdinary);
+      if (isUsers && files.every(isUntracked) && !isInConversation(suspect.value)) redactFromNowOn([suspect]);
       else this.#harmless.add(suspect.value);
     }
   }
 
-  /**
-   * Gives a test for the files that hold one value: one must be the user's own, and none tracked or open to the model.
-   * The others can be the agent's, since a backup or a build copies a secret.
-   */
-  #privacyTest(allFiles: string[]): (files: string[]) => boolean {
+  /** A file that is open to the model is neither. */
+  #classify(files: string[]): Record<'isUsersOwn' | 'isUntracked', (path: string) => boolean> {
     const { secretFiles, isOpenToModel } = this.#parts;
-    const closed = [...new Set(allFiles)].filter((path) => !isOpenToModel(path));
+    const closed = [...new Set(files)].filter((path) => !isOpenToModel(path));
     const untracked = new Set(secretFiles.untrackedAmong(closed));
     const usersOwn = new Set(secretFiles.privateAmong([...untracked]));
-    return (files) => files.some((path) => usersOwn.has(path)) && files.every((path) => untracked.has(path));
+    return { isUsersOwn: (path) => usersOwn.has(path), isUntracked: (path) => untracked.has(path) };
   }
 
-  #newSuspectsIn(output: string): Secret[] {
-    const { redact, isHomeOrRoot } = this.#parts.workspace;
-    // A whole home folder is too large to search.
-    if (isHomeOrRoot) return [];
+  #newAmong(suspects: Secret[]): Secret[] {
+    const { redact } = this.#parts.workspace;
     const isNew = ({ value }: Secret) => !this.#harmless.has(value) && redact(value) === value;
-    return suspectsIn(output).filter(isNew).slice(0, MOST_SUSPECTS);
+    return suspects.filter(isNew).slice(0, MOST_SUSPECTS);
   }
 
   async #filesWith(suspects: Secret[], signal: AbortSignal): Promise<Map<string, Set<string>>> {
