@@ -55,10 +55,10 @@ export class LateFinds {
     for (const [call, late] of ofEarlierCalls) writer.recordWalk(late, () => 'agent', call);
   }
 
-  /** The call whose command was running when the file last changed. */
+  /** The call whose command was running when the file last changed. The next one can begin within the clock's lag. */
   #callBehind({ path }: Change): string | undefined {
     const changedAt = statOf(absolutePath(this.#parts.root, path))?.ctimeMs ?? 0;
-    const ranThen = this.#commands.findLast(
+    const ranThen = this.#commands.find(
       ({ began, ended }) => changedAt >= began - CLOCK_LAG_MS && changedAt <= ended + 1,
     );
     return ranThen?.callId;
