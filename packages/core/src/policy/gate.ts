@@ -44,6 +44,7 @@ export interface GateOptions extends ApprovalsOptions {
 export interface Clearance {
   refusal?: Refusal;
   effect?: Judgement['effect'];
+  reach?: Judgement['reach'];
   /** Call it once the files have been kept, since it depends on which could not be. */
   sandbox?(): Promise<Sandbox | undefined>;
 }
@@ -59,6 +60,7 @@ type Particulars = Pick<SandboxRequest, 'lifted' | 'readable' | 'onlyReads'>;
 interface Findings {
   objections: Objection[];
   effect?: Judgement['effect'];
+  reach?: Judgement['reach'];
   /** The paths that a command is shown if it is cleared. */
   readable?: string[];
   needs?: Needs;
@@ -193,15 +195,16 @@ export class Gate {
 
   /** Judges one access, asking the user if it must. */
   async clear(access: Access, asker: Asker, { preview, onRefusal }: CallParts = {}): Promise<Clearance> {
-    const { objections, effect, needs, readable, lifted } = await this.#judge(access);
+    const { objections, effect, reach, needs, readable, lifted } = await this.#judge(access);
     if (this.#options.sealed) objections.push(...(await this.#escapesFromCopy(access, effect)));
     const refusal = await this.#approvals.decide(objections, { access, asker, preview });
     if (refusal) return { refusal };
     for (const { secret, path } of objections) if (secret && path) this.#openedSecrets.add(path);
-    if (access.kind !== 'run' || access.job) return { effect };
+    if (access.kind !== 'run' || access.job) return { effect, reach };
     const { command } = access;
     const call = { asker, command, mayConnect: mayConnect(command, effect), onRefusal };
-    return { effect, sandbox: () => this.sandboxFor(needs, call, { readable, lifted, onlyReads: effect === 'reads' }) };
+    const sandbox = () => this.sandboxFor(needs, call, { readable, lifted, onlyReads: effect === 'reads' });
+    return { effect, reach, sandbox };
   }
 
   /** Gives a test for the absolute paths that the user has said tools make again. */
@@ -337,6 +340,7 @@ export class Gate {
       objections,
       effect: access.job ? 'runs' : judged.effect,
       readable: judged.readable,
+      reach: judged.reach,
       lifted,
       needs,
     };

@@ -3,12 +3,13 @@ import { HIDDEN_KEY } from '../base/redact.ts';
 import type { SandboxFacts } from '../exec/sandbox/facts.ts';
 import { CommandLine, type ShellFacts } from './command-line.ts';
 import { halfDone } from './half-done.ts';
-import { deletesUnnamed, firstAtRisk, rewritesRemote } from './judge-loss.ts';
+import { firstAtRisk, rewritesRemote } from './judge-loss.ts';
 import { judgePath } from './judge-path.ts';
 import { judgeReading, readableByRule } from './judge-reading.ts';
 import { judgeRestrictions } from './judge-restrictions.ts';
 import { type Part, valuesOf, type Word } from './parse-command.ts';
 import { onlyEdits, ruleFor } from './programs.ts';
+import { placesNamedBy, reachOf } from './reach.ts';
 import { wordsOf } from './rules.ts';
 import { type Objection, type Policy, readOnly } from './verdict.ts';
 
@@ -30,6 +31,8 @@ export interface Judgement {
   effect: 'reads' | 'edits' | 'runs';
   /** The true paths that it may read, by a rule or once its objections are overruled. */
   readable?: string[];
+  /** The absolute paths that its words show it may overwrite or delete. */
+  reach?: string[];
 }
 
 const WOULD_WRITE_MARKER: Objection = {
@@ -66,9 +69,8 @@ function rewritingRemotes(policy: Policy, { parts }: CommandLine): Objection[] {
 async function riskingUnkept(policy: Policy, line: CommandLine, { unkept }: Surroundings): Promise<Objection[]> {
   const isAllowedWordForWord = (part: Part) => allowedWords(policy, part).length === part.words.length;
   const acting = line.parts.filter((part) => !line.readingOf(part) && !isAllowedWordForWord(part));
-  const words = [...acting.flatMap((part) => part.words.slice(1)), ...line.writes.filter(({ appended }) => !appended)];
-  const mayDeleteAnything = acting.some((part) => deletesUnnamed(valuesOf(part)));
-  const near = [...line.named(words), ...line.globbedFolders(words), ...(mayDeleteAnything ? line.folders : [])];
+  const overwritten = line.writes.filter(({ appended }) => !appended);
+  const near = placesNamedBy(line, acting, overwritten);
   const path = near.length ? firstAtRisk(await unkept(), near) : undefined;
   if (!path) return [];
   const reason = `it may change ${policy.workspace.display(path)}, which is too large for undo to keep`;
@@ -106,7 +108,8 @@ export async function judgeCommand(
   const effect = effectOf(line);
   const objections = judgeRestrictions(policy, line, around.isBehindProxy);
   if (effect !== 'reads' && command.includes(HIDDEN_KEY)) objections.push(WOULD_WRITE_MARKER);
-  if (mode === 'full') return { objections, effect };
+  const reach = effect === 'reads' ? [] : reachOf(line, workspace.root);
+  if (mode === 'full') return { objections, effect, reach };
   if (mode === 'read-only' && effect !== 'reads' && !around.sandbox)
     return { objections: [mayWriteUnconfined(line)], effect };
 
@@ -128,5 +131,5 @@ export async function judgeCommand(
   if (around.sandbox) objections.push(...halfDone(line.parts, around.sandbox, (value) => line.named([{ value }])));
   if (!runsFreely && !line.error) objections.push(...unapproved(policy, line, around));
   if (!around.sandbox && !objections.length) objections.push(...(await riskingUnkept(policy, line, around)));
-  return { objections, effect, readable };
+  return { objections, effect, readable, reach };
 }

@@ -184,9 +184,9 @@ export class Safeguards implements Guard {
   }
 
   /** Runs any other call. What it changes is found by looking. */
-  async #act(run: Run, { effect, mayChange }: ClearedCall, context: ToolContext): Promise<ToolOutput> {
+  async #act(run: Run, { effect, mayChange, reach }: ClearedCall, context: ToolContext): Promise<ToolOutput> {
     const { callId, signal } = context;
-    const recordChanges = mayChange ? await this.checkpoints.aroundCommand(callId, signal) : undefined;
+    const recordChanges = mayChange ? await this.checkpoints.aroundCommand(callId, signal, reach) : undefined;
     let output: ToolOutput;
     try {
       output = await run({});

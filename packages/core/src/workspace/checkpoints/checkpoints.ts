@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
 import { findProgram } from '../../base/find-program.ts';
-import { projectName } from '../../base/paths.ts';
+import { projectName, realPath } from '../../base/paths.ts';
 import { megabytes } from '../../base/wording.ts';
 import type { Settings } from '../../config/settings.ts';
 import type { Recorder } from '../../journal/recorder.ts';
@@ -156,9 +156,12 @@ export class Checkpoints {
     return this.tracker.tree ? this.settle() : this.#inTurn(() => this.#catchUpForStep());
   }
 
-  /** Call before a command. Gives the function to call after it. */
-  async aroundCommand(callId: string, signal: AbortSignal): Promise<() => Promise<void>> {
-    await this.#inTurn(() => this.#catchUpForStep(signal));
+  /** Call before a command, with the absolute paths that it is known to reach. Gives the function to call after it. */
+  async aroundCommand(callId: string, signal: AbortSignal, reach: string[] = []): Promise<() => Promise<void>> {
+    await this.#inTurn(async () => {
+      await this.tracker.lookout?.sweepPlaces(reach.map((path) => this.workspace.display(realPath(path))));
+      await this.#catchUpForStep(signal);
+    });
     if (!this.tracker.tree) return async () => {};
     const began = Date.now();
     this.#own.beginStep();

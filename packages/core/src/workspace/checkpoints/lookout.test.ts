@@ -187,6 +187,25 @@ describe('a change without an event', () => {
     expect(project.read('data')).toBe('original\nmine\n');
   });
 
+  test.each([
+    'rm data',
+    'echo more >> data',
+    'cd bulk; mv 0/0.c ../data',
+    'ln -sf data link; sed -i --follow-symlinks s/n/m/ ./da*',
+    'rm -r deep',
+    'ls -d d* | xargs rm -r',
+    'git reset -q --hard; git clean -qfd',
+  ])('is kept if the user made it just before `%s`', async (command) => {
+    const files = ['data', 'deep/down/data'];
+    const byUser = (project) => project.sh(`${files.map((file) => mapAndWrite(file, 'USERS')).join('; ')}; sleep 0.05`);
+    const { project, agent } = await makeCalls([warmUp, byUser, command], {
+      files: { 'deep/down/data': 'original\n' },
+      before: `${before}; git init -q; git add data; git commit -qm one`,
+    });
+    await agent.send({ type: 'undo' });
+    expect(files.map((file) => project.read(file))).toEqual(['USERSnal\n', 'USERSnal\n']);
+  });
+
   test('is left alone by undo if the user made it between steps', async () => {
     const byUser = (project) => project.sh(`${mapAndWrite('data', 'USERS')}; sleep 0.05`);
     const { project, agent } = await makeCalls([warmUp, byUser, 'echo > last'], { before });

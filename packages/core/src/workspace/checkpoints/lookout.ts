@@ -5,7 +5,7 @@ import { dirname } from 'node:path';
 import { Pacer } from '../../base/pacer.ts';
 import { allEventsHeard } from '../../platform/inotify.ts';
 import { TreeWatch } from '../../platform/tree-watch.ts';
-import { absolutePath, statOf } from './paths.ts';
+import { absolutePath, isWithin, statOf } from './paths.ts';
 import { matches, type Node, type Tree } from './tree.ts';
 import { type Change, idOf } from './version.ts';
 import type { Guide, Walked } from './walk-tree.ts';
@@ -135,6 +135,16 @@ export class Lookout {
     return this.sweepSince(Math.max(moment, performance.now() - this.#gapMs));
   }
 
+  /** The same for what is at or under these paths, until this moment. */
+  async sweepPlaces(paths: string[]): Promise<void> {
+    if (!this.#watch.isActive) return;
+    const tops = paths.filter((path) => this.#tree.get(path)?.children);
+    if (tops.includes('.')) return this.sweepSince(performance.now());
+    this.suspect(paths);
+    if (!tops.length) return;
+    await this.#compare([...this.#tree.folders()].filter((folder) => tops.some((top) => isWithin(folder, top))));
+  }
+
   /** Begins the sweep that a command would soon have to wait for. */
   sweepAhead(moment = Number.NEGATIVE_INFINITY): void {
     void this.sweepSince(Math.max(moment, performance.now() - this.#gapMs / 2));
@@ -176,12 +186,12 @@ export class Lookout {
       this.#running = undefined;
     };
     // It fails only by being stopped, and then a later sweep stands in for it.
-    this.#running = { began, stop, done: this.#compareAll(stop.signal).then(finish, () => {}) };
+    this.#running = { began, stop, done: this.#compare([...this.#tree.folders()], stop.signal).then(finish, () => {}) };
   }
 
-  async #compareAll(signal: AbortSignal): Promise<void> {
+  async #compare(folders: string[], signal?: AbortSignal): Promise<void> {
     const pacer = new Pacer(SWEEP_SLICE_MS, signal);
-    for (const folder of [...this.#tree.folders()]) {
+    for (const folder of folders) {
       const absolute = absolutePath(this.#root, folder);
       const known = this.#tree.get(folder);
       if (!known?.children) continue;
