@@ -4,6 +4,15 @@ import { largeTree } from './large-tree.ts';
 import { longSession, mb, median, ms, newProject, type Suite, timeRun } from './measure.ts';
 import { tree } from './tools.ts';
 
+/** The model takes this long to write its answer in the later session. */
+const ANSWER_MS = 3000;
+
+/** From the end of the last reply to the exit. */
+function endingOf({ exit, first, server: { requests } }: Awaited<ReturnType<typeof timeRun>>): number {
+  const firstToLastReply = (requests.at(-1)?.answeredAt ?? Number.NaN) - (requests[0]?.at ?? 0);
+  return exit - first - firstToLastReply;
+}
+
 export const safety: Suite = async function* () {
   for (const files of [50, 10_000, 50_000, 300_000]) {
     const project = newProject(tree(files));
@@ -16,14 +25,14 @@ export const safety: Suite = async function* () {
     const first = await timeRun(project, script);
     const steps = first.steps.map((step) => step - think);
     const [writing = 0, reading = 0] = [0, 1].map((kind) => median(steps.slice(2).filter((_, n) => n % 2 === kind)));
-    const again = await timeRun(project, [bash('echo > g'), 'ok']);
+    const again = await timeRun(project, [bash('echo > g'), { text: 'All done. '.repeat(100), overMs: ANSWER_MS }]);
     const started = performance.now();
     await project.run(['undo']);
     const undoing = performance.now() - started;
-    const ending = first.exit - first.first - first.steps.reduce((sum, step) => sum + step);
-    const figures = [steps[0] ?? 0, again.steps[0] ?? 0, writing, writing - reading, ending, undoing].map(ms);
+    const endings = [endingOf(first), endingOf(again)];
+    const figures = [steps[0] ?? 0, again.steps[0] ?? 0, writing, writing - reading, ...endings, undoing].map(ms);
     yield [
-      `${files} files: first step ever, first of a later session, a writing step, what it adds to a reading one, the turn's end, \`tarn undo\`, peak memory`,
+      `${files} files: first step ever, first of a later session, a writing step, what it adds to a reading one, the turn's end, the same after a long answer, \`tarn undo\`, peak memory`,
       [...figures, mb(first.peak)].join(', '),
     ];
     project.remove();

@@ -91,7 +91,10 @@ function badCallCorrection({ message, facts }: ProviderError): string {
 async function requestReply(turn: Turn): Promise<Reply | undefined> {
   const { model, history, sessionId, context } = turn;
   let isStreaming = true;
+  const begun = new Set<Parameters<OnDelta>[0]>();
   const onDelta: OnDelta = (kind, text, chars = 0) => {
+    if (kind === 'text' && !begun.has(kind)) turn.expectAnswer?.(() => isStreaming && !begun.has('call_start'));
+    begun.add(kind);
     if (kind === 'call_start') turn.expectCall?.(text, () => isStreaming);
     else if (kind === 'call') turn.emit({ type: 'call_progress', name: text, chars });
     else turn.emit({ type: `${kind}_delta`, text });

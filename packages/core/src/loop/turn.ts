@@ -68,6 +68,8 @@ export interface Turn {
   guard(): Promise<Guard>;
   /** Told when the model begins to write a call. */
   expectCall?(name: string, isStreaming: () => boolean): void;
+  /** Told when the model begins to write a reply's text. It may be the turn's answer until a call follows. */
+  expectAnswer?(mayBeAnswer: () => boolean): void;
   /** Stands in for running a call, if it gives an output. */
   intercept?(call: Call): Promise<ToolOutput | undefined>;
   /** Runs a subagent for a call of `parent`. */

@@ -87,6 +87,7 @@ export async function runLoop(session: Session, turn: Turn, firstCheck?: AnswerC
   };
   const warmUp = new WarmUp(session, turn);
   turn.expectCall = (name, isStreaming) => warmUp.expectCall(name, isStreaming);
+  turn.expectAnswer = (mayBeAnswer) => warmUp.expectAnswer(mayBeAnswer);
   try {
     return await runTurn(turn, objectTo);
   } finally {

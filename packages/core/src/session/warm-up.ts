@@ -9,6 +9,8 @@ import type { Session } from './session.ts';
 const AFTER_REQUEST_MS = 150;
 /** A call that is complete sooner than this leaves no time to get ahead of it. */
 const AFTER_CALL_BEGINS_MS = 20;
+/** The remark before a call is usually written sooner than this. */
+const AFTER_TEXT_BEGINS_MS = 1000;
 
 const ignore = () => {};
 const runsCommands = (tool: Tool) => tool.kind({}) === 'run';
@@ -46,6 +48,13 @@ export class WarmUp {
   expectCall(name: string, isStreaming: () => boolean): void {
     const tool = findTool(this.#turn.tools, name);
     if (tool && runsCommands(tool)) this.#later(AFTER_CALL_BEGINS_MS, () => this.#prepareShell(name, isStreaming));
+  }
+
+  /** The model has begun to write text, which may be its answer. */
+  expectAnswer(mayBeAnswer: () => boolean): void {
+    this.#later(AFTER_TEXT_BEGINS_MS, async () => {
+      if (mayBeAnswer()) this.#session.loadedSafeguards?.checkpoints.prepareTurnEnd();
+    });
   }
 
   /** A snapshot or a survey goes on in the background, for the next turn. */

@@ -63,6 +63,8 @@ export class Checkpoints {
   #queue: Promise<unknown> = Promise.resolve();
   /** By `performance.now()`. Whatever the user changed before that is kept before a command runs. */
   #turnBegan: number | undefined;
+  /** By `performance.now()`. */
+  #lastCommandEnded = 0;
   #drafting: Promise<unknown> | undefined;
   /** The last answer of `unkept`, which takes a while among thousands of large files. */
   #guards = { key: '', paths: [] as string[] };
@@ -147,6 +149,11 @@ export class Checkpoints {
     this.tracker.lookout?.sweepAhead(this.#turnBegan);
   }
 
+  /** Begins the look at every file that the end of the turn would wait for. */
+  prepareTurnEnd(): void {
+    if (this.#lateFinds.areExpected && !this.jobsRan) this.tracker.lookout?.sweepAhead(this.#lastCommandEnded);
+  }
+
   /** Makes sure that all that can be kept is, and that `unkept` is up to date. */
   catchUp(signal?: AbortSignal): Promise<void> {
     return this.#inTurn(() => this.#catchUp(performance.now(), signal));
@@ -169,6 +176,7 @@ export class Checkpoints {
     this.#neighbours.beginCommand();
     return async () => {
       this.#pending = { callId, ended: Date.now() };
+      this.#lastCommandEnded = performance.now();
       this.#lateFinds.noteCommand(callId, began, this.#pending.ended);
       const unnoticedMs = Math.max(QUICK_MS, (Date.now() - began) / 10);
       if (this.tracker.walkMs < unnoticedMs) await this.settle();
@@ -227,7 +235,8 @@ export class Checkpoints {
   endTurn(): Promise<void> {
     return this.#inTurn(async () => {
       this.#turnBegan = undefined;
-      if ((this.jobsRan || this.#lateFinds.areExpected) && this.tracker.tree) await this.#catchUp(performance.now());
+      const agentWroteUntil = this.jobsRan ? performance.now() : this.#lastCommandEnded;
+      if ((this.jobsRan || this.#lateFinds.areExpected) && this.tracker.tree) await this.#catchUp(agentWroteUntil);
       this.#lateFinds.forgetCommands();
       // No work of the user's writes to an object. Their commits and their `git gc` only add and remove.
       this.writer.record(await this.tracker.checkObjects(), ({ before, after }) =>

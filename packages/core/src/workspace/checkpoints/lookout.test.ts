@@ -157,6 +157,13 @@ describe('a change without an event', () => {
     expect(project.read('data')).toBe('original\n');
   });
 
+  test('is undone if it was found while the model wrote its answer', async () => {
+    const answer = { text: 'All done. '.repeat(20), overMs: 1500 };
+    const { project, agent } = await makeCalls([warmUp, mapAndWrite('data', 'MAPPED'), answer], { before });
+    expect((await agent.send({ type: 'undo' })).conflicts).toEqual([]);
+    expect(project.read('data')).toBe('original\n');
+  });
+
   test("is still the command's if an edit meets it first", async () => {
     const edit = call('edit_file', { path: 'data', old_str: 'al', new_str: '!' });
     const { project, agent } = await makeCalls([warmUp, mapAndWrite('data', 'MAPPED'), edit], { before });
