@@ -111,11 +111,13 @@ export class TerminalApp {
   /** Each part arrives by itself, as keys do. */
   async type(...parts: string[]): Promise<void> {
     for (const part of parts) {
-      // Read together with what follows, Enter would be part of a paste, and Esc would be Alt.
-      if (this.#lastTyped === KEYS.enter || this.#lastTyped === KEYS.esc) await this.#untilRead();
+      // Read together with what follows, Enter would be part of a paste.
+      if (this.#lastTyped === KEYS.enter) await this.#untilRead();
       this.#lastTyped = part;
       this.pty.write(part);
-      await sleep(part === KEYS.esc ? 120 : 15);
+      await sleep(15);
+      // A program that has read Esc waits a moment, to see whether it begins another key.
+      if (part === KEYS.esc) await this.#untilRead().then(() => sleep(100));
     }
   }
 
