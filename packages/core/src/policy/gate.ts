@@ -201,6 +201,7 @@ export class Gate {
     if (refusal) return { refusal };
     for (const { secret, path } of objections) if (secret && path) this.#openedSecrets.add(path);
     if (access.kind !== 'run' || access.job) return { effect, reach };
+    if (effect !== 'reads') this.#collectValuesAhead();
     const { command } = access;
     const call = { asker, command, mayConnect: mayConnect(command, effect), onRefusal };
     const sandbox = () => this.sandboxFor(needs, call, { readable, lifted, onlyReads: effect === 'reads' });
@@ -214,9 +215,8 @@ export class Gate {
 
   /** Starts the searches for secrets that the first sandboxed command would otherwise wait for. */
   async surveyAhead(): Promise<void> {
-    if (this.#options.mode() === 'full') return;
-    if (!this.#options.workspace.isHomeOrRoot) void this.#storedValues.update();
-    await this.#confinement.surveyAhead();
+    this.#collectValuesAhead();
+    if (this.#options.mode() !== 'full') await this.#confinement.surveyAhead();
   }
 
   /** The user may change any file before the next turn. */
@@ -244,6 +244,11 @@ export class Gate {
   close(): Promise<void> {
     this.#storedValues.close();
     return this.#confinement.close();
+  }
+
+  #collectValuesAhead(): void {
+    const { mode, workspace } = this.#options;
+    if (mode() !== 'full' && !workspace.isHomeOrRoot) void this.#storedValues.update();
   }
 
   #unkept(): string[] {
