@@ -190,10 +190,15 @@ export class Project {
 
   /** The command lines of the live processes that were started with this project's home. Linux only. */
   processes(): string[] {
+    return this.ofEachProcess('cmdline').map((line) => line.replaceAll('\0', ' ').trim());
+  }
+
+  /** The text of one of the files under /proc/PID, for each of those processes. */
+  ofEachProcess(file: string): string[] {
     return readdirSync('/proc').flatMap((pid) => {
       try {
         const ours = readFileSync(`/proc/${pid}/environ`, 'latin1').includes(`HOME=${this.home}\0`);
-        return ours ? readFileSync(`/proc/${pid}/cmdline`, 'utf8').replaceAll('\0', ' ').trim() : [];
+        return ours ? readFileSync(`/proc/${pid}/${file}`, 'utf8') : [];
       } catch {
         return [];
       }

@@ -71,6 +71,16 @@ test('the sandbox starts while a command is still being written, and ends with T
   await expect.poll(() => project.processes()).toEqual([]);
 });
 
+test("the proxy and the mirrors of the user's ports open while a command is still being written", async () => {
+  const { project, server } = await setup([{ ...bash('true'), fault: 'stall' }]);
+  const tarn = project.start(['-p', 'go']);
+  const addresses = [61080, Number(new URL(server.url).port)].map((port) => `:${port.toString(16).toUpperCase()} `);
+  const hasBoth = (sockets) => addresses.every((address) => sockets.includes(address));
+  await expect.poll(() => project.ofEachProcess('net/tcp').some(hasBoth), { timeout: 10_000 }).toBe(true);
+  tarn.kill('SIGINT');
+  await tarn.done;
+});
+
 test('a secret that appears after the sandbox has started is hidden from the command', async () => {
   const { project, server } = await setup([
     { ...bash('grep -r GREETING .; sh -c "echo $https_proxy"'), overMs: 2500 },

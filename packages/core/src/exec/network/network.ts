@@ -44,8 +44,16 @@ export class Network {
     this.#options = options;
   }
 
+  /** Begins what `prepare` would wait for, for a command that is expected. A failure comes up again there. */
+  prepareAhead(supervisor: Supervisor, guard: ConnectionGuard): void {
+    if (this.#gateways.has(supervisor)) return;
+    this.#openGateway(supervisor, guard);
+    const gateway = this.#gateways.get(supervisor);
+    gateway?.updateMirrors().catch(() => {});
+  }
+
   /** Begins to open a sandbox's way out, unless it has one. If that fails, the first command that needs it is told. */
-  openGateway(supervisor: Supervisor, guard: ConnectionGuard): void {
+  #openGateway(supervisor: Supervisor, guard: ConnectionGuard): void {
     if (this.#gateways.has(supervisor)) return;
     const parts = { jobEndpoints: () => this.#jobEndpoints(), tell: (remark: string) => this.#news.add(remark) };
     const gateway = new Gateway(supervisor, guard, parts);
@@ -57,7 +65,7 @@ export class Network {
   /** Gets a sandbox ready for a command. Gives the variables that the command needs. */
   async prepare(supervisor: Supervisor, { connections: guard, variables }: Sandbox): Promise<Record<string, string>> {
     if (!guard) return {};
-    if (guard.mayConnect) this.openGateway(supervisor, guard);
+    if (guard.mayConnect) this.#openGateway(supervisor, guard);
     const gateway = this.#gateways.get(supervisor);
     // A command that cannot connect does not wait for a gateway that is still opening.
     if (!gateway || !(guard.mayConnect || gateway.isOpen)) return {};

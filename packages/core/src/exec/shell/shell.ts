@@ -103,7 +103,7 @@ export class Shell {
     const network = sandbox.connections && (await this.#openNetwork());
     const launcher = this.#launchers.get(sandbox.name) ?? this.#addLauncher(sandbox);
     if (!launcher.supervisor.serves(sandbox)) return;
-    if (sandbox.connections) network?.openGateway(launcher.supervisor, sandbox.connections);
+    if (sandbox.connections) network?.prepareAhead(launcher.supervisor, sandbox.connections);
     if (!this.#foreground.size) launcher.prepare();
   }
 
