@@ -1,17 +1,9 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
-import { findProgram } from '../base/find-program.ts';
 import { isUnder, realPath } from '../base/paths.ts';
-import type { Secret } from '../base/redact.ts';
 import { Confinement, type SandboxRequest } from '../exec/sandbox/confinement.ts';
 import type { Shell } from '../exec/shell/shell.ts';
 import type { Sandbox } from '../exec/shell/supervisor.ts';
 import type { Access, FileChange } from '../protocol/index.ts';
 import type { Mode, Needs } from '../protocol/names.ts';
-import { SecretFiles } from '../workspace/secrets/files.ts';
-import { Sightings } from '../workspace/secrets/sightings.ts';
-import { StoredValues } from '../workspace/secrets/stored-values.ts';
-import { withoutSuspects } from '../workspace/secrets/suspects.ts';
 import { Approvals, type ApprovalsOptions, type Asker } from './approvals.ts';
 import { type CommandCall, Connections, hasWholeNetwork, mayConnect } from './connections.ts';
 import { judgeCall, type WholeCall } from './judge-call.ts';
@@ -20,25 +12,21 @@ import { judgeConnection } from './judge-connection.ts';
 import { guardsLifted, judgeWritable } from './judge-loss.ts';
 import { judgeHost, judgeTool } from './judge-name.ts';
 import { judgeNeeds } from './judge-needs.ts';
-import { isAllowedByName, isSecret, judgePath } from './judge-path.ts';
+import { judgePath } from './judge-path.ts';
 import type { Refusal } from './refusal.ts';
 import { Rules } from './rules.ts';
+import { Secrecy, type SecrecyOptions } from './secrecy.ts';
 import { type Objection, type Policy, readOnly } from './verdict.ts';
 
-export interface GateOptions extends ApprovalsOptions {
+export interface GateOptions extends ApprovalsOptions, SecrecyOptions {
   mode(): Mode;
   /** Nothing may be written outside the workspace, whatever the mode or the answer. */
   sealed: boolean;
-  redactFromNowOn(secrets: Secret[]): void;
   shell(): Promise<Shell>;
   /** The absolute paths that are too large for undo to keep, as of the last walk. */
   unkept(): string[];
   /** Takes the first snapshot, if there is none yet. */
   ensureSnapshot(): Promise<void>;
-  /** Whether the agent itself made this file. */
-  made(path: string): boolean;
-  /** Whether a text stands in the conversation, if there is one. Hiding such a text would protect nothing. */
-  isInConversation?(text: string): boolean;
 }
 
 export interface Clearance {
@@ -70,23 +58,17 @@ interface Findings {
 
 /** Every tool call passes through here. It holds the session's rules, and nothing else changes them. */
 export class Gate {
+  readonly secrecy: Secrecy;
   readonly #approvals: Approvals;
   readonly #confinement: Confinement;
   readonly #connections: Connections;
   readonly #options: GateOptions;
   readonly #rules: Rules;
-  readonly #secretFiles: SecretFiles;
-  readonly #sightings: Sightings;
-  readonly #storedValues: StoredValues;
-  /** The secret files that the user has let the model read. */
-  readonly #openedSecrets = new Set<string>();
   /** The paths that the rules let every command read. A rule that is added later counts where a command names it. */
   readonly #alwaysReadable: string[];
-  /** Where the project's .env files lead, since a link can give a secret a harmless name. */
-  readonly #envFiles: string[];
 
   constructor(options: GateOptions) {
-    const { settings, workspace, shell, made, isInConversation = () => false, redactFromNowOn } = options;
+    const { settings, workspace, shell, made, redactFromNowOn } = options;
     this.#options = options;
     this.#rules = new Rules(settings.permissions, workspace, settings.layers);
     this.#approvals = new Approvals(options, this.#rules);
@@ -95,26 +77,12 @@ export class Gate {
       objectionsTo: (destination) => judgeConnection(this.#policy, destination, options.sealed),
       keepsToItself: workspace.root !== workspace.origin,
     });
-    this.#envFiles = ['.env', '.env.local']
-      .map((name) => join(workspace.root, name))
-      .filter(existsSync)
-      .map(realPath);
     const denied = (kind: 'read' | 'write') => this.#rules.pathTest('deny', kind);
     const deniedPlaces = (kind: 'read' | 'write') => this.#rules.places('deny', kind);
-    const git = () => findProgram('git', settings.env, workspace.root);
-    const secretFiles = new SecretFiles({ git, made, redactFromNowOn });
-    this.#secretFiles = secretFiles;
-    const isOpenToModel = (path: string) =>
-      this.#openedSecrets.has(path) || isAllowedByName(this.#policy, 'read', path);
-    this.#storedValues = new StoredValues(workspace, git);
-    this.#sightings = new Sightings({
-      workspace,
-      secretFiles,
-      storedValues: this.#storedValues,
+    this.secrecy = new Secrecy({
+      ...options,
+      policy: () => this.#policy,
       withheldValues: () => this.#confinement.variables.withheld,
-      isOpenToModel,
-      isInConversation,
-      redactFromNowOn,
     });
     this.#alwaysReadable = this.#rules
       .patterns('allow', 'read')
@@ -126,35 +94,9 @@ export class Gate {
       made,
       denied,
       deniedPlaces,
-      secretFiles,
+      secretFiles: this.secrecy.files,
       redactFromNowOn,
     });
-  }
-
-  /** Whether a search must pass over this absolute path. */
-  conceals(path: string): boolean {
-    return this.concealedAmong([path]).length > 0;
-  }
-
-  /** The same for many paths, with the rules compiled and git asked only once. */
-  concealedAmong(paths: string[]): string[] {
-    const isDenied = this.#rules.pathTest('deny', 'read');
-    const isAsked = this.#rules.pathTest('ask', 'read');
-    const policy = this.#policy;
-    const hidesSecrets = policy.mode !== 'full';
-    if (hidesSecrets) this.#secretFiles.expect(paths);
-    const isHidden = (path: string) => hidesSecrets && (isSecret(policy, path) || this.#envFiles.includes(path));
-    return paths.filter((path) => isDenied(path) || isAsked(path) || isHidden(path));
-  }
-
-  /** Call before a tool's output is recorded. */
-  async redactSecretsIn(output: string, signal: AbortSignal): Promise<void> {
-    if (this.#options.mode() !== 'full') await this.#sightings.inspect(output, signal);
-  }
-
-  /** For the output of a call that still runs. */
-  withoutLikelySecrets(output: string): string {
-    return this.#options.mode() === 'full' ? output : withoutSuspects(output);
   }
 
   restrictsReading(path: string): boolean {
@@ -199,9 +141,9 @@ export class Gate {
     if (this.#options.sealed) objections.push(...(await this.#escapesFromCopy(access, effect)));
     const refusal = await this.#approvals.decide(objections, { access, asker, preview });
     if (refusal) return { refusal };
-    for (const { secret, path } of objections) if (secret && path) this.#openedSecrets.add(path);
+    for (const { secret, path } of objections) if (secret && path) this.secrecy.open(path);
     if (access.kind !== 'run' || access.job) return { effect, reach };
-    if (effect !== 'reads') this.#collectValuesAhead();
+    if (effect !== 'reads') this.secrecy.collectValuesAhead();
     const { command } = access;
     const call = { asker, command, mayConnect: mayConnect(command, effect), onRefusal };
     const sandbox = () => this.sandboxFor(needs, call, { readable, lifted, onlyReads: effect === 'reads' });
@@ -215,13 +157,8 @@ export class Gate {
 
   /** Starts the searches for secrets that the first sandboxed command would otherwise wait for. */
   async surveyAhead(): Promise<void> {
-    this.#collectValuesAhead();
+    this.secrecy.collectValuesAhead();
     if (this.#options.mode() !== 'full') await this.#confinement.surveyAhead();
-  }
-
-  /** The user may change any file before the next turn. */
-  endTurn(): void {
-    this.#storedValues.expire();
   }
 
   /** Undefined in the mode that has no sandbox. */
@@ -242,13 +179,8 @@ export class Gate {
   }
 
   close(): Promise<void> {
-    this.#storedValues.close();
+    this.secrecy.close();
     return this.#confinement.close();
-  }
-
-  #collectValuesAhead(): void {
-    const { mode, workspace } = this.#options;
-    if (mode() !== 'full' && !workspace.isHomeOrRoot) void this.#storedValues.update();
   }
 
   #unkept(): string[] {
@@ -275,7 +207,7 @@ export class Gate {
       workspace,
       ownFolders: settings.ownFolders,
       ownFiles: settings.ownFiles,
-      secretFiles: this.#secretFiles,
+      secretFiles: this.secrecy.files,
       sandbox: this.#confinement,
     };
   }

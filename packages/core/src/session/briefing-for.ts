@@ -22,7 +22,7 @@ export function briefingFor(places: Places, { workspace, recorder, safeguards }:
       const refusal = await (await safeguards()).judge({ kind: 'read', path }, asker);
       return refusal?.reason;
     },
-    conceals: async (path) => (await safeguards()).gate.conceals(path),
+    conceals: async (path) => (await safeguards()).gate.secrecy.conceals(path),
     isAllowed: async (path) => (await safeguards()).gate.allowsReading(path),
     isRestricted: async (path) => (await safeguards()).gate.restrictsReading(path),
     redactSecretsIn: async (text) => (await safeguards()).redactSecretsIn(text, AbortSignal.timeout(SEARCH_LIMIT_MS)),

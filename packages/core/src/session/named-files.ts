@@ -44,7 +44,7 @@ async function isPrivate(session: Session, { name, path }: NamedFile): Promise<b
   if (FILE_READERS.some((tool) => gate.restrictsTool(tool.name))) return true;
   const withAndWithoutLinks = [workspace.absolute(name), path];
   return withAndWithoutLinks.some(
-    (each) => gate.conceals(each) || ignoresFile(workspace.root, relative(workspace.root, each)),
+    (each) => gate.secrecy.conceals(each) || ignoresFile(workspace.root, relative(workspace.root, each)),
   );
 }
 

@@ -39,7 +39,7 @@ export async function runAside(
   await conclude();
   const printed = job.output.take(true);
   job.sandbox.conclude?.(printed, false);
-  await gate.redactSecretsIn(printed, context.signal);
+  await gate.secrecy.redactSecretsIn(printed, context.signal);
   const remarks = job.exitCode === 0 ? [] : await shell.explainNetwork(job, printed);
   const output = [printed, ...remarks.map((remark) => `[${remark}]`)].filter(Boolean).join('\n');
   if (!ended) return { passed: false, output: `${output}\n[Stopped after ${seconds} s.]` };

@@ -122,8 +122,8 @@ export class Safeguards implements Guard {
     const run = async (more: Partial<ToolContext>) => {
       const sandbox = await cleared.sandbox?.();
       context.signal.throwIfAborted();
-      const concealedAmong = (paths: string[]) => this.gate.concealedAmong(paths);
-      const progress = (tail: string) => context.progress(this.gate.withoutLikelySecrets(tail));
+      const concealedAmong = (paths: string[]) => this.gate.secrecy.concealedAmong(paths);
+      const progress = (tail: string) => context.progress(this.gate.secrecy.withoutLikelySecrets(tail));
       return tool.run(input, { ...context, sandbox, concealedAmong, progress, ...more });
     };
     const lateNews = this.#lateNews();
@@ -137,7 +137,7 @@ export class Safeguards implements Guard {
   }
 
   redactSecretsIn(text: string, signal: AbortSignal): Promise<void> {
-    return this.gate.redactSecretsIn(text, signal);
+    return this.gate.secrecy.redactSecretsIn(text, signal);
   }
 
   changedFiles(): Promise<FileCounts[]> {

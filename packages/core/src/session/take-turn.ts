@@ -167,7 +167,7 @@ export function takeTurn(
     }
     ending = timeLimit.conclude(ending);
     const notify = (error: unknown) => turn.emit({ type: 'notice', text: messageOf(error) });
-    session.loadedSafeguards?.gate.endTurn();
+    session.loadedSafeguards?.gate.secrecy.endTurn();
     await session.loadedSafeguards?.checkpoints.endTurn().catch(notify);
     try {
       rememberFolder(session.settings.data, session.opening.origin);

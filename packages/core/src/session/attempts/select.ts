@@ -28,7 +28,7 @@ async function askSelector(run: Run, { contenders, needsAcceptance }: Contest): 
   const question = selectorPrompt(run, contenders, needsAcceptance);
   // An attempt can have copied a secret into a file that is not secret itself.
   const { gate } = await run.session.safeguards();
-  await gate.redactSecretsIn(question, run.signal);
+  await gate.secrecy.redactSecretsIn(question, run.signal);
   const text = run.session.opening.redact(question);
   const result = await run.crew.employ({ number: 0, options: SELECTOR }, (selector) =>
     prompt(selector, { type: 'prompt', text, outputSchema }),

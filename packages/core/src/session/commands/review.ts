@@ -49,7 +49,7 @@ export function review(
   return session.enqueue(async (turn) => {
     const { gate } = await session.safeguards();
     const all = await diff(session, { type: 'diff', turn: promptId, uncommitted });
-    const isHidden = (path?: string) => path !== undefined && gate.conceals(session.workspace.absolute(path));
+    const isHidden = (path?: string) => path !== undefined && gate.secrecy.conceals(session.workspace.absolute(path));
     const changes = all.filter(({ path, from }) => !isHidden(path) && !isHidden(from));
     const hidden = all.length - changes.length;
     if (hidden)
@@ -63,7 +63,7 @@ export function review(
     const { text: task, isRevert } = session.recorder.timeline.prompt;
     const background = task && !isRevert && `The user's latest request was:\n${task}`;
     const described = describeChanges(changes);
-    await gate.redactSecretsIn(described, turn.context.signal);
+    await gate.secrecy.redactSecretsIn(described, turn.context.signal);
     const prompt = [JOB, focus && `Look above all at this: ${focus}`, background, described];
     const subject = count(changes.length, uncommitted ? 'uncommitted file' : 'changed file');
     const input = { prompt: prompt.filter(Boolean).join('\n\n'), subject };
