@@ -35,12 +35,5 @@ export function rewritesRemote(words: string[]): boolean {
   return verb === 'push' && has(args, /^--(force|delete|mirror|prune)|^-\w*[fd]|^[+:]/);
 }
 
-/** Whether it deletes files that its words do not name: ignored ones, or whichever a variable or a pipe holds. */
-export function deletesUnnamed(words: (string | undefined)[]): boolean {
-  const [program, ...args] = words;
-  if (program === 'rm') return args.includes(undefined) || args.every((arg) => arg?.startsWith('-'));
-  return gitCall(words.map((word = '') => word))[0] === 'clean';
-}
-
 /** With no sandbox: one of the unkept paths that a command's words come near. */
 export const firstAtRisk = (unkept: string[], named: string[]): string | undefined => guardsLifted(unkept, named)[0];

@@ -47,25 +47,24 @@ export class Network {
   /** Begins what `prepare` would wait for, for a command that is expected. A failure comes up again there. */
   prepareAhead(supervisor: Supervisor, guard: ConnectionGuard): void {
     if (this.#gateways.has(supervisor)) return;
-    this.#openGateway(supervisor, guard);
-    const gateway = this.#gateways.get(supervisor);
-    gateway?.updateMirrors().catch(() => {});
+    const gateway = this.#openGateway(supervisor, guard);
+    gateway.updateMirrors().catch(() => {});
   }
 
-  /** Begins to open a sandbox's way out, unless it has one. If that fails, the first command that needs it is told. */
-  #openGateway(supervisor: Supervisor, guard: ConnectionGuard): void {
-    if (this.#gateways.has(supervisor)) return;
+  /** Begins to open a sandbox's way out. If that fails, the first command that needs it is told. */
+  #openGateway(supervisor: Supervisor, guard: ConnectionGuard): Gateway {
     const parts = { jobEndpoints: () => this.#jobEndpoints(), tell: (remark: string) => this.#news.add(remark) };
     const gateway = new Gateway(supervisor, guard, parts);
     gateway.opened.catch(() => {});
     this.#gateways.set(supervisor, gateway);
     void supervisor.exited.then(() => this.#gateways.delete(supervisor));
+    return gateway;
   }
 
   /** Gets a sandbox ready for a command. Gives the variables that the command needs. */
   async prepare(supervisor: Supervisor, { connections: guard, variables }: Sandbox): Promise<Record<string, string>> {
     if (!guard) return {};
-    if (guard.mayConnect) this.#openGateway(supervisor, guard);
+    if (guard.mayConnect && !this.#gateways.has(supervisor)) this.#openGateway(supervisor, guard);
     const gateway = this.#gateways.get(supervisor);
     // A command that cannot connect does not wait for a gateway that is still opening.
     if (!gateway || !(guard.mayConnect || gateway.isOpen)) return {};

@@ -45,7 +45,7 @@ function nextQuery(terms: string[], quotes: string[], asked: string[]): string |
 
 /** Nobody is asked about a page, so a rule that would ask keeps it out, as one that forbids does. */
 async function read(hit: Hit, terms: string[], { settings, workspace, signal }: ToolContext): Promise<Source> {
-  const rules = new Rules(settings.permissions, workspace, settings.layers);
+  const rules = new Rules(settings.permissions, workspace);
   const admit = (url: URL) => {
     const denying = rules.host('deny', hostOfUrl(url));
     if (denying) throw new Error(`the rule host(${denying}) forbids this`);

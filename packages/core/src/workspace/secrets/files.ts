@@ -50,7 +50,8 @@ export const suggestsSettings = (name: string): boolean => SUGGESTS_SETTINGS.tes
 
 /** Whether a file of this name is worth looking into. Source code is not, unless it is named as settings are. */
 export function mayHoldSecrets(name: string): boolean {
-  if (!mayBeText(name) || (isCode(name) && !suggestsSettings(name))) return false;
+  const ending = endingOf(name);
+  if (NO_TEXT.has(ending) || (CODE.has(ending) && !suggestsSettings(name))) return false;
   return !isTemplate(name) && !GIT_SETTINGS.test(name);
 }
 
