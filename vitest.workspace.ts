@@ -1,7 +1,7 @@
 const project = (name: string, root: string) => ({
   ssr: { resolve: { conditions: ['tarn-source', 'node'] } },
   // NO_COLOR is for the report. The components under test keep their colours.
-  test: { name, root, testTimeout: 30_000, env: { NO_COLOR: '' } },
+  test: { name, root, testTimeout: 30_000, hookTimeout: 60_000, env: { NO_COLOR: '' } },
 });
 
 export default [

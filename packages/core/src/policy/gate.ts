@@ -277,7 +277,7 @@ export class Gate {
       objections,
       effect: access.job ? 'runs' : judged.effect,
       readable: judged.readable,
-      reach: judged.reach,
+      reach: access.job ? undefined : judged.reach,
       lifted,
       needs,
     };

@@ -31,7 +31,7 @@ export interface Judgement {
   effect: 'reads' | 'edits' | 'runs';
   /** The true paths that it may read, by a rule or once its objections are overruled. */
   readable?: string[];
-  /** The absolute paths that its words show it may overwrite or delete. */
+  /** The only absolute paths that it can overwrite or delete. Undefined if it could be any. */
   reach?: string[];
 }
 
@@ -108,7 +108,7 @@ export async function judgeCommand(
   const effect = effectOf(line);
   const objections = judgeRestrictions(policy, line, around.isBehindProxy);
   if (effect !== 'reads' && command.includes(HIDDEN_KEY)) objections.push(WOULD_WRITE_MARKER);
-  const reach = effect === 'reads' ? [] : reachOf(line, workspace.root);
+  const reach = effect === 'reads' || mode === 'read-only' ? [] : reachOf(line);
   if (mode === 'full') return { objections, effect, reach };
   if (mode === 'read-only' && effect !== 'reads' && !around.sandbox)
     return { objections: [mayWriteUnconfined(line)], effect };
@@ -125,7 +125,7 @@ export async function judgeCommand(
   objections.push(...reading);
   const readable = [...requested, ...reading.flatMap(({ path }) => path ?? []), ...readableByRule(policy, line)];
   // Nothing can be lost or half done where nothing can be written.
-  if (mode === 'read-only' || effect === 'reads') return { objections, effect, readable };
+  if (mode === 'read-only' || effect === 'reads') return { objections, effect, readable, reach };
 
   objections.push(...rewritingRemotes(policy, line));
   if (around.sandbox) objections.push(...halfDone(line.parts, around.sandbox, (value) => line.named([{ value }])));

@@ -1,10 +1,10 @@
-// What a command's words show that it may overwrite or delete. A script can reach further.
+// What a command may overwrite or delete.
 import type { CommandLine } from './command-line.ts';
 import { type Part, valuesOf, type Word } from './parse-command.ts';
 import { gitCall } from './programs.ts';
 
 const ONLY_ADDS = /^(mkdir|touch)$/;
-const REWRITES_WORKING_TREE = /^(checkout|switch|restore|reset|stash|merge|rebase|pull|cherry-pick|revert|apply|am)$/;
+const CHANGES_ONLY_WHAT_IT_NAMES = /^(sed|tee|cp|mv|rm|rmdir|ln|chmod|truncate)$/;
 
 /** Whether it deletes files that its words do not name: ignored ones, or whichever a variable or a pipe holds. */
 function deletesUnnamed(words: (string | undefined)[]): boolean {
@@ -20,13 +20,17 @@ export function placesNamedBy(line: CommandLine, parts: Part[], redirections: Wo
   return [...line.named(words), ...line.globbedFolders(words), ...(mayDeleteAnything ? line.folders : [])];
 }
 
-function rewritesWorkingTree(part: Part): boolean {
-  const [verb = ''] = gitCall(valuesOf(part).map((word = '') => word));
-  return REWRITES_WORKING_TREE.test(verb);
-}
-
-/** Gives absolute paths. */
-export function reachOf(line: CommandLine, root: string): string[] {
-  const parts = line.parts.filter((part) => !line.readingOf(part) && !ONLY_ADDS.test(valuesOf(part)[0] ?? ''));
-  return parts.some(rewritesWorkingTree) ? [root] : placesNamedBy(line, parts, line.writes);
+/** Gives absolute paths. Undefined if the command's words do not tell, as when it runs a script or a build. */
+export function reachOf(line: CommandLine): string[] | undefined {
+  const isProgram = (part: Part, names: RegExp) => !line.isFunction(part) && names.test(valuesOf(part)[0] ?? '');
+  const changing = line.acting.filter((part) => !isProgram(part, ONLY_ADDS));
+  const words = [...changing.flatMap((part) => part.words), ...line.writes];
+  const entersNewFolder = line.parts.some((part) => isProgram(part, /^cd$/) && !line.named(part.words.slice(1)).length);
+  const isToldByWords =
+    !line.isOpaque &&
+    !line.error &&
+    !entersNewFolder &&
+    changing.every((part) => isProgram(part, CHANGES_ONLY_WHAT_IT_NAMES)) &&
+    words.every(({ value }) => value !== undefined);
+  return isToldByWords ? placesNamedBy(line, changing, line.writes) : undefined;
 }

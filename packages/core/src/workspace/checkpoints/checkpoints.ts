@@ -146,12 +146,12 @@ export class Checkpoints {
   prepareTurn(): void {
     this.#turnBegan ??= performance.now();
     this.prepare();
-    this.tracker.lookout?.sweepAhead(this.#turnBegan);
+    void this.tracker.lookout?.sweepSince(this.#turnBegan);
   }
 
   /** Begins the look at every file that the end of the turn would wait for. */
   prepareTurnEnd(): void {
-    if (this.#lateFinds.areExpected && !this.jobsRan) this.tracker.lookout?.sweepAhead(this.#lastCommandEnded);
+    if (this.#lateFinds.areExpected && !this.jobsRan) void this.tracker.lookout?.sweepSince(this.#lastCommandEnded);
   }
 
   /** Makes sure that all that can be kept is, and that `unkept` is up to date. */
@@ -163,10 +163,14 @@ export class Checkpoints {
     return this.tracker.tree ? this.settle() : this.#inTurn(() => this.#catchUpForStep());
   }
 
-  /** Call before a command, with the absolute paths that it is known to reach. Gives the function to call after it. */
-  async aroundCommand(callId: string, signal: AbortSignal, reach: string[] = []): Promise<() => Promise<void>> {
+  /**
+   * Call before a command, with the absolute paths that it can change if those are known. Gives the function to call
+   * after it.
+   */
+  async aroundCommand(callId: string, signal: AbortSignal, reach?: string[]): Promise<() => Promise<void>> {
     await this.#inTurn(async () => {
-      await this.tracker.lookout?.sweepPlaces(reach.map((path) => this.workspace.display(realPath(path))));
+      const places = reach?.map((path) => this.workspace.display(realPath(path))) ?? ['.'];
+      await this.tracker.lookout?.sweepPlaces(places);
       await this.#catchUpForStep(signal);
     });
     if (!this.tracker.tree) return async () => {};
@@ -293,7 +297,6 @@ export class Checkpoints {
       this.#neighbours.endCommand();
     }
     this.#pruner.afterStep();
-    if (this.tracker.lookout?.mayHaveMissed) setTimeout(() => this.tracker.lookout?.sweepAhead(), QUICK_MS).unref();
   }
 
   #catchUpForStep(signal?: AbortSignal): Promise<void> {
@@ -309,7 +312,7 @@ export class Checkpoints {
     // A slow walk that has only just ended is as good as another, if it saw everything.
     const isJustWalked = tracker.walkMs >= 2 * QUICK_MS && Date.now() - tracker.walkEnded <= QUICK_MS;
     if (isJustWalked && !tracker.lookout?.mayHaveMissed) return;
-    await tracker.lookout?.sweepForCommand(since);
+    await tracker.lookout?.sweepSince(since);
     this.#lateFinds.recordWalk(await tracker.walk());
   }
 

@@ -2,7 +2,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { bash, call, embed, filesOf, makeCalls, scratchProject, setup, start, USERS } from '@tarn/testkit/vitest';
 import fc from 'fast-check';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { redactor } from '../../base/redact.ts';
 import { MAKE_LARGE_TREE, randomSteps, watchesOn } from '../test-tree.ts';
 import { Workspace } from '../workspace.ts';
@@ -115,17 +115,6 @@ describe('a watched walk', () => {
     expect(paths.sort()).toEqual(project.sh("echo .; find . -mindepth 1 -printf '%P\\n'").split('\n').sort());
   });
 
-  test('finds a write without an event before a command, once that is some seconds old', async () => {
-    const project = largeProject('echo original > data; for f in bulk/[01]/*; do seq 9 > $f; done; sleep 0.06');
-    const { tracker, walk } = await trackerOf(project);
-    project.sh(mapAndWrite('data', 'MAPPED'));
-    const later = performance.now() + 6000;
-    vi.spyOn(performance, 'now').mockReturnValue(later);
-    onTestFinished(() => void vi.restoreAllMocks());
-    await tracker.lookout?.sweepForCommand(0);
-    expect(await walk()).toEqual([expect.stringMatching(/^data/)]);
-  });
-
   test('gives its watches back', async () => {
     const project = largeProject();
     const { tracker } = await trackerOf(project);
@@ -202,6 +191,11 @@ describe('a change without an event', () => {
     'rm -r deep',
     'ls -d d* | xargs rm -r',
     'git reset -q --hard; git clean -qfd',
+    `python3 -Sc "import os; os.remove('da' + 'ta')"`,
+    'name=data; echo > $name',
+    'rm() { command rm data; }; rm first',
+    'sed -i s/n/m/ ../*/data',
+    'mkdir new; cd new; rm ../data',
   ])('is kept if the user made it just before `%s`', async (command) => {
     const files = ['data', 'deep/down/data'];
     const byUser = (project) => project.sh(`${files.map((file) => mapAndWrite(file, 'USERS')).join('; ')}; sleep 0.05`);

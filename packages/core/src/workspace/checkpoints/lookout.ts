@@ -3,6 +3,7 @@
 import type { Stats } from 'node:fs';
 import { dirname } from 'node:path';
 import { Pacer } from '../../base/pacer.ts';
+import { isUnder } from '../../base/paths.ts';
 import { allEventsHeard } from '../../platform/inotify.ts';
 import { TreeWatch } from '../../platform/tree-watch.ts';
 import { absolutePath, isWithin, statOf } from './paths.ts';
@@ -14,8 +15,6 @@ const ENTRIES_PER_MS = 300;
 /** A file that a program has mapped, such as a database, is most likely among those that changed last. */
 const MOST_RECENT = 64;
 const SWEEP_SLICE_MS = 2;
-/** No command runs unless a sweep has begun within this time, or within this many times the length of a sweep. */
-const SWEEP_GAP = { shortestMs: 5000, inSweeps: 50 };
 
 function looksChanged(node: Node, absolute: string): boolean {
   const stats = statOf(absolute);
@@ -53,18 +52,9 @@ export class Lookout {
     this.#tree = tree;
   }
 
-  /** About how long a look at everything takes. It goes by size, so that a busy machine does not change what Tarn does. */
-  get #sweepMs(): number {
-    return this.#tree.size / ENTRIES_PER_MS;
-  }
-
-  get #gapMs(): number {
-    return Math.max(SWEEP_GAP.shortestMs, this.#sweepMs * SWEEP_GAP.inSweeps);
-  }
-
-  /** About how long the next walk takes. */
+  /** About how long the next walk takes. It goes by size, so that a busy machine does not change what Tarn does. */
   get walkMs(): number {
-    return this.#sweepMs * this.#watch.unsureShare + this.#linked.size / ENTRIES_PER_MS;
+    return (this.#tree.size * this.#watch.unsureShare + this.#linked.size) / ENTRIES_PER_MS;
   }
 
   /** Whether the last walk may have passed over a change. */
@@ -130,24 +120,15 @@ export class Lookout {
     }
   }
 
-  /** The same, and also for whatever changed longer ago than a command may go without a sweep. */
-  sweepForCommand(moment: number): Promise<void> {
-    return this.sweepSince(Math.max(moment, performance.now() - this.#gapMs));
-  }
-
   /** The same for what is at or under these paths, until this moment. */
   async sweepPlaces(paths: string[]): Promise<void> {
     if (!this.#watch.isActive) return;
-    const tops = paths.filter((path) => this.#tree.get(path)?.children);
-    if (tops.includes('.')) return this.sweepSince(performance.now());
+    const holdsRoot = (path: string) => isUnder(this.#root, absolutePath(this.#root, path));
+    if (paths.some(holdsRoot)) return this.sweepSince(performance.now());
     this.suspect(paths);
+    const tops = paths.filter((path) => statOf(absolutePath(this.#root, path))?.isDirectory());
     if (!tops.length) return;
     await this.#compare([...this.#tree.folders()].filter((folder) => tops.some((top) => isWithin(folder, top))));
-  }
-
-  /** Begins the sweep that a command would soon have to wait for. */
-  sweepAhead(moment = Number.NEGATIVE_INFINITY): void {
-    void this.sweepSince(Math.max(moment, performance.now() - this.#gapMs / 2));
   }
 
   /** Every later walk looks at everything. */

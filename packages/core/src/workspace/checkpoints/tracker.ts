@@ -232,7 +232,7 @@ export class Tracker {
     this.#draft = undefined;
     const snapshot = await draft.ready;
     if (!snapshot || !isDeepStrictEqual(snapshot.repository, repositoryOf(this.#workspace))) return undefined;
-    await this.lookout?.sweepForCommand(since);
+    await this.lookout?.sweepSince(since);
     await this.#walk(snapshot.tree, this.#coverage(), { ...options, reconsiders: true });
     return this.#save(snapshot);
   }
