@@ -20,19 +20,22 @@ export const safety: Suite = async function* () {
     await sleep(100);
     // The model takes a moment, as a real one does, so that no step pays for the one before it.
     const think = 600;
-    const script = (n: number) =>
-      n < 16 ? { ...bash(n % 2 ? `cat f${n - 1}` : `echo ${n} > f${n}`), delayMs: think } : 'ok';
+    const commandOf = (n: number) => [`echo ${n} > f${n}`, `cat f${n - 1}`, `awk 1 f${n - 2} > f${n}`][n % 3] ?? '';
+    const script = (n: number) => (n < 21 ? { ...bash(commandOf(n)), delayMs: think } : 'ok');
     const first = await timeRun(project, script);
     const steps = first.steps.map((step) => step - think);
-    const [writing = 0, reading = 0] = [0, 1].map((kind) => median(steps.slice(2).filter((_, n) => n % 2 === kind)));
+    const medianOf = (kind: number) => median(steps.slice(3).filter((_, n) => n % 3 === kind));
+    const [writing = 0, reading = 0, running = 0] = [0, 1, 2].map(medianOf);
     const again = await timeRun(project, [bash('echo > g'), { text: 'All done. '.repeat(100), overMs: ANSWER_MS }]);
     const started = performance.now();
     await project.run(['undo']);
     const undoing = performance.now() - started;
     const endings = [endingOf(first), endingOf(again)];
-    const figures = [steps[0] ?? 0, again.steps[0] ?? 0, writing, writing - reading, ...endings, undoing].map(ms);
+    const figures = [steps[0] ?? 0, again.steps[0] ?? 0, writing, writing - reading, running, ...endings, undoing].map(
+      ms,
+    );
     yield [
-      `${files} files: first step ever, first of a later session, a writing step, what it adds to a reading one, the turn's end, the same after a long answer, \`tarn undo\`, peak memory`,
+      `${files} files: first step ever, first of a later session, a writing step, what it adds to a reading one, a step that runs a program, the turn's end, the same after a long answer, \`tarn undo\`, peak memory`,
       [...figures, mb(first.peak)].join(', '),
     ];
     project.remove();

@@ -95,6 +95,7 @@ export class Gate {
       denied,
       deniedPlaces,
       secretFiles: this.secrecy.files,
+      onFileVisit: (path) => this.secrecy.doubt(path),
       redactFromNowOn,
     });
   }
@@ -143,10 +144,13 @@ export class Gate {
     if (refusal) return { refusal };
     for (const { secret, path } of objections) if (secret && path) this.secrecy.open(path);
     if (access.kind !== 'run' || access.job) return { effect, reach };
-    if (effect !== 'reads') this.secrecy.collectValuesAhead();
     const { command } = access;
     const call = { asker, command, mayConnect: mayConnect(command, effect), onRefusal };
-    const sandbox = () => this.sandboxFor(needs, call, { readable, lifted, onlyReads: effect === 'reads' });
+    const sandbox = async () => {
+      const planned = await this.sandboxFor(needs, call, { readable, lifted, onlyReads: effect === 'reads' });
+      if (effect !== 'reads') this.secrecy.collectValuesAhead();
+      return planned;
+    };
     return { effect, reach, sandbox };
   }
 
@@ -157,8 +161,7 @@ export class Gate {
 
   /** Starts the searches for secrets that the first sandboxed command would otherwise wait for. */
   async surveyAhead(): Promise<void> {
-    this.secrecy.collectValuesAhead();
-    if (this.#options.mode() !== 'full') await this.#confinement.surveyAhead();
+    if (this.#options.mode() !== 'full') await this.#confinement.surveyAhead(() => this.secrecy.collectValuesAhead());
   }
 
   /** Undefined in the mode that has no sandbox. */

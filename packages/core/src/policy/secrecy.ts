@@ -56,7 +56,7 @@ export class Secrecy {
       .filter(existsSync)
       .map(realPath);
     this.files = new SecretFiles({ git, made, redactFromNowOn });
-    this.#storedValues = new StoredValues(workspace, git);
+    this.#storedValues = new StoredValues({ workspace, secretFiles: this.files, git });
     this.#sightings = new Sightings({
       workspace,
       secretFiles: this.files,
@@ -105,12 +105,18 @@ export class Secrecy {
 
   /** Starts the search that the turn's first output would otherwise wait for. */
   collectValuesAhead(): void {
-    if (this.#hidesSecrets && !this.#policy().workspace.isHomeOrRoot) void this.#storedValues.update();
+    if (this.#hidesSecrets && !this.#policy().workspace.isHomeOrRoot) this.#storedValues.collect();
+  }
+
+  /** For a file of the workspace that may have changed. */
+  doubt(path: string): void {
+    this.#storedValues.doubt(path);
   }
 
   /** The user may change any file before the next turn. */
   endTurn(): void {
     this.#storedValues.expire();
+    this.files.endTurn();
   }
 
   close(): void {

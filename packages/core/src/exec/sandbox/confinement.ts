@@ -15,10 +15,11 @@ import type { Mechanism } from './plan.ts';
 import { Planner } from './planner.ts';
 import { markAsUsed, pruneBeside } from './project-store.ts';
 import { isCommandsOwn, isInSight, truePath } from './same-view.ts';
+import { SecretsElsewhere } from './secrets-elsewhere.ts';
 import { StandIns } from './stand-ins.ts';
 import { type SecretVariables, sortVariables } from './withheld.ts';
 
-type ConfinementParts = Pick<Ground, 'settings' | 'workspace' | 'denied' | 'deniedPlaces' | 'secretFiles' | 'made'> & {
+type ConfinementParts = Omit<Ground, 'standIns' | 'scratch' | 'store' | 'canMount' | 'toldOf'> & {
   shell(): Promise<Shell>;
   redactFromNowOn(secrets: Secret[]): void;
 };
@@ -40,6 +41,7 @@ export interface SandboxRequest {
 interface Prepared extends Detected {
   ground: Ground;
   planner: Planner;
+  elsewhere: SecretsElsewhere;
   secretVariables: string[];
 }
 
@@ -80,9 +82,9 @@ export class Confinement {
   }
 
   /** Begins to survey the workspace in the background. A failure there comes up again in the next survey. */
-  async surveyAhead(): Promise<void> {
+  async surveyAhead(afterwards: () => void): Promise<void> {
     const { planner } = await this.#ready();
-    planner.inside.lookAhead().catch(() => {});
+    planner.inside.lookAhead().then(afterwards, () => {});
   }
 
   /** For a file tool that reaches outside the workspace, where it may meet a toolchain's settings. */
@@ -125,10 +127,17 @@ export class Confinement {
     await prepared.planner.inside.hearOfChanges();
     prepared.planner.redactSettings();
     if (grantsSecrets(request.needs) || request.needs === 'unsandboxed') this.#redactGrantedSecrets(prepared);
-    if (!prepared.mechanism) return withoutSandbox(prepared, request);
-    if (request.needs === 'unsandboxed') return lifted(prepared, request, cwd);
-    markAsUsed(prepared.ground.store);
-    return sandboxed(prepared, prepared.mechanism, request, cwd);
+    const sandbox = await sandboxOrNone(prepared, request, cwd);
+    const isConfined = prepared.mechanism && request.needs !== 'unsandboxed';
+    const occasion = { cwd, views: isConfined ? prepared.planner.lastingViews : [] };
+    prepared.elsewhere.followCommand(request.command, !request.onlyReads, occasion);
+    return {
+      ...sandbox,
+      conclude(output, failed) {
+        prepared.elsewhere.followOutput(output, occasion);
+        return sandbox.conclude?.(output, failed);
+      },
+    };
   }
 
   async close(): Promise<void> {
@@ -171,9 +180,17 @@ export class Confinement {
       toldOf: new Set<string>(),
     };
     const planner = new Planner(ground, detected.mechanism);
-    this.#prepared = { ...detected, ground, planner, secretVariables: variables.names };
+    const elsewhere = new SecretsElsewhere(ground, planner.inside);
+    this.#prepared = { ...detected, ground, planner, elsewhere, secretVariables: variables.names };
     return this.#prepared;
   }
+}
+
+async function sandboxOrNone(prepared: Prepared, request: SandboxRequest, cwd: string): Promise<Sandbox> {
+  if (!prepared.mechanism) return withoutSandbox(prepared, request);
+  if (request.needs === 'unsandboxed') return lifted(prepared, request, cwd);
+  markAsUsed(prepared.ground.store);
+  return sandboxed(prepared, prepared.mechanism, request, cwd);
 }
 
 /** With no sandbox, secret variables are still withheld. */

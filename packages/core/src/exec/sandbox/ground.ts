@@ -12,6 +12,8 @@ export interface Ground {
   /** The paths that the rules against reading, or writing, name. For a glob, that is the folder in which it looks. */
   deniedPlaces(kind: 'read' | 'write'): string[];
   readonly secretFiles: SecretFiles;
+  /** Hears of each file of the workspace that may have changed since the last survey. */
+  onFileVisit(path: string): void;
   readonly standIns: StandIns;
   /** Whether the agent itself made this file. */
   made(path: string): boolean;

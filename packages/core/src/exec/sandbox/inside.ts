@@ -59,7 +59,7 @@ export class Inside {
   }
 
   #surveyorFor(repositories: Repository[]): Surveyor {
-    const { workspace, deniedPlaces } = this.#ground;
+    const { workspace, deniedPlaces, onFileVisit } = this.#ground;
     const { root, added, home, isHomeOrRoot } = workspace;
     const top = repositories.find((repository) => isUnder(root, repository.top))?.top ?? root;
     const inSight = isUnder(home, top) ? root : top;
@@ -68,7 +68,8 @@ export class Inside {
     const basis = JSON.stringify([folders, excludes, deniedPlaces('read'), deniedPlaces('write')]);
     if (this.#surveying?.basis !== basis) {
       this.close();
-      this.#surveying = { surveyor: new Surveyor(this.#ground, folders, isHomeOrRoot ? 'top only' : 'whole'), basis };
+      const surveyor = new Surveyor(this.#ground, folders, isHomeOrRoot ? 'top only' : 'whole', onFileVisit);
+      this.#surveying = { surveyor, basis };
     }
     return this.#surveying.surveyor;
   }

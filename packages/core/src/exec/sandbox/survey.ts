@@ -12,7 +12,7 @@ import { type Finding, findingsUnder, type Survey, type SurveyedEntry } from './
 import type { Ground } from './ground.ts';
 
 /** How many entries a survey looks at, nearest first. A top folder is always looked at whole. */
-const MOST_ENTRIES = { whole: 400_000, nearby: 30_000, 'top only': 0 };
+const MOST_ENTRIES = { whole: 400_000, nearby: 30_000, glance: 3000, 'top only': 0 };
 /** So many files that git does not track are read for secrets, nearest first. */
 const MOST_CANDIDATES = 500;
 /**
@@ -72,14 +72,16 @@ export class Surveyor {
   readonly #mostEntries: number;
   readonly #watch = new TreeWatch();
   readonly #withFindings = new Set<Folder>();
+  readonly #onFileVisit: Ground['onFileVisit'] | undefined;
   #entries = 0;
   #ignoredEntries = 0;
   /** A look that was begun before anything needed it. */
   #early: Look | undefined;
 
   /** Only a survey of the `whole` watches its folders, and must be closed. */
-  constructor(ground: SurveyGround, tops: string[], reach: Reach) {
+  constructor(ground: SurveyGround, tops: string[], reach: Reach, onFileVisit?: Ground['onFileVisit']) {
     this.#ground = ground;
+    this.#onFileVisit = onFileVisit;
     this.#tops = tops.map((path) => newFolder({ path, top: path, depth: 0, ignoredDepth: 0, isMadeByTools: false }));
     this.#mostEntries = MOST_ENTRIES[reach];
     if (reach !== 'whole') this.#watch.close();
@@ -203,6 +205,7 @@ export class Surveyor {
     }
     if (findings.length) folder.findings.set(name, findings);
     else folder.findings.delete(name);
+    if (!isFolder && !folder.isMadeByTools) this.#onFileVisit?.(path);
     if (findings.includes('candidates')) look.newCandidates.set(path, folder);
   }
 

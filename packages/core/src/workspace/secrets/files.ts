@@ -46,6 +46,8 @@ export const isCode = (path: string): boolean => CODE.has(endingOf(path));
 
 export const mayBeText = (path: string): boolean => !NO_TEXT.has(endingOf(path));
 
+export const isInDependency = (path: string): boolean => IN_A_DEPENDENCY.test(path);
+
 export const suggestsSettings = (name: string): boolean => SUGGESTS_SETTINGS.test(name);
 
 /** Whether a file of this name is worth looking into. Source code is not, unless it is named as settings are. */
@@ -75,8 +77,20 @@ export class SecretFiles {
     return this.#tracked.untrackedAmong(paths.filter((path) => !this.#parts.made(path)));
   }
 
+  /** The same, with those that would be quicker to read than to ask git about. */
+  maybePrivateAmong(paths: string[]): string[] {
+    const unknown = paths.filter((path) => !this.#tracked.hasAnswerFor(path) && !this.#parts.made(path));
+    if (unknown.length > QUICKER_TO_READ) return this.privateAmong(paths);
+    return [...unknown, ...this.privateAmong(paths.filter((path) => this.#tracked.hasAnswerFor(path)))];
+  }
+
   untrackedAmong(paths: string[]): string[] {
     return this.#tracked.untrackedAmong(paths);
+  }
+
+  /** The user may take a file out of git before the next turn. */
+  endTurn(): void {
+    this.#tracked.forgetTracked();
   }
 
   /** Call before asking about each of these. For many files, one question to git is quicker than reading them all. */
@@ -92,7 +106,7 @@ export class SecretFiles {
       if (isBuildSetting(name)) this.redactPasswordsIn(path);
       return !this.#isHarmlessDespiteName(path);
     }
-    if (!mayHoldSecrets(name) || IN_A_DEPENDENCY.test(path)) return false;
+    if (!mayHoldSecrets(name) || isInDependency(path)) return false;
     // Reading a small file is quicker than asking git about it.
     if (!this.#tracked.hasAnswerFor(path) && !this.#secretsIn(path).length) return false;
     return this.privateAmong([path]).length > 0 && this.holdsSecrets(path);

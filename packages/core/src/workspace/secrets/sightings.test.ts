@@ -1,5 +1,6 @@
-import { bash, call, embed, makeCalls, start } from '@tarn/testkit/vitest';
+import { bash, call, embed, makeCalls, setup, start } from '@tarn/testkit/vitest';
 import { describe, expect, test } from 'vitest';
+import { MAKE_LARGE_TREE } from '../test-tree.ts';
 
 const SECRET = 'Zk83hQp1x7Lw0aTt';
 const HIDDEN = '[key hidden by Tarn]';
@@ -95,6 +96,34 @@ describe('a secret that is printed without its name is replaced', () => {
     expectReplaced(started);
   });
 
+  describe.each([
+    ['a small tree', 'git init -q'],
+    ['a watched tree', `${MAKE_LARGE_TREE}; git init -q; git add bulk`],
+  ])('if the user saves it in the middle of a turn, in %s', (_tree, before) => {
+    test.each([
+      ['a script', 'app.py', ''],
+      ['a large file that was there before', 'dump.txt', rows.repeat(2)],
+      ['a new folder deep in an ignored one', 'data/a/b/c/d/e/app.conf', ''],
+    ])('in %s', async (_what, path, filler) => {
+      const save = (project) => project.write({ [path]: `${filler}db_password = "${SECRET}"\n` });
+      const files = { '.gitignore': 'data\n', 'dump.txt': 'empty' };
+      const steps = ['echo version-1.2.3', save, `tail -n 1 ${path} | cut -d '"' -f 2`];
+      expectReplaced(await makeCalls(steps, { files, before }));
+    });
+  });
+
+  test('if the user has taken its file out of git since the last turn', async () => {
+    const started = await start([bash('cat app.py'), 'ok', bash(printValue('app.py')), 'ok'], {
+      files: { 'app.py': 'db_password = "example4tests"\n' },
+      before: 'git init -q; git add app.py',
+    });
+    await started.agent.prompt('one');
+    started.project.sh('git rm -q --cached app.py');
+    started.project.write(files);
+    await started.agent.prompt('two');
+    expectReplaced(started);
+  });
+
   test.each([
     ['a script', 'cat app.py', printValue('app.py')],
     ['a file that a command was given', '. ./.env; echo "$API_TOKEN" > built', 'cat built'],
@@ -121,6 +150,41 @@ describe('a secret that is printed without its name is replaced', () => {
     });
     expect(told).toEqual([SECRET]);
   });
+});
+
+describe('a secret from a file outside the workspace and the home folder is replaced', () => {
+  const files = {
+    '../srv/app/.env': `DB_PASSWORD=${SECRET}\n`,
+    'show.py': "print(open('../srv/app/.env').read().split('=')[1])\n",
+  };
+
+  test.each([
+    ['a command names the file', 'sh -c ". ../srv/app/.env; echo \\$DB_PASSWORD"'],
+    ['a command names a folder around it', 'sh -c "grep -rh PASS ../srv | cut -d = -f 2"'],
+    ['a script names it', 'python3 -S show.py'],
+    ['only the output names it', 'sh -c "grep -r DB_PASS $(dirname $PWD)"'],
+  ])('if %s', async (_how, command) => {
+    const made = await makeCalls([command], { files });
+    expect(made.result.denied).toEqual([]);
+    expectReplaced(made);
+  });
+
+  test('through a link in the workspace', async () => {
+    expectReplaced(await makeCalls(['sh -c "cat ./app/.e*"'], { files, before: 'ln -s ../srv/app app' }));
+  });
+
+  test('while a token that a program makes up stays in sight', async () => {
+    const { told } = await makeCalls(['ls ../srv; echo token=$(echo 8Hq27dKs0Lw | rev)'], { files });
+    expect(told).toEqual(['app\ntoken=wL0sKd72qH8']);
+  });
+});
+
+test('in a home folder, which is too large to search, whatever looks like a secret is replaced', async () => {
+  const { project, server } = await setup([bash('grep -r password code'), 'ok'], {
+    files: { '../home/code/shop/app.py': files['app.py'] },
+  });
+  await project.run(['-p', 'go', '--working-dir', project.home]);
+  expect(server.toolResults).toEqual([`code/shop/app.py:db_password = "${HIDDEN}"`]);
 });
 
 describe('an encoded secret is replaced', () => {

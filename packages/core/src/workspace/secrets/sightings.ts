@@ -53,15 +53,27 @@ export class Sightings {
   async inspect(output: string, signal: AbortSignal): Promise<void> {
     const { workspace, redactFromNowOn } = this.#parts;
     const parts = encodedPartsOf(output);
-    // A whole home folder is too large to search.
-    if (!workspace.isHomeOrRoot) await this.#trace([output, ...parts.map(({ decoded }) => decoded)].join('\n'), signal);
+    const text = [output, ...parts.map(({ decoded }) => decoded)].join('\n');
+    if (workspace.isHomeOrRoot) this.#redactUntraced(text);
+    else await this.#trace(text, signal);
     const revealing = parts.filter(({ decoded }) => workspace.redact(decoded) !== decoded);
     redactFromNowOn(revealing.map(({ encoded }) => asSecret(encoded)));
   }
 
+  /** A whole home folder is too large to search, so there whatever looks like a secret counts as one. */
+  #redactUntraced(text: string): void {
+    const { isInConversation, redactFromNowOn } = this.#parts;
+    const suspects = this.#newAmong([...this.#ofVariablesIn(text), ...suspectsIn(text)]);
+    redactFromNowOn(suspects.filter(({ value }) => !isInConversation(value)));
+  }
+
+  #ofVariablesIn(text: string): Secret[] {
+    return this.#parts.withheldValues().filter(({ value }) => text.includes(value));
+  }
+
   async #trace(text: string, signal: AbortSignal): Promise<void> {
     const { workspace, storedValues, isInConversation, redactFromNowOn } = this.#parts;
-    const ofVariables = this.#parts.withheldValues().filter(({ value }) => text.includes(value));
+    const ofVariables = this.#ofVariablesIn(text);
     const stored = mayHoldBareValue(text) ? await storedValues.foundIn(text) : [];
     const suspects = this.#newAmong([...ofVariables, ...stored, ...suspectsIn(text)]);
     if (!suspects.length) return;

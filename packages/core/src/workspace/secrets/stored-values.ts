@@ -1,30 +1,26 @@
 // A command can print a password without the name of its setting, and then nothing in the output marks it. So Tarn
 // collects what looks like a secret in the workspace's untracked files, to know such a value when it sees it.
-import { resolve } from 'node:path';
-import { addTo } from '../../base/lists.ts';
 import { Pacer } from '../../base/pacer.ts';
 import type { Secret } from '../../base/redact.ts';
 import type { Workspace } from '../workspace.ts';
-import { isCode } from './files.ts';
+import { isCode, type SecretFiles } from './files.ts';
+import { likelyLines } from './likely-lines.ts';
 import { suspectsIn } from './suspects.ts';
-import { type TextFile, untrackedTexts } from './untracked-texts.ts';
+import { type TextFile, textsAmong, untrackedTexts } from './untracked-texts.ts';
 
 /** Files are searched smallest first, up to this many bytes in all. */
 const MOST_BYTES = 256 * 2 ** 20;
-/** Only the lines that match this are looked at closely. Longer ones than these are minified code, or data. */
-const SEARCH = [
-  String.raw`--regexp=(?i-u)(pass|pwd|secret|token|auth|key|://.*@).*[:=>"' ].*(\d|\S{24})|://\S*\d\S*@`,
-  '--max-columns=2000',
-  '--max-count=500',
-  '--with-filename',
-  // A notice about a binary file would come in another form than a match does.
-  '--text',
-];
 const SLICE_MS = 10;
 
 interface Searched {
   changedAt: number;
   suspects: Secret[];
+}
+
+interface StoredValuesParts {
+  workspace: Workspace;
+  secretFiles: SecretFiles;
+  git(): string | undefined;
 }
 
 function smallestAmong(files: TextFile[]): TextFile[] {
@@ -38,67 +34,79 @@ function smallestAmong(files: TextFile[]): TextFile[] {
 }
 
 function suspectsAmong(lines: string[] | undefined, path: string): Secret[] {
-  return lines ? suspectsIn(lines.join('\n'), isCode(path) ? 'code' : 'settings') : [];
+  return lines?.length ? suspectsIn(lines.join('\n'), isCode(path) ? 'code' : 'settings') : [];
 }
 
 export class StoredValues {
-  readonly #workspace: Workspace;
-  readonly #git: () => string | undefined;
+  readonly #parts: StoredValuesParts;
   readonly #stop = new AbortController();
-  #byFile = new Map<string, Searched>();
-  #update: Promise<void> | undefined;
+  readonly #byFile = new Map<string, Searched>();
+  /** The files that may have changed since they were searched, or since all files were. */
+  #doubted = new Set<string>();
+  #isCollected = false;
+  #work: Promise<void> = Promise.resolve();
 
-  constructor(workspace: Workspace, git: () => string | undefined) {
-    this.#workspace = workspace;
-    this.#git = git;
+  constructor(parts: StoredValuesParts) {
+    this.#parts = parts;
   }
 
   /** Those whose value stands in this text. An interrupt does not end the wait, since the text is recorded anyway. */
   async foundIn(text: string): Promise<Secret[]> {
-    await this.update();
+    this.collect();
+    this.#enqueue(() => this.#searchDoubted());
+    await this.#work;
     return [...this.#byFile.values()].flatMap(({ suspects }) => suspects.filter(({ value }) => text.includes(value)));
   }
 
-  /** Does nothing again until `expire` has been called, unless it fails. */
-  update(): Promise<void> {
-    this.#update ??= this.#searchChangedFiles().catch(() => this.expire());
-    return this.#update;
+  /** Begins to search all untracked files. It does nothing again until `expire` has been called. */
+  collect(): void {
+    if (this.#isCollected) return;
+    this.#isCollected = true;
+    this.#doubted.clear();
+    this.#enqueue(() => this.#searchAll());
+  }
+
+  /** For a file that may have changed. */
+  doubt(path: string): void {
+    if (this.#isCollected) this.#doubted.add(path);
   }
 
   expire(): void {
-    this.#update = undefined;
+    this.#isCollected = false;
   }
 
   close(): void {
     this.#stop.abort();
   }
 
-  async #searchChangedFiles(): Promise<void> {
-    const listings = await Promise.all(this.#workspace.folders.map((folder) => untrackedTexts(this.#git(), folder)));
-    const files = smallestAmong(listings.flat());
-    const changed = files.filter(({ path, changedAt }) => this.#byFile.get(path)?.changedAt !== changedAt);
-    const linesByFile = await this.#matchingLines(changed);
-    const pacer = new Pacer(SLICE_MS, this.#stop.signal);
-    const byFile = new Map<string, Searched>();
-    for (const { path, changedAt } of files) {
-      const known = this.#byFile.get(path);
-      const lines = linesByFile.get(path);
-      byFile.set(path, known?.changedAt === changedAt ? known : { changedAt, suspects: suspectsAmong(lines, path) });
-      if (pacer.isDue) await pacer.pause();
-    }
-    this.#byFile = byFile;
+  #enqueue(work: () => Promise<void>): void {
+    // It fails only once the session has been closed.
+    this.#work = this.#work.then(work).catch(() => {});
   }
 
-  async #matchingLines(files: TextFile[]): Promise<Map<string, string[]>> {
-    const linesByFile = new Map<string, string[]>();
-    if (!files.length) return linesByFile;
-    const workspace = this.#workspace;
-    const { rg } = await import('../search/rg.ts');
-    const targets = files.map(({ path }) => workspace.display(path));
-    await rg(workspace, { targets, args: SEARCH, signal: this.#stop.signal }, (file, line) => {
-      addTo(linesByFile, resolve(workspace.root, file), line.toString());
-      return true;
-    });
-    return linesByFile;
+  async #searchAll(): Promise<void> {
+    const { workspace, git } = this.#parts;
+    const listings = await Promise.all(workspace.folders.map((folder) => untrackedTexts(git(), folder)));
+    const files = listings.flat();
+    const present = new Set(files.map(({ path }) => path));
+    for (const path of this.#byFile.keys()) if (!present.has(path)) this.#byFile.delete(path);
+    await this.#search(files);
+  }
+
+  #searchDoubted(): Promise<void> {
+    const paths = this.#parts.secretFiles.maybePrivateAmong([...this.#doubted]);
+    this.#doubted = new Set();
+    return this.#search(textsAmong(paths));
+  }
+
+  async #search(files: TextFile[]): Promise<void> {
+    const hasChanged = ({ path, changedAt }: TextFile) => this.#byFile.get(path)?.changedAt !== changedAt;
+    const changed = smallestAmong(files).filter(hasChanged);
+    const linesByFile = await likelyLines(this.#parts.workspace, changed, this.#stop.signal);
+    const pacer = new Pacer(SLICE_MS, this.#stop.signal);
+    for (const { path, changedAt } of changed) {
+      this.#byFile.set(path, { changedAt, suspects: suspectsAmong(linesByFile.get(path), path) });
+      if (pacer.isDue) await pacer.pause();
+    }
   }
 }

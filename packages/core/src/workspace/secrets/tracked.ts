@@ -31,6 +31,11 @@ export class TrackedFiles {
     return paths.filter((path) => !this.#answers.get(path));
   }
 
+  /** What was untracked stays so, or a command could uncover a secret file with `git add`. */
+  forgetTracked(): void {
+    for (const [path, isTracked] of this.#answers) if (isTracked) this.#answers.delete(path);
+  }
+
   #askGit(paths: string[]): Set<string> {
     const folders = [...new Set(paths.map(dirname))];
     const tops = new Set(folders.flatMap((folder) => findRepository(folder)?.top ?? []));

@@ -1,11 +1,12 @@
 // Lists the text files in a folder that git does not track, ignored ones included.
+import type { Stats } from 'node:fs';
 import { basename, join } from 'node:path';
 import { askGitInBackground } from '../../base/ask-git.ts';
 import { findRepository } from '../../base/git.ts';
 import { Pacer } from '../../base/pacer.ts';
 import { entriesIn, statOf } from '../checkpoints/paths.ts';
 import { isRegenerated } from '../checkpoints/regenerated.ts';
-import { mayBeText } from './files.ts';
+import { isInDependency, mayBeText } from './files.ts';
 
 const MOST_ENTRIES = 100_000;
 const SLICE_MS = 10;
@@ -16,6 +17,8 @@ export interface TextFile {
   size: number;
   changedAt: number;
 }
+
+const textFile = (path: string, { size, ctimeMs }: Stats): TextFile => ({ path, size, changedAt: ctimeMs });
 
 /** A folder in which nothing is tracked is given as a whole. */
 async function untrackedPlaces(git: string | undefined, folder: string): Promise<string[]> {
@@ -36,6 +39,13 @@ function pathsIn(folder: string): string[] {
   return entries.filter((entry) => entry.isDirectory() || mayBeText(entry.name)).map(({ name }) => `${folder}/${name}`);
 }
 
+export function textsAmong(paths: string[]): TextFile[] {
+  return paths.flatMap((path) => {
+    const stats = mayBeText(path) && !isInDependency(path) ? statOf(path) : undefined;
+    return stats?.isFile() ? textFile(path, stats) : [];
+  });
+}
+
 /** Nearest first, so that a large folder of data does not crowd out the rest. */
 export async function untrackedTexts(git: string | undefined, folder: string): Promise<TextFile[]> {
   const queue = await untrackedPlaces(git, folder);
@@ -43,7 +53,7 @@ export async function untrackedTexts(git: string | undefined, folder: string): P
   const files: TextFile[] = [];
   for (const path of queue) {
     const stats = statOf(path);
-    if (stats?.isFile() && mayBeText(path)) files.push({ path, size: stats.size, changedAt: stats.ctimeMs });
+    if (stats?.isFile() && mayBeText(path)) files.push(textFile(path, stats));
     if (stats?.isDirectory() && queue.length < MOST_ENTRIES) {
       for (const inner of pathsIn(path).slice(0, MOST_ENTRIES)) queue.push(inner);
     }

@@ -11,34 +11,33 @@ export interface Mention {
 
 const QUOTED = /["'`‘“]([^"'`’”\n]*\/[^"'`’”\n]*)/g;
 const SEPARATORS = /[\s"'`‘’“”()[\]<>|;,=:&]+/;
+const HOME = /^(~|\$HOME|\$\{HOME\})(?=\/|$)/;
 /** Errors stand at the start of an output or at its end. */
 const EDGE = 3000;
 const LONGEST_PATH = 1024;
 const MOST_MATCHES = 200;
 
-function wordsIn(text: string): string[] {
+export const looksLikePath = (word: string): boolean => /[/.]/.test(word);
+
+export function wordsIn(text: string): string[] {
   const quoted = [...text.matchAll(QUOTED)].map(([, inner = '']) => inner);
   const bare = text.split(SEPARATORS).map((word) => word.replace(/(?<=\w)\.$/, ''));
   return [...quoted, ...bare].filter((word) => word && word.length < LONGEST_PATH && !word.includes('\0'));
 }
 
+/** The absolute paths that these words would mean, each once. */
+export function pathsOf(words: string[], cwd: string, home: string): string[] {
+  const expanded = [...new Set(words)].map((word) => word.replace(HOME, () => home));
+  return expanded.map((word) => resolve(cwd, word));
+}
+
 export function mentionsIn(command: string, output: string, cwd: string, home: string): Mention[] {
-  const absolute = (word: string) =>
-    resolve(
-      cwd,
-      word.replace(/^(~|\$HOME|\$\{HOME\})(?=\/|$)/, () => home),
-    );
   const edges = (text: string) => (text.length > 2 * EDGE ? `${text.slice(0, EDGE)}\n${text.slice(-EDGE)}` : text);
-  const looksLikePath = (word: string) => /[/.]/.test(word);
   return [
     ...edges(output)
       .split('\n')
-      .flatMap((line) =>
-        wordsIn(line)
-          .filter(looksLikePath)
-          .map((word) => ({ path: absolute(word), line })),
-      ),
-    ...wordsIn(edges(command)).map((word) => ({ path: absolute(word) })),
+      .flatMap((line) => pathsOf(wordsIn(line).filter(looksLikePath), cwd, home).map((path) => ({ path, line }))),
+    ...pathsOf(wordsIn(edges(command)), cwd, home).map((path) => ({ path })),
   ];
 }
 
