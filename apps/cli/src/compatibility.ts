@@ -11,20 +11,25 @@ const RENAMED = new Map(
   }),
 );
 /** Tarn has one console and one kind of agent, so these and their values change nothing. */
-const IDLE = ['-ct', '--console-type', '-at', '--agent-type'];
+const IGNORED = ['-ct', '--console-type', '-at', '--agent-type'];
+
+const DOCKER_FLAG = /^--docker(file)?-[\w-]+$/;
+/** A prompt such as "- fix this", which is no flag. */
+const DASH_AND_WORDS = /^-[^=]*\s/;
 
 export function translateArguments(args: string[]): string[] {
-  const end = args.includes('--') ? args.indexOf('--') : args.length;
+  const endOfFlags = args.includes('--') ? args.indexOf('--') : args.length;
   return args.flatMap((arg, at) => {
+    if (at >= endOfFlags) return arg;
     const [name = ''] = arg.split('=');
-    if (at >= end) return arg;
-    if (/^--docker(file)?-[\w-]+$/.test(name)) {
+    if (DOCKER_FLAG.test(name)) {
       throw new UsageError(
         `Tarn has no ${name}: its commands run in a sandbox of their own, with no container (see docs/safety.md). To use an image, run Tarn inside it.`,
       );
     }
-    if (IDLE.includes(name) || IDLE.includes(args[at - 1] ?? '')) return [];
-    // A prompt such as "- fix this" is no flag. The space put before it here is trimmed off again.
-    return /^-[^=]*\s/.test(arg) ? ` ${arg}` : (RENAMED.get(name) ?? name) + arg.slice(name.length);
+    if (IGNORED.includes(name) || IGNORED.includes(args[at - 1] ?? '')) return [];
+    // The space keeps it from being parsed as a flag, and is trimmed off later.
+    if (DASH_AND_WORDS.test(arg)) return ` ${arg}`;
+    return (RENAMED.get(name) ?? name) + arg.slice(name.length);
   });
 }

@@ -137,6 +137,13 @@ describe('results', () => {
     expect([run.code, record]).toMatchObject([code, fields]);
   });
 
+  test('a prompt that starts with the name of a format does not choose that format', async () => {
+    const { project } = await setup([]);
+    const { code, stdout, stderr } = await project.run(['json', 'is', 'invalid']);
+    expect([code, stdout]).toEqual([2, '']);
+    expect(stderr).toContain('The chat needs a terminal');
+  });
+
   test("stream-json gives the protocol's events up to the result, even after a failure", async () => {
     const { project } = await setup([{ thinking: 'hm', text: 'a', ...bash('true') }, { status: 400 }]);
     const events = jsonLines((await project.run(['-p', 'hi', '--output=stream-json'])).stdout);

@@ -39,7 +39,8 @@ export async function trust(options: AgentOptions): Promise<void> {
   if (!files.length) print('Nothing here needs trust.');
   for (const { file, demands, trust } of files) {
     trust();
-    print(`Trusted ${file}, until it changes.${demands.map((demand) => `\n  It ${spelledOut(demand)}.`).join('')}`);
+    print(`Trusted ${file}, until it changes.`);
+    for (const demand of demands) print(`  It ${spelledOut(demand)}.`);
   }
 }
 

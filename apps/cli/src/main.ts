@@ -1,6 +1,7 @@
 import { prestart, whyUnsupported } from '@tarn/core';
 import { EXIT_CODES } from './exit-codes.ts';
 
+/** The first words after which no agent is opened at once, so that starting its worker early would be wasted. */
 const NO_AGENT = /^(-V|--version|-h|--help|help|export|sessions|tools|show-config|trust|mcp|doctor|demo|serve)$/;
 
 const unsupported = whyUnsupported();

@@ -3,11 +3,17 @@ import { EFFORTS, MODES, PROFILES, RULE, RULE_HELP } from '@tarn/core';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { OUTPUTS } from './reporter.ts';
 
-export const positive = (whole: boolean) => (text: string) => {
+export function parseCount(text: string): number {
   const value = Number(text);
-  if (value > 0 && (whole ? Number.isSafeInteger(value) : Number.isFinite(value))) return value;
-  throw new InvalidArgumentError(`It must be a positive ${whole ? 'whole ' : ''}number.`);
-};
+  if (value > 0 && Number.isSafeInteger(value)) return value;
+  throw new InvalidArgumentError('It must be a positive whole number.');
+}
+
+export function parseAmount(text: string): number {
+  const value = Number(text);
+  if (value > 0 && Number.isFinite(value)) return value;
+  throw new InvalidArgumentError('It must be a positive number.');
+}
 
 export const collect = (value: string, values: string[] = []) => [...values, value];
 
@@ -18,9 +24,9 @@ function addRule(rule: string, rules?: string[]): string[] {
   throw new InvalidArgumentError(`Here ${RULE_HELP}.`);
 }
 
-/** `short` gives the flags Trae's letters, under which -p is the provider. */
-export function addSettings(command: Command, short = true): Command {
-  const flag = (letter: string, name: string) => (short ? `-${letter}, ${name}` : name);
+/** With `letters`, the flags have Trae's short forms too, in which -p is the provider. */
+export function addSettings(command: Command, { letters = true } = {}): Command {
+  const flag = (letter: string, name: string) => (letters ? `-${letter}, ${name}` : name);
   return command
     .option(flag('p', '--provider <name>'), 'anthropic, openai, openrouter, ollama, ... (default: the one with a key)')
     .option(
@@ -34,8 +40,8 @@ export function addSettings(command: Command, short = true): Command {
     .option('--config-file <path>', 'read this in place of ./trae_config.json')
     .option(flag('w', '--working-dir <path>'), 'the folder to work in')
     .option('--add-dir <path>', 'another folder to work in, which undo covers too', collect)
-    .option('--max-steps <n>', 'model replies allowed in a turn (default: 200)', positive(true))
-    .option('--max-cost <dollars>', 'stop once this much has been spent', positive(false))
+    .option('--max-steps <n>', 'model replies allowed in a turn (default: 200)', parseCount)
+    .option('--max-cost <dollars>', 'stop once this much has been spent', parseAmount)
     .addOption(new Option('--profile <name>', 'the set of tools').choices(PROFILES))
     .addOption(new Option('--mode <mode>', 'what runs without a question (default: auto)').choices(MODES))
     .addOption(
@@ -53,9 +59,9 @@ export function addSettings(command: Command, short = true): Command {
     .option('--deny <rule>', "never allow this, such as 'read(.env)'", addRule);
 }
 
-export function addFileFlags(command: Command, short = true): Command {
+export function addFileFlags(command: Command, { letters = true } = {}): Command {
   return command
-    .option(`${short ? '-t, ' : ''}--trajectory-file <path>`, 'write the steps there, as a Trae trajectory')
+    .option(`${letters ? '-t, ' : ''}--trajectory-file <path>`, 'write the steps there, as a Trae trajectory')
     .option('--patch-path <path>', 'write the changes there, as a git patch')
     .option('--must-patch', 'do not finish until something other than tests has changed');
 }
@@ -73,7 +79,7 @@ export const outputFlag = (): Option =>
 export function addRunFlags(command: Command): Command {
   return addResumeFlags(command)
     .addOption(outputFlag())
-    .option('--timeout <seconds>', 'stop after this long, with the status limit', positive(false))
+    .option('--timeout <seconds>', 'stop after this long, with the status limit', parseAmount)
     .option('--output-schema <file>', 'a JSON Schema that the answer must match')
     .option('--stdin', 'wait for stdin to end, however slow it is');
 }

@@ -5,17 +5,20 @@ import { askLine, hasTerminal } from './question.ts';
 import { print, say } from './streams.ts';
 import { printTable } from './table.ts';
 
+/** In local time. Swedish dates are written year first, as in 2025-01-31 23:59. */
+const dayAndMinute = (time: number) => new Date(time).toLocaleString('sv').slice(0, 16);
+
 export function sessions(options: AgentOptions, words: string[], all = false): void {
   const found = listSessions(options, all).filter(({ title }) =>
     words.every((word) => title.toLowerCase().includes(word.toLowerCase())),
   );
-  if (!found.length)
-    return say(
-      `There are no ${words.length ? 'such ' : ''}sessions${all ? '' : ' in this folder; --all lists the others'}.`,
-    );
+  if (!found.length) {
+    const none = words.length ? 'There are no such sessions' : 'There are no sessions';
+    return say(all ? `${none}.` : `${none} in this folder; --all lists the others.`);
+  }
   const rows = found.map(({ sessionId, time, cwd, title }) => [
     sessionId,
-    new Date(time).toLocaleString('sv').slice(0, 16),
+    dayAndMinute(time),
     ...(all ? [cwd] : []),
     oneLine(title, 80),
   ]);
@@ -62,5 +65,6 @@ export async function undo(
 /** What has been done in part must first be put back, or forcing would reach the turn before. */
 function howToForce({ restored, git }: UndoReport, redo: boolean | undefined): string {
   const [same, opposite] = redo ? ['tarn undo --redo', 'tarn undo'] : ['tarn undo', 'tarn undo --redo'];
-  return `${restored.length || git.length ? `${opposite} && ` : ''}${same} --force [PATH...]`;
+  const forced = `${same} --force [PATH...]`;
+  return restored.length || git.length ? `${opposite} && ${forced}` : forced;
 }

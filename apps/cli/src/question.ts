@@ -15,12 +15,8 @@ export function hasTerminal(): boolean {
 /** Gives an empty answer if the input ends, or `withdrawn` aborts. */
 export async function askLine(question: string, withdrawn?: AbortSignal): Promise<string> {
   const input = new ReadStream(openSync('/dev/tty', 'r'));
-  const lines = (await import('node:readline/promises')).createInterface({
-    input,
-    output: process.stderr,
-    terminal: false,
-    signal: withdrawn,
-  });
+  const { createInterface } = await import('node:readline/promises');
+  const lines = createInterface({ input, output: process.stderr, terminal: false, signal: withdrawn });
   const closed = new Promise<string>((resolve) => lines.once('close', () => resolve('')));
   const answer = await Promise.race([lines.question(question), closed]);
   input.destroy();

@@ -3,15 +3,14 @@
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { dataFolder, type Entry, type Image, type Result, UsageError } from '@tarn/core';
+import { type AgentOptions, dataFolder, type Entry, type Image, type Result, UsageError } from '@tarn/core';
 import { optionsFor, readSession, recordedProfile, toAtif, toMarkdown, toTrae } from '@tarn/core/sessions';
 import { version } from '../../../package.json' with { type: 'json' };
 import { agentOptions, type Flags, readNamed } from './flags.ts';
 import { stopSignal, withAgent } from './headless.ts';
-import { print, say, write } from './streams.ts';
+import { jsonText, print, say, write } from './streams.ts';
 
-const json = (value: object) =>
-  `${JSON.stringify(value, null, 2).replace(/[\x7f-\x9f]/g, (c) => `\\u00${c.charCodeAt(0).toString(16)}`)}\n`;
+const json = (value: object) => jsonText(value, 2);
 
 /** Saves each image in a folder beside the export, and gives its path from there. */
 const saveBeside = (out: string) => (image: Image) => {
@@ -53,10 +52,19 @@ export async function exportRun(
   source: string | undefined,
   flags: Flags & { format?: Format; out?: string },
 ): Promise<void> {
-  const text = await FORMATS[flags.format ?? formatOfFile(flags.out)](await load(source, flags), flags);
+  const convert = FORMATS[flags.format ?? formatOfFile(flags.out)];
+  const text = await convert(await load(source, flags), flags);
   if (flags.out) writeFileSync(flags.out, text, { mode: 0o600 });
   else write('stdout', text);
 }
+
+/** A session of Tarn's own is replayed on its own project, unless the user names a folder. */
+function optionsOfReplay([header]: Entry[], given: AgentOptions): AgentOptions {
+  if (given.cwd || header?.type !== 'session' || header.importedFrom) return given;
+  return optionsFor(header.origin ?? header.cwd, given);
+}
+
+const newPatchPath = () => join(dataFolder(process.env), 'patches', `replay-${Date.now()}.patch`);
 
 export async function replay(
   source: string | undefined,
@@ -65,25 +73,21 @@ export async function replay(
   const entries = await load(source, flags);
   const { fromStep, hint, output } = flags;
   if (hint && !fromStep) throw new UsageError('--hint needs --from-step.');
-  const [header] = entries;
-  // The copy goes at the end, and with it the live model's work.
-  const kept =
-    fromStep && !flags.patchPath ? join(dataFolder(process.env), 'patches', `replay-${Date.now()}.patch`) : undefined;
-  const given = { ...agentOptions(flags), patchPath: flags.patchPath ?? kept };
-  const isOwn = header?.type === 'session' && !header.importedFrom;
+  // The copy is deleted at the end, so a live model's work is always saved as a patch.
+  const defaultPatchPath = fromStep && !flags.patchPath ? newPatchPath() : undefined;
+  const given = { ...agentOptions(flags), patchPath: flags.patchPath ?? defaultPatchPath };
   const options = {
-    ...(isOwn && !flags.workingDir ? optionsFor(header.origin ?? header.cwd, given) : given),
+    ...optionsOfReplay(entries, given),
     profile: flags.profile ?? recordedProfile(entries),
     copy: 'sealed' as const,
     script: fromStep ? undefined : [],
   };
   return withAgent(options, output, stopSignal(), async (agent) => {
     const { divergence, result } = await agent.send({ type: 'replay', entries, fromStep, hint });
-    if (divergence)
-      (output === 'text' ? print : say)(
-        `Step ${divergence.step} diverged: ${divergence.call}\n--- recorded\n+++ replayed\n${divergence.diff}`,
-      );
-    else if (kept) say(`The patch is in ${kept}`);
+    if (divergence) {
+      const show = output === 'text' ? print : say;
+      show(`Step ${divergence.step} diverged: ${divergence.call}\n--- recorded\n+++ replayed\n${divergence.diff}`);
+    } else if (defaultPatchPath) say(`The patch is in ${defaultPatchPath}`);
     return result as Result;
   });
 }

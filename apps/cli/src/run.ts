@@ -6,12 +6,10 @@ import { hasTerminal } from './question.ts';
 import { withStdin } from './stdin.ts';
 import { say } from './streams.ts';
 
+/** As Trae names it, such as trajectory_20250131_235959.json, with a number added if that file exists. */
 function trajectoryName(): string {
-  const stamp = new Date(Date.now() - new Date().getTimezoneOffset() * 60_000)
-    .toISOString()
-    .slice(0, 19)
-    .replace(/[-:]/g, '')
-    .replace('T', '_');
+  const localTime = new Date(Date.now() - new Date().getTimezoneOffset() * 60_000).toISOString().slice(0, 19);
+  const stamp = localTime.replace(/[-:]/g, '').replace('T', '_');
   let name = `trajectory_${stamp}.json`;
   for (let n = 2; existsSync(name); n++) name = `trajectory_${stamp}_${n}.json`;
   return name;
@@ -33,9 +31,13 @@ export async function run(words: string[], flags: RunFlags): Promise<number> {
     trajectoryFile: flags.trajectoryFile ?? trajectoryName(),
   };
   if (!flags.attempts && !flags.verify) {
-    if (!hasTerminal()) await (await import('@tarn/core/inspect')).requireCommands(options);
+    if (!hasTerminal()) {
+      const { requireCommands } = await import('@tarn/core/inspect');
+      await requireCommands(options);
+    }
     return runHeadless(task, options, flags, typed);
   }
   if (flags.outputSchema) throw new UsageError('--output-schema does not go with --attempts or --verify.');
-  return (await import('./attempts.ts')).attempts(await task, options, flags);
+  const { attempts } = await import('./attempts.ts');
+  return attempts(await task, options, flags);
 }

@@ -5,7 +5,7 @@ import { say } from './streams.ts';
 const WAIT_MS = 2000;
 const LIMIT_MB = 10;
 
-function readStdin(patient: boolean): Promise<string> {
+function readStdin(waitsForEver: boolean): Promise<string> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
     let size = 0;
@@ -16,7 +16,7 @@ function readStdin(patient: boolean): Promise<string> {
       process.stdin.destroy();
       resolve('');
     };
-    const timer = patient ? undefined : setTimeout(giveUp, WAIT_MS);
+    const timer = waitsForEver ? undefined : setTimeout(giveUp, WAIT_MS);
     process.stdin.on('error', reject).on('data', (chunk: Buffer) => {
       clearTimeout(timer);
       chunks.push(chunk);
@@ -35,8 +35,8 @@ function readStdin(patient: boolean): Promise<string> {
 /** The prompt, followed by whatever is piped in. */
 export async function withStdin(typed: string, wait = false): Promise<string> {
   const prompt = typed.trim();
-  // A terminal or /dev/null.
-  const piped = fstatSync(0).isCharacterDevice() ? '' : await readStdin(wait || !prompt);
+  const isTerminalOrNull = fstatSync(0).isCharacterDevice();
+  const piped = isTerminalOrNull ? '' : await readStdin(wait || !prompt);
   const whole = [prompt, piped.trimEnd()].filter(Boolean).join('\n\n');
   if (!whole) throw new UsageError('There is no prompt. Give one as an argument or on stdin.');
   return whole;

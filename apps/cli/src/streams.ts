@@ -26,9 +26,12 @@ const STYLES = { dim: 2, red: 31, cyan: 36 };
 
 const jsonEscapeOf = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 
-export function printJson(value: unknown): void {
-  write('stdout', `${JSON.stringify(value).replace(OTHER_CONTROLS, jsonEscapeOf)}\n`);
+/** JSON that is safe to show in a terminal, with a newline at its end. */
+export function jsonText(value: unknown, indent = 0): string {
+  return `${JSON.stringify(value, null, indent).replace(OTHER_CONTROLS, jsonEscapeOf)}\n`;
 }
+
+export const printJson = (value: unknown): void => write('stdout', jsonText(value));
 
 /** Progress and diagnostics. */
 export function say(text: string, style?: keyof typeof STYLES): void {
