@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { PassThrough, Readable, Writable } from 'node:stream';
 import { client, type McpServer, ndJsonStream } from '@agentclientprotocol/sdk';
 import { bash, call, type Project, type Script } from '@tarn/testkit';
-import { gapsOf, mb, median, memoryOf, ms, newProject, type Suite, serve } from './measure.ts';
+import { gapsOf, mb, median, memoryOf, ms, newProject, type Suite, serve, warmMedians } from './measure.ts';
 
 const STEPS = 200;
 const EVERYTHING: McpServer = {
@@ -11,6 +11,16 @@ const EVERYTHING: McpServer = {
   args: [resolve('node_modules/@modelcontextprotocol/server-everything/dist/index.js')],
   env: [],
 };
+
+const CASES = [
+  { name: '`acp`', servers: [], kind: 'shell', step: (n: number) => bash(`echo ${n}`) },
+  {
+    name: '`acp` with `server-everything`',
+    servers: [EVERYTHING],
+    kind: 'MCP',
+    step: (n: number) => call('mcp__all__echo', { message: `${n}` }),
+  },
+];
 
 /** One prompt, sent as soon as an editor could. */
 async function timeTurn(project: Project, script: Script, mcpServers: McpServer[]) {
@@ -36,17 +46,11 @@ async function timeTurn(project: Project, script: Script, mcpServers: McpServer[
 
 export const acp: Suite = async function* () {
   const project = newProject({ 'README.md': '# demo\n' });
-  const cases = [
-    ['`acp`', [], 'shell', (n: number) => bash(`echo ${n}`)],
-    ['`acp` with `server-everything`', [EVERYTHING], 'MCP', (n: number) => call('mcp__all__echo', { message: `${n}` })],
-  ] as const;
-  for (const [name, servers, kind, step] of cases) {
-    const runs: Awaited<ReturnType<typeof timeTurn>>[] = [];
-    for (let i = 0; i < 8; i++) runs.push(await timeTurn(project, () => 'ok', [...servers]));
-    const typical = (key: 'open' | 'first' | 'peak') => median(runs.slice(1).map((run) => run[key]));
+  for (const { name, servers, kind, step } of CASES) {
+    const typical = await warmMedians(7, () => timeTurn(project, () => 'ok', servers));
     const figures = [ms(typical('open')), ms(typical('first')), mb(typical('peak'))];
-    yield [`${name}: session open, first request, peak memory`, figures.join(', ')];
-    const { steps, last } = await timeTurn(project, (n) => (n < STEPS ? step(n) : 'ok'), [...servers]);
+    yield [`${name}: session open, first request, peak memory`, ...figures];
+    const { steps, last } = await timeTurn(project, (n) => (n < STEPS ? step(n) : 'ok'), servers);
     if (!last?.includes(`${STEPS - 1}`)) throw new Error(`The last step gave: ${last}`);
     yield [`${name}: one of ${STEPS} ${kind} steps`, ms(median(steps))];
   }

@@ -83,19 +83,25 @@ async function* startAndStream(): ReturnType<Suite> {
   const idle = cpuMs(app);
   yield [
     'Chat: start to echo, idle memory, CPU in 5 idle seconds',
-    [echo, mb(memoryOf(app.pty.pid, 'VmRSS')), ms(idle - before)].join(', '),
+    echo,
+    mb(memoryOf(app.pty.pid, 'VmRSS')),
+    ms(idle - before),
   ];
 
   const written = app.output.length;
-  const texts = new Set<string>();
+  const frames = new Set<string>();
   await app.type(KEYS.enter);
-  await app.until(() => texts.add(app.lines.slice(0, -4).join()) && app.screen.includes('THE END'), 30_000);
+  await app.until(() => {
+    // The last rows hold the composer and the footer, which are no part of the stream.
+    frames.add(app.lines.slice(0, -4).join());
+    return app.screen.includes('THE END');
+  }, 30_000);
   const figures = [
     ms(cpuMs(app) - idle),
-    `${Math.round(texts.size / 10)} a second`,
+    `${Math.round(frames.size / 10)} a second`,
     `${Math.round((app.output.length - written) / 1000)} KB`,
   ];
-  yield ['Chat, 2,000 lines streamed in 10 s: CPU, frames, output', figures.join(', ')];
+  yield ['Chat, 2,000 lines streamed in 10 s: CPU, frames, output', ...figures];
   yield ["Chat: from a stream's end to its last words on screen", ms(await lastWordsDelay(app, server))];
   await leave(app);
   server.close();
@@ -125,7 +131,7 @@ async function* review(): ReturnType<Suite> {
     ms(await timed(many.app, ctrl('x'), '› 1 - export')),
     await repeated(9, (n) => timed(many.app, 'l', `file ${n + 2} of 1000`)),
   ];
-  yield ['Review of 1,000 changed files: open, next file', opening.join(', ')];
+  yield ['Review of 1,000 changed files: open, next file', ...opening];
   await many.close();
 
   const lines = Array.from({ length: 10_000 }, (_, n) => source(n)).join('');
@@ -136,7 +142,7 @@ async function* review(): ReturnType<Suite> {
     ms(await timed(long.app, '\x1b[F', 'value9999')),
     await repeated(19, () => timed(long.app, KEYS.pageUp)),
   ];
-  yield ['Review of a 20,000-line diff: open, a line, to the end, a page', scrolling.join(', ')];
+  yield ['Review of a 20,000-line diff: open, a line, to the end, a page', ...scrolling];
   await long.close();
 }
 
@@ -153,10 +159,12 @@ export const chat: Suite = async function* () {
       await repeated(40, () => timed(app, 'a')),
       await repeated(9, (n) => timed(app, n % 2 ? KEYS.ctrlEnd : KEYS.pageUp)),
       await repeated(9, (n) => timed(app, () => app.resize(130 + n, 15))),
-      await app.type(ctrl('u'), ctrl('f')).then(async () => ms(await timed(app, 'needle', 'needle in hay'))),
-      await app.type(KEYS.esc).then(async () => ms(await timed(app, ctrl('t'), 'Trajectory'))),
     ];
-    yield [`Chat at ${steps} steps: resume, key, scroll, resize, search, trajectory`, figures.join(', ')];
+    await app.type(ctrl('u'), ctrl('f'));
+    figures.push(ms(await timed(app, 'needle', 'needle in hay')));
+    await app.type(KEYS.esc);
+    figures.push(ms(await timed(app, ctrl('t'), 'Trajectory')));
+    yield [`Chat at ${steps} steps: resume, key, scroll, resize, search, trajectory`, ...figures];
     await leave(app);
     project.remove();
   }
@@ -165,7 +173,7 @@ export const chat: Suite = async function* () {
     const server = await serve(project, []);
     const { app } = await open(project);
     const figures = [await timed(app, ' @', '› pkg'), await timed(app, 'fl9871', '/file9871.ts')];
-    yield [`Chat, @ among ${files} files: first list, narrowed`, figures.map(ms).join(', ')];
+    yield [`Chat, @ among ${files} files: first list, narrowed`, ...figures.map(ms)];
     await leave(app);
     server.close();
     project.remove();

@@ -26,14 +26,15 @@ export const http: Suite = async function* () {
     fresh.push(took);
     further.push((await post('/chat', { sessionId: JSON.parse(text).sessionId })).took);
   }
-  yield ['`POST /chat`: a new session, a further turn', [fresh, further].map((times) => ms(median(times))).join(', ')];
+  yield ['`POST /chat`: a new session, a further turn', ms(median(fresh)), ms(median(further))];
   for (const total of [200, 2000]) {
     server.script = (n) => (n < total ? bash(`echo ${n}`) : 'ok');
     server.requests.length = 0;
     await post('/chat/stream');
     yield [
       `\`POST /chat/stream\`, ${total} shell steps: a step, the server's peak memory`,
-      `${ms(median(gapsOf(server)))}, ${mb(memoryOf(child.pid, 'VmHWM'))}`,
+      ms(median(gapsOf(server))),
+      mb(memoryOf(child.pid, 'VmHWM')),
     ];
   }
   server.close();

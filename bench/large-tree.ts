@@ -3,7 +3,7 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { bash, type Project } from '@tarn/testkit';
-import { mb, median, ms, newProject, type Suite, timeRun } from './measure.ts';
+import { mb, median, medianOfKind, ms, newProject, type Suite, timeRun } from './measure.ts';
 import { tree } from './tools.ts';
 
 const KB = 1024;
@@ -37,24 +37,30 @@ export const largeTree: Suite = async function* () {
   const afterFirst = storedKb();
   yield [
     `${files} files, with 1 GB ignored: first snapshot ever, its size, peak memory`,
-    [ms(first.steps[0] ?? 0), mb(afterFirst / KB), mb(first.peak)].join(', '),
+    ms(first.steps[0] ?? 0),
+    mb(afterFirst / KB),
+    mb(first.peak),
   ];
 
   const firstSteps: number[] = [];
   for (let n = 1; n <= 3; n++) firstSteps.push((await session([bash(`echo ${n} > tarn-bench`), 'ok'])).steps[0] ?? 0);
   yield [
     "The same: a later session's first snapshot, and what a session that changes one file adds to the store",
-    `${ms(median(firstSteps))}, ${((storedKb() - afterFirst) / 3).toFixed(1)} KB`,
+    ms(median(firstSteps)),
+    `${((storedKb() - afterFirst) / 3).toFixed(1)} KB`,
   ];
 
   const step = (n: number) => bash(n % 2 ? 'cat tarn-bench' : `echo step ${n} > tarn-bench`);
   const { steps } = await session((n) => (n < 12 ? { ...step(n), delayMs: THINK_MS } : 'ok'));
-  const [writing = 0, reading = 0] = [0, 1].map((kind) => median(steps.slice(2).filter((_, n) => n % 2 === kind)));
+  const writing = medianOfKind(steps.slice(2), 0, 2);
+  const reading = medianOfKind(steps.slice(2), 1, 2);
   const started = performance.now();
   project.sh(`cd '${folder}' && node '${project.bin}' undo`);
   yield [
     'The same: a writing step, what it adds to a reading one, `tarn undo`',
-    [writing - THINK_MS, writing - reading, performance.now() - started].map(ms).join(', '),
+    ms(writing - THINK_MS),
+    ms(writing - reading),
+    ms(performance.now() - started),
   ];
   project.sh(`rm '${folder}/tarn-bench'`);
   project.remove();

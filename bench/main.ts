@@ -27,5 +27,5 @@ console.log(
 for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SUITES)) {
   const suite = SUITES[name];
   if (!suite) throw new Error(`There is no suite "${name}". Choose from: ${Object.keys(SUITES).join(', ')}.`);
-  for await (const [measure, result] of suite()) console.log(`| ${measure} | ${result} |`);
+  for await (const [measure, ...figures] of suite()) console.log(`| ${measure} | ${figures.join(', ')} |`);
 }

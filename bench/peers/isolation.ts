@@ -51,6 +51,10 @@ export function runIsolated(): number {
   return spawnSync('unshare', [...namespaces, ...init, ...process.argv], { env, stdio: 'inherit' }).status ?? 1;
 }
 
+/** The fields of /proc/PID/stat, as proc(5) numbers them. The ticks are the process's own and its ended children's. */
+const FIELD = { afterState: 4, flags: 9, cpuTicks: [14, 15, 16, 17], residentPages: 24 };
+const TICK_MS = 10;
+const PAGES_IN_MB = 256;
 /** Until it has started its own program, a forked child's memory is its parent's. */
 const FORKED = 0x40;
 
@@ -61,9 +65,11 @@ function processes(): { pid: number; mb: number; cpuMs: number }[] {
     if (!(pid > 1) || pid === process.pid) return [];
     try {
       const [state, ...rest] = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1)?.split(' ') ?? [];
-      const field = (number: number) => Number(rest[number - 4]);
-      const cpuMs = 10 * (field(14) + field(15) + field(16) + field(17));
-      return state === 'Z' ? [] : { pid, mb: field(9) & FORKED ? 0 : field(24) / 256, cpuMs };
+      if (state === 'Z') return [];
+      const field = (number: number) => Number(rest[number - FIELD.afterState]);
+      const cpuMs = FIELD.cpuTicks.reduce((sum, number) => sum + field(number) * TICK_MS, 0);
+      const mb = field(FIELD.flags) & FORKED ? 0 : field(FIELD.residentPages) / PAGES_IN_MB;
+      return { pid, mb, cpuMs };
     } catch {
       return [];
     }
