@@ -27,11 +27,43 @@ test.each([
   `{:user "me" :password "${VALUE}"}`,
   `- https://conda.example/t/${VALUE}/channel`,
   `BUNDLE_GEMS__EXAMPLE=me:${VALUE}`,
+  `port 6379\nrequirepass ${VALUE}\r\n`,
+  `deploy --db-password ${VALUE} --next-token abc123def456`,
+  `curl -sS -u 'me:${VALUE}' https://a.example`,
+  `mysqldump -P3306000 -p${VALUE} app; mkdir -p build2024x`,
+  `docker login -u me -p ${VALUE}`,
+  `redis-cli -a ${VALUE} ping`,
+  `CREATE USER app WITH PASSWORD '${VALUE}';`,
+  `- name: DB_PASSWORD\n  value: "${VALUE}"\n- name: DB_HOST\n  value: db12345678`,
+  `[{"ParameterKey": "DbPassword", "ParameterValue": "${VALUE}"}]`,
+  `<name>hive.ConnectionPassword</name>\n<value>${VALUE}</value>`,
+  `<key>API_KEY</key>\n\t<string>${VALUE}</string>`,
+  `name,url,password\n"Bank, the",bank12345.example,${VALUE}\n`,
+  `\ufeffAccess key ID;Secret access key\r\nid12345678;"${VALUE}"\r\n\r\n`,
 ])('the secret in %j is found', (text) => {
   expect(distinctiveIn(text)).toEqual([VALUE]);
 });
 
+const GENERATED = 'q7Hn2Zx9Lk4Tw8Vb3Rm';
+
 test.each([
+  `{"env": {"STRIPE_KEY": "${GENERATED}"}}`,
+  `mailgun_key: ${GENERATED}`,
+  `proxy_set_header X-Api-Key "${GENERATED}";`,
+  `ENV DEPLOY_TOKEN ${GENERATED}`,
+  `mapsKey = '${GENERATED}'`,
+])('the generated key in %j is found', (text) => {
+  expect(distinctiveIn(text)).toEqual([GENERATED]);
+});
+
+test.each([
+  `{"key": "${GENERATED}", "cacheKey": "${GENERATED}", "publicKey": "${GENERATED}"}`,
+  '"rowKey": "9f3c1a7be2d84c60a5f1e7d2b3c49a08"',
+  'sort_key: created_before_2024',
+  'fastcgi_pass php74:9000;',
+  'usage: tool --password PASSWORD --token <token123>',
+  'token,label\nCOVID19x,disease',
+  'import { user, password, host } from "a";\nrun(a, base64Url, c);',
   '"password": "Enter your password"',
   '"password": "login.password.label"',
   'password: postgres',
@@ -66,6 +98,7 @@ test("a token in the place of an address's user is found", () => {
 
 test('in code, only a literal is a secret', () => {
   expect(distinctiveIn('token = lexer2.next_token', 'code')).toEqual([]);
+  expect(distinctiveIn('{ hexKey: hexPKCS8TestECKey }', 'code')).toEqual([]);
 });
 
 test('a password that is an ordinary word is hidden only in its setting', () => {

@@ -1,6 +1,7 @@
 // What looks like a secret in a text, before anything is known of where it came from.
 import { KnownKeys, type Secret } from '../../base/redact.ts';
-import { findSecrets, looksRandom } from './find.ts';
+import { findSecrets } from './find.ts';
+import { looksRandom } from './values.ts';
 
 /** As in `token = tokens[0]`. Such code is common, and each suspect costs a search. */
 const EXPRESSION = /^[\w.]+[([]/;
