@@ -98,6 +98,17 @@ describe.each([true, false])('with a sandbox: %s', (sandbox) => {
     );
   });
 
+  test('a denied script is denied by any path, and through its interpreter', async () => {
+    const options = { mode: 'full', deny: ['run(./scripts/deploy.sh)', 'run(manage.py flush)', 'run(./private/*)'] };
+    await expectVerdicts(
+      {
+        deny: ['scripts/deploy.sh', 'bash -e scripts/deploy.sh', '. ./deploy.sh', 'python3 manage.py flush'],
+        run: ['echo scripts/deploy.sh', 'bash other.sh deploy.sh', 'node manage.py check', './public/run'],
+      },
+      { ...ask(), options },
+    );
+  });
+
   test('commands that only read raise no question', async () => {
     const reads = [
       'cd sub && ls 2>/dev/null; cd ..',

@@ -10,18 +10,27 @@ import { type Effect, type Permissions, withRules } from '../config/permissions.
 import { RULE } from '../protocol/names.ts';
 import { type HostPattern, parseHost, plainHost, unaliased } from '../protocol/rules.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import { gitCall } from './programs.ts';
+import { gitCall, scriptCall } from './programs.ts';
 
 /** A closing star is no word, since a rule is a command's start. Nor is the `$` that says that nothing may follow. */
 export const wordsOf = (pattern: string): string[] => splitWords(pattern.replace(/[ :]\*$| \$$/, ''));
 
 /** A word that is known only when the command runs is undefined. */
-export function matchesCommand(effect: Effect, pattern: string, words: (string | undefined)[]): boolean {
+type Words = (string | undefined)[];
+
+function allowsCommand(pattern: string, words: Words): boolean {
   const wanted = wordsOf(pattern).map(wildcard);
-  if (effect === 'allow') {
-    if (pattern.endsWith(' $') && words.length !== wanted.length) return false;
-    return wanted.every((word, i) => words[i] !== undefined && word.test(words[i]));
-  }
+  if (pattern.endsWith(' $') && words.length !== wanted.length) return false;
+  return wanted.every((word, i) => words[i] !== undefined && word.test(words[i]));
+}
+
+/** A program has many paths, so its name is enough. A rule such as `scripts/*` gives no name. */
+function isSameProgram(wanted: string, program: string): boolean {
+  if (basename(wanted) === basename(program)) return true;
+  return [program, basename(program)].some((each) => wildcard(wanted).test(each));
+}
+
+function restrictsCommand(pattern: string, words: Words): boolean {
   // In a restriction a star can span words, and what stands before `:*` can end within one, as in `dd if=:*`.
   const asText = pattern.replace(/(\W):\*$/, '$1*').replace(/:\*$/, ' *');
   if (wildcard(asText).test(words.join(' '))) return true;
@@ -29,12 +38,19 @@ export function matchesCommand(effect: Effect, pattern: string, words: (string |
   if (pattern.endsWith(':*') && wildcard(pattern).test(words.join(' '))) return true;
   // A restriction on `git push` also covers `/usr/bin/git -C x push`, but not `git stash push`.
   const [program = '', ...givenArguments] = words;
-  const [wantedProgram, ...wantedArguments] = wanted;
+  const [wantedProgram = '', ...wantedWords] = wordsOf(pattern);
+  const wantedArguments = wantedWords.map(wildcard);
   const [verb] = gitCall(words.map((word = '') => word));
   const namesVerb = /^\S+ +[a-z]/.test(pattern);
   if (verb && namesVerb && !wantedArguments[0]?.test(verb)) return false;
-  if (!wantedProgram?.test(program) && !wantedProgram?.test(basename(program))) return false;
+  if (!isSameProgram(wantedProgram, program)) return false;
   return wantedArguments.every((word) => givenArguments.some((given) => given !== undefined && word.test(given)));
+}
+
+export function matchesCommand(effect: Effect, pattern: string, words: Words): boolean {
+  if (effect === 'allow') return allowsCommand(pattern, words);
+  const script = scriptCall(words);
+  return restrictsCommand(pattern, words) || (script !== undefined && restrictsCommand(pattern, script));
 }
 
 /** A name covers its subdomains, and without a port all ports. */
@@ -96,7 +112,7 @@ export class Rules {
   }
 
   /** Gives the most particular. */
-  command(effect: Effect, words: (string | undefined)[]): string | undefined {
+  command(effect: Effect, words: Words): string | undefined {
     return this.patterns(effect, 'run')
       .sort((a, b) => b.length - a.length)
       .find((pattern) => matchesCommand(effect, pattern, words));

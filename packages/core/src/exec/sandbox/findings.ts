@@ -24,9 +24,14 @@ export interface SurveyedEntry {
   path: string;
   name: string;
   isFolder: boolean;
+  /** Whether it lies directly in the folder that is surveyed. */
+  isAtTop: boolean;
   /** Which files of its folder are worth reading. In a crowded one, only those that are named as settings stand out. */
   worthReading: 'all' | 'settings' | 'none';
 }
+
+/** No file has this name, so only a rule that covers every name can match it. */
+const ANY_NAME = '\0\0';
 
 function mayBeSecretByContent({ name, worthReading }: SurveyedEntry): boolean {
   if (worthReading === 'none' || (worthReading === 'settings' && !suggestsSettings(name))) return false;
@@ -37,12 +42,15 @@ function mayBeSecretByContent({ name, worthReading }: SurveyedEntry): boolean {
 export function findingsUnder(denied: DeniedPaths): (entry: SurveyedEntry) => Finding[] {
   const deniesReading = denied('read');
   const deniesWriting = denied('write');
+  // A rule such as `write(generated/**)` names no folder, but only a read-only folder keeps new files out.
+  const deniesAllIn = (folder: string) => deniesWriting(`${folder}/${ANY_NAME}`);
   return (entry) => {
-    const { path, name, isFolder } = entry;
+    const { path, name, isFolder, isAtTop } = entry;
     const findings: Finding[] = [];
     if (name === '.git') findings.push('repositories');
     if (deniesReading(path) && !deniesReading(dirname(path))) findings.push('unreadable');
-    if (deniesWriting(path) && !deniesWriting(dirname(path))) findings.push('unwritable');
+    const isUnwritable = isFolder ? deniesAllIn(path) : deniesWriting(path);
+    if (isUnwritable && (isAtTop || !deniesAllIn(dirname(path)))) findings.push('unwritable');
     if (isFolder) return findings;
     if (isHiddenByName(path, name)) findings.push('secretByName');
     else if (mayBeSecretByContent(entry)) findings.push('candidates');

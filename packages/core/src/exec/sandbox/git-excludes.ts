@@ -19,11 +19,11 @@ interface PatternFile {
 /** Otherwise git would commit the stand-ins, and a later checkout would overwrite the true files. */
 const EXCLUDES: PatternFile = { setting: 'excludesFile', usualName: 'ignore', linesFor: (pattern) => [pattern] };
 
-/** Otherwise a diff would show a hidden file's committed content, as lines that were deleted. */
+/** Otherwise an archive would hold a hidden file's committed content, and a diff would show it as deleted lines. */
 const ATTRIBUTES: PatternFile = {
   setting: 'attributesFile',
   usualName: 'attributes',
-  linesFor: (pattern) => [`${pattern} -diff`, `${pattern}/** -diff`],
+  linesFor: (pattern) => [pattern, `${pattern}/**`].map((each) => `${each} -diff export-ignore`),
 };
 
 function usersOwnLines(workspace: Workspace, { setting, usualName }: PatternFile): string {

@@ -253,3 +253,17 @@ test("a project's private home and layers are removed after two months without a
   });
   await expect.poll(() => project.sh(`ls ${caches}`)).toMatch(/^project-\w+\nrecent$/);
 });
+
+test.each([
+  ['src/made/**', ['src/new.txt']],
+  ['src/made/*', ['src/new.txt']],
+  ['**/made/**', ['src/new.txt']],
+  ['./**', []],
+  ['src/made/*.ts', ['src/made/new.txt', 'src/new.txt']],
+])('under a rule that denies writing %s, a script can add only %j', async (pattern, added) => {
+  const { project } = await makeCalls(['sh add.sh'], {
+    files: { 'add.sh': 'touch src/made/new.txt; touch src/new.txt', 'src/made/a.ts': '' },
+    options: { deny: [`write(${pattern})`] },
+  });
+  expect(project.sh('find . -name new.txt | sort | cut -c3-')).toBe(added.join('\n'));
+});

@@ -360,3 +360,12 @@ test("a deny rule holds for git's copy of a file, where the command names it", a
   });
   expect(told).toEqual([expect.stringMatching(/^Denied/), expect.stringMatching(/^Denied/), 'open']);
 });
+
+test('an archive that git makes leaves out a denied file', async () => {
+  const { told } = await makeCalls(['git archive HEAD | tar -xO'], {
+    files: { 'conf/prod.ini': MARK, 'keys/a': MARK, 'open.txt': 'open' },
+    before: 'git init -q; git add -A; git commit -qm one',
+    options: { deny: ['read(conf/prod.ini)', 'read(keys)'] },
+  });
+  expect(told).toEqual(['open']);
+});

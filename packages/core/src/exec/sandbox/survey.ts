@@ -194,7 +194,13 @@ export class Surveyor {
 
   #visitEntry(folder: Folder, name: string, isFolder: boolean, look: Look): void {
     const path = `${folder.path}/${name}`;
-    const findings = look.findingsOf({ path, name, isFolder, worthReading: worthReadingIn(folder) });
+    const findings = look.findingsOf({
+      path,
+      name,
+      isFolder,
+      isAtTop: folder.depth === 0,
+      worthReading: worthReadingIn(folder),
+    });
     const isEntered = isFolder && name !== '.git' && !findings.includes('unreadable');
     const subfolder = isEntered ? (folder.subfolders.get(name) ?? subfolderOf(folder, path, look)) : undefined;
     if (subfolder) {
