@@ -1,4 +1,4 @@
-import { count, dollars, oneLine } from '../base/wording.ts';
+import { dollars, oneLine } from '../base/wording.ts';
 import type { Attempt, AttemptRun, CheckRun } from '../protocol/index.ts';
 
 const LISTED_PATHS = 10;
@@ -43,7 +43,9 @@ export function describeVerdict({ attempts, end }: Pick<AttemptRun, 'attempts' |
   } else if (conflicts.length) {
     lines.push(`Attempt ${winner} was not applied, since these have changed meanwhile: ${listPaths(conflicts)}.`);
   } else {
-    lines.push(`None of the ${count(attempts.length, 'attempt')} was applied.`);
+    lines.push(
+      attempts.length === 1 ? 'The attempt was not applied.' : `None of the ${attempts.length} attempts was applied.`,
+    );
   }
   if (reason) lines.push(`The selector said: ${oneLine(reason, 500)}`);
   if (changedTests.length) {
