@@ -1,16 +1,17 @@
 import { statSync } from 'node:fs';
 import { basename, extname } from 'node:path';
 import { smallText } from '../../base/read-text.ts';
-import type { Secret } from '../../base/redact.ts';
-import { findSecrets } from './find.ts';
-import { isBuildSetting, isSecretFile, isTemplate, speaksOfSecrets } from './names.ts';
+import { asSecret, type Secret } from '../../base/redact.ts';
+import { findMarkedSecrets, findSecrets } from './find.ts';
+import { isBuildSetting, isSecretFile, isTemplate, namesItsContent, speaksOfSecrets } from './names.ts';
 import { TrackedFiles } from './tracked.ts';
+import { isPassword } from './values.ts';
 
 const endings = (list: string) => new Set(list.split(/\s+/).map((ending) => `.${ending}`));
 
 /** Work needs these, so a secret in one is replaced in what the model sees, and the file stays. */
 const CODE =
-  endings(`js mjs cjs jsx ts mts cts tsx vue svelte py rb php pl lua go rs java kt kts gradle groovy scala sbt
+  endings(`js mjs cjs jsx ts mts cts tsx vue svelte py pyi rb php pl lua go rs java kt kts gradle groovy scala sbt
   c h cc cpp hpp cs fs swift m dart ex exs erl hs ml clj r jl zig sql tf html css scss ipynb`);
 const PROSE = endings('md mdx rst log out sh bash zsh');
 const NO_TEXT =
@@ -21,6 +22,8 @@ const SETTINGS_FORMAT = /(\.(properties|xml|conf|cfg|ini|toml|ya?ml|json)|rc|con
 const IN_A_DEPENDENCY = /\/(node_modules|site-packages)\//;
 const SHELL_PROFILE = /^\.?(bashrc|bash_profile|profile|zshrc|zshenv|zprofile)$/;
 const GIT_SETTINGS = /^\.git(ignore|attributes|keep)?$/;
+/** Not a setting, which has its name in it. */
+const ONE_WORD = /^[^\s=:"]+=*$/;
 /** Secrets are kept in small files. */
 const LARGEST = 64 * 1024;
 /** So many files can be read in the time that it takes to ask git. */
@@ -151,15 +154,23 @@ export class SecretFiles {
     const isNeeded = isBuildSetting(name) || SHELL_PROFILE.test(name) || isCode(name) || PROSE.has(endingOf(name));
     // Hiding a file takes a new sandbox, which would stop the very job that may have written it.
     const isNew = (statSync(path, { throwIfNoEntry: false })?.birthtimeMs ?? 0) > this.#startedAt;
-    if (!isNeeded && !isNew) return this.#secretsIn(path).some(({ isDistinctive }) => isDistinctive);
-    this.redactPasswordsIn(path);
+    if (isNeeded || isNew) {
+      this.redactPasswordsIn(path);
+      return false;
+    }
+    const found = this.#secretsIn(path).filter(({ isDistinctive }) => isDistinctive);
+    if (found.length && this.#secretsIn(path, findMarkedSecrets).some(({ isDistinctive }) => isDistinctive))
+      return true;
+    this.#parts.redactFromNowOn(found);
     return false;
   }
 
-  #secretsIn(path: string): Secret[] {
+  #secretsIn(path: string, find = findSecrets): Secret[] {
     const text = versionOf(path) === undefined ? '' : smallText(path);
     if (text.includes('\0')) return [];
-    return findSecrets(text, isCode(path) || text.startsWith('#!') ? 'code' : 'settings');
+    const whole = text.trim();
+    if (namesItsContent(path) && ONE_WORD.test(whole) && isPassword(whole)) return [asSecret(whole)];
+    return find(text, isCode(path) || text.startsWith('#!') ? 'code' : 'settings');
   }
 }
 

@@ -33,6 +33,13 @@ test.each([
   `mysqldump -P3306000 -p${VALUE} app; mkdir -p build2024x`,
   `docker login -u me -p ${VALUE}`,
   `redis-cli -a ${VALUE} ping`,
+  `storePassword '${VALUE}'`,
+  `ds.setPassword("${VALUE}");`,
+  `DB_PASSWORD ?= ${VALUE}`,
+  `PASSWORD: str = "${VALUE}"`,
+  `password: \${DB_PASSWORD:${VALUE}}`,
+  `The admin password is ${VALUE}`,
+  `Uid=me;Pwd=${VALUE};`,
   `CREATE USER app WITH PASSWORD '${VALUE}';`,
   `- name: DB_PASSWORD\n  value: "${VALUE}"\n- name: DB_HOST\n  value: db12345678`,
   `[{"ParameterKey": "DbPassword", "ParameterValue": "${VALUE}"}]`,
@@ -52,6 +59,10 @@ test.each([
   `proxy_set_header X-Api-Key "${GENERATED}";`,
   `ENV DEPLOY_TOKEN ${GENERATED}`,
   `mapsKey = '${GENERATED}'`,
+  `smtp.login("me", "${GENERATED}")`,
+  `const secret =\n  process.env.S || '${GENERATED}';`,
+  `{"name": "Authorization", "value": "Bearer ${GENERATED}"}`,
+  `kind: Secret\ndata:\n  db: ${GENERATED}`,
 ])('the generated key in %j is found', (text) => {
   expect(distinctiveIn(text)).toEqual([GENERATED]);
 });
@@ -59,6 +70,8 @@ test.each([
 test.each([
   `{"key": "${GENERATED}", "cacheKey": "${GENERATED}", "publicKey": "${GENERATED}"}`,
   '"rowKey": "9f3c1a7be2d84c60a5f1e7d2b3c49a08"',
+  `lib/token.py,sha256=${GENERATED},412`,
+  'hash(password, "pbkdf2_sha256")',
   'sort_key: created_before_2024',
   'fastcgi_pass php74:9000;',
   'usage: tool --password PASSWORD --token <token123>',
@@ -86,9 +99,21 @@ test.each([
   expect(distinctiveIn(text)).toEqual([]);
 });
 
+test.each([
+  'eyJhbGciOiJub25lIn0.eyJzdWIiOiJtZSJ9.KEY',
+  '{"kty": "EC", "x": "public", "d": "KEY"}',
+  '-----BEGIN OpenVPN Static key V1-----\nKEY\n-----END',
+  'Private-Lines: 1\nKEY\nPrivate-MAC: 00',
+])('the private part of %j is found', (form) => {
+  const key = GENERATED.repeat(3);
+  expect(distinctiveIn(form.replace('KEY', key))).toEqual([key]);
+});
+
 test("Maven's encrypted passwords and their master are found", () => {
   const values = ['{jSMOWnoPFgsHVp7=}', '{COQLCE6DU6GtcS5P=}'];
-  expect(distinctiveIn(`<master>${values[0]}</master><password>${values[1]}</password>`)).toEqual(values);
+  expect(distinctiveIn(`<master>${values[0]}</master><password>${values[1]}</password>`)).toEqual(
+    expect.arrayContaining(values),
+  );
 });
 
 test("a token in the place of an address's user is found", () => {

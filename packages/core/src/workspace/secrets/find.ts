@@ -2,6 +2,7 @@
 import { isPlaceholder } from '../../base/placeholder.ts';
 import { asSecret, type Secret } from '../../base/redact.ts';
 import { passwordCellsIn } from './columns.ts';
+import { secretsNearHints } from './nearby.ts';
 import { vendorTokensIn } from './scanner.ts';
 import {
   ANY_SETTING,
@@ -11,10 +12,11 @@ import {
   IN_SETTINGS,
   IN_TWO_FIELDS,
   PRIVATE_KEY,
+  type TextKind,
   TOKENS_BY_HOST,
   VARIABLE,
 } from './syntaxes.ts';
-import { isDistinctive, isScrambled, isValue, looksRandom } from './values.ts';
+import { isDistinctive, isHashOrId, isPassword, isScrambled, isValue, looksRandom } from './values.ts';
 import { isSecretVariable } from './variables.ts';
 
 /** Tells whether what a pattern has found is a secret. The name is empty if the pattern gives none. */
@@ -30,17 +32,15 @@ function matchesIn(text: string, patterns: RegExp[], isSecret: Judge = () => tru
 /** Such a key or token only finds something again. */
 const FOR_LOOKING_UP = /(cache|next|page|starting|continuation|idempotency|request|public)[_-]?(key|token)$/i;
 const IN_CAPITALS = /^[A-Z\d_]+$/;
-const HASH_OR_ID = /^[\da-f-]+$/i;
 
-const isPassword = (value: string, name = '') =>
-  isValue(value) && isDistinctive(value) && looksRandom(value) && !FOR_LOOKING_UP.test(name);
+const isNamedPassword: Judge = (value, name) => isPassword(value) && !FOR_LOOKING_UP.test(name);
 
 /** Secret names are also given to constants, as in CACHE_KEY="recent-articles". */
 const isOfSecretVariable: Judge = (value, name) => looksRandom(value) && isSecretVariable(name, value);
 
 /** Where the syntax says little, the value must say more. Data often has a hash under a name such as `rowKey`. */
 const isGeneratedKey: Judge = (value, name) =>
-  isPassword(value, name) && isScrambled(value) && (IN_CAPITALS.test(name) || !HASH_OR_ID.test(value));
+  isNamedPassword(value, name) && isScrambled(value) && (IN_CAPITALS.test(name) || !isHashOrId(value));
 
 /** Line by line, since a tool may show only a part of a key, or number its lines. */
 function privateKeysIn(text: string): string[] {
@@ -48,19 +48,25 @@ function privateKeysIn(text: string): string[] {
   return bodies.flatMap((body) => body.replaceAll('\\n', '\n').match(/[\w+/=]{20,}/g) ?? []);
 }
 
-export function findSecrets(written: string, kind: 'settings' | 'code'): Secret[] {
-  // In a notebook or a log, code stands inside a JSON string.
-  const text = written.replaceAll('\\"', '"');
+/** In a notebook or a log, code stands inside a JSON string. */
+const unescaped = (text: string) => text.replaceAll('\\"', '"');
+
+/** Those that a known syntax or a vendor's form marks as secrets. They are certain enough to hide a file for. */
+export function findMarkedSecrets(written: string, kind: TextKind): Secret[] {
+  const text = unescaped(written);
   const tokens = [...vendorTokensIn(text), ...privateKeysIn(text)].filter((token) => !isPlaceholder(token));
   return [
     ...tokens.map(asSecret),
     ...matchesIn(text, kind === 'code' ? IN_CODE : IN_SETTINGS),
     ...(text.match(TOKENS_BY_HOST) ?? []).flatMap((section) => matchesIn(section, [ANY_SETTING])),
     ...matchesIn(text, [VARIABLE], isOfSecretVariable),
-    ...matchesIn(text, [...AS_ARGUMENT, IN_TWO_FIELDS], isPassword),
+    ...matchesIn(text, [...AS_ARGUMENT, IN_TWO_FIELDS], isNamedPassword),
     ...matchesIn(text, [BESIDE_A_NAME[kind]], isGeneratedKey),
-    ...passwordCellsIn(text)
-      .filter((cell) => isPassword(cell))
-      .map(asSecret),
+    ...passwordCellsIn(text).filter(isPassword).map(asSecret),
   ];
 }
+
+export const findSecrets = (text: string, kind: TextKind): Secret[] => [
+  ...findMarkedSecrets(text, kind),
+  ...secretsNearHints(unescaped(text), kind),
+];

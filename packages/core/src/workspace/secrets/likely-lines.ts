@@ -5,7 +5,8 @@ import { addTo } from '../../base/lists.ts';
 import type { Workspace } from '../workspace.ts';
 import type { TextFile } from './untracked-texts.ts';
 
-const HINT = 'pass|pwd|secret|token|auth|key|curl|mysql|mariadb|mongo|redis|login|identified';
+const HINT =
+  'pass|pwd|secret|token|auth|key|curl|mysql|mariadb|mongo|redis|login|identified|credential|cookie|session|bearer|eyJ';
 /** Longer lines are minified code, or data. */
 const LONGEST_LINE = 2000;
 const MOST_LINES = 500;

@@ -1,5 +1,5 @@
 // What a file's name says about secrets.
-import { basename } from 'node:path';
+import { basename, dirname } from 'node:path';
 import { isUnder } from '../../base/paths.ts';
 import { smallText } from '../../base/read-text.ts';
 
@@ -16,6 +16,8 @@ const SECRET_NAMES = [
   SPEAKS_OF_SECRETS,
   /^(\.secrets?|service[-_]?account.*\.json|.+\.tfstate(\.[\w.]*backup)?)$/i,
 ];
+const NAMED_FOR_A_SECRET = /(?<![a-z])(secrets?|token|pass(word|wd|phrase)?|(api)?key|credentials?)(?![a-z])/i;
+const FOLDER_OF_SECRETS = /^\.?(secrets|credentials|keys|tokens)$/i;
 const TEMPLATE = /(^|[._-])(example|sample|template|dist|defaults?|schema)([._-]|$)/i;
 const NPM_TOKEN = /_(auth\w*|password) *= *[^$\s]/;
 const KEY_OR_CERTIFICATE = /\.(pem|key)$/i;
@@ -47,6 +49,10 @@ export const CREDENTIALS = `
 export const isTemplate = (name: string): boolean => TEMPLATE.test(name);
 export const speaksOfSecrets = (name: string): boolean => SPEAKS_OF_SECRETS.test(name);
 export const isBuildSetting = (name: string): boolean => BUILD_SETTINGS.some((pattern) => pattern.test(name));
+
+/** Such as `token.txt` or `secrets/stripe`, which can hold a bare secret with no name beside it. */
+export const namesItsContent = (path: string): boolean =>
+  NAMED_FOR_A_SECRET.test(basename(path)) || FOLDER_OF_SECRETS.test(basename(dirname(path)));
 
 /** A certificate has the same ending as a private key, so those are told apart by their content. */
 export function isSecretFile(path: string, name = basename(path)): boolean {

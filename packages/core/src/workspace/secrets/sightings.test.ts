@@ -215,3 +215,20 @@ test('the live output of a command does not show a secret either', async () => {
   const { events } = await makeCalls(['cat app.py; sleep 0.7'], { files });
   expect(events.find(({ type }) => type === 'tool_progress').tail).toContain(`db_password = "${HIDDEN}"`);
 });
+
+test('a file that is named for a secret and holds one word is hidden, and other files of one word are not', async () => {
+  const secret = { 'token.txt': `${SECRET}\r\n`, 'secrets/stripe': SECRET, '.db-password': SECRET };
+  const made = await makeCalls(['cat token.txt secrets/stripe .db-password', 'cat BUILD_ID'], {
+    files: { ...secret, BUILD_ID: 'q7Hn2Zx9Lk4Tw8Vb3Rm' },
+  });
+  expect(sentTo(made.server)).not.toContain(SECRET);
+  expect(made.told[1]).toBe('q7Hn2Zx9Lk4Tw8Vb3Rm');
+});
+
+test.each([
+  ['notes.txt', `the password is ${SECRET}`],
+  ['client.js', `const apiKey = \`${SECRET}\`;`],
+])('a secret in an unknown syntax is replaced in %s, and the file stays in sight', async (name, text) => {
+  const { told } = await makeCalls([`cat ${name}`], { files: { [name]: text } });
+  expect(told).toEqual([text.replace(SECRET, HIDDEN)]);
+});

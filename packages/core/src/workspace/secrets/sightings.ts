@@ -113,7 +113,7 @@ export class Sightings {
   async #filesWith(suspects: Secret[], signal: AbortSignal): Promise<Map<string, Set<string>>> {
     const { workspace } = this.#parts;
     const { rg } = await import('../search/rg.ts');
-    // Where one value is the start of another, ripgrep reports the one that it was given first.
+    // Where one value lies within another, ripgrep reports only one. So the longer goes first, and counts for both.
     const values = suspects.map(({ value }) => value).sort((a, b) => b.length - a.length);
     // Other users could see them among the arguments.
     const args = [...SEARCH_FLAGS, ...WITHOUT_DEPENDENCIES, '--file=-'];
@@ -122,6 +122,8 @@ export class Sightings {
       filesByValue.get(match.toString())?.add(resolve(workspace.root, file));
       return true;
     });
-    return filesByValue;
+    const filesAround = (value: string) =>
+      [...filesByValue].flatMap(([each, files]) => (each.includes(value) ? [...files] : []));
+    return new Map(values.map((value) => [value, new Set(filesAround(value))]));
   }
 }

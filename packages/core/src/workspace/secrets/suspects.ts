@@ -1,13 +1,14 @@
 // What looks like a secret in a text, before anything is known of where it came from.
 import { KnownKeys, type Secret } from '../../base/redact.ts';
 import { findSecrets } from './find.ts';
+import type { TextKind } from './syntaxes.ts';
 import { looksRandom } from './values.ts';
 
 /** As in `token = tokens[0]`. Such code is common, and each suspect costs a search. */
 const EXPRESSION = /^[\w.]+[([]/;
 const LONG_ENOUGH = /\S{7,}/g;
 
-export const suspectsIn = (text: string, kind: 'settings' | 'code' = 'settings'): Secret[] =>
+export const suspectsIn = (text: string, kind: TextKind = 'settings'): Secret[] =>
   findSecrets(text, kind).filter(
     ({ value, isDistinctive }) => isDistinctive && looksRandom(value) && !EXPRESSION.test(value),
   );

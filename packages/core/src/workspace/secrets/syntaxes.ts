@@ -1,5 +1,7 @@
 // The ways in which a password or a token is written down. Each pattern gives it as the group `value`.
 
+export type TextKind = 'settings' | 'code';
+
 const KINDS_OF_KEY = 'api|access|secret|private|auth|signing|encryption|master|license|client|app|account|storage';
 /** How the name of a secret setting ends. */
 const NAME = `(?:pass(?:word|wd|phrase)|(?<![a-z])(?:db|smtp|key|store)?pass|[_.-]pwd|secret|token|_auth|authident|key[_-]base|(?:${KINDS_OF_KEY})[_.-]?key(?:-data)?)`;
@@ -19,6 +21,10 @@ export const IN_CODE = [
   pattern(String.raw`[{\s]:${NAME} +${QUOTED}`),
   pattern(String.raw`authorization["']?[:=] ?["']?(?:bearer|basic|token) (?<value>[\w.~+/=-]+)`),
   pattern(String.raw`(?<value>AGE-SECRET-KEY-1\w+)`),
+  // The private part of a JSON Web Key.
+  /"kty": ?"[^{}]{1,2000}?"[dk]": ?"(?<value>[\w-]{20,})/g,
+  // The signature of a JSON Web Token, without which the rest is of no use.
+  /\beyJ[\w-]{10,2000}\.eyJ[\w-]{10,8000}\.(?<value>[\w-]{20,})/g,
 ];
 export const IN_SETTINGS = [
   ...IN_CODE,
@@ -38,15 +44,16 @@ export const TOKENS_BY_HOST = /"(?:git\w+-(?:oauth|token)|bearer)": ?\{[^}]*|^\[
 export const ANY_SETTING = pattern(`(?:":| =) ?${QUOTED}`);
 /** As a shell script or a file of variables sets one. */
 export const VARIABLE = /\b(?<name>[A-Z][A-Z\d_]{2,80})=["']?(?<value>[^\s"';]+)/g;
-export const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?<body>[^-]{64,8000})/g;
+export const PRIVATE_KEY =
+  /(?:-----BEGIN (?:[A-Z ]*PRIVATE KEY[A-Z ]*|OpenVPN Static key V1)-----|Private-Lines: \d+)(?<body>[^-]{40,8000})/g;
 
-/** A word of a command or a directive, with or without quotes. */
+/** A word of a command, with or without quotes. */
 const ARGUMENT = String.raw`["']?(?<value>[^\s"'\x60;,-][^\s"'\x60;,]{0,500})`;
 /** The program's name, and its words up to a flag. One letter means different things to different programs. */
 const flagOf = (programs: string, flag: string) =>
   new RegExp(String.raw`\b(?:${programs}) .{0,500}?(?<= )${flag}${ARGUMENT}`, 'g');
 
-/** Commands and directives that take a password as an argument. */
+/** Commands that take a password as an argument. */
 export const AS_ARGUMENT = [
   pattern(String.raw`--(?<name>(?:[\w-]{0,40}-)?${NAME}) ${ARGUMENT}`),
   flagOf('curl', String.raw`(?:-u|--user) ?["']?[^\s:]{1,100}:`),
@@ -55,8 +62,6 @@ export const AS_ARGUMENT = [
   flagOf('redis-cli', '-a '),
   // SQL.
   pattern(` (?:password|identified by) ${QUOTED}`),
-  // A line of settings with no equals sign, as in redis.conf.
-  new RegExp(String.raw`(?<=^[ \t]{0,40})(?:password|passphrase|requirepass|masterauth)[ \t]+${ARGUMENT}["';]*$`, 'gm'),
 ];
 
 /** The name and the value are two fields, as in a container's variables, a request's headers or a property list. */

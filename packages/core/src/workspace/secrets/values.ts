@@ -40,3 +40,8 @@ export function isScrambled(value: string): boolean {
   const changes = runs.length - marks.length;
   return /\d/.test(value) && changes * LONGEST_MEAN_RUN > value.length;
 }
+
+export const isHashOrId = (value: string): boolean => /^([\da-f-]+|0x.*|sha\d+-.*)$/i.test(value);
+
+/** Distinctive enough to be replaced wherever it stands, on the word of a name that may mean something else. */
+export const isPassword = (value: string): boolean => isValue(value) && isDistinctive(value) && looksRandom(value);
