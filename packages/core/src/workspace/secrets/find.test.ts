@@ -39,6 +39,9 @@ test.each([
   `PASSWORD: str = "${VALUE}"`,
   `password: \${DB_PASSWORD:${VALUE}}`,
   `The admin password is ${VALUE}`,
+  `const TOKEN: &'static str = "${VALUE}";`,
+  `password <- "${VALUE}"`,
+  `psk="${VALUE}"`,
   `Uid=me;Pwd=${VALUE};`,
   `CREATE USER app WITH PASSWORD '${VALUE}';`,
   `- name: DB_PASSWORD\n  value: "${VALUE}"\n- name: DB_HOST\n  value: db12345678`,
@@ -107,6 +110,10 @@ test.each([
 ])('the private part of %j is found', (form) => {
   const key = GENERATED.repeat(3);
   expect(distinctiveIn(form.replace('KEY', key))).toEqual([key]);
+});
+
+test('a quoted password is found whole, whatever marks it has', () => {
+  expect(distinctiveIn('#define WIFI_PASSWORD "a1.b/c=d,e"', 'code')).toEqual(['a1.b/c=d,e']);
 });
 
 test("Maven's encrypted passwords and their master are found", () => {

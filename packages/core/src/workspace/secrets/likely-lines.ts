@@ -5,8 +5,9 @@ import { addTo } from '../../base/lists.ts';
 import type { Workspace } from '../workspace.ts';
 import type { TextFile } from './untracked-texts.ts';
 
-const HINT =
-  'pass|pwd|secret|token|auth|key|curl|mysql|mariadb|mongo|redis|login|identified|credential|cookie|session|bearer|eyJ';
+const WORDS = String.raw`pass|pwd|(\b|_)(pw|psk)|secret|token|auth|key|login|identified|credential|cookie|sessionid|bearer`;
+const CLIENTS = 'curl |mysql|mariadb|mongo|redis-cli';
+const HINT = `${WORDS}|${CLIENTS}`;
 /** Longer lines are minified code, or data. */
 const LONGEST_LINE = 2000;
 const MOST_LINES = 500;

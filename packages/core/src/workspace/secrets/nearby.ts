@@ -4,11 +4,12 @@ import type { Secret } from '../../base/redact.ts';
 import type { TextKind } from './syntaxes.ts';
 import { isHashOrId, isPassword, isScrambled } from './values.ts';
 
-const PASSWORD_WORD = '(?:pass(?:word|wd|phrase)|pwd|requirepass|masterauth)(?: is|: str(?:ing)?)?';
+const PASSWORD_WORD = '(?:pass(?:word|wd|phrase)|pwd|requirepass|masterauth|identified by)(?: is)?';
 const ONLY_MARKS = String.raw`(?:[ \t"'\x60:=?*|>]|\(["']){1,12}`;
-const PASSWORD = String.raw`\w[\w!#$%&*?@^~+-]{6,100}(?![^\s"'\x60;,)}])`;
+const QUOTED = String.raw`(?<=["'])\w[^\s"']{6,100}(?=["'])`;
+const UNQUOTED = String.raw`\w[\w!#$%&*?@^~+-]{6,100}(?![^\s"'\x60;,)}])`;
 /** As in `setPassword("…")`, `**Password:** …`, `PASSWORD ?= …` and `the password is …`. */
-const AFTER_PASSWORD_WORD = new RegExp(`${PASSWORD_WORD}${ONLY_MARKS}(?<value>${PASSWORD})`, 'gi');
+const AFTER_PASSWORD_WORD = new RegExp(`${PASSWORD_WORD}${ONLY_MARKS}(?<value>${QUOTED}|${UNQUOTED})`, 'gi');
 
 /** It is no part of a path, a call or a name with dots. */
 const LONG_WORD = /(?<![\w+/.\\%-])[\w+/-]{16,500}={0,2}(?![\w+/(-]|\.\w)/g;

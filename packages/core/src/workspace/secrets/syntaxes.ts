@@ -4,14 +4,15 @@ export type TextKind = 'settings' | 'code';
 
 const KINDS_OF_KEY = 'api|access|secret|private|auth|signing|encryption|master|license|client|app|account|storage';
 /** How the name of a secret setting ends. */
-const NAME = `(?:pass(?:word|wd|phrase)|(?<![a-z])(?:db|smtp|key|store)?pass|[_.-]pwd|secret|token|_auth|authident|key[_-]base|(?:${KINDS_OF_KEY})[_.-]?key(?:-data)?)`;
+const NAME = `(?:pass(?:word|wd|phrase)|(?<![a-z])(?:db|smtp|key|store)?pass|(?<![a-z])(?:pw|psk)|[_.-]pwd|secret|token|_auth|authident|key[_-]base|(?:${KINDS_OF_KEY})[_.-]?key(?:-data)?)`;
+const DECLARED_TYPE = String.raw`: ?[\w&' ]{0,20}str(?:ing)?\??`;
 const QUOTED = String.raw`(?<quote>["'])(?<value>(?:(?!\k<quote>).){1,500})\k<quote>`;
 
 const pattern = (source: string) => new RegExp(source, 'gim');
 
 /** In source code only a literal is a value: `token = next()` holds no secret. */
 export const IN_CODE = [
-  pattern(String.raw`${NAME}["']?\]?[ \t]*(?:=>|:=|[:=])[ \t]*${QUOTED}`),
+  pattern(String.raw`${NAME}(?:["']?\]?|${DECLARED_TYPE})[ \t]*(?:=>|:=|<-|[:=])[ \t]*${QUOTED}`),
   // As in PHP's define('DB_PASSWORD', '…'), and NuGet's key="ClearTextPassword" value="…".
   pattern(`${NAME}(?:', ?|" value=)${QUOTED}`),
   pattern(String.raw`://[^\s/:@"']{0,100}:(?<value>[^\s/@"']{1,500})@`),
@@ -60,8 +61,6 @@ export const AS_ARGUMENT = [
   flagOf(String.raw`(?:mysql|mariadb)[\w-]{0,20}`, '-p'),
   flagOf(String.raw`sshpass|login|mongo\w{0,10}`, '-p '),
   flagOf('redis-cli', '-a '),
-  // SQL.
-  pattern(` (?:password|identified by) ${QUOTED}`),
 ];
 
 /** The name and the value are two fields, as in a container's variables, a request's headers or a property list. */
