@@ -56,7 +56,7 @@ test('a read-only selector chooses among those that pass, by majority', async ()
 });
 
 test.each([
-  ['none passes', 'wrong', '', 'None of the'],
+  ['none passes', 'wrong', '', 'The attempt was not applied.'],
   ['the user has changed the file meanwhile', 'right', '// mine', 'changed meanwhile'],
 ])('if %s, the patch is kept unapplied', async (_, model, edit, message) => {
   const script = byName();
