@@ -3,16 +3,16 @@ import { PROFILES } from '@tarn/core';
 import { Option } from 'commander';
 import { addBatchFlags, type BatchFlags } from './batch/batch-flags.ts';
 import { openChat } from './chat.ts';
-import { CommandLine } from './command-line.ts';
 import { agentOptions } from './flags.ts';
 import { runHeadless, stopSignal } from './headless.ts';
 import { addFileFlags, addResumeFlags, addRunFlags, addSettings, collect, outputFlag, parseCount } from './options.ts';
+import { ProgramBuilder } from './program-builder.ts';
 import { withStdin } from './stdin.ts';
 import { print } from './streams.ts';
 
 const noMouseFlag = () => new Option('--no-mouse', "leave the mouse to the terminal's own selection");
 
-function addChatAndPrint(cli: CommandLine): void {
+function addChatAndPrint(cli: ProgramBuilder): void {
   const { program } = cli;
   // Here -p means --print, so the flags go without Trae's letters.
   addSettings(program, { letters: false });
@@ -38,7 +38,7 @@ function addChatAndPrint(cli: CommandLine): void {
   cli.handle(interactive, openChat);
 }
 
-function addUnattendedCommands(cli: CommandLine): void {
+function addUnattendedCommands(cli: ProgramBuilder): void {
   const run = cli.withSettings(cli.add('run [task...]', "carry out a task alone, with Trae's tools"));
   addFileFlags(run);
   addRunFlags(run)
@@ -63,7 +63,7 @@ function addUnattendedCommands(cli: CommandLine): void {
   });
 }
 
-function addSessionCommands(cli: CommandLine): void {
+function addSessionCommands(cli: ProgramBuilder): void {
   const past = () => import('./past.ts');
   const stored = () => import('@tarn/core/sessions');
 
@@ -88,7 +88,7 @@ function addSessionCommands(cli: CommandLine): void {
   cli.handle(fork, async ([id = '']) => print((await stored()).forkSession({}, id)));
 }
 
-function addRecordCommands(cli: CommandLine): void {
+function addRecordCommands(cli: ProgramBuilder): void {
   const record = () => import('./record.ts');
 
   const format = new Option('--format <format>', 'default: by the ending of --out, or else trae');
@@ -106,7 +106,7 @@ function addRecordCommands(cli: CommandLine): void {
   cli.handle(replay, async ([id], flags) => (await record()).replay(id, flags));
 }
 
-function addServerCommands(cli: CommandLine): void {
+function addServerCommands(cli: ProgramBuilder): void {
   const serving = cli
     .withSettings(cli.add('serve', 'serve the web app and the HTTP API'))
     .option('--port <n>', 'the port (default: any free one)', parseCount)
@@ -134,7 +134,7 @@ function addServerCommands(cli: CommandLine): void {
   });
 }
 
-function addSetUpCommands(cli: CommandLine): void {
+function addSetUpCommands(cli: ProgramBuilder): void {
   const inspect = () => import('./inspect.ts');
 
   const showConfig = cli.withSettings(cli.add('show-config', 'show every setting and where it comes from'));
@@ -161,7 +161,7 @@ function addSetUpCommands(cli: CommandLine): void {
 
 /** Gives the exit code. */
 export function runProgram(args: string[]): Promise<number> {
-  const cli = new CommandLine(args);
+  const cli = new ProgramBuilder(args);
   addChatAndPrint(cli);
   addUnattendedCommands(cli);
   addSessionCommands(cli);

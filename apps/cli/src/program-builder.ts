@@ -9,7 +9,7 @@ const HELP_WORDS = ['help', '--help', '-h'];
 type Action<OwnFlags> = (words: string[], flags: Flags & OwnFlags) => unknown;
 
 /** Commander's program, set up to throw where it would exit, and to keep the exit code that a command gives. */
-export class CommandLine {
+export class ProgramBuilder {
   readonly program = new Command('tarn')
     .description('A light, fast coding agent for the terminal.')
     .version(version)
