@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { forEachChild, parse, type SyntaxNode, type Word as Written } from 'unbash';
+import { SHELLS } from './interpreters.ts';
 
 /** `value` is undefined if it is known only when the command runs. */
 export interface Word {
@@ -29,7 +30,6 @@ export interface Parsed {
 /** Programs that run another one, which is named among their arguments. */
 const WRAPPERS =
   /^(env|command|builtin|exec|nohup|time|timeout|nice|ionice|stdbuf|setsid|sudo|doas|xargs|find|watch|flock|busybox|npx|parallel)$/;
-const SHELLS = /^(ba|da|z|k)?sh$/;
 /** Setting one of these does not change what a program does. */
 const HARMLESS_VARIABLE = /^((?!npm_)[a-z_][a-z\d_]*(?<!proxy)|LANG|LC_\w+|TZ|CI|NO_COLOR|FORCE_COLOR|NODE_ENV)$/;
 /** Bash evaluates text in these as code. */

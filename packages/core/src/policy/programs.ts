@@ -7,7 +7,6 @@ const EDITORS = /^(sed|tee|cp|mv|rm|touch|mkdir|patch|chmod|ln|git)$/;
 /** Whatever their arguments, these do one kind of thing. */
 const SINGLE_PURPOSE = /^(pytest|jest|vitest|tsc|eslint|ruff|mypy|mkdir|touch)$/;
 const HAS_SUBCOMMANDS = /^(git|npm|pnpm|yarn|bun|cargo|go|make|just|dotnet|mvn|gradle|uv|poetry|pip3?)$/;
-const INTERPRETERS = /^((ba|da|z|k)?sh|source|\.|node|python[\d.]*|ruby|perl|php)$/;
 const SUBCOMMAND = /^[a-z][\w:-]*$/;
 /** After one of these comes the name of what is run. */
 const RUNS_ANOTHER = /^(run|exec|x|dlx)$/;
@@ -21,13 +20,6 @@ export function gitCall([program = '', ...args]: string[]): string[] {
   let at = 0;
   while (args[at]?.startsWith('-')) at += GIT_OPTION_WITH_VALUE.test(args[at] ?? '') ? 2 : 1;
   return args.slice(at);
-}
-
-/** The script and its arguments, if these words hand one to an interpreter, as `bash -e deploy.sh` does. */
-export function scriptCall([program = '', ...args]: (string | undefined)[]): (string | undefined)[] | undefined {
-  if (!INTERPRETERS.test(basename(program))) return undefined;
-  const script = args.findIndex((arg) => !arg?.startsWith('-'));
-  return script < 0 ? undefined : args.slice(script);
 }
 
 /** It changes files, and so shows nothing about whether they are right. */

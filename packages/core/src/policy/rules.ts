@@ -10,7 +10,8 @@ import { type Effect, type Permissions, withRules } from '../config/permissions.
 import { RULE } from '../protocol/names.ts';
 import { type HostPattern, parseHost, plainHost, unaliased } from '../protocol/rules.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import { gitCall, scriptCall } from './programs.ts';
+import { scriptCall } from './interpreters.ts';
+import { gitCall } from './programs.ts';
 
 /** A closing star is no word, since a rule is a command's start. Nor is the `$` that says that nothing may follow. */
 export const wordsOf = (pattern: string): string[] => splitWords(pattern.replace(/[ :]\*$| \$$/, ''));
