@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { basename, extname } from 'node:path';
 import { smallText } from '../../base/read-text.ts';
 import { asSecret, type Secret } from '../../base/redact.ts';
-import { findMarkedSecrets, findSecrets } from './find.ts';
+import { type FoundSecret, findSecrets } from './find.ts';
 import { isBuildSetting, isSecretFile, isTemplate, namesItsContent, speaksOfSecrets } from './names.ts';
 import { TrackedFiles } from './tracked.ts';
 import { isPassword } from './values.ts';
@@ -159,18 +159,17 @@ export class SecretFiles {
       return false;
     }
     const found = this.#secretsIn(path).filter(({ isDistinctive }) => isDistinctive);
-    if (found.length && this.#secretsIn(path, findMarkedSecrets).some(({ isDistinctive }) => isDistinctive))
-      return true;
+    if (found.some(({ isGuess }) => !isGuess)) return true;
     this.#parts.redactFromNowOn(found);
     return false;
   }
 
-  #secretsIn(path: string, find = findSecrets): Secret[] {
+  #secretsIn(path: string): FoundSecret[] {
     const text = versionOf(path) === undefined ? '' : smallText(path);
     if (text.includes('\0')) return [];
     const whole = text.trim();
     if (namesItsContent(path) && ONE_WORD.test(whole) && isPassword(whole)) return [asSecret(whole)];
-    return find(text, isCode(path) || text.startsWith('#!') ? 'code' : 'settings');
+    return findSecrets(text, isCode(path) || text.startsWith('#!') ? 'code' : 'settings');
   }
 }
 

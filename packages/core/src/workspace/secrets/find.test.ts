@@ -118,9 +118,8 @@ test('a quoted password is found whole, whatever marks it has', () => {
 
 test("Maven's encrypted passwords and their master are found", () => {
   const values = ['{jSMOWnoPFgsHVp7=}', '{COQLCE6DU6GtcS5P=}'];
-  expect(distinctiveIn(`<master>${values[0]}</master><password>${values[1]}</password>`)).toEqual(
-    expect.arrayContaining(values),
-  );
+  const found = distinctiveIn(`<master>${values[0]}</master><password>${values[1]}</password>`);
+  expect(found).toEqual([...values, 'COQLCE6DU6GtcS5P=']);
 });
 
 test("a token in the place of an address's user is found", () => {

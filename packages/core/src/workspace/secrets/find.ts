@@ -48,12 +48,14 @@ function privateKeysIn(text: string): string[] {
   return bodies.flatMap((body) => body.replaceAll('\\n', '\n').match(/[\w+/=]{20,}/g) ?? []);
 }
 
-/** In a notebook or a log, code stands inside a JSON string. */
-const unescaped = (text: string) => text.replaceAll('\\"', '"');
+export interface FoundSecret extends Secret {
+  /** Only the words around it suggest a secret. That is enough to replace the value, but not to hide its file. */
+  isGuess?: true;
+}
 
-/** Those that a known syntax or a vendor's form marks as secrets. They are certain enough to hide a file for. */
-export function findMarkedSecrets(written: string, kind: TextKind): Secret[] {
-  const text = unescaped(written);
+export function findSecrets(written: string, kind: TextKind): FoundSecret[] {
+  // In a notebook or a log, code stands inside a JSON string.
+  const text = written.replaceAll('\\"', '"');
   const tokens = [...vendorTokensIn(text), ...privateKeysIn(text)].filter((token) => !isPlaceholder(token));
   return [
     ...tokens.map(asSecret),
@@ -63,10 +65,6 @@ export function findMarkedSecrets(written: string, kind: TextKind): Secret[] {
     ...matchesIn(text, [...AS_ARGUMENT, IN_TWO_FIELDS], isNamedPassword),
     ...matchesIn(text, [BESIDE_A_NAME[kind]], isGeneratedKey),
     ...passwordCellsIn(text).filter(isPassword).map(asSecret),
+    ...secretsNearHints(text, kind).map((secret): FoundSecret => ({ ...secret, isGuess: true })),
   ];
 }
-
-export const findSecrets = (text: string, kind: TextKind): Secret[] => [
-  ...findMarkedSecrets(text, kind),
-  ...secretsNearHints(unescaped(text), kind),
-];
