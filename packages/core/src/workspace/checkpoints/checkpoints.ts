@@ -7,23 +7,22 @@ import type { Recorder } from '../../journal/recorder.ts';
 import type { EventOf, FileCounts } from '../../protocol/index.ts';
 import type { Workspace } from '../workspace.ts';
 import { AgentsOwn } from './agents-own.ts';
+import { AtRisk } from './at-risk.ts';
 import { authorsAroundKill, writtenSince } from './authors.ts';
 import type { CoverageFacts } from './coverage.ts';
-import { fewestGuards } from './guarded.ts';
 import { LateFinds } from './late-finds.ts';
 import { limitsFrom } from './limits.ts';
 import { Log } from './log.ts';
 import { LogWriter } from './log-writer.ts';
 import { Neighbours } from './neighbours.ts';
-import { absolutePath, statOf } from './paths.ts';
+import { statOf } from './paths.ts';
 import { readVersion } from './read-version.ts';
 import { ifPossible } from './store/if-possible.ts';
 import { NewestTurn } from './store/newest-turn.ts';
 import { Pruner } from './store/pruner.ts';
 import { Store } from './store/store.ts';
-import { Strays } from './strays.ts';
 import { Tracker } from './tracker.ts';
-import { type Change, isMadeByTools, same } from './version.ts';
+import { type Change, same } from './version.ts';
 
 /** A walk that takes longer than this, and than a tenth of its command, waits until the next request is on its way. */
 const QUICK_MS = 25;
@@ -52,7 +51,7 @@ export class Checkpoints {
   readonly #options: CheckpointsOptions;
   readonly #neighbours: Neighbours;
   readonly #own: AgentsOwn;
-  readonly #strays: Strays;
+  readonly #atRisk: AtRisk;
   readonly #newestTurn: NewestTurn;
   readonly #lateFinds: LateFinds;
   readonly #pruner: Pruner;
@@ -66,8 +65,6 @@ export class Checkpoints {
   /** By `performance.now()`. */
   #lastCommandEnded = 0;
   #drafting: Promise<unknown> | undefined;
-  /** The last answer of `unkept`, which takes a while among thousands of large files. */
-  #guards = { key: '', paths: [] as string[] };
 
   constructor(options: CheckpointsOptions) {
     const { workspace, settings, recorder, sessionId, regeneratedTest } = options;
@@ -84,7 +81,7 @@ export class Checkpoints {
     this.log = new Log(this.store, recorder, this.tracker);
     this.#neighbours = new Neighbours(this.store.folder, sessionId, workspace);
     this.#own = new AgentsOwn(workspace.root);
-    this.#strays = new Strays(workspace.root);
+    this.#atRisk = new AtRisk({ workspace, tracker: this.tracker, own: this.#own, regeneratedTest });
     this.#newestTurn = new NewestTurn(this.store, workspace.origin);
     this.writer = new LogWriter({
       workspace,
@@ -115,17 +112,7 @@ export class Checkpoints {
 
   /** What a command could destroy for good, as of the last walk: a short list of absolute paths that covers it all. */
   unkept(): string[] {
-    const { root, isHomeOrRoot } = this.workspace;
-    if (isHomeOrRoot) return [root];
-    const unkept = [...(this.tracker.tree?.unkept ?? [])];
-    const precious = unkept.filter(([, version]) => !isMadeByTools(version) && !this.#own.isFromThisTurn(version.id));
-    const atRisk = [...precious.map(([path]) => path), ...this.#strays.find(unkept, precious), ...this.tracker.blind];
-    const isSaidRegenerated = this.#options.regeneratedTest();
-    const paths = atRisk.filter((path) => !isSaidRegenerated(absolutePath(root, path)));
-    const key = paths.join('\0');
-    if (key !== this.#guards.key)
-      this.#guards = { key, paths: fewestGuards(paths).map((path) => absolutePath(root, path)) };
-    return this.#guards.paths;
+    return this.#atRisk.paths();
   }
 
   /** Gets the store ready for writing. False if there is no snapshot to go on from. */
