@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { call, type Files, type Json, ModelServer, Project, providerEnv, type Script } from '@tarn/testkit';
+import { call, type Files, type Json, ModelServer, Project, providerEnv, type Run, type Script } from '@tarn/testkit';
 
 /** A row of the table. */
 export type Row = [measure: string, ...figures: string[]];
@@ -53,11 +53,14 @@ export async function serve(project: Project, script: Script, provider = 'anthro
 export const gapsOf = ({ requests }: ModelServer): number[] =>
   requests.slice(1).map(({ at }, i) => at - (requests[i]?.at ?? 0));
 
+function requireSuccess({ code, stderr }: Run): void {
+  if (code !== 0) throw new Error(`Tarn exited with ${code}: ${stderr.slice(-500)}`);
+}
+
 /** The time of one of Tarn's commands that needs no model. */
 export async function timeCommand(project: Project, args: string[]): Promise<number> {
   const started = performance.now();
-  const { code, stderr } = await project.run(args);
-  if (code !== 0) throw new Error(`Tarn exited with ${code}: ${stderr.slice(-500)}`);
+  requireSuccess(await project.run(args));
   return performance.now() - started;
 }
 
@@ -68,11 +71,11 @@ export async function timeRun(project: Project, script: Script, args = ['-p', 'g
   const child = project.start(['--provider', provider, '--max-steps', '100000', ...args]);
   let peak = 0;
   const sampler = setInterval(() => (peak = Math.max(peak, memoryOf(child.pid, 'VmHWM'))), 5);
-  const { code, stderr } = await child.done;
+  const run = await child.done;
   const exit = performance.now() - started;
   clearInterval(sampler);
   server.close();
-  if (code !== 0) throw new Error(`Tarn exited with ${code}: ${stderr.slice(-500)}`);
+  requireSuccess(run);
   return { first: (server.requests[0]?.at ?? 0) - started, exit, peak, steps: gapsOf(server), server };
 }
 
